@@ -1,0 +1,11 @@
+"""Where nodes go and how edges run: pure geometry on numbered nodes.
+
+`ranking` gives each node a row and `layers` reserves lanes for the edges that skip rows. `pieces`
+cuts the rows into short runs, which `dot` arranges from left to right (or `simple`, when dot runs out
+of time). `routing` follows the lanes, and `packing` sets unconnected parts beside each other.
+"""
+
+from workbench.drawing.layout.assembly import Layout, lay_out
+from workbench.drawing.layout.geometry import LABEL_DROP, NODE_HEIGHT, NODE_WIDTH, Point
+
+__all__ = ["LABEL_DROP", "NODE_HEIGHT", "NODE_WIDTH", "Layout", "Point", "lay_out"]

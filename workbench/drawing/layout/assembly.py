@@ -1,0 +1,85 @@
+"""The whole layout, from nodes and edges to positions and bends."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from workbench.drawing.layout.dot import arrange_with_dot
+from workbench.drawing.layout.geometry import ROW_PITCH, Edge, Point
+from workbench.drawing.layout.layers import Layers, build_layers
+from workbench.drawing.layout.packing import pack
+from workbench.drawing.layout.pieces import cut
+from workbench.drawing.layout.ranking import Ranking, connected_parts, rank
+from workbench.drawing.layout.routing import route
+from workbench.drawing.layout.simple import arrange_simply
+
+# An edge that spans more rows than this is too long to follow by eye, and would stall dot.
+LONGEST_SPAN = 30
+
+
+@dataclass(frozen=True)
+class Layout:
+    """A drawing, in pixels with y growing downward.
+
+    An edge runs from the bottom of its source straight down for `LABEL_DROP`, then through its
+    bends, if it has any, to the top of its target. That line crosses no node. Self-loops are not routed.
+    """
+
+    positions: Mapping[int, Point]  # node centres
+    bends: Mapping[Edge, tuple[Point, ...]]
+    stubs: frozenset[Edge]  # long edges left out, to be drawn as labelled stubs
+    simplified: bool  # dot ran out of time or crashed, so some or all of the drawing is plainer
+
+
+def lay_out(widths: Mapping[int, float], edges: Sequence[Edge], *, seconds: float = 20) -> Layout:
+    """Lay a graph out from top to bottom, giving dot at most `seconds`.
+
+    `widths` names the nodes in list order. `edges` are (source, target) pairs of those nodes, listed for
+    each target in port order; duplicates, self-loops and cycles are fine. Unless time runs out, the
+    same input gives the same layout.
+    """
+    distinct = [(source, target) for source, target in dict.fromkeys(edges) if source != target]
+    ranking = rank(list(widths), distinct)
+    stubs = frozenset(
+        edge for edge in distinct if abs(ranking.rows[edge[1]] - ranking.rows[edge[0]]) > LONGEST_SPAN
+    )
+    parts = _split(widths, [edge for edge in distinct if edge not in stubs], ranking)
+    simplified = _arrange([layers for layers, _ in parts], seconds)
+
+    positions: dict[int, Point] = {}
+    bends: dict[Edge, tuple[Point, ...]] = {}
+    for (layers, part_edges), (dx, dy) in zip(parts, pack([layers for layers, _ in parts]), strict=True):
+        for node, slot in layers.nodes.items():
+            positions[node] = (slot.x + dx, slot.row * ROW_PITCH + dy)
+        for edge in part_edges:
+            if points := route(layers.nodes[edge[0]], layers.lanes.get(edge, ()), layers.nodes[edge[1]]):
+                bends[edge] = tuple((x + dx, y + dy) for x, y in points)
+    return Layout({node: positions[node] for node in widths}, bends, stubs, simplified)
+
+
+def _split(
+    widths: Mapping[int, float], edges: Sequence[Edge], ranking: Ranking
+) -> list[tuple[Layers, list[Edge]]]:
+    """The layers and the edges of each connected part."""
+    parts = connected_parts(list(widths), edges)
+    part_of = {node: index for index, part in enumerate(parts) for node in part}
+    edges_by_part: list[list[Edge]] = [[] for _ in parts]
+    for edge in edges:
+        edges_by_part[part_of[edge[0]]].append(edge)
+    return [
+        (build_layers({node: widths[node] for node in part}, part_edges, ranking), part_edges)
+        for part, part_edges in zip(parts, edges_by_part, strict=True)
+    ]
+
+
+def _arrange(parts: Sequence[Layers], seconds: float) -> bool:
+    """Give every slot its x, arranging equal pieces once. Return whether dot left any undone."""
+    # A plain chain is right as it stands, with every x at 0.
+    branching = [part for part in parts if any(len(row) > 1 for row in part.rows)]
+    pieces = [(piece, piece.outline()) for part in branching for piece in cut(part.rows)]
+    outlines = dict.fromkeys(outline for _, outline in pieces)
+    arranged = arrange_with_dot(outlines, seconds)
+    undone = [outline for outline in outlines if outline not in arranged]
+    arranged.update((outline, arrange_simply(outline)) for outline in undone)
+    for piece, outline in pieces:
+        piece.place(arranged[outline])
+    return bool(undone)

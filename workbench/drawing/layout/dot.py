@@ -1,0 +1,66 @@
+"""Have Graphviz dot arrange pieces from left to right, within a time limit."""
+
+import json
+import re
+import subprocess
+import sys
+import threading
+from collections.abc import Collection, Sequence
+
+from workbench.drawing.layout import dot_worker
+from workbench.drawing.layout.pieces import Outline
+
+# Dot cannot be interrupted and blocks every thread, so only work of a few milliseconds stays here.
+IN_PROCESS_LINKS = 80
+# Dot's least gap between nodes; it is taken out of the margins that the slots already have.
+DOT_GAP = 2
+
+_ANSWER = re.compile(rb"\[[-0-9, ]+\]\r?")
+# Graphviz keeps global state.
+_graphviz_lock = threading.Lock()
+
+
+def arrange_with_dot(outlines: Collection[Outline], seconds: float) -> dict[Outline, list[float]]:
+    """The x of each slot, for as many outlines as dot finishes before time is up or it crashes."""
+    if seconds <= 0:
+        return {}
+    # Smallest first, so that one hard piece does not cost the others their turn.
+    queue = sorted(outlines, key=lambda outline: len(outline.links))
+    sources = [_dot_source(outline) for outline in queue]
+    if sum(len(outline.links) for outline in queue) <= IN_PROCESS_LINKS:
+        with _graphviz_lock:
+            answers = [dot_worker.run_dot(source) for source in sources]
+    else:
+        answers = _run_in_child(sources, seconds)
+    return dict(zip(queue, answers, strict=False))
+
+
+def _dot_source(outline: Outline) -> str:
+    inch = dot_worker.POINTS_PER_INCH
+    lines = [
+        f"digraph {{ splines=none; nodesep={DOT_GAP / inch:.4f};",
+        'node [shape=box, fixedsize=true, label=""];',
+        *(f"{slot} [width={(width - DOT_GAP) / inch:.4f}];" for slot, width in enumerate(outline.widths)),
+        *(f"{slot} [ordering=in];" for slot in outline.port_ordered),
+        *(f"{upper} -> {lower} [weight={weight}];" for upper, lower, weight in outline.links),
+        # A piece may be connected only through its neighbours; its end rows hold it together.
+        *(f"{{ rank=same; {' '.join(map(str, row))} }}" for row in (outline.rows[0], outline.rows[-1])),
+        "}",
+    ]
+    return "\n".join(lines)
+
+
+def _run_in_child(sources: Sequence[str], seconds: float) -> list[list[float]]:
+    """Run the worker as a plain script: `multiprocessing` would import the main module again."""
+    request = json.dumps({"sources": sources, "seconds": seconds}).encode()
+    # -P keeps the worker's folder off the import path.
+    command = [sys.executable, "-P", dot_worker.__file__]
+    try:
+        output = subprocess.run(command, input=request, capture_output=True, timeout=seconds).stdout
+    except subprocess.TimeoutExpired as expired:
+        output = expired.stdout or b""
+    except OSError:
+        return []
+    *whole_lines, _ = output.split(b"\n")
+    # Start-up hooks of the interpreter may print lines of their own.
+    return [json.loads(line) for line in whole_lines if _ANSWER.fullmatch(line)]

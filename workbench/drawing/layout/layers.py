@@ -1,0 +1,107 @@
+"""Turn a ranked, connected graph into rows of slots in which every link joins adjacent rows.
+
+A slot holds a node, or a stretch of a lane: room kept free for edges that pass the row. Edges that
+stay in their lanes and change sides only between rows cannot cross a node, wherever the slots go.
+"""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+from workbench.drawing.layout.geometry import LANE_GAP, NODE_GAP, Edge
+from workbench.drawing.layout.ranking import Ranking
+
+# How hard a link pulls its two ends into one vertical line.
+TRUNK_WEIGHT = 20
+LANE_WEIGHT = 6
+PLAIN_WEIGHT = 1
+
+
+@dataclass(eq=False, slots=True)
+class Slot:
+    """A place in a row. Its width includes the margins; `inputs` maps slots above to link weights."""
+
+    row: int
+    width: float
+    on_trunk: bool = False
+    keeps_port_order: bool = False
+    inputs: dict["Slot", int] = field(default_factory=dict)
+    x: float = 0
+
+
+@dataclass(frozen=True)
+class Layers:
+    """The rows of one connected part, the slot of each node, and the lane of each edge that has one."""
+
+    rows: list[list[Slot]]
+    nodes: dict[int, Slot]
+    lanes: dict[Edge, list[Slot]]
+
+
+def build_layers(widths: Mapping[int, float], edges: Sequence[Edge], ranking: Ranking) -> Layers:
+    """Make the slots of a connected part. Edges from one source share a lane for as long as they can."""
+    top = min(ranking.rows[node] for node in widths)
+    nodes = {
+        node: Slot(ranking.rows[node] - top, width + NODE_GAP, node in ranking.trunk)
+        for node, width in widths.items()
+    }
+    slots = list(nodes.values())
+    lanes: dict[Edge, list[Slot]] = {}
+    shared: dict[Slot, list[Slot]] = {}
+    for edge in edges:
+        source, target = nodes[edge[0]], nodes[edge[1]]
+        if target.row == source.row + 1:
+            target.inputs[source] = TRUNK_WEIGHT if source.on_trunk and target.on_trunk else PLAIN_WEIGHT
+        elif target.row > source.row:
+            lanes[edge] = _lane_down(source, target, shared.setdefault(source, []))
+        else:
+            lanes[edge] = _lane_up(source, target)
+    slots += dict.fromkeys(slot for lane in lanes.values() for slot in lane)
+
+    rows: list[list[Slot]] = [[] for _ in range(max(slot.row for slot in slots) + 1)]
+    for slot in slots:
+        rows[slot.row].append(slot)
+    _order_by_ports(rows)
+    _mark_free_port_orders(rows)
+    return Layers(rows, nodes, lanes)
+
+
+def _lane_down(source: Slot, target: Slot, lane: list[Slot]) -> list[Slot]:
+    """Lengthen the source's lane as far as the target needs, and return the part that it uses."""
+    length = target.row - source.row - 1
+    while len(lane) < length:
+        above, weight = (lane[-1], LANE_WEIGHT) if lane else (source, PLAIN_WEIGHT)
+        lane.append(Slot(above.row + 1, LANE_GAP, inputs={above: weight}))
+    target.inputs[lane[length - 1]] = PLAIN_WEIGHT
+    return lane[:length]
+
+
+def _lane_up(source: Slot, target: Slot) -> list[Slot]:
+    """An upward edge leaves below its source and arrives above its target, so it passes both rows."""
+    lane = [Slot(row, LANE_GAP) for row in range(target.row, source.row + 1)]
+    for above, below in pairwise(lane):
+        below.inputs[above] = LANE_WEIGHT
+    # No edge is drawn along these two links: they keep the lane near both ends.
+    lane[1].inputs[target] = PLAIN_WEIGHT
+    source.inputs[lane[-2]] = PLAIN_WEIGHT
+    return lane
+
+
+def _order_by_ports(rows: list[list[Slot]]) -> None:
+    """Sort each row as the row below asks for it, which also makes repeated blocks look alike."""
+    for index in reversed(range(len(rows) - 1)):
+        wanted = [above for slot in rows[index + 1] for above in slot.inputs]
+        rows[index] = list(dict.fromkeys(wanted + rows[index]))
+
+
+def _mark_free_port_orders(rows: Sequence[Sequence[Slot]]) -> None:
+    """Port order costs no crossing where all inputs but one are trees that feed nothing else."""
+    uses = Counter(above for row in rows for slot in row for above in slot.inputs)
+    private: set[Slot] = set()
+    for row in rows:
+        for slot in row:
+            entangled = sum(above not in private for above in slot.inputs)
+            slot.keeps_port_order = len(slot.inputs) > 1 and entangled <= 1
+            if not entangled and uses[slot] == 1:
+                private.add(slot)

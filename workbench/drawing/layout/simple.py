@@ -1,0 +1,53 @@
+"""A plain layered arrangement in near-linear time, for the pieces that dot did not finish."""
+
+from collections.abc import Sequence
+from itertools import accumulate, pairwise
+
+from workbench.drawing.layout.pieces import Outline
+
+SWEEPS = 2
+
+
+def arrange_simply(outline: Outline) -> list[float]:
+    """The x of each slot: rows are swept up and down, and each slot moves toward its neighbours."""
+    above: list[list[tuple[int, int]]] = [[] for _ in outline.widths]
+    below: list[list[tuple[int, int]]] = [[] for _ in outline.widths]
+    for upper, lower, weight in outline.links:
+        above[lower].append((upper, weight))
+        below[upper].append((lower, weight))
+
+    rows = outline.rows
+    xs = [0.0] * len(outline.widths)
+    sweeps = [(rows[::-1], below), (rows, above)] * SWEEPS
+    for ordered_rows, neighbours in sweeps:
+        for row in ordered_rows:
+            for slot in row:
+                if links := neighbours[slot]:
+                    xs[slot] = sum(xs[other] * weight for other, weight in links) / _pull(links)
+            _spread(row, outline.widths, [_pull(neighbours[slot]) + 0.01 for slot in row], xs)
+    return [round(x) for x in xs]
+
+
+def _pull(links: Sequence[tuple[int, int]]) -> int:
+    return sum(weight for _, weight in links)
+
+
+def _spread(row: range, widths: Sequence[float], pulls: Sequence[float], xs: list[float]) -> None:
+    """Move the slots of a row apart as little as possible, those with the greatest pull least.
+
+    With the room that its left neighbours need taken off each x, this is isotonic regression:
+    runs of slots that collide are pooled, and move as one to their weighted mean.
+    """
+    order = sorted(row, key=xs.__getitem__)
+    offsets = list(accumulate(((widths[a] + widths[b]) / 2 for a, b in pairwise(order)), initial=0.0))
+    pools: list[tuple[float, float, int]] = []
+    for slot, offset in zip(order, offsets, strict=True):
+        mean, pull, size = xs[slot] - offset, pulls[slot - row.start], 1
+        while pools and pools[-1][0] > mean:
+            left_mean, left_pull, left_size = pools.pop()
+            mean = (mean * pull + left_mean * left_pull) / (pull + left_pull)
+            pull, size = pull + left_pull, size + left_size
+        pools.append((mean, pull, size))
+    means = (mean for mean, _, size in pools for _ in range(size))
+    for slot, offset, mean in zip(order, offsets, means, strict=True):
+        xs[slot] = mean + offset
