@@ -1,0 +1,27 @@
+"""The functions that tie the engine, the passes and the checks together."""
+
+from passes import engine
+from passes.engine import Pipeline, Registry, Run
+from passes.errors import PipelineError
+from passes.ir import Graph, Level
+from passes.transforms import built_in
+
+
+def registry() -> Registry:
+    """Every pass and preset that pipeline text can name."""
+    return built_in()
+
+
+def parse_pipeline(text: str, level: Level, *, known: Registry | None = None) -> Pipeline:
+    """Read pipeline text for a graph of this level."""
+    return engine.parse_pipeline(text, level, known or registry())
+
+
+def run(graph: Graph, pipeline: str | Pipeline) -> Run:
+    """Apply a pipeline. A pass that fails is the run's `error`; a bad pipeline or option raises."""
+    if isinstance(pipeline, str):
+        pipeline = parse_pipeline(pipeline, graph.level)
+    result = engine.run_pipeline(graph, pipeline)
+    if result.error and result.error.bad_input:
+        raise PipelineError(f"{result.error.pass_name}: {result.error.cause}")
+    return result

@@ -1,0 +1,27 @@
+"""Passes, pipelines, and the record of a run."""
+
+from passes.engine.base import NodePass, Pass
+from passes.engine.options import Option, named_node, option, options_of, options_text
+from passes.engine.outcomes import (
+    Applied,
+    Cancelled,
+    Declined,
+    Failure,
+    Finding,
+    Outcome,
+    PassFailed,
+    Refusal,
+    Severity,
+)
+from passes.engine.pipeline import Group, Pipeline, parse_pipeline
+from passes.engine.registry import Preset, Registry, passes_in
+from passes.engine.rewriter import Progress, Rewriter
+from passes.engine.running import Run, run_pipeline, run_stage
+from passes.engine.steps import Phase, Stage, Step
+
+__all__ = [
+    "Applied", "Cancelled", "Declined", "Failure", "Finding", "Group", "NodePass", "Option", "Outcome", "Pass",
+    "PassFailed", "Phase", "Pipeline", "Preset", "Progress", "Refusal", "Registry", "Rewriter", "Run",
+    "Severity", "Stage", "Step", "named_node", "option", "options_of", "options_text", "parse_pipeline",
+    "passes_in", "run_pipeline", "run_stage",
+]  # fmt: skip

@@ -1,0 +1,131 @@
+"""Pipeline text: ``a,b{option=1,2 other="x y"},(c,d)``."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from passes.engine.base import NodePass, Pass
+from passes.engine.options import BARE_WORD, configure, options_text
+from passes.engine.registry import Preset, Registry
+from passes.errors import PipelineError
+from passes.ir import Level
+
+Group = tuple[Pass, ...]
+"""One pass, or several node passes that share a walk."""
+_Options = dict[str, list[str]]
+
+
+@dataclass(frozen=True)
+class Pipeline:
+    """Passes with their options. Its `str` is text that reads back to the same pipeline."""
+
+    groups: tuple[Group, ...] = ()
+
+    def __str__(self) -> str:
+        return ",".join(map(_group_text, self.groups))
+
+
+def _group_text(group: Group) -> str:
+    text = ",".join(
+        each.name + (f"{{{options}}}" if (options := options_text(each)) else "") for each in group
+    )
+    return f"({text})" if len(group) > 1 else text
+
+
+def parse_pipeline(text: str, level: Level, registry: Registry) -> Pipeline:
+    """Presets are replaced by their passes, each of which gets the preset's options."""
+    return Pipeline(tuple(_Parser(text, level, registry, {}).pipeline()))
+
+
+class _Parser:
+    def __init__(self, text: str, level: Level, registry: Registry, inherited: _Options) -> None:
+        self._text = text
+        self._at = 0
+        self._level: Level = level
+        self._registry = registry
+        self._inherited = inherited
+
+    def pipeline(self) -> list[Group]:
+        groups: list[Group] = []
+        while not self._take(r"\s*\Z"):
+            groups += self._shared_walk() if self._take(r"\s*\(") else self._entry()
+            self._expect(r"\s*(,|\Z)", "a comma")
+        return groups
+
+    def _shared_walk(self) -> list[Group]:
+        members: list[Pass] = []
+        while True:
+            with self._placed():
+                entry = [each for group in self._entry() for each in group]
+                if lone := [each.name for each in entry if not isinstance(each, NodePass)]:
+                    raise PipelineError(f"{lone[0]} is not a node pass, so it cannot share a walk.")
+            members += entry
+            if self._expect(r"\s*[,)]", "a comma or ')'").endswith(")"):
+                return [tuple(members)]
+
+    def _entry(self) -> list[Group]:
+        with self._placed():
+            found = self._registry.find(self._expect(r"[\w.-]+", "the name of a pass"), self._level)
+            options = {**self._inherited, **(self._options() if self._take(r"\s*\{") else {})}
+            if not isinstance(found, Preset):
+                return [(configure(found, options),)]
+            if unshared := options.keys() - {"enabled", "corrected"}:
+                raise PipelineError(f"A preset takes only enabled and corrected, not {min(unshared)!r}.")
+            return _Parser(found.pipeline, self._level, self._registry, options).pipeline()
+
+    def _options(self) -> _Options:
+        options: _Options = {}
+        while not self._take(r"\s*\}"):
+            name = self._expect(r"\s*[\w-]+", "an option or '}'").strip()
+            if name in options:
+                raise self._error(f"The option {name} is given twice.")
+            self._expect(r"\s*=", f"'=' and a value after {name}")
+            options[name] = [] if self._take(r"(?=\s*\}|\s+[\w-]+\s*=)") else self._words()
+        return options
+
+    def _words(self) -> list[str]:
+        words = [self._word()]
+        while self._take(r"\s*,"):
+            if self._take(r"(?=\s*[\w-]+=)"):
+                raise self._error("Options are separated by spaces, not commas.")
+            words.append(self._word())
+        return words
+
+    def _word(self) -> str:
+        word = self._expect(rf'\s*("(?:[^"\\]|\\.)*"|{BARE_WORD})', "a value").strip()
+        try:
+            return str(json.loads(word, strict=False)) if word.startswith('"') else word
+        except ValueError:
+            raise self._error(f"{word} has a backslash that escapes nothing; write it twice.") from None
+
+    def _take(self, pattern: str) -> re.Match[str] | None:
+        if match := re.compile(pattern).match(self._text, self._at):
+            self._at = match.end()
+        return match
+
+    def _expect(self, pattern: str, what: str) -> str:
+        if match := self._take(pattern):
+            return match.group()
+        rest = self._text[self._at :].strip()
+        raise self._error(f"Expected {what}, but {f'found {rest[:20]!r}' if rest else 'the text ends'}.")
+
+    def _error(self, cause: str, at: int | None = None) -> "_PlacedError":
+        return _PlacedError(f"Pipeline, column {(self._at if at is None else at) + 1}: {cause}")
+
+    @contextmanager
+    def _placed(self) -> Iterator[None]:
+        """Gives errors that know no place the one where this entry starts."""
+        self._take(r"\s*")
+        start = self._at
+        try:
+            yield
+        except _PlacedError:
+            raise
+        except PipelineError as error:
+            raise self._error(str(error), start) from None
+
+
+class _PlacedError(PipelineError):
+    pass

@@ -1,0 +1,69 @@
+"""Passes and presets by name."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from types import ModuleType
+
+from passes.engine.base import NodePass, Pass
+from passes.errors import PipelineError, did_you_mean
+from passes.ir import Level
+
+
+@dataclass(frozen=True, slots=True)
+class Preset:
+    """A name that stands for pipeline text."""
+
+    name: str
+    level: Level
+    pipeline: str
+    description: str
+    aliases: tuple[str, ...] = ()
+
+
+Entry = type[Pass] | Preset
+
+
+def _key(name: str) -> str:
+    return name.lower().replace("-", "").replace("_", "").removesuffix("pass")
+
+
+@dataclass(frozen=True)
+class Registry:
+    """A fixed set of passes and presets. The two levels may each have one of the same name."""
+
+    passes: tuple[type[Pass], ...] = ()
+    presets: tuple[Preset, ...] = ()
+
+    def extended(self, passes: Iterable[type[Pass]]) -> "Registry":
+        """A registry with these as well. They win over earlier passes of the same name and level."""
+        by_key = {(_key(each.name), each.level): each for each in (*self.passes, *passes)}
+        return Registry(tuple(by_key.values()), self.presets)
+
+    def find(self, name: str, level: Level) -> Entry:
+        entries: tuple[Entry, ...] = (*self.passes, *self.presets)
+        named = [each for each in entries if _key(name) in map(_key, (each.name, *each.aliases))]
+        for each in named:
+            if each.level == level:
+                return each
+        if named:
+            article = "an" if level == "operator" else "a"
+            raise PipelineError(
+                f"{named[0].name} works on {named[0].level} graphs, and this is {article} {level} graph."
+            )
+        fitting = (each.name for each in entries if each.level == level)
+        guess = did_you_mean(name, fitting) or did_you_mean(name, (each.name for each in entries))
+        raise PipelineError(f"There is no pass {name!r}.{guess}")
+
+
+def passes_in(module: ModuleType) -> list[type[Pass]]:
+    """The passes that a module defines, apart from base classes that rewrite nothing themselves."""
+    return [
+        each
+        for name, each in vars(module).items()
+        if isinstance(each, type) and issubclass(each, Pass) and each.__module__ == module.__name__
+        and not name.startswith("_") and _is_complete(each)
+    ]  # fmt: skip
+
+
+def _is_complete(kind: type[Pass]) -> bool:
+    return kind.rewrite is not NodePass.rewrite if issubclass(kind, NodePass) else kind.run is not Pass.run

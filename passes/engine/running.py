@@ -1,0 +1,80 @@
+"""Running passes."""
+
+import traceback
+from dataclasses import dataclass
+
+from passes.engine.base import NodePass
+from passes.engine.outcomes import Cancelled, Failure, Finding, PassFailed
+from passes.engine.pipeline import Group, Pipeline
+from passes.engine.rewriter import Progress, Rewriter
+from passes.engine.steps import Stage, Step
+from passes.engine.walk import Walk
+from passes.errors import Error, GraphError, PipelineError
+from passes.ir import Graph
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """A pipeline applied to a graph, up to its end or to the first pass that failed."""
+
+    input: Graph
+    pipeline: Pipeline
+    stages: tuple[Stage, ...]
+
+    @property
+    def graph(self) -> Graph:
+        """The last good graph."""
+        return self.stages[-1].after if self.stages else self.input
+
+    @property
+    def steps(self) -> list[Step]:
+        """Every step of the passes that succeeded."""
+        return [step for stage in self.stages if not stage.failure for step in stage.steps]
+
+    @property
+    def error(self) -> Failure | None:
+        return self.stages[-1].failure if self.stages else None
+
+    @property
+    def findings(self) -> list[Finding]:
+        return [finding for stage in self.stages for finding in stage.findings]
+
+
+def run_stage(graph: Graph, group: Group, progress: Progress | None = None) -> Stage:
+    """Run one pass, or one group of node passes, to its end. Whatever goes wrong is the stage's `failure`."""
+    name = ", ".join(each.name for each in group)
+    enabled = [each for each in group if each.enabled]
+    edit = Rewriter(graph, progress)
+    try:
+        if node_passes := [each for each in enabled if isinstance(each, NodePass)]:
+            Walk(node_passes, edit).run()
+        elif enabled:
+            edit.pass_name = name
+            enabled[0].run(edit)
+    except Cancelled:
+        raise
+    except (Exception, SystemExit) as error:
+        return edit.finish(name, _failure(error, edit))
+    return edit.finish(name)
+
+
+def _failure(error: BaseException, edit: Rewriter) -> Failure:
+    node = (error.node if isinstance(error, PassFailed) else None) or edit.subject
+    gave_up = isinstance(error, PassFailed | Error) and not isinstance(error, GraphError)
+    return Failure(
+        edit.pass_name,
+        node.name if node else None,
+        str(error) if isinstance(error, PassFailed | Error) else f"{type(error).__name__}: {error}",
+        node.id if node else None,
+        traceback="" if gave_up else "".join(traceback.format_exception(error)),
+        bad_input=isinstance(error, PipelineError),
+    )
+
+
+def run_pipeline(graph: Graph, pipeline: Pipeline) -> Run:
+    stages: list[Stage] = []
+    for group in pipeline.groups:
+        stages.append(run_stage(stages[-1].after if stages else graph, group))
+        if stages[-1].failure:
+            break
+    return Run(graph, pipeline, tuple(stages))

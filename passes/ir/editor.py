@@ -1,0 +1,166 @@
+"""The editor: every change to a graph is made, and recorded, here."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, cast
+
+from passes.errors import GraphError
+from passes.ir.graph import Edit, Graph, NodeEdit, Place
+from passes.ir.node import ROOT, Input, Node, NodeRef, Port, Use, id_of, port_of
+from passes.ir.tensors import Tensor, View
+
+Source = Node | Port | Input | None
+"""What feeds an input. A node stands for its output 0."""
+
+
+class Editor:
+    """Makes changed copies of a graph; `graph` is always the latest, and earlier ones stay as they were.
+
+    A node given to a method may be an outdated version: only its id is used.
+    """
+
+    def __init__(self, graph: Graph) -> None:
+        self.graph = graph
+        self._log: list[Edit] = []
+
+    def _apply(self, edit: Edit) -> None:
+        self.graph = self.graph.edited(edit)
+        self._log.append(edit)
+
+    def add(
+        self,
+        name: str,
+        op: str,
+        inputs: Iterable[Source] = (),
+        outputs: Sequence[Tensor] | Sequence[View] = (),
+        attrs: Mapping[str, Any] | None = None,
+        *,
+        after: NodeRef | None = None,
+        first: bool = False,
+        **fields: Any,
+    ) -> Node:
+        """Add a node at the end of the list, directly `after` another, or `first`.
+
+        `fields` are further fields of `Node`. The scope defaults to that of its neighbours.
+        """
+        wired = tuple(self._input(each) for each in inputs)
+        neighbours = [each.source.node for each in wired if each.source] if after is None else [after]
+        fields.setdefault("scope", self.graph.node(neighbours[0]).scope if neighbours else self._scope())
+        node = Node(
+            self.graph.next_id, name, op, wired, cast(Any, tuple(outputs)), attrs=attrs or {}, **fields
+        )
+        self._check_edges(node)
+        self._apply(NodeEdit(node.id, node, self._place(node, after, first)))
+        return node
+
+    def update(self, node: NodeRef, **fields: Any) -> Node:
+        """Replace fields of a node, such as `name`, `op`, `outputs` or `schedule`."""
+        old = self.graph.node(node)
+        new = replace(old, **{key: tuple(v) if isinstance(v, list) else v for key, v in fields.items()})
+        if new == old:
+            return old
+        if "inputs" in fields or "control_inputs" in fields:
+            self._check_edges(new)
+        self._apply(NodeEdit(new.id, new))
+        return new
+
+    def update_attrs(self, node: NodeRef, **attrs: Any) -> Node:
+        return self.update(node, attrs={**self.graph.node(node).attrs, **attrs})
+
+    def set_output(self, node: NodeRef, index: int, output: Tensor | View) -> Node:
+        """Describe an output anew. Consumers keep their own descriptions."""
+        return self.update(node, outputs=_with(self.graph.node(node).outputs, index, output))
+
+    def set_input_tensor(self, node: NodeRef, index: int, tensor: Tensor) -> Node:
+        inputs = self.graph.node(node).inputs
+        return self.update(node, inputs=_with(inputs, index, Input(inputs[index].source, tensor)))
+
+    def connect(self, source: Node | Port | None, node: NodeRef, index: int = 0) -> Node:
+        """Feed an input from another output, or from nothing. The input keeps its description."""
+        inputs = self.graph.node(node).inputs
+        fed = self._input(source)
+        if index < len(inputs):
+            fed = Input(fed.source, inputs[index].tensor or fed.tensor)
+        return self.update(node, inputs=_with(inputs, index, fed))
+
+    def replace_uses(self, old: Node | Port, new: Node | Port) -> tuple[Use, ...]:
+        """Each data consumer of output `old` now reads `new`, on the same input. Returns those inputs.
+
+        Control edges and the old node stay, and descriptions are not compared.
+        """
+        for port in (port_of(old), port_of(new)):
+            if self.graph.output(port) is None:
+                raise GraphError(f"{self.graph.node(port.node).name} has no output {port.output}.")
+        uses = self.graph.uses(port_of(old))
+        for use in uses:
+            self.connect(new, use.node, use.input)
+        return uses
+
+    def add_control(self, before: NodeRef, after: NodeRef) -> None:
+        """Make `after` wait for `before`, unless it does already or they are one node."""
+        waits_for = self.graph.node(after).control_inputs
+        if id_of(before) not in (*waits_for, id_of(after)):
+            self.update(after, control_inputs=(*waits_for, id_of(before)))
+
+    def remove_control(self, before: NodeRef, after: NodeRef) -> None:
+        waits_for = self.graph.node(after).control_inputs
+        self.update(after, control_inputs=tuple(each for each in waits_for if each != id_of(before)))
+
+    def remove(self, node: NodeRef) -> None:
+        """Remove a node, its edges and its subgraphs. Its consumers are left unconnected."""
+        gone = self.graph.node(node)
+        for use in self.graph.uses(gone):
+            self.connect(None, use.node, use.input)
+        for after in self.graph.control_successors(gone):
+            self.remove_control(gone, after)
+        self._apply(NodeEdit(gone.id, None))
+        for scope in gone.subgraphs:
+            self._remove_subgraph(scope)
+
+    def update_header(self, **fields: Any) -> None:
+        """Replace fields of the graph's `Header`, such as `axes` or `guards`."""
+        header = replace(self.graph.header, **fields)
+        if header != self.graph.header:
+            self._apply(header)
+
+    def free_name(self, name: str, scope: str | None = None) -> str:
+        """`name`, or if a node has it already, `name` with a number."""
+        candidate, number = name, 1
+        while self.graph.named(candidate, scope):
+            candidate, number = f"{name}_{number}", number + 1
+        return candidate
+
+    def _scope(self) -> str:
+        """Where a node without neighbours goes."""
+        return ROOT
+
+    def _remove_subgraph(self, scope: str) -> None:
+        subgraphs = self.graph.header.subgraphs
+        if scope in subgraphs and not any(scope in node.subgraphs for node in self.graph.nodes):
+            members = self.graph.nodes_in(scope)
+            self.update_header(subgraphs={name: each for name, each in subgraphs.items() if name != scope})
+            for member in members:
+                self.remove(member)
+
+    def _input(self, source: Source) -> Input:
+        if source is None or isinstance(source, Input):
+            return source or Input(None)
+        produced = self.graph.output(port_of(source))
+        return Input(port_of(source), produced if isinstance(produced, Tensor) else None)
+
+    def _check_edges(self, node: Node) -> None:
+        for other in (*(source.node for _, source in node.connected()), *node.control_inputs):
+            if other not in self.graph:
+                raise GraphError(f"{node.name} cannot have an edge from a node that is not in the graph.")
+
+    def _place(self, node: Node, after: NodeRef | None, first: bool) -> Place | None:
+        # Later nodes have larger ids, so the negated id puts the newest nearest to its anchor.
+        if first:
+            return (-1 - node.id, 0)
+        return None if after is None else (*self.graph.place(after), -node.id)
+
+
+def _with(items: tuple[Any, ...], index: int, item: Any) -> tuple[Any, ...]:
+    if not 0 <= index <= len(items):
+        raise GraphError(f"There is no port {index}: the node has {len(items)}.")
+    return (*items[:index], item, *items[index + 1 :])

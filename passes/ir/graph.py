@@ -1,0 +1,230 @@
+"""The graph: immutable, and sharing all that an edit leaves alone with the graph it came from."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Literal, TypeVar
+
+from rpds import HashTrieMap
+
+from passes.errors import GraphError, did_you_mean
+from passes.ir.attributes import NO_ATTRS
+from passes.ir.expressions import Guard
+from passes.ir.node import ROOT, Node, NodeId, NodeRef, Port, Use, id_of
+from passes.ir.tensors import Axis, Tensor, View
+
+Level = Literal["operator", "kernel"]
+Place = tuple[int, ...]
+"""Sorts nodes into list order. A longer tuple fits between two others, so an insertion renumbers nothing."""
+
+
+@dataclass(frozen=True, slots=True)
+class Header:
+    """All that a graph holds besides its nodes."""
+
+    name: str = ""
+    level: Level = "operator"
+    kind: Literal["impl", "hint"] = "impl"
+    """Of a kernel graph."""
+    axes: tuple[Axis, ...] = ()
+    size_vars: tuple[str, ...] = ()
+    hints: Mapping[str, int] = NO_ATTRS
+    """A sample size for each symbol."""
+    guards: tuple[Guard, ...] = ()
+    attrs: Mapping[str, Any] = NO_ATTRS
+    subgraphs: Mapping[str, Mapping[str, Any]] = NO_ATTRS
+    """The attributes of each subgraph, by its name."""
+    fields: Mapping[str, Any] = NO_ATTRS
+    """Whatever else the file said, kept so that it can be written back."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Graph:
+    """An operator graph with its subgraphs, or a kernel graph. An `Editor` makes changed copies of it."""
+
+    header: Header
+    next_id: NodeId
+    _nodes: HashTrieMap[NodeId, Node]
+    _places: HashTrieMap[NodeId, Place]
+    """Only for nodes that were not simply appended."""
+    _uses: HashTrieMap[NodeId, tuple[Use, ...]]
+    _controlled: HashTrieMap[NodeId, tuple[NodeId, ...]]
+    _named: HashTrieMap[str, tuple[NodeId, ...]]
+
+    @classmethod
+    def of(cls, nodes: Iterable[Node] = (), header: Header | None = None) -> "Graph":
+        """A graph of these nodes, listed in the order of their ids. Edges must lead to nodes among them."""
+        by_id = {node.id: node for node in nodes}
+        uses, controlled, named = defaultdict(list), defaultdict(list), defaultdict(list)
+        for node in by_id.values():
+            named[node.name].append(node.id)
+            for index, source in node.connected():
+                uses[source.node].append(Use(node.id, index))
+            for before in node.control_inputs:
+                controlled[before].append(node.id)
+        next_id = max(by_id, default=-1) + 1
+        indexes = _frozen(uses), _frozen(controlled), _frozen(named)
+        return cls(header or Header(), next_id, HashTrieMap(by_id), HashTrieMap(), *indexes)
+
+    @property
+    def name(self) -> str:
+        return self.header.name
+
+    @property
+    def level(self) -> Level:
+        return self.header.level
+
+    @property
+    def axes(self) -> tuple[Axis, ...]:
+        return self.header.axes
+
+    @property
+    def scopes(self) -> tuple[str, ...]:
+        """The root (an empty name), then the name of each subgraph."""
+        return (ROOT, *self.header.subgraphs)
+
+    @cached_property
+    def nodes(self) -> tuple[Node, ...]:
+        """Every node in list order, those of subgraphs included. The first use sorts the whole graph."""
+        return tuple(sorted(self._nodes.values(), key=self.place))
+
+    @cached_property
+    def _by_scope(self) -> dict[str, list[Node]]:
+        by_scope = defaultdict(list)
+        for node in self.nodes:
+            by_scope[node.scope].append(node)
+        return by_scope
+
+    def nodes_in(self, scope: str = ROOT) -> tuple[Node, ...]:
+        return tuple(self._by_scope.get(scope, ()))
+
+    def __len__(self) -> int:
+        return len(self._nodes)
+
+    def __contains__(self, node: NodeRef) -> bool:
+        return id_of(node) in self._nodes
+
+    def __repr__(self) -> str:
+        return f"<{self.level} graph {self.name!r} with {len(self)} nodes>"
+
+    def get(self, node: NodeRef) -> Node | None:
+        """The node as it is in this graph, or None if it is not here."""
+        return self._nodes.get(id_of(node))
+
+    def node(self, node: NodeRef | str) -> Node:
+        """The node with this id or name, or this graph's version of a node."""
+        if isinstance(node, str):
+            if named := self.named(node):
+                return named[0]
+            raise GraphError(f"There is no node {node!r}.{did_you_mean(node, self._named.keys())}")
+        if (found := self.get(node)) is None:
+            raise GraphError(f"Node {node if isinstance(node, int) else node.name!r} is not in the graph.")
+        return found
+
+    def named(self, name: str, scope: str | None = None) -> list[Node]:
+        """The nodes of this name. Names need to be unique only within one scope."""
+        nodes = (self._nodes[each] for each in self._named.get(name, ()))
+        return [node for node in nodes if scope in (None, node.scope)]
+
+    def place(self, node: NodeRef) -> Place:
+        """A key that sorts nodes into list order."""
+        return self._places.get(id_of(node)) or (id_of(node), 0)
+
+    def output(self, port: Port) -> Tensor | View | None:
+        outputs = self.node(port.node).outputs
+        return outputs[port.output] if port.output < len(outputs) else None
+
+    def producer(self, node: NodeRef, index: int = 0) -> Node | None:
+        source = self.node(node).source(index)
+        return None if source is None else self.node(source.node)
+
+    def uses(self, of: NodeRef | Port) -> tuple[Use, ...]:
+        """The inputs that read one output, or any output of a node, in the order the edges were made."""
+        if not isinstance(of, Port):
+            return self._uses.get(id_of(of), ())
+        return tuple(use for use in self.uses(of.node) if self._nodes[use.node].source(use.input) == of)
+
+    def producers(self, node: NodeRef) -> list[Node]:
+        return self._distinct(source.node for _, source in self.node(node).connected())
+
+    def consumers(self, of: NodeRef | Port) -> list[Node]:
+        return self._distinct(use.node for use in self.uses(of))
+
+    def control_predecessors(self, node: NodeRef) -> list[Node]:
+        return self._distinct(self.node(node).control_inputs)
+
+    def control_successors(self, node: NodeRef) -> list[Node]:
+        return self._distinct(self._controlled.get(id_of(node), ()))
+
+    def predecessors(self, node: NodeRef) -> list[Node]:
+        """By data and by control edges."""
+        return self._distinct(each.id for each in self.producers(node) + self.control_predecessors(node))
+
+    def successors(self, node: NodeRef) -> list[Node]:
+        """By data and by control edges."""
+        return self._distinct(each.id for each in self.consumers(node) + self.control_successors(node))
+
+    def _distinct(self, ids: Iterable[NodeId]) -> list[Node]:
+        return [self._nodes[each] for each in dict.fromkeys(ids)]
+
+    def edited(self, edit: "Edit") -> "Graph":
+        """The graph after one edit. This is the editor's primitive; it checks nothing."""
+        if isinstance(edit, Header):
+            return replace(self, header=edit)
+        key, old, new = edit.id, self._nodes.get(edit.id), edit.node
+        return Graph(
+            self.header,
+            max(self.next_id, key + 1),
+            self._nodes.insert(key, new) if new else self._nodes.discard(key),
+            self._places.insert(key, edit.place) if edit.place else self._places,
+            _reindexed(self._uses, _use_entries(old), _use_entries(new)),
+            _reindexed(self._controlled, _control_entries(old), _control_entries(new)),
+            _reindexed(self._named, [(old.name, key)] if old else [], [(new.name, key)] if new else []),
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class NodeEdit:
+    """Put a node into the graph, or with `node` None, take it out."""
+
+    id: NodeId
+    node: Node | None
+    place: Place | None = None
+
+
+Edit = NodeEdit | Header
+_Key = TypeVar("_Key")
+_Item = TypeVar("_Item")
+
+
+def _frozen(index: Mapping[_Key, list[_Item]]) -> HashTrieMap[_Key, tuple[_Item, ...]]:
+    return HashTrieMap({key: tuple(items) for key, items in index.items()})
+
+
+def _use_entries(node: Node | None) -> list[tuple[NodeId, Use]]:
+    return [(source.node, Use(node.id, index)) for index, source in node.connected()] if node else []
+
+
+def _control_entries(node: Node | None) -> list[tuple[NodeId, NodeId]]:
+    return [(before, node.id) for before in dict.fromkeys(node.control_inputs)] if node else []
+
+
+def _reindexed(
+    index: HashTrieMap[_Key, tuple[_Item, ...]], old: list[tuple[_Key, _Item]], new: list[tuple[_Key, _Item]]
+) -> HashTrieMap[_Key, tuple[_Item, ...]]:
+    """Entries that stay keep their position; new ones go last."""
+    if old == new:
+        return index
+    kept = set(old).intersection(new)
+    for key, item in old:
+        if (key, item) not in kept:
+            items = index[key]
+            at = items.index(item)
+            index = index.insert(key, items[:at] + items[at + 1 :]) if items[1:] else index.remove(key)
+    for key, item in new:
+        if (key, item) not in kept:
+            index = index.insert(key, (*index.get(key, ()), item))
+    return index

@@ -1,0 +1,86 @@
+"""What flows along an edge: a `Tensor` in an operator graph, a `View` in a kernel graph."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from passes.ir.attributes import NO_ATTRS
+from passes.ir.dtypes import UNDEFINED
+from passes.ir.expressions import Expr
+
+Shape = tuple[int, ...]
+UNKNOWN_DIM = -1
+UNKNOWN_RANK: Shape = (-2,)
+NO_FORMAT = "FORMAT_RESERVED"
+
+
+def is_known(shape: Shape) -> bool:
+    return all(dim >= 0 for dim in shape)
+
+
+@dataclass(frozen=True, slots=True)
+class Tensor:
+    """One end of an operator edge: how it is stored, and what the model's author meant (the origin)."""
+
+    dtype: str
+    shape: Shape
+    format: str = "ND"
+    origin_shape: Shape | None = None
+    """None if it was never set."""
+    origin_format: str = "ND"
+    groups: int = 1
+    c0: int | None = None
+    """A block size pinned in the format; otherwise the dtype decides."""
+    reshape_type: str = ""
+    symbolic_shape: tuple[Expr, ...] | None = None
+    symbolic_value: tuple[Expr, ...] | None = None
+    """One expression per element, flat and row-major."""
+    name: str = ""
+    attrs: Mapping[str, Any] = NO_ATTRS
+
+    @classmethod
+    def plain(cls, dtype: str, shape: tuple[int, ...] | list[int], format: str = "ND") -> "Tensor":
+        """A tensor that is stored just as its author wrote it."""
+        return cls(dtype, tuple(shape), format, tuple(shape), format)
+
+    @property
+    def model_shape(self) -> Shape:
+        """The origin shape, or the stored one where no origin was set."""
+        return self.shape if self.origin_shape is None else self.origin_shape
+
+    @property
+    def is_absent(self) -> bool:
+        """Whether this only holds the place of an optional input that is not supplied."""
+        return self.format == NO_FORMAT and self.dtype == UNDEFINED
+
+
+@dataclass(frozen=True, slots=True)
+class View:
+    """A kernel node's output: for each of its axes (by id), an extent and a step in elements."""
+
+    dtype: str
+    axes: tuple[int, ...] = ()
+    repeats: tuple[Expr, ...] = ()
+    strides: tuple[Expr, ...] = ()
+    vectorized_axes: tuple[int, ...] = ()
+    vectorized_strides: tuple[Expr, ...] = ()
+    attrs: Mapping[str, Any] = NO_ATTRS
+
+
+AXIS_TYPES = ("ORIGINAL", "BLOCK_OUT", "BLOCK_IN", "TILE_OUT", "TILE_IN", "MERGED", "INVALID")
+
+
+@dataclass(frozen=True, slots=True)
+class Axis:
+    """A loop axis of a kernel. Its id is its position in the graph's table."""
+
+    name: str
+    size: Expr
+    type: str = "ORIGINAL"
+    parents: tuple[int, ...] = ()
+    """One for half of a split, several for a merge."""
+    split_pair: int | None = None
+    align: Expr = 1
+    bind_block: bool = False
+    allow_oversize_axis: bool = False
+    allow_unaligned_tail: bool = True

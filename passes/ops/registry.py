@@ -1,0 +1,116 @@
+"""What operator ops mean: a shape rule, a symbolic kernel and a NumPy evaluation, looked up by op type.
+
+All three work in origin terms and take a `Call`. One shape rule serves known, unknown and symbolic dims:
+a dim is an int or an expression, and whatever the rule must decide about dims it asks of `call.dims`.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, Generic, Protocol, TypeVar
+
+from passes.ir import Array, Expr
+
+Dims = tuple[Expr, ...]
+
+
+class Unsupported(Exception):
+    """The rule cannot say, for the reason given: a value, an attribute or a rank is missing."""
+
+
+class Invalid(Exception):
+    """The node is wrong, for the reason given: its inputs or attributes contradict the op."""
+
+
+@dataclass(frozen=True, slots=True)
+class Operand:
+    dtype: str
+    shape: Dims | None
+    """None if the rank is unknown."""
+    value: Array | None = None
+    """In the operand's shape. With symbols among the elements it is an object array of `Expr`."""
+    format: str = "ND"
+    """The origin format."""
+
+
+class DimSolver(Protocol):
+    """Decides about dims: on hints, recording guards, in symbolic inference; cautiously otherwise."""
+
+    def expect(self, left: Expr, relation: str, right: Expr) -> bool:
+        """Whether the relation holds. Either answer is fine. Raises `Unsupported` if it cannot be told."""
+
+    def unify(self, left: Expr, right: Expr, what: str) -> Expr:
+        """The one size that two dims must share. Raises `Invalid`, naming `what`, if they differ."""
+
+    def broadcast(self, left: Expr, right: Expr) -> Expr:
+        """The size that two dims broadcast to. Raises `Invalid` if they cannot."""
+
+    def unknown(self) -> Expr:
+        """A dim that cannot be derived. Raises `Unsupported` where every dim needs an expression."""
+
+
+_REQUIRED: Any = object()
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    """One node as a rule sees it."""
+
+    op: str
+    attrs: Mapping[str, Any]
+    inputs: tuple[Operand | None, ...]
+    """None for an optional input that is not supplied."""
+    outputs: tuple[Operand, ...]
+    """As the node declares them now."""
+    dims: DimSolver
+
+    def attr(self, name: str, default: Any = _REQUIRED) -> Any:
+        if name not in self.attrs and default is _REQUIRED:
+            raise Unsupported(f"it has no attribute {name}")
+        return self.attrs.get(name, default)
+
+    def optional(self, index: int) -> Operand | None:
+        return self.inputs[index] if index < len(self.inputs) else None
+
+    def input(self, index: int) -> Operand:
+        if (operand := self.optional(index)) is None:
+            raise Unsupported(f"input {index} is not connected")
+        return operand
+
+    def shape(self, index: int) -> Dims:
+        if (shape := self.input(index).shape) is None:
+            raise Unsupported(f"the rank of input {index} is unknown")
+        return shape
+
+    def value(self, index: int) -> Array:
+        if (value := self.input(index).value) is None:
+            raise Unsupported(f"the value of input {index} is not known")
+        return value
+
+
+_Result = TypeVar("_Result")
+
+
+class Table(Generic[_Result]):
+    """Functions by op type. Each returns one result for each output of the op."""
+
+    def __init__(self) -> None:
+        self.by_op: dict[str, Callable[[Call], list[_Result]]] = {}
+
+    def __call__(
+        self, *ops: str
+    ) -> Callable[[Callable[[Call], list[_Result]]], Callable[[Call], list[_Result]]]:
+        def register(function: Callable[[Call], list[_Result]]) -> Callable[[Call], list[_Result]]:
+            self.by_op.update(dict.fromkeys(ops, function))
+            return function
+
+        return register
+
+    def get(self, op: str) -> Callable[[Call], list[_Result]] | None:
+        return self.by_op.get(op)
+
+
+shape_rule = Table[Operand]()
+"""Gives dtype and shape. The format of its results is not read: an output keeps its origin format."""
+
+evaluation = Table[Array]()
+"""Gives values, from inputs that all have one."""

@@ -1,0 +1,1 @@
+"""Passes over kernel graphs, one to a file."""

@@ -1,0 +1,1 @@
+"""Passes over operator graphs, one to a file."""
