@@ -153,6 +153,11 @@ def test_weights_sit_just_above_their_consumer_in_port_order():
     assert positions[x][0] < positions[weight][0] < positions[bias][0]
 
 
+def test_a_long_edge_does_not_descend_in_stairs():
+    layout = transformer(8).lay_out()
+    assert max(map(len, layout.bends.values())) <= 7
+
+
 def test_results_for_a_collector_stay_where_they_are_computed():
     xs = [x for x, _ in training(200).lay_out().positions.values()]
     assert max(xs) - min(xs) < 15 * NODE_WIDTH
@@ -215,3 +220,7 @@ def test_a_failing_child_gives_the_simple_layout(script, monkeypatch, tmp_path):
 def test_a_child_that_cannot_start_gives_the_simple_layout(monkeypatch, tmp_path):
     monkeypatch.setattr(sys, "executable", str(tmp_path / "absent"))
     assert transformer(6).lay_out().simplified
+
+
+def test_a_row_too_long_for_dot_gives_the_simple_layout():
+    assert branches(dot.LONGEST_ROW + 1, 1).lay_out().simplified

@@ -9,7 +9,7 @@ from workbench.drawing.layout.layers import Layers, build_layers
 from workbench.drawing.layout.packing import pack
 from workbench.drawing.layout.pieces import cut
 from workbench.drawing.layout.ranking import Ranking, connected_parts, rank
-from workbench.drawing.layout.routing import route
+from workbench.drawing.layout.routing import route, straighten
 from workbench.drawing.layout.simple import arrange_simply
 
 # An edge that spans more rows than this is too long to follow by eye, and would stall dot.
@@ -27,7 +27,7 @@ class Layout:
     positions: Mapping[int, Point]  # node centres
     bends: Mapping[Edge, tuple[Point, ...]]
     stubs: frozenset[Edge]  # long edges left out, to be drawn as labelled stubs
-    simplified: bool  # dot ran out of time or crashed, so some or all of the drawing is plainer
+    simplified: bool  # some or all of the graph was too much for dot, and is arranged more plainly
 
 
 def lay_out(widths: Mapping[int, float], edges: Sequence[Edge], *, seconds: float = 20) -> Layout:
@@ -82,4 +82,6 @@ def _arrange(parts: Sequence[Layers], seconds: float) -> bool:
     arranged.update((outline, arrange_simply(outline)) for outline in undone)
     for piece, outline in pieces:
         piece.place(arranged[outline])
+    for part in branching:
+        straighten(part.rows)
     return bool(undone)

@@ -12,6 +12,8 @@ from workbench.drawing.layout.pieces import Outline
 
 # Dot cannot be interrupted and blocks every thread, so only work of a few milliseconds stays here.
 IN_PROCESS_LINKS = 80
+# Dot's time grows with the square of a row's length; on longer rows it would only run out the clock.
+LONGEST_ROW = 800
 # Dot's least gap between nodes; it is taken out of the margins that the slots already have.
 DOT_GAP = 2
 
@@ -24,8 +26,9 @@ def arrange_with_dot(outlines: Collection[Outline], seconds: float) -> dict[Outl
     """The x of each slot, for as many outlines as dot finishes before time is up or it crashes."""
     if seconds <= 0:
         return {}
+    feasible = (outline for outline in outlines if max(map(len, outline.rows)) <= LONGEST_ROW)
     # Smallest first, so that one hard piece does not cost the others their turn.
-    queue = sorted(outlines, key=lambda outline: len(outline.links))
+    queue = sorted(feasible, key=lambda outline: len(outline.links))
     sources = [_dot_source(outline) for outline in queue]
     if sum(len(outline.links) for outline in queue) <= IN_PROCESS_LINKS:
         with _graphviz_lock:

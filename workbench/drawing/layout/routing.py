@@ -1,7 +1,8 @@
 """Bend points that keep an edge in its lane, and so clear of every node."""
 
+from collections import Counter
 from collections.abc import Sequence
-from math import copysign
+from math import copysign, inf
 
 from workbench.drawing.layout.geometry import LABEL_DROP, NODE_HEIGHT, ROW_PITCH, Point
 from workbench.drawing.layout.layers import Slot
@@ -11,6 +12,27 @@ CLEARANCE = 12
 # An edge from further aside than this levels off above the row, and dips only near its target.
 FAR_ASIDE = 260
 DIP_WIDTH = 24
+
+
+def straighten(rows: Sequence[Sequence[Slot]]) -> None:
+    """Put each slot of a lane or a plain chain right under the one before it, where there is room.
+
+    To dot a staircase costs no more than a single sideways step, but it is harder to follow.
+    """
+    uses = Counter(above for row in rows for slot in row for above in slot.inputs)
+    for row in rows:
+        ordered = sorted(row, key=lambda slot: slot.x)
+        for index, slot in enumerate(ordered):
+            if len(slot.inputs) == 1:
+                [above] = slot.inputs
+                if uses[above] == 1 and above.x != slot.x and _has_room(ordered, index, above.x):
+                    slot.x = above.x
+
+
+def _has_room(row: Sequence[Slot], index: int, x: float) -> bool:
+    left = row[index - 1].x + row[index - 1].width / 2 if index else -inf
+    right = row[index + 1].x - row[index + 1].width / 2 if index + 1 < len(row) else inf
+    return left <= x - row[index].width / 2 and x + row[index].width / 2 <= right
 
 
 def route(source: Slot, lane: Sequence[Slot], target: Slot) -> list[Point]:
