@@ -6,6 +6,7 @@ a dim is an int or an expression, and whatever the rule must decide about dims i
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from numbers import Integral
 from typing import Any, Generic, Protocol, TypeVar
 
 from passes.ir import Array, Expr
@@ -85,6 +86,52 @@ class Call:
         if (value := self.input(index).value) is None:
             raise Unsupported(f"the value of input {index} is not known")
         return value
+
+    def dtype(self, index: int) -> str:
+        return self.input(index).dtype
+
+    def sizes(self, index: int) -> Dims:
+        """The elements of an input that lists sizes or positions, flat. They may be symbolic."""
+        return tuple(_size(each) for each in self.value(index).ravel().tolist())
+
+    def integers(self, index: int) -> tuple[int, ...]:
+        """The elements of an input that must be constant, such as axes."""
+        sizes = self.sizes(index)
+        if not all(isinstance(each, int) for each in sizes):
+            raise Unsupported(f"the value of input {index} is not constant")
+        return sizes
+
+    def int_attr(self, name: str, default: Any = _REQUIRED) -> int:
+        integers = self.ints_attr(name, default)
+        if len(integers) != 1:
+            raise Invalid(f"attribute {name} should be one integer, not {list(integers)}")
+        return integers[0]
+
+    def ints_attr(self, name: str, default: Any = _REQUIRED) -> tuple[int, ...]:
+        """An attribute that lists integers. A lone integer counts as a list of one."""
+        value = self.attr(name, default)
+        items = value if isinstance(value, tuple | list | range) else [value]
+        if not all(isinstance(each, Integral) for each in items):
+            raise Invalid(f"attribute {name} should hold integers, not {value!r}")
+        return tuple(int(each) for each in items)
+
+    def argument(self, index: int, name: str) -> tuple[int, ...]:
+        """Constant integers that an op takes as an input, and its twin ending in D as an attribute."""
+        return self.ints_attr(name) if self.op.endswith("D") else self.integers(index)
+
+    def size_argument(self, index: int, name: str) -> Dims:
+        """Like `argument`, where the elements may be symbolic."""
+        return self.ints_attr(name) if self.op.endswith("D") else self.sizes(index)
+
+
+def _size(element: Any) -> Expr:
+    if isinstance(element, Integral):
+        return int(element)
+    if not getattr(element, "is_number", True):
+        return element
+    if float(element).is_integer():
+        return int(element)
+    raise Invalid(f"{element} is not a whole number")
 
 
 _Result = TypeVar("_Result")

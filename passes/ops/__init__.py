@@ -1,0 +1,22 @@
+"""What each operator op means. Importing a family enters its ops in the tables."""
+
+from passes.ops import (  # noqa: F401
+    convolution,
+    elementwise,
+    filling,
+    indexing,
+    joining,
+    matrices,
+    pooling,
+    reductions,
+    reshaping,
+    slicing,
+    unary,
+)
+from passes.ops.calls import apply_rule, constant_of, evaluate, infer
+from passes.ops.registry import Call, Invalid, Operand, Unsupported, evaluation, shape_rule
+
+__all__ = [
+    "Call", "Invalid", "Operand", "Unsupported", "apply_rule", "constant_of", "evaluate", "evaluation", "infer",
+    "shape_rule",
+]  # fmt: skip

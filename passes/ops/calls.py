@@ -1,0 +1,127 @@
+"""Applies an op's shape rule or evaluation to a node. Only `Unsupported` and `Invalid` come out."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import zip_longest
+from typing import TypeVar
+
+import numpy as np
+
+from passes.errors import Error, count
+from passes.ir import Array, Input, Node, Tensor
+from passes.ir.expressions import settle
+from passes.ops import stored
+from passes.ops.cautious import CautiousSolver
+from passes.ops.constants import constant_of
+from passes.ops.dims import show
+from passes.ops.numerics import numpy_type
+from passes.ops.registry import Call, Invalid, Operand, Unsupported, evaluation, shape_rule
+
+__all__ = ["CautiousSolver", "apply_rule", "constant_of", "evaluate", "infer"]
+
+_Result = TypeVar("_Result")
+
+
+def infer(node: Node, values: Sequence[Array | None] = ()) -> list[Operand]:
+    """The dtype and origin shape of each output, from the node's own input descriptions.
+
+    `values` holds the origin values of the inputs that are constant. An unknown dim comes back as -1.
+    """
+    solver = CautiousSolver()
+    inputs = tuple(
+        None if (tensor := _supplied(each)) is None else _described(tensor, solver, value)
+        for each, value in zip_longest(node.inputs, values[: len(node.inputs)])
+    )
+    call = _call(node, inputs, solver)
+    results = [_converted(call)] if stored.acts_on_stored(node) else apply_rule(call)
+    return [Operand(each.dtype, solver.close(each.shape)) for each in results]
+
+
+def apply_rule(call: Call) -> list[Operand]:
+    """What the op's shape rule says: one result for each output that the node has."""
+    if (rule := shape_rule.get(call.op)) is None:
+        raise Unsupported(f"there is no shape rule for {call.op}")
+    results = _guarded(lambda: rule(call))
+    if len(results) < len(call.outputs):
+        raise Unsupported(f"the rule gives {count(len(results), 'output')}, but it has {len(call.outputs)}")
+    return [_settled(each) for each in results[: len(call.outputs)]]
+
+
+def evaluate(node: Node, stored_inputs: Sequence[Array | None]) -> list[Array]:
+    """The outputs as they are stored, from the inputs as they are stored.
+
+    Each input is unpacked by the node's own description of it, the op is computed in origin terms,
+    and each output is packed by its description. Shapes that are dynamic or not yet inferred do no harm.
+    """
+    if (compute := evaluation.get(node.op)) is None:
+        raise Unsupported(f"there is no evaluation for {node.op}")
+    computed = stored.in_stored_terms(node) if stored.acts_on_stored(node) else node
+    return _guarded(lambda: _evaluate(computed, compute, stored_inputs))
+
+
+def _evaluate(
+    node: Node, compute: Callable[[Call], list[Array]], stored_inputs: Sequence[Array | None]
+) -> list[Array]:
+    arrays = zip_longest(node.inputs, stored_inputs[: len(node.inputs)])
+    inputs = tuple(_unpacked(index, each, array) for index, (each, array) in enumerate(arrays))
+    call = _call(node, inputs, CautiousSolver())
+    expected = apply_rule(call)
+    with np.errstate(all="ignore"):
+        results = [
+            np.asarray(result).astype(numpy_type(operand.dtype), copy=False)
+            for result, operand in zip(compute(call), expected, strict=False)
+        ]
+    if len(results) < len(expected):
+        raise Unsupported(f"output {len(results)} cannot be computed")
+    return [stored.from_origin(result, tensor) for result, tensor in zip(results, node.tensors, strict=True)]
+
+
+def _converted(call: Call) -> Operand:
+    """A transposition from one stored format to another leaves the origin as it is."""
+    if call.op == "Reshape" or call.input(0).format != call.outputs[0].format:
+        raise Unsupported("it rearranges stored data, which says nothing of the origin shape")
+    return call.input(0)
+
+
+def _supplied(port: Input) -> Tensor | None:
+    return None if port.source is None or port.tensor is None or port.tensor.is_absent else port.tensor
+
+
+def _described(tensor: Tensor, solver: CautiousSolver, value: Array | None = None) -> Operand:
+    if value is not None and len(tensor.model_shape) != value.ndim:
+        value = stored.fitted(value, tensor.model_shape)
+    return Operand(tensor.dtype, solver.open(tensor.model_shape), value, tensor.origin_format)
+
+
+def _unpacked(index: int, port: Input, array: Array | None) -> Operand | None:
+    if (tensor := _supplied(port)) is None:
+        return None
+    if array is None:
+        raise Unsupported(f"the value of input {index} is not known")
+    value = stored.to_origin(np.asarray(array), tensor)
+    return Operand(value.dtype.name, value.shape, value, tensor.origin_format)
+
+
+def _call(node: Node, inputs: tuple[Operand | None, ...], solver: CautiousSolver) -> Call:
+    return Call(node.op, node.attrs, inputs, tuple(_described(each, solver) for each in node.tensors), solver)
+
+
+def _settled(result: Operand) -> Operand:
+    if result.shape is None:
+        return result
+    shape = tuple(settle(dim) for dim in result.shape)
+    if any(isinstance(dim, int) and dim < 0 for dim in shape):
+        raise Invalid(f"the result would have the shape {show(shape)}")
+    return replace(result, shape=shape)
+
+
+def _guarded(action: Callable[[], _Result]) -> _Result:
+    """A file can give any attribute any value, so what Python or NumPy then rejects is the node's fault."""
+    try:
+        return action()
+    except MemoryError:
+        raise Unsupported("the result is too large to compute") from None
+    except Error as error:
+        raise Unsupported(str(error).rstrip(".")) from error
+    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
+        raise Invalid(f"its inputs or attributes do not fit the op ({error})") from error

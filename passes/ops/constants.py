@@ -1,0 +1,46 @@
+"""Finds the constant that feeds an input."""
+
+from passes.ir import ROOT, Constant, Graph, Node
+
+CONSTANT_OPS = ("Const", "Constant")
+PARENT_INDEX = "_parent_node_index"
+CAPTURED = "_captured"
+"""Marks a subgraph's Data node that stands for a value which an ONNX body reads from outside."""
+
+_PASS_INPUTS_ON = ("If", "StatelessIf", "Case", "StatelessCase", "PartitionedCall", "StatefulPartitionedCall")
+_WHILE_OPS = ("While", "StatelessWhile")
+
+
+def constant_of(graph: Graph, node: Node, index: int) -> Constant | None:
+    """The constant on an input, also seen through a subgraph's Data node unless a loop varies it."""
+    producer = graph.producer(node, index)
+    passed = set()
+    while producer is not None and producer.op == "Data" and producer.id not in passed:
+        passed.add(producer.id)
+        producer = _outer_producer(graph, producer)
+    if producer is None or producer.op not in CONSTANT_OPS:
+        return None
+    value = producer.attrs.get("value")
+    return value if isinstance(value, Constant) else None
+
+
+def _outer_producer(graph: Graph, data: Node) -> Node | None:
+    index = data.attrs.get(PARENT_INDEX)
+    if data.scope == ROOT or not isinstance(index, int) or index < 0:
+        return None
+    callers = [node for node in graph.nodes if data.scope in node.subgraphs]
+    if len(callers) != 1:
+        return None
+    caller = callers[0]
+    is_steady = (
+        caller.op in _PASS_INPUTS_ON
+        or data.attrs.get(CAPTURED)
+        or (caller.op in _WHILE_OPS and _body_returns_unchanged(graph, caller, index))
+    )
+    return graph.producer(caller, index) if is_steady else None
+
+
+def _body_returns_unchanged(graph: Graph, loop: Node, index: int) -> bool:
+    sinks = [node for node in graph.nodes_in(loop.subgraphs[-1]) if node.op == "NetOutput"]
+    returned = graph.producer(sinks[0], index) if sinks else None
+    return returned is not None and returned.op == "Data" and returned.attrs.get(PARENT_INDEX) == index

@@ -1,0 +1,40 @@
+"""Element types as the rules and evaluations need them."""
+
+from typing import Any
+
+import numpy as np
+
+from passes.ir import Array, dtypes
+from passes.ops.registry import Call, Unsupported
+
+
+def numpy_type(dtype: str) -> np.dtype[Any]:
+    if (found := dtypes.describe(dtype).numpy) is None:
+        raise Unsupported(f"values of dtype {dtype} cannot be computed")
+    return found
+
+
+def widened(array: Array) -> Array:
+    """Narrow floats as float32, which is quicker, and which sums lose less in."""
+    is_narrow = "float" in array.dtype.name and array.dtype.itemsize < 4
+    return array.astype(np.float32) if is_narrow else array
+
+
+def dtype_attr(call: Call, name: str) -> str:
+    """The dtype whose number an attribute holds."""
+    code = call.int_attr(name)
+    if code not in dtypes.BY_CODE:
+        raise Unsupported(f"{name} is {code}, which is no known dtype")
+    return dtypes.BY_CODE[code].name
+
+
+def index_dtype(call: Call) -> str:
+    """The dtype of a result that counts: attribute ``dtype``, else what the node declares, else int32."""
+    if "dtype" in call.attrs:
+        return dtype_attr(call, "dtype")
+    return "int64" if call.outputs and call.outputs[0].dtype == "int64" else "int32"
+
+
+def along(vector: Array, axis: int, rank: int) -> Array:
+    """A vector shaped to broadcast along one axis."""
+    return vector.reshape([-1 if each == axis else 1 for each in range(rank)])

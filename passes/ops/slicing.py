@@ -1,0 +1,129 @@
+"""Ops that cut a regular part out of a tensor."""
+
+from typing import NamedTuple
+
+from passes.ir import Array, Expr
+from passes.ir.expressions import settle
+from passes.ops.dims import axes_in, ceil_divide, show
+from passes.ops.registry import Call, Invalid, Operand, Unsupported, evaluation, shape_rule
+
+_STRIDED = ("StridedSlice", "StridedSliceD", "StridedSliceV2", "StridedSliceV3")
+_FAR = 2**31 - 1
+"""Exporters write "to the end" as the largest int32 or int64. No guard is spent on a symbol against it."""
+
+
+class _Cut(NamedTuple):
+    """A Python slice whose ends may be symbolic."""
+
+    begin: Expr | None = None
+    end: Expr | None = None
+    step: int = 1
+
+
+_Entry = _Cut | Expr | None
+"""As in a NumPy index: a slice, one position whose axis goes, or a new axis."""
+
+
+def _entries(call: Call) -> list[_Entry]:
+    """The subscript that the op stands for, with an entry for every axis of the input."""
+    rank = len(call.shape(0))
+    begins, ends = call.size_argument(1, "begin"), call.size_argument(2, "end")
+    lists_axes = call.op in ("StridedSliceV2", "StridedSliceV3")
+    if lists_axes:
+        steps = call.integers(4) if call.optional(4) else (1,) * len(begins)
+    else:
+        steps = call.argument(3, "strides")
+    if not len(begins) == len(ends) == len(steps):
+        raise Invalid(f"begin {show(begins)}, end {show(ends)} and strides {show(steps)} differ in length")
+    if 0 in steps:
+        raise Invalid("a stride is 0")
+    cuts = [_Cut(*each) for each in zip(begins, ends, steps, strict=True)]
+    if lists_axes and call.optional(3):
+        by_axis = dict(zip(axes_in(rank, call.integers(3)), cuts, strict=True))
+        cuts = [by_axis.get(axis, _Cut()) for axis in range(rank)]
+    return _masked(call, cuts, rank)
+
+
+def _masked(call: Call, cuts: list[_Cut], rank: int) -> list[_Entry]:
+    """Applies TensorFlow's five masks. Bit i of each speaks of cut i."""
+    entries: list[_Entry] = []
+    ellipses = []
+    for position, cut in enumerate(cuts):
+        names = ("begin", "end", "ellipsis", "new_axis", "shrink_axis")
+        marks = {name for name in names if call.int_attr(f"{name}_mask", 0) >> position & 1}
+        if "ellipsis" in marks:
+            ellipses.append(len(entries))
+        elif "new_axis" in marks:
+            entries.append(None)
+        elif "shrink_axis" in marks:
+            entries.append(cut.begin or 0)
+        else:
+            begin, end = None if "begin" in marks else cut.begin, None if "end" in marks else cut.end
+            entries.append(_Cut(begin, end, cut.step))
+    spare = rank - sum(entry is not None for entry in entries)
+    if spare < 0 or len(ellipses) > 1:
+        raise Invalid(f"it slices more axes than rank {rank} has" if spare < 0 else "it has two ellipses")
+    at = ellipses[0] if ellipses else len(entries)
+    return [*entries[:at], *[_Cut()] * spare, *entries[at:]]
+
+
+def _clamped(call: Call, position: Expr, dim: Expr, low: Expr, high: Expr) -> Expr:
+    if isinstance(position, int) and not isinstance(dim, int) and abs(position) >= _FAR:
+        return high if position > 0 else low
+    if call.dims.expect(position, "<", 0):
+        return position + dim if call.dims.expect(position + dim, ">=", low) else low
+    return position if call.dims.expect(position, "<=", high) else high
+
+
+def _length(call: Call, cut: _Cut, dim: Expr) -> Expr:
+    low, high = (0, dim) if cut.step > 0 else (-1, dim - 1)
+    first, last = (low, high) if cut.step > 0 else (high, low)
+    try:
+        begin = first if cut.begin is None else _clamped(call, cut.begin, dim, low, high)
+        end = last if cut.end is None else _clamped(call, cut.end, dim, low, high)
+        span = settle(end - begin if cut.step > 0 else begin - end)
+        return ceil_divide(span, abs(cut.step)) if call.dims.expect(span, ">=", 0) else 0
+    except Unsupported:
+        return call.dims.unknown()
+
+
+@shape_rule(*_STRIDED)
+def strided_slice_shape(call: Call) -> list[Operand]:
+    old, new = iter(call.shape(0)), []
+    for entry in _entries(call):
+        dim = 1 if entry is None else next(old)
+        if entry is None or isinstance(entry, _Cut):
+            new.append(_length(call, entry or _Cut(), dim))
+        elif isinstance(entry, int) and isinstance(dim, int) and not -dim <= entry < dim:
+            raise Invalid(f"index {entry} is out of range for a dim of {dim}")
+    return [Operand(call.dtype(0), tuple(new))]
+
+
+@evaluation(*_STRIDED)
+def strided_slice(call: Call) -> list[Array]:
+    subscript = tuple(slice(*entry) if isinstance(entry, _Cut) else entry for entry in _entries(call))
+    return [call.value(0)[(*subscript, ...)]]
+
+
+def _windows(call: Call) -> list[tuple[Expr, Expr]]:
+    """The offset and size on each axis. A size of -1 takes the rest."""
+    shape, offsets, sizes = call.shape(0), call.size_argument(1, "offsets"), call.size_argument(2, "size")
+    if not len(shape) == len(offsets) == len(sizes):
+        raise Invalid(f"offsets {show(offsets)} and size {show(sizes)} do not fit rank {len(shape)}")
+    windows = []
+    for dim, offset, size in zip(shape, offsets, sizes, strict=True):
+        length = dim - offset if size == -1 else size
+        if any(isinstance(room, int) and room < 0 for room in (offset, settle(dim - offset - length))):
+            raise Invalid(f"offsets {show(offsets)} and size {show(sizes)} reach outside the input")
+        windows.append((offset, length))
+    return windows
+
+
+@shape_rule("Slice", "SliceD")
+def slice_shape(call: Call) -> list[Operand]:
+    return [Operand(call.dtype(0), tuple(size for _, size in _windows(call)))]
+
+
+@evaluation("Slice", "SliceD")
+def slice_(call: Call) -> list[Array]:
+    return [call.value(0)[(*(slice(offset, offset + size) for offset, size in _windows(call)), ...)]]
