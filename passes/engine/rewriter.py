@@ -102,7 +102,8 @@ class Rewriter(Editor):
 
     def _begin_step(self, start: Snapshot) -> None:
         self._log.clear()
-        self._step, self._phase = _Span(self.graph, start, 0), _Span(self.graph, start, 0)
+        self._step: _Span = _Span(self.graph, start, 0)
+        self._phase: _Span = _Span(self.graph, start, 0)
         self._phases: list[Phase] = []
         self._findings: list[Finding] = []
 

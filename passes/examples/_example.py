@@ -15,5 +15,7 @@ class Example:
     build: Callable[[], Graph]
     rank: int = 50
     """Its place in the list."""
+    opens_at: str = ""
+    """The pass whose first step is shown first; by default the run's first step."""
     sound: bool = True
     """False if it is there to show a fault or a failure."""

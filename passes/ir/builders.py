@@ -83,7 +83,7 @@ class OperatorBuilder(_Builder):
         outputs: Sequence[Tensor] | None = None,
         **attrs: Any,
     ) -> Node:
-        """An operator. Unless `outputs` is given it has one, by default of the first input's dtype and format."""
+        """An operator. By default it has one output, of the first input's dtype and origin format."""
         if outputs is None:
             first = self.graph.output(port_of(inputs[0])) if inputs and inputs[0] else None
             like = first if isinstance(first, Tensor) else Tensor("float32", ())
@@ -126,7 +126,7 @@ class KernelBuilder(_Builder):
         schedule: Sequence[str] | None = None,
         **attrs: Any,
     ) -> Node:
-        """A node. Its axes and repeats default to those of its first input that has any, or to the table's."""
+        """A node. Axes and repeats default to those of its first input with any, or to the table's."""
         views = [view for each in inputs if isinstance(view := self.graph.output(port_of(each)), View)]
         like = next((view for view in views if view.axes), None)
         inherits = like is not None and axes is None

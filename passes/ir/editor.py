@@ -56,7 +56,8 @@ class Editor:
     def update(self, node: NodeRef, **fields: Any) -> Node:
         """Replace fields of a node, such as `name`, `op`, `outputs` or `schedule`."""
         old = self.graph.node(node)
-        new = replace(old, **{key: tuple(v) if isinstance(v, list) else v for key, v in fields.items()})
+        fields = {key: tuple(value) if isinstance(value, list) else value for key, value in fields.items()}
+        new = replace(old, **fields)
         if new == old:
             return old
         if "inputs" in fields or "control_inputs" in fields:

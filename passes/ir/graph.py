@@ -55,7 +55,7 @@ class Graph:
     _named: HashTrieMap[str, tuple[NodeId, ...]]
 
     @classmethod
-    def of(cls, nodes: Iterable[Node] = (), header: Header | None = None) -> "Graph":
+    def of(cls, nodes: Iterable[Node] = (), header: Header | None = None) -> Graph:
         """A graph of these nodes, listed in the order of their ids. Edges must lead to nodes among them."""
         by_id = {node.id: node for node in nodes}
         uses, controlled, named = defaultdict(list), defaultdict(list), defaultdict(list)
@@ -170,7 +170,7 @@ class Graph:
     def _distinct(self, ids: Iterable[NodeId]) -> list[Node]:
         return [self._nodes[each] for each in dict.fromkeys(ids)]
 
-    def edited(self, edit: "Edit") -> "Graph":
+    def edited(self, edit: Edit) -> Graph:
         """The graph after one edit. This is the editor's primitive; it checks nothing."""
         if isinstance(edit, Header):
             return replace(self, header=edit)

@@ -13,8 +13,22 @@ from passes.files.graph_json.checked import VERSION, Entry, expect, expression, 
 from passes.files.graph_json.constants import read_elements
 from passes.files.place import within
 from passes.ir import (
-    NO_ATTRS, ROOT, UNKNOWN_RANK, Axis, Constant, DTypeCode, Graph, Guard, Header, Input, Node, Port, Tagged,
-    Tensor, View, dtypes,
+    NO_ATTRS,
+    ROOT,
+    UNKNOWN_RANK,
+    Axis,
+    Constant,
+    DTypeCode,
+    Graph,
+    Guard,
+    Header,
+    Input,
+    Node,
+    Port,
+    Tagged,
+    Tensor,
+    View,
+    dtypes,
 )  # fmt: skip
 from passes.ir.tensors import AXIS_TYPES
 
