@@ -1,14 +1,13 @@
 """Graph JSON to Graph."""
 
 import base64
-import json
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
 from passes import formats
-from passes.errors import Error, FileError, did_you_mean
-from passes.files import limits
+from passes.errors import Error, did_you_mean
+from passes.files import json_text, limits
 from passes.files.graph_json.checked import VERSION, Entry, expect, expression, flag, integer, text
 from passes.files.graph_json.constants import read_elements
 from passes.files.place import within
@@ -67,15 +66,20 @@ _TENSOR_KEYS = (
 )  # fmt: skip
 
 
+def is_graph(document: Any) -> bool:
+    """Whether parsed JSON is meant as a graph, even if a key is misspelt, or holds one under ``graph``."""
+    if not isinstance(document, dict):
+        return False
+    return isinstance(document.get("graph"), dict) or any(did_you_mean(key, ["nodes"]) for key in document)
+
+
 def read(source: str) -> Graph:
-    try:
-        return _graph(json.loads(source))
-    except json.JSONDecodeError as error:
-        raise FileError(f"line {error.lineno}, column {error.colno}: Bad JSON: {error.msg}.") from None
-    except RecursionError:
-        raise FileError("The JSON is nested too deeply.") from None
-    except ValueError as error:
-        raise FileError(f"Bad JSON: {error}.") from None
+    return from_document(json_text.parse(source))
+
+
+def from_document(document: Any) -> Graph:
+    is_wrapped = "nodes" not in expect(document, dict) and "graph" in document
+    return _graph(document["graph"] if is_wrapped else document)
 
 
 def _one_of(*choices: str) -> Callable[[Any], Any]:

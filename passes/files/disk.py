@@ -1,0 +1,88 @@
+"""Graphs from and to paths."""
+
+import gzip
+import os
+import secrets
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from passes.errors import FileError, did_you_mean
+from passes.files import graph_json, kinds, limits, protobuf, unpack
+from passes.files.ge.writer import write_model
+from passes.files.kernel.proto_writer import write_kernel
+from passes.files.place import within
+from passes.ir import Graph
+
+_GZIP_LEVEL = 6
+
+
+def load(path: str | os.PathLike[str]) -> Graph:
+    """The graph in a file of any kind that can be read, gzipped or not."""
+    path = Path(os.path.expanduser(path))  # noqa: PTH111 (Path's own fails on a name such as ~lock.json)
+    with within(str(path)), system_errors(path):
+        if path.is_dir():
+            raise FileError("This is a folder. Name one of the files in it.")
+        limits.check(path.stat().st_size, limits.MAX_BYTES, "bytes")
+        with path.open("rb") as stream:
+            data = unpack.read_all(stream)
+    return kinds.read(data, path.name, path.parent)
+
+
+def _protobuf_text(graph: Graph) -> str:
+    return protobuf.render(write_kernel(graph) if graph.level == "kernel" else write_model(graph))
+
+
+_WRITERS: dict[str, Callable[[Graph], str]] = {".json": graph_json.write, ".txt": _protobuf_text}
+
+
+def write(graph: Graph, name: str) -> bytes:
+    """The content of a file of this name: Graph JSON for ``.json``, the compiler's text for ``.txt``.
+
+    A further ``.gz`` compresses it.
+    """
+    writer = _WRITERS.get(Path(name.lower().removesuffix(".gz")).suffix)
+    if writer is None:
+        raise FileError("The name must end in .json (Graph JSON) or .txt (ge_proto), and then perhaps .gz.")
+    data = writer(graph).encode()
+    return gzip.compress(data, _GZIP_LEVEL, mtime=0) if name.lower().endswith(".gz") else data
+
+
+def save(graph: Graph, path: str | os.PathLike[str]) -> None:
+    """Write a graph as `write` does. The file appears whole or not at all."""
+    path = Path(os.path.expanduser(path))  # noqa: PTH111
+    with within(str(path)), system_errors(path):
+        if path.is_dir():
+            raise FileError("This is a folder. Name a file in it.")
+        _replace(path.resolve(), write(graph, path.name))
+
+
+def _replace(path: Path, data: bytes) -> None:
+    draft = path.with_name(f".{secrets.token_hex(8)}.part")
+    try:
+        with draft.open("xb") as stream:
+            stream.write(data)
+            stream.flush()
+            os.fsync(stream.fileno())
+        with suppress(FileNotFoundError):
+            shutil.copymode(path, draft)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def system_errors(path: Path) -> Iterator[None]:
+    """Put what the operating system says about a path into a FileError."""
+    try:
+        yield
+    except FileNotFoundError:
+        if not path.parent.is_dir():
+            raise FileError(f"There is no folder {str(path.parent)!r}.") from None
+        names: list[str] = []
+        with suppress(OSError):
+            names = [each.name for each in path.parent.iterdir()]
+        raise FileError(f"There is no such file.{did_you_mean(path.name, names)}") from None
+    except OSError as error:
+        raise FileError(f"{error.strerror or error}.") from None

@@ -1,0 +1,1 @@
+"""The compiler's operator graphs. Every dialect is first brought into the form of one ModelDef message."""
