@@ -1,0 +1,239 @@
+"""How two versions of a node differ, field by field."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from itertools import zip_longest
+from typing import Any, Literal
+
+from passes.analysis import bookkeeping
+from passes.analysis.attribute_values import is_empty, same_value, value_text
+from passes.ir import ROOT, Graph, Input, Node, NodeId, Port, Tensor, View
+from passes.ir.expressions import provably_equal, to_text
+
+Kind = Literal["name", "op", "edge", "port", "schedule", "attribute", "subgraph", "kernel", "graph"]
+
+_TENSOR_FIELDS = ("dtype", "shape", "format", "origin_format", "groups", "c0", "reshape_type")
+_SYMBOLIC_FIELDS = ("symbolic_shape", "symbolic_value")
+_UNORDERED = (bookkeeping.ORIGINAL_NAMES, bookkeeping.ORIGINAL_TYPES)
+_CONSTANT_OPS = ("Const", "Constant", "Variable")
+
+
+@dataclass(frozen=True, slots=True)
+class Difference:
+    """One field that differs, with both values as text. A value that is not there is None."""
+
+    kind: Kind
+    field: str
+    """Such as ``shape``, ``source``, or an attribute's key."""
+    before: str | None
+    after: str | None
+    port: str = ""
+    """``input 1`` or ``output 0``; empty for a field of the node itself."""
+    bookkeeping: bool = False
+    inherited: bool = False
+    """Whether an input's description only repeats its producer's, both before and after."""
+
+    @property
+    def label(self) -> str:
+        return f"{self.port} {self.field}".strip()
+
+    def __str__(self) -> str:
+        before, after = ("none" if each is None else each for each in (self.before, self.after))
+        return f"{self.label}: {before} → {after}"
+
+
+class Comparison:
+    """Compares nodes of two graphs in which equal ids mean the same node. Nested kernels are left aside.
+
+    Without the graphs, producers and axes go by number. `absorbed` maps fused nodes to what they became.
+    """
+
+    def __init__(
+        self, before: Graph | None, after: Graph | None, absorbed: Mapping[NodeId, NodeId] | None = None
+    ) -> None:
+        self._old, self._new = _Names(before), _Names(after)
+        self._absorbed = absorbed or {}
+
+    def differences(self, old: Node, new: Node) -> Iterator[Difference]:
+        yield from _unequal("name", "name", old.name, new.name)
+        yield from _unequal("op", "op", old.op, new.op)
+        yield from _unequal("subgraph", "in subgraph", _scope_text(old), _scope_text(new))
+        yield from _unequal("subgraph", "calls", old.subgraphs or None, new.subgraphs or None)
+        yield from self._inputs(old, new)
+        yield from self._control_inputs(old, new)
+        for index, (was, now) in enumerate(zip_longest(old.outputs, new.outputs)):
+            yield from _at(f"output {index}", self._description(was, now, new))
+        yield from self._schedule(old, new)
+        yield from _attributes(old, new)
+        yield from _noted("attribute", _entries(old.fields, new.fields))
+
+    def _inputs(self, old: Node, new: Node) -> Iterator[Difference]:
+        for index, (was, now) in enumerate(zip_longest(old.inputs, new.inputs, fillvalue=Input(None))):
+            if not self._same_source(was.source, now.source):
+                texts = self._old.port(was.source), self._new.port(now.source)
+                yield Difference("edge", "source", *texts, port=f"input {index}")
+            # An input that nothing feeds has a description in some kinds of file only.
+            if was.tensor and now.tensor and was.source and now.source and was.tensor != now.tensor:
+                yield from _at(f"input {index}", self._input_description(was, now, new))
+
+    def _same_source(self, was: Port | None, now: Port | None) -> bool:
+        return was == now or bool(was and now and self._absorbed.get(was.node) == now.node)
+
+    def _input_description(self, was: Input, now: Input, node: Node) -> Iterator[Difference]:
+        own = {
+            each.field
+            for names, (source, tensor) in ((self._old, was), (self._new, now))
+            for each in self._description(names.output(source), tensor, node)
+        }
+        for each in self._description(was.tensor, now.tensor, node):
+            yield replace(each, inherited=own.isdisjoint((each.field, "tensor")))
+
+    def _control_inputs(self, old: Node, new: Node) -> Iterator[Difference]:
+        if {self._absorbed.get(each, each) for each in old.control_inputs} != set(new.control_inputs):
+            texts = self._old.nodes(old.control_inputs), self._new.nodes(new.control_inputs)
+            yield Difference("edge", "control inputs", *texts)
+
+    def _description(
+        self, was: Tensor | View | None, now: Tensor | View | None, node: Node
+    ) -> Iterator[Difference]:
+        if isinstance(was, View) and isinstance(now, View):
+            yield from self._view(was, now)
+        elif was == now:
+            return
+        elif isinstance(was, Tensor) and isinstance(now, Tensor):
+            yield from _tensor(was, now)
+        else:
+            yield Difference("port", "tensor", _brief(was), _brief(now))
+            return
+        for key, before, after in _entries(was.attrs, now.attrs):
+            noise = bookkeeping.is_bookkeeping(key, node, on_tensor=True)
+            yield _of_values("attribute", key, before, after, noise)
+
+    def _view(self, was: View, now: View) -> Iterator[Difference]:
+        yield from _unequal("port", "dtype", was.dtype, now.dtype)
+        for field in ("axes", "vectorized_axes"):
+            names = self._old.axes(getattr(was, field)), self._new.axes(getattr(now, field))
+            yield from _unequal("port", field, *names)
+        for field in ("repeats", "strides", "vectorized_strides"):
+            yield from _sizes(field, was, now)
+
+    def _schedule(self, old: Node, new: Node) -> Iterator[Difference]:
+        yield from _unequal(
+            "schedule", "schedule", self._old.axes(old.schedule), self._new.axes(new.schedule)
+        )
+        yield from _unequal(
+            "schedule", "loop_axis", self._old.axis(old.loop_axis), self._new.axis(new.loop_axis)
+        )
+
+
+class _Names:
+    """What one graph calls its nodes and axes."""
+
+    def __init__(self, graph: Graph | None) -> None:
+        self._graph = graph
+        self._axes = dict(enumerate(axis_labels(graph))) if graph is not None else {}
+
+    def node(self, node_id: NodeId) -> str:
+        node = self._graph.get(node_id) if self._graph else None
+        return node.name if node else f"#{node_id}"
+
+    def nodes(self, ids: Iterable[NodeId]) -> str | None:
+        return ", ".join(map(self.node, ids)) or None
+
+    def port(self, port: Port | None) -> str | None:
+        return None if port is None else self.node(port.node) + (f":{port.output}" if port.output else "")
+
+    def output(self, port: Port | None) -> Tensor | View | None:
+        return self._graph.output(port) if self._graph and port and port.node in self._graph else None
+
+    def axis(self, axis: int | None) -> str | None:
+        return None if axis is None else self._axes.get(axis, str(axis))
+
+    def axes(self, axes: Iterable[int]) -> tuple[str | None, ...]:
+        return tuple(map(self.axis, axes))
+
+
+def axis_labels(graph: Graph) -> list[str]:
+    """The name of each axis, with its number where the name is not unique."""
+    uses = Counter(axis.name for axis in graph.axes)
+    return [axis.name + (f"#{index}" if uses[axis.name] > 1 else "") for index, axis in enumerate(graph.axes)]
+
+
+def _tensor(was: Tensor, now: Tensor) -> Iterator[Difference]:
+    for field in _TENSOR_FIELDS:
+        yield from _unequal("port", field, getattr(was, field), getattr(now, field))
+    if was.origin_shape != now.origin_shape:
+        # Files spell an origin that was never set in three ways: missing, empty, or as the stored shape.
+        origins = was.origin_shape, now.origin_shape
+        unset = None in origins and all(each.origin_shape in (None, (), each.shape) for each in (was, now))
+        yield _of_values("port", "origin_shape", *origins, unset)
+    for field in _SYMBOLIC_FIELDS:
+        yield from _sizes(field, was, now)
+    if was.name != now.name:
+        yield Difference("port", "name", was.name or None, now.name or None, bookkeeping=True)
+
+
+def _sizes(field: str, was: Tensor | View, now: Tensor | View) -> Iterator[Difference]:
+    old, new = getattr(was, field), getattr(now, field)
+    if old == new or (old and new and len(old) == len(new) and all(map(provably_equal, old, new))):
+        return
+    before, after = (None if each is None else f"[{', '.join(map(to_text, each))}]" for each in (old, new))
+    yield Difference("port", field, before, after)
+
+
+def _attributes(old: Node, new: Node) -> Iterator[Difference]:
+    for key, before, after in _entries(old.attrs, new.attrs):
+        if key == "value" and old.op in _CONSTANT_OPS and (before is None or after is None):
+            continue  # A dump without constant data drops the whole attribute.
+        holders = [node for node in (old, new) if key in node.attrs]
+        noise = all(bookkeeping.is_bookkeeping(key, node) for node in holders)
+        if key == bookkeeping.FUSION_SCOPE:
+            noise = _is_due_to_fuse(before) == _is_due_to_fuse(after)
+        elif key in _UNORDERED and isinstance(before, tuple | list) and isinstance(after, tuple | list):
+            noise = set(map(str, before)) == set(map(str, after))
+        yield _of_values("attribute", key, before, after, noise)
+
+
+def _is_due_to_fuse(scope: Any) -> bool:
+    return isinstance(scope, int) and scope >= 0
+
+
+def _entries(old: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator[tuple[str, Any, Any]]:
+    """The key and both values of each entry that differs."""
+    for key in () if old is new else {**old, **new}:
+        if not same_value(before := old.get(key), after := new.get(key)):
+            yield key, before, after
+
+
+def noted_entries(old: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator[Difference]:
+    """The entries of a graph's own attributes that differ, all as bookkeeping."""
+    return _noted("graph", _entries(old, new))
+
+
+def _noted(kind: Kind, entries: Iterable[tuple[str, Any, Any]]) -> Iterator[Difference]:
+    return (_of_values(kind, key, before, after, True) for key, before, after in entries)
+
+
+def _unequal(kind: Kind, field: str, before: Any, after: Any) -> tuple[Difference, ...]:
+    return () if before == after else (_of_values(kind, field, before, after, False),)
+
+
+def _of_values(kind: Kind, field: str, before: Any, after: Any, noise: bool) -> Difference:
+    old, new = (None if each is None else value_text(each) for each in (before, after))
+    noise = noise or (kind == "attribute" and is_empty(before) and is_empty(after))
+    return Difference(kind, field, old, new, bookkeeping=noise)
+
+
+def _at(port: str, found: Iterable[Difference]) -> Iterator[Difference]:
+    return (replace(each, port=port) for each in found)
+
+
+def _scope_text(node: Node) -> str | None:
+    return None if node.scope == ROOT else node.scope
+
+
+def _brief(output: Tensor | View | None) -> str | None:
+    if isinstance(output, Tensor):
+        return f"{output.dtype} {list(output.shape)} {output.format}"
+    return output.dtype if output else None
