@@ -1,30 +1,36 @@
 """The order in which node passes meet the nodes."""
 
-from collections import Counter, deque
-from collections.abc import Sequence
+from collections import Counter, defaultdict, deque
+from collections.abc import Iterable, Sequence
 
 from passes.engine.base import NodePass
 from passes.engine.options import named_node
 from passes.engine.outcomes import Applied, Declined, PassFailed
 from passes.engine.rewriter import Rewriter
-from passes.ir import ROOT, Node, NodeId
+from passes.errors import count
+from passes.ir import ROOT, Graph, Node, NodeId
 
 MAX_NESTING = 25
 VISITS_PER_NODE = 10
 MANY_PREDECESSORS = 1000
+_BACK_EDGE_SOURCES = ("NextIteration", "RefNextIteration")
 
 
 class Walk:
     """Takes a group of node passes over a graph.
 
     A kernel's nodes are met once, in list order. An operator is met after its predecessors, and again
-    whenever a pass asks for it.
+    whenever a pass asks for it. Operators that a pass adds are met too, without its asking.
     """
 
     def __init__(self, group: Sequence[NodePass], edit: Rewriter) -> None:
         self._group = group
         self._edit = edit
         self._rewritten: list[list[Node]] = [[] for _ in group]
+        # Kept here because listing a scope of an edited graph would sort the whole graph each time.
+        self._members: dict[str, dict[NodeId, None]] = defaultdict(dict)
+        for node in edit.graph.nodes:
+            self._members[node.scope][node.id] = None
 
     def run(self) -> None:
         edit = self._edit
@@ -50,28 +56,38 @@ class Walk:
         edit = self._edit
         if depth > MAX_NESTING:
             raise PassFailed(f"subgraphs are nested more than {MAX_NESTING} deep", edit.subject)
-        queue = _Queue(edit, scope)
-        fired: deque[str] = deque(maxlen=50)
-        for _ in range(VISITS_PER_NODE * len(edit.graph.nodes_in(scope))):
+        queue = _Queue(edit, scope, self._members[scope])
+        lately_fired: deque[str] = deque(maxlen=50)
+        for _ in range(VISITS_PER_NODE * queue.starting_size):
             if (node := queue.pop()) is None:
-                return
-            successors = edit.graph.successors(node)
-            fired.extend(self._apply_group(node.id))
-            queue.request(edit.take_requests())
+                break
+            before = edit.graph
+            lately_fired.extend(self._visit(node, queue))
             if (survivor := edit.graph.get(node)) and survivor.subgraphs:
                 for subgraph in survivor.subgraphs:
                     self._walk(subgraph, depth + 1)
-                fired.extend(self._apply_group(node.id))
-                queue.request(edit.take_requests())
-            queue.offer(successors + (edit.graph.successors(node) if node in edit.graph else []))
+                lately_fired.extend(self._visit(node, queue))
+            queue.leave(node, before)
         if queue.pop():
-            busiest = ", ".join(name for name, _ in Counter(fired).most_common()) or self._group[0].name
-            edit.report(
-                "warning",
-                None,
-                f"Did not settle in {VISITS_PER_NODE} visits per node: {busiest} kept firing.",
-            )
-            edit.discard()
+            busiest = ", ".join(name for name, _ in Counter(lately_fired).most_common()) or edit.pass_name
+            self._warn(None, f"Did not settle in {VISITS_PER_NODE} visits per node: {busiest} kept going.")
+        elif missed := queue.unseen():
+            self._warn(missed[0], f"{count(len(missed), 'node')} on or behind a cycle could not be visited.")
+
+    def _visit(self, node: Node, queue: "_Queue") -> list[str]:
+        edit = self._edit
+        first_new = edit.graph.next_id
+        fired = self._apply_group(node.id)
+        added = [new for each in range(first_new, edit.graph.next_id) if (new := edit.graph.get(each))]
+        for new in added:
+            self._members[new.scope][new.id] = None
+        edit.revisit(*added)
+        queue.request(edit.take_requests())
+        return fired
+
+    def _warn(self, node: Node | None, message: str) -> None:
+        self._edit.report("warning", node, message)
+        self._edit.discard()
 
     def _apply_group(self, node_id: NodeId) -> list[str]:
         """Returns the names of the passes that changed something."""
@@ -98,14 +114,21 @@ class Walk:
 class _Queue:
     """The nodes of one scope that are due. A node counts as seen once it has been queued."""
 
-    def __init__(self, edit: Rewriter, scope: str) -> None:
+    def __init__(self, edit: Rewriter, scope: str, members: Iterable[NodeId]) -> None:
         self._edit = edit
         self._scope = scope
-        self._due = deque(node.id for node in edit.graph.nodes_in(scope) if not edit.graph.predecessors(node))
-        self._seen = set(self._due)
+        self._members = members
+        self._seen: set[NodeId] = set()
         self._visited: set[NodeId] = set()
+        self._left: set[NodeId] = set()
+        self._due: deque[NodeId] = deque()
         self._later: dict[NodeId, None] = {}
         self._crowded: dict[NodeId, None] = {}
+        nodes = self.unseen()
+        self.starting_size = len(nodes)
+        for node in nodes:
+            if not _predecessors(node):
+                self._push(node.id)
 
     def pop(self) -> Node | None:
         while self._due or self._refill():
@@ -114,43 +137,63 @@ class _Queue:
                 return node
         return None
 
-    def offer(self, successors: list[Node]) -> None:
-        for successor in successors:
-            node = self._edit.graph.get(successor)
-            if node is None or node.id in self._seen:
+    def leave(self, node: Node, before: Graph) -> None:
+        """Queue the successors that a node had before its visit or has now, if they are ready."""
+        now = self._edit.graph
+        if now is before and node.id in self._left:
+            return  # A widely shared constant is revisited for each of its consumers that folds.
+        self._left.add(node.id)
+        for successor in before.successors(node) + ([] if now is before else now.successors(node)):
+            if successor.id in self._seen or successor.id in self._crowded:
                 continue
-            if len(node.inputs) + len(node.control_inputs) > MANY_PREDECESSORS:
-                self._crowded[node.id] = None
-            elif self._is_ready(node):
-                self._push(node.id)
+            if (current := now.get(successor)) and len(_predecessors(current)) > MANY_PREDECESSORS:
+                self._crowded[current.id] = None
+            else:
+                self._push_if_ready(successor.id)
 
     def request(self, requests: list[tuple[NodeId, bool]]) -> None:
         for node_id, immediately in requests:
             node = self._edit.graph.get(node_id)
             if node is None or node.scope != self._scope:
                 continue
-            if immediately and node_id in self._visited:
-                self._due.appendleft(node_id)
+            if immediately:
+                if node_id in self._visited:
+                    self._due.appendleft(node_id)
             elif node_id in self._seen or self._is_ready(node):
                 self._later[node_id] = None
 
+    def unseen(self) -> list[Node]:
+        """In list order."""
+        graph = self._edit.graph
+        nodes = (graph.get(each) for each in self._members if each not in self._seen)
+        return sorted(filter(None, nodes), key=graph.place)
+
     def _is_ready(self, node: Node) -> bool:
-        # A loop's back edge comes from NextIteration, which cannot be seen before the loop's head.
-        return all(
-            each.id in self._seen or each.op == "NextIteration"
-            for each in self._edit.graph.predecessors(node)
-        )
+        # A loop's back edge cannot be seen before the loop's head.
+        graph = self._edit.graph
+        return all(graph.node(each).op in _BACK_EDGE_SOURCES for each in _predecessors(node) - self._seen)
 
     def _push(self, node_id: NodeId) -> None:
         self._seen.add(node_id)
         self._due.append(node_id)
 
+    def _push_if_ready(self, node_id: NodeId) -> None:
+        if node_id not in self._seen and (node := self._edit.graph.get(node_id)) and self._is_ready(node):
+            self._push(node_id)
+
     def _refill(self) -> bool:
         for node_id in self._later:
             self._push(node_id)
+        for node_id in self._crowded:
+            self._push_if_ready(node_id)
         self._later.clear()
+        self._crowded.clear()
         if not self._due:
-            for node_id in self._crowded.keys() - self._seen:
-                if (node := self._edit.graph.get(node_id)) and self._is_ready(node):
-                    self._push(node_id)
+            # A pass may have cut the edge that a node was waiting on, and asked for no re-pass.
+            for node in self.unseen():
+                self._push_if_ready(node.id)
         return bool(self._due)
+
+
+def _predecessors(node: Node) -> set[NodeId]:
+    return {*(source.node for _, source in node.connected()), *node.control_inputs}

@@ -1,0 +1,102 @@
+"""Replacing a node by constants: what the two folding passes share."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from passes.engine import Declined, Rewriter
+from passes.formats.blocks import show
+from passes.ir import Constant, Node, Tensor, is_known
+from passes.transforms.operators._deletion import isolate_and_delete
+from passes.transforms.operators._reporting import listed
+from passes.transforms.operators._vocabulary import (
+    ENTERS,
+    GRAPH_INPUTS,
+    STREAM_LABEL,
+    SWITCHES,
+    folding_ban,
+    writes_variable,
+)
+
+MAX_INHERITED_CONTROL_EDGES = 64
+
+FOLDING_FAULTS = ("A producer that is left without consumers is removed even if it writes a variable.",)
+FOLDING_DEPARTURES = (
+    "A new constant is named after the node and its output; the original uses a thread id and a counter.",
+    "A node is replaced at once. During shape inference the original waits until the walk has ended.",
+    f"A removed producer hands on more than {MAX_INHERITED_CONTROL_EDGES} control edges through one NoOp, "
+    "so that they do not pile up along a chain.",
+)
+
+
+def refusal_to_fold(node: Node) -> Declined | None:
+    """Why neither folding pass may touch this node, if there is a reason."""
+    if ban := folding_ban(node):
+        return Declined(f"its attribute {ban} forbids folding")
+    if not node.outputs:
+        return Declined("it has no output")
+    if all(is_known(each.shape) and 0 in each.shape for each in node.tensors):
+        return Declined(f"its result is empty ({listed(show(each.shape) for each in node.tensors)})")
+    return None
+
+
+def replace_by_constants(edit: Rewriter, node: Node, values: Sequence[Constant], corrected: bool) -> None:
+    """Put a Const in the place of each output that is read, and remove the node and its idle producers.
+
+    The constants get control edges from all that came before the node, so they run no earlier than it did.
+    """
+    _keep_conditional(edit, node)
+    producers = edit.graph.producers(node)
+    for output, value in enumerate(values):
+        if edit.graph.uses(node.port(output)):
+            _add_constant(edit, node, output, value)
+    isolate_and_delete(edit, node)
+    for producer in producers:
+        if edit.graph.uses(producer) or producer.op in GRAPH_INPUTS | ENTERS:
+            continue
+        if writes_variable(producer):
+            if corrected:
+                continue
+            edit.report("error", node, f"{producer.name} is removed as unused, but it writes a variable.")
+        crowded = len(producer.control_inputs) > MAX_INHERITED_CONTROL_EDGES
+        isolate_and_delete(edit, producer, through_no_op=crowded)
+
+
+def _keep_conditional(edit: Rewriter, node: Node) -> None:
+    """A control edge from a Switch would fire on both branches, so one from an Identity marks the branch."""
+    for index, source in node.connected():
+        if edit.graph.node(source.node).op in SWITCHES:
+            branch = edit.graph.node(source.node).tensors[source.output]
+            name = edit.free_name(f"{node.name}_ctrl_identity_{index}", node.scope)
+            marker = edit.add(name, "Identity", [source], [branch], after=source.node)
+            edit.connect(None, node, index)
+            edit.add_control(marker, node)
+
+
+def _add_constant(edit: Rewriter, node: Node, output: int, value: Constant) -> None:
+    declared = node.tensors[output]
+    tensor = _describing(value, declared)
+    attrs: dict[str, Any] = {"value": value, "_is_from_constant_folding": True}
+    if STREAM_LABEL in node.attrs:
+        attrs[STREAM_LABEL] = node.attrs[STREAM_LABEL]
+    name = edit.free_name(f"{node.name}_const{output}", node.scope)
+    constant = edit.add(name, "Const", (), [tensor], attrs, first=True, scope=node.scope)
+    edit.add_control(node, constant)
+    edit.explain(constant, f"the value of output {output} of {node.name}")
+    for use in edit.replace_uses(node.port(output), constant):
+        if not is_known(declared.shape) and edit.graph.node(use.node).inputs[use.input].tensor == declared:
+            edit.set_input_tensor(use.node, use.input, tensor)
+
+
+def _describing(value: Constant, declared: Tensor) -> Tensor:
+    if value.shape == declared.shape:
+        return declared
+    dtype = declared.dtype if is_known(declared.shape) else value.dtype
+    return replace(
+        declared,
+        dtype=dtype,
+        shape=value.shape,
+        origin_shape=value.shape,
+        symbolic_shape=None,
+        symbolic_value=None,
+    )

@@ -1,0 +1,43 @@
+"""What the operator passes share in telling the user what they did."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from passes.engine import Rewriter, Severity
+from passes.formats.blocks import show
+from passes.ir import Node, Tensor
+
+_NAMES_SHOWN = 4
+
+
+class Fault(NamedTuple):
+    """What is wrong with a rewrite that the original makes. It is a finding, or with `corrected` a refusal."""
+
+    severity: Severity
+    cause: str
+
+    def report(self, edit: Rewriter, node: Node) -> None:
+        edit.report(self.severity, node, f"The original goes ahead although {self.cause}.")
+
+
+def listed(items: Iterable[object]) -> str:
+    """``a``, ``a and b``, ``a, b, c, d and 3 more``. A node stands for its name."""
+    words = [each.name if isinstance(each, Node) else str(each) for each in items]
+    if len(words) > _NAMES_SHOWN + 1:
+        words[_NAMES_SHOWN:] = [f"{len(words) - _NAMES_SHOWN:,} more"]
+    return f"{', '.join(words[:-1])} and {words[-1]}" if len(words) > 1 else "".join(words) or "none"
+
+
+def stored(tensor: Tensor) -> str:
+    return f"{tensor.format} {show(tensor.shape)}"
+
+
+def name_of_new_node(edit: Rewriter, name: str, beside: Node, corrected: bool) -> str:
+    """The name for a node that the original names without looking whether the name is free."""
+    if corrected:
+        return edit.free_name(name, beside.scope)
+    if edit.graph.named(name, beside.scope):
+        edit.report(
+            "error", beside, f"Two nodes are now called {name}: the original does not check the name."
+        )
+    return name
