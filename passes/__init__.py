@@ -3,7 +3,7 @@
 The public names are those listed here and in `passes.analysis`, `passes.examples` and `passes.formats`.
 """
 
-from passes.api import parse_pipeline, registry, run
+from passes.api import parse_pipeline, run
 from passes.engine import (
     Applied,
     Cancelled,
@@ -15,6 +15,7 @@ from passes.engine import (
     Outcome,
     Pass,
     PassFailed,
+    PassSource,
     Phase,
     Pipeline,
     Preset,
@@ -27,6 +28,7 @@ from passes.engine import (
     option,
     options_of,
     run_stage,
+    source_of,
 )
 from passes.errors import Error
 from passes.files import load, read, save
@@ -34,6 +36,7 @@ from passes.formats import storage_shape
 from passes.ir import Axis, Constant, Expr, Graph, Node, NodeChange, Port, Tensor, View
 from passes.ir.builders import KernelBuilder, OperatorBuilder
 from passes.ir.expressions import to_text as expression_text
+from passes.plugins import PluginError, Plugins, PluginState, load_plugins, registry
 
 __all__ = [
     "Applied",
@@ -55,8 +58,12 @@ __all__ = [
     "Outcome",
     "Pass",
     "PassFailed",
+    "PassSource",
     "Phase",
     "Pipeline",
+    "PluginError",
+    "PluginState",
+    "Plugins",
     "Port",
     "Preset",
     "Refusal",
@@ -69,6 +76,7 @@ __all__ = [
     "View",
     "expression_text",
     "load",
+    "load_plugins",
     "option",
     "options_of",
     "parse_pipeline",
@@ -77,5 +85,6 @@ __all__ = [
     "run",
     "run_stage",
     "save",
+    "source_of",
     "storage_shape",
 ]

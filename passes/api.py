@@ -4,12 +4,7 @@ from passes import engine
 from passes.engine import Pipeline, Registry, Run
 from passes.errors import PipelineError
 from passes.ir import Graph, Level
-from passes.transforms import built_in
-
-
-def registry() -> Registry:
-    """Every pass and preset that pipeline text can name."""
-    return built_in()
+from passes.plugins import registry
 
 
 def parse_pipeline(text: str, level: Level, *, known: Registry | None = None) -> Pipeline:
@@ -17,10 +12,10 @@ def parse_pipeline(text: str, level: Level, *, known: Registry | None = None) ->
     return engine.parse_pipeline(text, level, known or registry())
 
 
-def run(graph: Graph, pipeline: str | Pipeline) -> Run:
+def run(graph: Graph, pipeline: str | Pipeline, *, known: Registry | None = None) -> Run:
     """Apply a pipeline. A pass that fails is the run's `error`; a bad pipeline or option raises."""
     if isinstance(pipeline, str):
-        pipeline = parse_pipeline(pipeline, graph.level)
+        pipeline = parse_pipeline(pipeline, graph.level, known=known)
     result = engine.run_pipeline(graph, pipeline)
     if result.error and result.error.bad_input:
         raise PipelineError(f"{result.error.pass_name}: {result.error.cause}")

@@ -4,10 +4,16 @@ from passes.analysis.bookkeeping import is_bookkeeping
 from passes.analysis.fields import Difference
 from passes.analysis.graph_diff import differences
 from passes.analysis.searching import search
+from passes.analysis.why_here import Verdict, passes_at
+from passes.analysis.why_order import Advice, what_would_help
 
 __all__ = [
+    "Advice",
     "Difference",
+    "Verdict",
     "differences",
     "is_bookkeeping",
+    "passes_at",
     "search",
+    "what_would_help",
 ]

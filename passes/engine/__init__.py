@@ -17,6 +17,7 @@ from passes.engine.pipeline import Group, Pipeline, parse_pipeline
 from passes.engine.registry import Preset, Registry, passes_in
 from passes.engine.rewriter import Progress, Rewriter
 from passes.engine.running import Run, run_pipeline, run_stage
+from passes.engine.source import PassSource, source_of
 from passes.engine.steps import Phase, Stage, Step
 
 __all__ = [
@@ -31,6 +32,7 @@ __all__ = [
     "Outcome",
     "Pass",
     "PassFailed",
+    "PassSource",
     "Phase",
     "Pipeline",
     "Preset",
@@ -50,4 +52,5 @@ __all__ = [
     "passes_in",
     "run_pipeline",
     "run_stage",
+    "source_of",
 ]

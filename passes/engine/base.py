@@ -62,6 +62,12 @@ class NodePass(Pass):
 
     at: str | None = None
 
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        super().__init_subclass__(**kwargs)
+        # As text, "Relu6" would contain the op Relu.
+        if isinstance(cls.ops, str):
+            cls.ops = (cls.ops,)
+
     def looks_at(self, node: Node) -> bool:
         return (not self.ops or node.op in self.ops) and self.at in (None, node.name)
 

@@ -74,9 +74,9 @@ def options_of(kind: type[Pass]) -> list[Option]:
 
 def _describe(kind: type[Pass], field: dataclasses.Field[Any], hint: Any) -> Option:
     if typing.get_origin(hint) in (types.UnionType, typing.Union):
-        hint = typing.get_args(hint)[0]
+        hint = next(each for each in typing.get_args(hint) if each is not types.NoneType)
     is_list = typing.get_origin(hint) in (tuple, list)
-    item = typing.get_args(hint)[0] if is_list else hint
+    item = next(iter(typing.get_args(hint)), None) if is_list else hint
     if item not in (bool, int, float, str):
         raise PipelineError(
             f"The option {field.name} of {kind.name} must be a bool, int, float, str or a tuple of one."
@@ -101,7 +101,10 @@ def configure(kind: type[Pass], given: Mapping[str, Sequence[str]]) -> Pass:
             raise PipelineError(
                 f"{kind.name} needs the option {each.name}{f' ({each.help})' if each.help else ''}."
             )
-    return kind(**values)
+    try:
+        return kind(**values)
+    except Exception as error:  # A pass may vet its options in __post_init__.
+        raise PipelineError(f"{kind.name}: {error}") from error
 
 
 def value_text(value: Any) -> str:

@@ -2,6 +2,7 @@
 
 import inspect
 from dataclasses import dataclass, field
+from types import FrameType
 from typing import Literal, NamedTuple
 
 from passes.ir import Node, NodeId
@@ -14,10 +15,14 @@ class SourceLine(NamedTuple):
     line: int
 
 
+def is_engine(frame: FrameType) -> bool:
+    return str(frame.f_globals.get("__name__")).startswith("passes.engine.")
+
+
 def calling_line() -> SourceLine | None:
     """The innermost line on the stack that belongs to a pass and not to the engine."""
     frame = inspect.currentframe()
-    while frame and frame.f_globals.get("__name__", "").startswith("passes.engine"):
+    while frame and is_engine(frame):
         frame = frame.f_back
     return SourceLine(frame.f_code.co_filename, frame.f_lineno) if frame else None
 

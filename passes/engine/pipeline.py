@@ -12,6 +12,8 @@ from passes.engine.registry import Preset, Registry
 from passes.errors import PipelineError
 from passes.ir import Level
 
+PASS_NAME = r"[\w.-]+"
+
 Group = tuple[Pass, ...]
 """One pass, or several node passes that share a walk."""
 _Options = dict[str, list[str]]
@@ -67,7 +69,7 @@ class _Parser:
 
     def _entry(self) -> list[Group]:
         with self._placed():
-            found = self._registry.find(self._expect(r"[\w.-]+", "the name of a pass"), self._level)
+            found = self._registry.find(self._expect(PASS_NAME, "the name of a pass"), self._level)
             options = {**self._inherited, **(self._options() if self._take(r"\s*\{") else {})}
             if not isinstance(found, Preset):
                 return [(configure(found, options),)]
@@ -79,8 +81,8 @@ class _Parser:
         options: _Options = {}
         while not self._take(r"\s*\}"):
             name = self._expect(r"\s*[\w-]+", "an option or '}'").strip()
-            if name in options:
-                raise self._error(f"The option {name} is given twice.")
+            if name.replace("-", "_") in (given.replace("-", "_") for given in options):
+                raise self._error(f"The option {name} is given twice.", self._at - len(name))
             self._expect(r"\s*=", f"'=' and a value after {name}")
             options[name] = [] if self._take(r"(?=\s*\}|\s+[\w-]+\s*=)") else self._words()
         return options
@@ -98,7 +100,8 @@ class _Parser:
         try:
             return str(json.loads(word, strict=False)) if word.startswith('"') else word
         except ValueError:
-            raise self._error(f"{word} has a backslash that escapes nothing; write it twice.") from None
+            cause = f"{word} has a backslash that escapes nothing; write it twice."
+            raise self._error(cause, self._at - len(word)) from None
 
     def _take(self, pattern: str) -> re.Match[str] | None:
         if match := re.compile(pattern).match(self._text, self._at):
@@ -108,6 +111,7 @@ class _Parser:
     def _expect(self, pattern: str, what: str) -> str:
         if match := self._take(pattern):
             return match.group()
+        self._take(r"\s*")
         rest = self._text[self._at :].strip()
         raise self._error(f"Expected {what}, but {f'found {rest[:20]!r}' if rest else 'the text ends'}.")
 

@@ -42,7 +42,7 @@ class Registry:
     def find(self, name: str, level: Level) -> Entry:
         entries: tuple[Entry, ...] = (*self.passes, *self.presets)
         named = [each for each in entries if _key(name) in map(_key, (each.name, *each.aliases))]
-        for each in named:
+        for each in sorted(named, key=lambda each: _key(each.name) != _key(name)):
             if each.level == level:
                 return each
         if named:

@@ -4,13 +4,13 @@ import traceback
 from dataclasses import dataclass
 
 from passes.engine.base import NodePass
-from passes.engine.outcomes import Cancelled, Failure, Finding, PassFailed
+from passes.engine.outcomes import Applied, Cancelled, Declined, Failure, Finding, PassFailed, is_engine
 from passes.engine.pipeline import Group, Pipeline
 from passes.engine.rewriter import Progress, Rewriter
 from passes.engine.steps import Stage, Step
 from passes.engine.walk import Walk
 from passes.errors import Error, GraphError, PipelineError
-from passes.ir import Graph
+from passes.ir import Graph, Node
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +58,29 @@ def run_stage(graph: Graph, group: Group, progress: Progress | None = None) -> S
     return edit.finish(name)
 
 
+def run_at(graph: Graph, node_pass: NodePass, node: Node) -> Stage:
+    """Offer one node to a pass, once. There is no walk and no tidying up, so the graph's size is no cost."""
+    edit = Rewriter(graph)
+    edit.pass_name = node_pass.name
+    edit.visit(node)
+    try:
+        if node_pass.looks_at(node):
+            _conclude(node_pass.rewrite(node, edit), node, edit)
+    except (Exception, SystemExit) as error:
+        return edit.finish(node_pass.name, _failure(error, edit))
+    return edit.finish(node_pass.name)
+
+
+def _conclude(outcome: object, node: Node, edit: Rewriter) -> None:
+    if isinstance(outcome, Declined):
+        edit.discard()
+        edit.decline(node, outcome)
+    elif not isinstance(outcome, Applied):
+        raise PassFailed(f"rewrite() must return Applied or Declined, not {outcome!r}", node)
+    elif not edit.step(outcome.title, outcome.reason, source=outcome.source):
+        edit.decline(node, Declined("it would change nothing"))
+
+
 def _failure(error: BaseException, edit: Rewriter) -> Failure:
     node = (error.node if isinstance(error, PassFailed) else None) or edit.subject
     gave_up = isinstance(error, PassFailed | Error) and not isinstance(error, GraphError)
@@ -66,9 +89,17 @@ def _failure(error: BaseException, edit: Rewriter) -> Failure:
         node.name if node else None,
         str(error) if isinstance(error, PassFailed | Error) else f"{type(error).__name__}: {error}",
         node.id if node else None,
-        traceback="" if gave_up else "".join(traceback.format_exception(error)),
+        traceback="" if gave_up else _traceback(error),
         bad_input=isinstance(error, PipelineError),
     )
+
+
+def _traceback(error: BaseException) -> str:
+    """From the pass's own first frame on: how the engine got there is no news."""
+    frames = error.__traceback__
+    while frames and frames.tb_next and is_engine(frames.tb_frame):
+        frames = frames.tb_next
+    return "".join(traceback.format_exception(type(error), error, frames))
 
 
 def run_pipeline(graph: Graph, pipeline: Pipeline) -> Run:
