@@ -7,9 +7,11 @@ from passes.ops import (  # noqa: F401
     indexing,
     joining,
     matrices,
+    normalisation,
     pooling,
     reductions,
     reshaping,
+    resizing,
     slicing,
     unary,
 )
@@ -17,6 +19,6 @@ from passes.ops.calls import apply_rule, constant_of, evaluate, infer
 from passes.ops.registry import Call, Invalid, Operand, Unsupported, evaluation, shape_rule
 
 __all__ = [
-    "Call", "Invalid", "Operand", "Unsupported", "apply_rule", "constant_of", "evaluate", "evaluation", "infer",
-    "shape_rule",
+    "Call", "Invalid", "Operand", "Unsupported", "apply_rule", "constant_of", "evaluate", "evaluation",
+    "infer", "shape_rule",
 ]  # fmt: skip

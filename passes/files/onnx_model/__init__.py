@@ -1,0 +1,5 @@
+"""Reads an ONNX model into an operator graph. Importing this package imports onnx."""
+
+from passes.files.onnx_model.reader import read
+
+__all__ = ["read"]

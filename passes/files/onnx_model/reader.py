@@ -1,0 +1,233 @@
+"""Builds the operator graph of an ONNX model, with a subgraph for each body."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import onnx
+from google.protobuf.message import DecodeError
+from onnx import GraphProto, NodeProto
+
+from passes.errors import FileError, did_you_mean
+from passes.files import limits
+from passes.files.onnx_model import scopes, values
+from passes.files.onnx_model.counterparts import translate
+from passes.files.onnx_model.draft import Draft, Extra, Value
+from passes.files.onnx_model.result_types import result_dtype
+from passes.files.onnx_model.values import text
+from passes.ir import NO_FORMAT, ROOT, UNKNOWN_RANK, Graph, Header, Input, Node, Port, Tensor, dtypes
+from passes.ops.constants import CAPTURED, PARENT_INDEX
+
+_UNDESCRIBED = Tensor.plain(dtypes.UNDEFINED, UNKNOWN_RANK)
+_ABSENT = Input(None, Tensor(dtypes.UNDEFINED, (), NO_FORMAT))
+
+
+def read(data: bytes, name: str, folder: Path | None = None) -> Graph:
+    """The model in `data`. External weights are looked for only inside `folder`, and only when needed."""
+    try:
+        proto = onnx.ModelProto.FromString(data)
+    except (DecodeError, UnicodeDecodeError):
+        raise FileError("The ONNX model is cut short or damaged.") from None
+    if not proto.HasField("graph"):
+        raise FileError("The ONNX model holds no graph.")
+    model = _Model({_domain(each.domain): each.version for each in proto.opset_import}, folder)
+    root = _Scope(model, proto.graph, ROOT, depth=0)
+    root.add_model_inputs()
+    root.add_rest(first_result=None)
+    attrs = {"onnx_opset": model.opset(""), "onnx_producer": text(proto.producer_name)}
+    header = Header(text(proto.graph.name) or Path(name).stem, attrs=attrs, subgraphs=model.subgraphs)
+    return Graph.of(model.nodes_by_scope(), header)
+
+
+def _domain(name: str) -> str:
+    return "" if name == "ai.onnx" else text(name)
+
+
+class _Names:
+    """Hands out names that are not taken. A reserved name goes only to the first who asks as its owner."""
+
+    def __init__(self, reserved: Iterable[str] = ()) -> None:
+        self._unclaimed = set(reserved)
+        self._taken = set(self._unclaimed)
+        self._tries: Counter[str] = Counter()
+
+    def claim(self, wanted: str, as_owner: bool = False) -> str:
+        if as_owner and wanted in self._unclaimed:
+            self._unclaimed.remove(wanted)
+            return wanted
+        name = wanted
+        while name in self._taken:
+            self._tries[wanted] += 1
+            name = f"{wanted}_{self._tries[wanted]}"
+        self._taken.add(name)
+        return name
+
+
+@dataclass
+class _Model:
+    opsets: Mapping[str, int]
+    folder: Path | None
+    nodes: list[Node] = field(default_factory=list)
+    subgraphs: dict[str, Mapping[str, Any]] = field(default_factory=dict)
+    subgraph_names: _Names = field(default_factory=_Names)
+
+    def opset(self, domain: str) -> int:
+        return self.opsets.get(domain, onnx.defs.onnx_opset_version())
+
+    def nodes_by_scope(self) -> list[Node]:
+        """A body is read in the middle of its parent, but listed after it."""
+        if not self.subgraphs:
+            return self.nodes
+        rank = {scope: position for position, scope in enumerate((ROOT, *self.subgraphs))}
+        listed = sorted(self.nodes, key=lambda node: rank[node.scope])
+        new_id = {node.id: position for position, node in enumerate(listed)}
+
+        def moved(each: Input) -> Input:
+            return each._replace(source=each.source and Port(new_id[each.source.node], each.source.output))
+
+        return [replace(node, id=new_id[node.id], inputs=tuple(map(moved, node.inputs))) for node in listed]
+
+
+class _Scope:
+    """Reads one graph of the model: the main one or a body."""
+
+    def __init__(self, model: _Model, proto: GraphProto, name: str, depth: int) -> None:
+        limits.check(depth, limits.MAX_SUBGRAPH_DEPTH, "bodies within each other")
+        limits.check(len(model.nodes) + len(proto.node), limits.MAX_NODES, "nodes")
+        self._model, self._proto, self._name, self._depth = model, proto, name, depth
+        self._values: dict[str, Value] = {}
+        self._names = _Names(text(node.name) for node in proto.node)
+        typed = (info for info in (*proto.value_info, *proto.output) if info.HasField("type"))
+        self._declared = {text(info.name): values.declared_tensor(info) for info in typed}
+        self._initializers = {
+            **{text(each.name): each for each in proto.initializer},
+            **{text(each.values.name): each for each in proto.sparse_initializer},
+        }
+
+    def add_model_inputs(self) -> None:
+        inputs = [info for info in self._proto.input if text(info.name) not in self._initializers]
+        names = values.dim_names(inputs)
+        for index, info in enumerate(inputs):
+            tensor = values.with_named_dims(values.declared_tensor(info), info, names)
+            self._add_source("Data", text(info.name), tensor, {"index": index})
+
+    def add_body_inputs(self, parent: Draft, captured: Mapping[str, int]) -> None:
+        """Its own inputs line up with the parent's. `captured` gives the parent's input for outer values."""
+        own = [info for info in self._proto.input if text(info.name) not in self._initializers]
+        for index, info in enumerate(own):
+            tensor = values.declared_tensor(info)
+            if tensor.dtype == dtypes.UNDEFINED:
+                tensor = replace(tensor, dtype=parent.dtype(index))
+            self._add_source("Data", text(info.name), tensor, {"index": index, PARENT_INDEX: index})
+        for index, name in enumerate(scopes.outer_names(self._proto), start=len(own)):
+            outer = parent.input(captured[name]) or _UNDESCRIBED
+            attrs = {"index": index, PARENT_INDEX: captured[name], CAPTURED: True}
+            self._add_source("Data", text(name), outer, attrs)
+
+    def add_rest(self, first_result: int | None) -> list[Tensor]:
+        """Adds all but the inputs. Returns a body's results that are its parent's, from `first_result` on."""
+        for name, proto in self._initializers.items():
+            value = values.constant(proto, self._model.folder)
+            self._add_source("Const", name, Tensor.plain(value.dtype, value.shape), {"value": value})
+        for node in scopes.in_order(self._proto):
+            self._add_operator(node)
+        results = [self._value(text(info.name), "The graph's output list") for info in self._proto.output]
+        for index in range(len(results) if first_result is None else first_result, len(results)):
+            attrs = {PARENT_INDEX: index - (first_result or 0)}
+            results[index] = Value(results[index].port, replace(results[index].tensor, attrs=attrs))
+        self._add(self._names.claim("Node_Output"), Draft("NetOutput", list(results), [], {}, 0))
+        return [each.tensor for each in results[first_result:]]
+
+    def _add_source(self, op: str, name: str, tensor: Tensor, attrs: dict[str, Any]) -> None:
+        self._define(
+            self._add(self._names.claim(name or op), Draft(op, [], [replace(tensor, name=name)], attrs, 0))
+        )
+
+    def _add_operator(self, proto: NodeProto) -> None:
+        op, domain = text(proto.op_type), _domain(proto.domain)
+        wanted = text(proto.name) or next(filter(None, map(text, proto.output)), op)
+        name = self._names.claim(wanted, as_owner=bool(proto.name))
+        draft = self._draft(proto, name)
+        subgraphs = self._add_bodies(proto, name, draft)
+        for index, tensor in enumerate(draft.outputs):
+            if tensor.dtype == dtypes.UNDEFINED and not subgraphs:
+                draft.outputs[index] = replace(tensor, dtype=result_dtype(op, domain, draft, index))
+        if domain:
+            # The rules for a standard op must not claim its namesake from another domain.
+            draft.op = f"onnx.{domain}.{op}" if onnx.defs.has(op) else draft.op
+            draft.attrs["_domain"] = domain
+        self._define(self._add(name, draft if domain else translate(op, draft), subgraphs))
+
+    def _draft(self, proto: NodeProto, name: str) -> Draft:
+        inputs = [self._value(text(each), f"Node {name!r}") if each else None for each in proto.input]
+        outputs = [text(each) for each in proto.output]
+        while outputs and not outputs[-1]:
+            outputs.pop()
+        return Draft(
+            f"onnx.{text(proto.op_type)}",
+            list(inputs),
+            [replace(self._declared.get(each, _UNDESCRIBED), name=each) for each in outputs],
+            {
+                text(each.name): values.attribute_value(each, self._model.folder)
+                for each in proto.attribute
+                if each.type not in scopes.GRAPH_KINDS
+            },
+            self._model.opset(_domain(proto.domain)),
+        )
+
+    def _add_bodies(self, proto: NodeProto, name: str, draft: Draft) -> list[str]:
+        """No edge may cross into a subgraph, so what a body reads from outside becomes further inputs."""
+        bodies = list(scopes.bodies(proto))
+        if not bodies:
+            return []
+        draft.inputs += [None] * (max(len(body.input) for _, body in bodies) - len(draft.inputs))
+        captured = {each: index for index, each in enumerate(scopes.captured_by(proto), len(draft.inputs))}
+        draft.inputs += [self._value(text(each), f"A body of node {name!r}") for each in captured]
+        names = [self._model.subgraph_names.claim(f"{name}/{role}") for role, _ in bodies]
+        for subgraph, (_, body) in zip(names, bodies, strict=True):
+            self._model.subgraphs[subgraph] = {}
+            scope = _Scope(self._model, body, subgraph, self._depth + 1)
+            scope.add_body_inputs(draft, captured)
+            # The first result of a loop's body only says whether to go on.
+            results = scope.add_rest(first_result=int(proto.op_type == "Loop"))
+            for index, (tensor, result) in enumerate(zip(draft.outputs, results, strict=False)):
+                if tensor.dtype == dtypes.UNDEFINED:
+                    draft.outputs[index] = replace(tensor, dtype=result.dtype)
+        return names
+
+    def _add(self, name: str, draft: Draft, subgraphs: Sequence[str] = ()) -> Node:
+        inputs = tuple(self._input(each, name) for each in draft.inputs)
+        node = Node(
+            len(self._model.nodes),
+            name,
+            draft.op,
+            inputs,
+            tuple(draft.outputs),
+            attrs=draft.attrs,
+            scope=self._name,
+            subgraphs=tuple(subgraphs),
+        )
+        self._model.nodes.append(node)
+        return node
+
+    def _input(self, source: Value | Extra | None, consumer: str) -> Input:
+        if isinstance(source, Extra):
+            added = self._add(self._names.claim(f"{consumer}_{source.role}"), source.draft)
+            return Input(added.port(), added.tensors[0])
+        return _ABSENT if source is None else Input(source.port, source.tensor)
+
+    def _define(self, node: Node) -> None:
+        for index, tensor in enumerate(node.tensors):
+            if tensor.name in self._values:
+                raise FileError(f"Node {node.name!r} defines the tensor {tensor.name!r} a second time.")
+            if tensor.name:
+                self._values[tensor.name] = Value(node.port(index), tensor)
+
+    def _value(self, name: str, reader: str) -> Value:
+        if name not in self._values:
+            raise FileError(
+                f"{reader} reads {name!r}, which nothing defines.{did_you_mean(name, self._values)}"
+            )
+        return self._values[name]

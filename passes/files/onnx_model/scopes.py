@@ -1,0 +1,53 @@
+"""Which values an ONNX node reads, those that its bodies take from outside included, and in what order."""
+
+from collections.abc import Iterator
+
+import networkx as nx
+from onnx import AttributeProto, GraphProto, NodeProto
+
+from passes.errors import FileError
+from passes.files.onnx_model.values import text
+
+GRAPH_KINDS = (AttributeProto.GRAPH, AttributeProto.GRAPHS)
+
+
+def bodies(node: NodeProto) -> Iterator[tuple[str, GraphProto]]:
+    """The graphs among its attributes. As in the original, the "then" branch comes first."""
+    for attribute in sorted(node.attribute, key=lambda each: each.name != "then_branch"):
+        if attribute.type in GRAPH_KINDS:
+            yield from ((text(attribute.name), body) for body in attribute.graphs or [attribute.g])
+
+
+def captured_by(node: NodeProto) -> list[str]:
+    return list(dict.fromkeys(name for _, body in bodies(node) for name in outer_names(body)))
+
+
+def outer_names(graph: GraphProto) -> list[str]:
+    """The values that a body reads but does not define, in the order of first use."""
+    defined = {each.name for each in (*graph.input, *graph.initializer)}
+    defined.update(each.values.name for each in graph.sparse_initializer)
+    defined.update(name for node in graph.node for name in node.output)
+    used = [name for node in graph.node for name in (*node.input, *captured_by(node))]
+    used += [each.name for each in graph.output]
+    return [name for name in dict.fromkeys(used) if name and name not in defined]
+
+
+def in_order(graph: GraphProto) -> list[NodeProto]:
+    """Producers before consumers. ONNX demands that of a file, but runtimes forgive it, and so do we."""
+    nodes = list(graph.node)
+    producer = {name: position for position, node in enumerate(nodes) for name in node.output if name}
+    edges = [
+        (producer[name], position)
+        for position, node in enumerate(nodes)
+        for name in (*node.input, *captured_by(node))
+        if name in producer
+    ]
+    if all(source < target for source, target in edges):
+        return nodes
+    dependencies = nx.DiGraph(edges)
+    dependencies.add_nodes_from(range(len(nodes)))
+    try:
+        return [nodes[position] for position in nx.lexicographical_topological_sort(dependencies)]
+    except nx.NetworkXUnfeasible:
+        node = nodes[nx.find_cycle(dependencies)[0][0]]
+        raise FileError(f"Node {node.name or node.output[0]!r} depends on its own result.") from None

@@ -1,0 +1,137 @@
+"""ONNX's types, tensors and attribute values, as ours."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import cache, partial
+from math import prod
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+from onnx import AttributeProto, SparseTensorProto, TensorProto, ValueInfoProto
+
+from passes.errors import Error, FileError
+from passes.files import limits
+from passes.ir import UNKNOWN_DIM, UNKNOWN_RANK, Array, Constant, Expr, Tensor, dtypes, expressions
+
+_RESPELLED = {"object": "string", "float4_e2m1fn": "float4_e2m1", "float8_e8m0fnu": "float8_e8m0"}
+_NO_NAMES = ("", "?")
+
+
+def text(field: str | bytes) -> str:
+    """Protobuf hands a string that is not UTF-8 over as bytes."""
+    return field if isinstance(field, str) else field.decode(errors="replace")
+
+
+def dtype_name(code: int) -> str:
+    try:
+        name = onnx.helper.tensor_dtype_to_np_dtype(code).name
+    except KeyError:
+        return dtypes.UNDEFINED
+    return _RESPELLED.get(name, name)
+
+
+def declared_tensor(info: ValueInfoProto) -> Tensor:
+    """What the file says of a value. Sequences, maps and optionals have the dtype ``variant``."""
+    if info.type.WhichOneof("value") not in ("tensor_type", None):
+        return Tensor.plain("variant", UNKNOWN_RANK)
+    kind = info.type.tensor_type
+    limits.check(len(kind.shape.dim), limits.MAX_RANK, f"dims in {info.name!r}")
+    dims = [
+        max(dim.dim_value, UNKNOWN_DIM) if dim.HasField("dim_value") else UNKNOWN_DIM
+        for dim in kind.shape.dim
+    ]
+    return Tensor.plain(dtype_name(kind.elem_type), dims if kind.HasField("shape") else UNKNOWN_RANK)
+
+
+def dim_names(infos: Iterable[ValueInfoProto]) -> set[str]:
+    return {text(dim.dim_param) for info in infos for dim in info.type.tensor_type.shape.dim}
+
+
+def with_named_dims(tensor: Tensor, info: ValueInfoProto, names: set[str]) -> Tensor:
+    """Gives a graph input its symbolic shape, if the file names one of its dims."""
+    labels = [text(dim.dim_param) for dim in info.type.tensor_type.shape.dim]
+    if all(label in _NO_NAMES for label in labels):
+        return tensor
+    symbolic = (
+        size if size >= 0 else _named(f"{text(info.name)}_dim{axis}" if label in _NO_NAMES else label, names)
+        for axis, (size, label) in enumerate(zip(tensor.shape, labels, strict=True))
+    )
+    return replace(tensor, symbolic_shape=tuple(symbolic))
+
+
+def _named(label: str, names: set[str]) -> Expr:
+    """Exporters also write ``past + 1``, which is arithmetic if it speaks only of other dims."""
+    try:
+        formula = expressions.parse(label)
+    except Error:
+        return expressions.symbol(label)
+    used = expressions.symbols_in(formula)
+    return formula if used and used <= names and formula.is_integer else expressions.symbol(label)  # type: ignore[union-attr]
+
+
+def constant(proto: TensorProto | SparseTensorProto, folder: Path | None) -> Constant:
+    """The elements are decoded, or read from their own file, when first asked for."""
+    dense = proto if isinstance(proto, TensorProto) else proto.values
+    dtype, shape = dtype_name(dense.data_type), tuple(proto.dims)
+    limits.check(len(shape), limits.MAX_RANK, f"dims in {dense.name!r}")
+    if min(shape, default=0) < 0:
+        raise FileError(f"The constant {dense.name!r} has the shape {list(shape)}.")
+    if dtypes.describe(dtype).numpy is None:
+        return Constant(dtype, shape)
+    return Constant(dtype, shape, cache(partial(_fetch, proto, folder)))
+
+
+def _fetch(proto: TensorProto | SparseTensorProto, folder: Path | None) -> Array | None:
+    """None if the elements are absent or do not fill the shape."""
+    try:
+        if isinstance(proto, TensorProto):
+            return _elements(proto, folder)
+        return _scattered(_elements(proto.values, folder), _elements(proto.indices, folder), proto.dims)
+    except (OSError, ValueError, LookupError, TypeError, RuntimeError, MemoryError):
+        return None
+
+
+def _elements(proto: TensorProto, folder: Path | None) -> Array:
+    if proto.data_location == TensorProto.EXTERNAL:
+        proto = TensorProto(
+            data_type=proto.data_type, dims=proto.dims, raw_data=_external_bytes(proto, folder)
+        )
+    return onnx.numpy_helper.to_array(proto)
+
+
+def _external_bytes(proto: TensorProto, folder: Path | None) -> bytes:
+    where = {entry.key: entry.value for entry in proto.external_data}
+    path = folder and (folder / where["location"]).resolve()
+    if not (folder and path and path.is_relative_to(folder.resolve()) and path.is_file()):
+        raise FileNotFoundError(where["location"])
+    bits = prod(proto.dims) * (dtypes.describe(dtype_name(proto.data_type)).bits or 8)
+    with path.open("rb") as file:
+        file.seek(int(where.get("offset", 0)))
+        return file.read(min(-(-bits // 8), path.stat().st_size))
+
+
+def _scattered(values: Array, indices: Array, shape: Sequence[int]) -> Array:
+    dense = np.zeros(shape, values.dtype)
+    dense.flat[indices if indices.ndim == 1 else np.ravel_multi_index(tuple(indices.T), shape)] = values
+    return dense
+
+
+def attribute_value(attribute: AttributeProto, folder: Path | None) -> Any:
+    """Any attribute but a graph."""
+
+    def converted(item: Any) -> Any:
+        if isinstance(item, TensorProto | SparseTensorProto):
+            return constant(item, folder)
+        if isinstance(item, float):
+            # The shortest decimal that is the same float32: 1e-05, not 9.999999747378752e-06.
+            return float(str(np.float32(item)))
+        if isinstance(item, bytes):
+            return text(item)
+        return item if isinstance(item, int) else str(item or "")
+
+    if attribute.ref_attr_name:
+        return f"@{text(attribute.ref_attr_name)}"
+    value = onnx.helper.get_attribute_value(attribute)
+    return tuple(map(converted, value)) if isinstance(value, list) else converted(value)
