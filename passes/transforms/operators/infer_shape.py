@@ -1,0 +1,150 @@
+"""Shape inference, with the original's catch and update around each rule."""
+
+from dataclasses import replace
+from math import prod
+from typing import cast
+
+from passes import ops
+from passes.engine import Applied, Declined, NodePass, Outcome, PassFailed, Rewriter
+from passes.errors import count
+from passes.formats.blocks import show
+from passes.formats.names import is_plain
+from passes.ir import UNKNOWN_RANK, Array, Graph, Node, Shape, Tensor
+from passes.ir.dtypes import UNDEFINED
+from passes.transforms.operators._catch_update import CatchUpdate
+from passes.transforms.operators._descriptions import Describer, hand_over, stored_text
+from passes.transforms.operators._subgraph_shapes import flow_through_subgraphs
+
+SHAPE_LOCKED = "_out_shape_locked"
+
+MAX_VALUE_ELEMENTS = 4096
+"""A larger constant is a weight: it decides no shape, and is not fetched."""
+
+
+class InferShape(NodePass):
+    """Work out each node's output shapes and dtypes from its inputs.
+
+    A shape rule knows only origin formats, so each node goes through three phases. Catch puts its
+    descriptions into origin terms, infer applies the rule, and update restores the storage formats and
+    recomputes the stored shapes. An output that changed then hands its origin shape and dtype to its
+    consumers, which keep their formats. A node with no rule, or whose rule lacks a value or an
+    attribute, keeps its shapes.
+    """
+
+    only_shapes = True
+    faults = (
+        "An unknown rank in a blocked format is corrupted: NCHW [-2] as NC1HWC0 becomes [-2,1,1,1,16].",
+        "A shape that cannot be converted keeps its dims, and is labelled with the storage format anyway.",
+        "Dims that a format has no place for vanish, and an unknown dim can turn into a known one.",
+        "A tensor that is stored as ND and has a lettered origin comes out in that origin's format.",
+        "An input whose origin shape was never set becomes a scalar.",
+    )
+    departures = (
+        "The shape rules are this project's own; the original's come from a separate operator package.",
+        "Only an output that changed is handed to its consumers.",
+    )
+
+    def rewrite(self, node: Node, edit: Rewriter) -> Outcome:
+        if node.attrs.get(SHAPE_LOCKED):
+            return Declined(f"its output shapes are locked by the attribute {SHAPE_LOCKED}")
+        if node.subgraphs:
+            return flow_through_subgraphs(node, edit, self.corrected)
+        if not _has_something_to_infer(node):
+            return Declined("it has no outputs" if not node.outputs else "it has no input to infer from")
+        wrapper = CatchUpdate(Describer(edit, node, self.corrected))
+        try:
+            results = ops.infer(wrapper.as_seen_by_rule(), _constant_values(node, edit.graph))
+        except ops.Unsupported as why:
+            edit.report("note", node, f"It keeps its shapes: {why}.")
+            return Declined(f"it keeps its shapes: {why}", met=1)
+        except ops.Invalid as why:
+            _catch(wrapper, node, edit)
+            raise PassFailed(str(why), node) from None
+        _catch(wrapper, node, edit)
+        _write(results, node, edit)
+        self._update(wrapper, node, edit)
+        return _outcome(node, edit.graph.node(node))
+
+    def _update(self, wrapper: CatchUpdate, node: Node, edit: Rewriter) -> None:
+        wrapper.update()
+        handed = hand_over(node, edit, self.corrected)
+        if handed and node.op == "NextIteration":
+            edit.revisit(*edit.graph.consumers(node))
+        edit.explain(node, "the stored shapes follow from the origin shapes: expand, then convert")
+        outputs = ", ".join(map(stored_text, edit.graph.node(node).tensors))
+        passed_on = f" The new origin goes to {count(handed, 'consumer')}." if handed else ""
+        edit.phase("Update", f"The storage formats come back, and the result is {outputs}.{passed_on}")
+
+
+def _has_something_to_infer(node: Node) -> bool:
+    if any(node.connected()):
+        return bool(node.outputs)
+    undescribed = any(each.model_shape == UNKNOWN_RANK or each.dtype == UNDEFINED for each in node.tensors)
+    return undescribed and "value" in node.attrs
+
+
+def _constant_values(node: Node, graph: Graph) -> list[Array | None]:
+    values = []
+    for index, (_, tensor) in enumerate(node.inputs):
+        constant = ops.constant_of(graph, node, index) if tensor and _is_as_written(tensor) else None
+        values.append(constant.array() if constant and prod(constant.shape) <= MAX_VALUE_ELEMENTS else None)
+    return values
+
+
+def _is_as_written(tensor: Tensor) -> bool:
+    """Whether the stored elements come in the origin's order."""
+    return is_plain(tensor.format) and (
+        tensor.format == tensor.origin_format or "ND" in (tensor.format, tensor.origin_format)
+    )
+
+
+def _catch(wrapper: CatchUpdate, node: Node, edit: Rewriter) -> None:
+    caught = wrapper.caught()
+    wrapper.report_lost_shapes()
+    edit.update(node, inputs=caught.inputs, outputs=caught.outputs)
+    if caught == node:
+        edit.phase("Catch", "Every tensor is stored as its origin says, so there is nothing to set aside.")
+        return
+    edit.explain(node, "put into origin terms for the rule")
+    edit.phase(
+        "Catch",
+        "The storage formats are set aside. Inputs take their origin format and shape; "
+        "outputs take only the format, since the rule is about to write their shape.",
+    )
+
+
+def _write(results: list[ops.Operand], node: Node, edit: Rewriter) -> None:
+    caught = edit.graph.node(node)
+    outputs = [
+        replace(
+            tensor,
+            shape=UNKNOWN_RANK if result.shape is None else cast(Shape, result.shape),
+            dtype=tensor.dtype if result.dtype == UNDEFINED else result.dtype,
+        )
+        for tensor, result in zip(caught.tensors, results, strict=True)
+    ]
+    edit.update(node, outputs=outputs)
+    edit.explain(node, f"the shape rule of {node.op}")
+    given = ", ".join(show(tensor.shape) for source, tensor in caught.inputs if source and tensor)
+    found = ", ".join(show(each.shape) for each in outputs)
+    edit.phase("Infer", f"From {given or 'its value'}, the rule of {node.op} gives {found}.")
+
+
+def _outcome(before: Node, after: Node) -> Outcome:
+    if after == before:
+        return Declined(f"the rule confirms {', '.join(map(stored_text, after.tensors))}", met=2)
+    changes = [
+        _change(old, new) for old, new in zip(before.tensors, after.tensors, strict=True) if old != new
+    ]
+    return Applied(
+        f"Infer the shape of {before.name}",
+        " ".join(changes) or "Its outputs stay, but catch and update rewrite an input's description.",
+    )
+
+
+def _change(old: Tensor, new: Tensor) -> str:
+    dtype = "" if old.dtype == new.dtype else f" {new.dtype}"
+    stored = "" if new.shape == new.model_shape else f", stored as {stored_text(new)}"
+    if old.model_shape in (UNKNOWN_RANK, new.model_shape):
+        return f"The result is{dtype} {show(new.model_shape)}{stored}."
+    return f"{show(old.model_shape)} becomes{dtype} {show(new.model_shape)}{stored}."

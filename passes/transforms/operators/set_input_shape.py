@@ -1,0 +1,50 @@
+"""Try a graph at another size."""
+
+from passes.engine import Declined, Pass, Rewriter, named_node, option
+from passes.errors import PipelineError
+from passes.formats.blocks import show
+from passes.ir import UNKNOWN_DIM, UNKNOWN_RANK, Constant, Node
+from passes.transforms.operators._descriptions import reshape_outputs, stored_text
+
+
+class SetInputShape(Pass):
+    """Give a node without producers a new origin shape. The original has no such pass.
+
+    The node and its consumers keep their formats and recompute their stored shapes.
+    Follow it with infer-shape to carry the change through the graph.
+    """
+
+    only_shapes = True
+
+    input: str = option("the name of a node without producers")
+    shape: tuple[int, ...] = option(
+        "its new origin shape; -1 is an unknown dim, and -2 alone an unknown rank"
+    )
+
+    def run(self, edit: Rewriter) -> None:
+        node = named_node(edit.graph, self.input)
+        edit.visit(node)
+        self._check(node, edit)
+        old = node.tensors[0]
+        if not reshape_outputs(node, {0: (self.shape, old.dtype)}, edit, self.corrected):
+            edit.decline(node, Declined(f"its origin shape is {show(self.shape)} already"))
+            return
+        value = node.attrs.get("value")
+        if isinstance(value, Constant) and value.fetch:
+            edit.report("warning", node, f"Its value still has the shape {show(value.shape)}.")
+        edit.explain(node, "the origin shape is set, and the stored shape follows from it")
+        edit.step(
+            f"Set the shape of {node.name} to {show(self.shape)}",
+            f"It was {show(old.model_shape)}, and is now stored as "
+            f"{stored_text(edit.graph.node(node).tensors[0])}. Its consumers keep their formats.",
+        )
+
+    def _check(self, node: Node, edit: Rewriter) -> None:
+        if self.shape != UNKNOWN_RANK and any(dim < UNKNOWN_DIM for dim in self.shape):
+            raise PipelineError(
+                f"Bad shape {show(self.shape)}: an unknown dim is -1, and an unknown rank is -2 alone."
+            )
+        if producers := edit.graph.producers(node):
+            raise PipelineError(f"{node.name} is no input: its shape follows from {producers[0].name}.")
+        if not node.outputs:
+            raise PipelineError(f"{node.name} has no output whose shape could be set.")
