@@ -99,7 +99,8 @@ def _by_position(tensor: Tensor) -> _Naming:
     batch_rank = len(tensor.shape) - len(tiles)
     if len(names) != batch_rank + 2:
         return [(name, ()) for name in [*_numbered(batch_rank), *(name for name, _ in tiles)]]
-    return [(name, (name,)) for name in names[:-2]] + [(name, (names[dim],)) for name, dim in tiles]
+    batch: _Naming = [(name, (name,)) for name in names[:-2]]
+    return batch + [(name, (names[dim],)) for name, dim in tiles]
 
 
 def _by_letter(tensor: Tensor) -> _Naming:

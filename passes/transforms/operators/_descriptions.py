@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from passes.engine import Rewriter
+from passes.engine import Rewriter, Severity
 from passes.formats.blocks import block_size, show
 from passes.formats.convert import Conversion, ConversionError
 from passes.formats.names import ND, to_dump_text
@@ -72,7 +72,7 @@ class Describer:
             why = storage.quirk.message if storage.quirk else storage.caveat
             right = storage.corrected
             hint = "" if right is None or right == storage.shape else f" corrected=true gives {show(right)}."
-            severity = "error" if storage.quirk else "warning"
+            severity: Severity = "error" if storage.quirk else "warning"
             self.edit.report(severity, self.node, f"{origin} is stored as {stored}. {why}{hint}")
         return storage.shape
 
