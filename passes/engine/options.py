@@ -37,6 +37,17 @@ class Option:
     default: Any
     help: str
 
+    @property
+    def type_text(self) -> str:
+        return f"list of {self.type.__name__}" if self.is_list else self.type.__name__
+
+    @property
+    def default_text(self) -> str:
+        """As in pipeline text, or in words where there is no value to show."""
+        if self.required:
+            return "required"
+        return "unset" if self.default in (None, "", (), []) else value_text(self.default)
+
     def read(self, words: Sequence[str]) -> Any:
         if self.is_list:
             return tuple(self._read_word(word) for word in words)

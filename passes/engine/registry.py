@@ -39,20 +39,27 @@ class Registry:
         by_key = {(_key(each.name), each.level): each for each in (*self.passes, *passes)}
         return Registry(tuple(by_key.values()), self.presets)
 
-    def find(self, name: str, level: Level) -> Entry:
+    def named(self, name: str, level: Level | None = None) -> list[Entry]:
+        """All that has this name, at either level, and then all that has it as an alias.
+
+        If there is nothing, the error suggests a name, of `level` by preference.
+        """
         entries: tuple[Entry, ...] = (*self.passes, *self.presets)
-        named = [each for each in entries if _key(name) in map(_key, (each.name, *each.aliases))]
-        for each in sorted(named, key=lambda each: _key(each.name) != _key(name)):
-            if each.level == level:
-                return each
-        if named:
-            article = "an" if level == "operator" else "a"
-            raise PipelineError(
-                f"{named[0].name} works on {named[0].level} graphs, and this is {article} {level} graph."
-            )
+        if named := [each for each in entries if _key(name) in map(_key, (each.name, *each.aliases))]:
+            return sorted(named, key=lambda each: _key(each.name) != _key(name))
         fitting = (each.name for each in entries if each.level == level)
         guess = did_you_mean(name, fitting) or did_you_mean(name, (each.name for each in entries))
         raise PipelineError(f"There is no pass {name!r}.{guess}")
+
+    def find(self, name: str, level: Level) -> Entry:
+        named = self.named(name, level)
+        for each in named:
+            if each.level == level:
+                return each
+        article = "an" if level == "operator" else "a"
+        raise PipelineError(
+            f"{named[0].name} works on {named[0].level} graphs, and this is {article} {level} graph."
+        )
 
 
 def passes_in(module: ModuleType) -> list[type[Pass]]:

@@ -1,0 +1,53 @@
+"""Nodes, and changes to them, in a line each."""
+
+from collections.abc import Iterable
+
+from passes.analysis import differences
+from passes.analysis.fields import axis_labels
+from passes.ir import Expr, Graph, Node, NodeChange, Tensor, View
+from passes.ir.expressions import to_text
+
+SIGNS = {"added": "+", "removed": "-", "changed": "~", "rewired": ">"}
+
+
+def sizes_text(sizes: Iterable[Expr]) -> str:
+    return f"[{', '.join(map(to_text, sizes))}]"
+
+
+def output_text(output: Tensor | View, graph: Graph) -> str:
+    if isinstance(output, View):
+        if not output.axes:
+            return output.dtype
+        labels = dict(enumerate(axis_labels(graph)))
+        axes = ", ".join(labels.get(axis, str(axis)) for axis in output.axes)
+        return (
+            f"{output.dtype} [{axes}] repeats {sizes_text(output.repeats)} "
+            f"strides {sizes_text(output.strides)}"
+        )
+    text = f"{output.dtype} {output.format} {sizes_text(output.shape)}"
+    if (output.origin_format, output.model_shape) != (output.format, output.shape):
+        text += f" from {output.origin_format} {sizes_text(output.model_shape)}"
+    return text if output.symbolic_shape is None else f"{text} = {sizes_text(output.symbolic_shape)}"
+
+
+def node_text(node: Node, graph: Graph) -> str:
+    """``sum = Add(x, split:1): float32 ND [2, 3]``."""
+    sources = (
+        "none" if source is None else graph.node(source.node).name + f":{source.output}" * bool(source.output)
+        for source, _ in node.inputs
+    )
+    outputs = "; ".join(output_text(each, graph) for each in node.outputs)
+    return f"{node.name} = {node.op}({', '.join(sources)}){f': {outputs}' if outputs else ''}"
+
+
+def change_text(change: NodeChange, before: Graph, after: Graph) -> str:
+    sign = SIGNS[change.mark]
+    if change.before is None or change.after is None:
+        return f"{sign} {node_text(change.node, after if change.after else before)}"
+    found = differences(change.before, change.after, before, after)
+    telling = [each for each in found if not each.bookkeeping] or found
+    return f"{sign} {change.node.name}: {'; '.join(map(str, telling))}".removesuffix(": ")
+
+
+def axis_table_text(graph: Graph) -> str:
+    return ", ".join(f"{axis.name}: {to_text(axis.size)}" for axis in graph.axes)

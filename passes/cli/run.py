@@ -1,0 +1,69 @@
+"""``passes run``."""
+
+import click
+
+from passes import api
+from passes.cli import run_report
+from passes.cli.console import (
+    FAILED,
+    all_option,
+    complain,
+    json_option,
+    plugin_option,
+    prints_to_stderr,
+    say,
+    say_json,
+)
+from passes.cli.why import explain_stage
+from passes.engine import Failure, Registry, Run
+from passes.files import load, save
+from passes.plugins import load_plugins
+from passes.transforms import built_in
+
+
+@click.command()
+@click.argument("file")
+@click.option("-p", "--pipeline", required=True, help="Passes joined by commas, as in a,b{option=1}.")
+@click.option("-o", "--output", metavar="OUT", help="Write the last good graph here (.json or .txt).")
+@click.option("--why", "with_why", is_flag=True, help="Tell why each pass declined the nodes that it did.")
+@plugin_option
+@all_option
+@json_option
+def run(
+    file: str,
+    pipeline: str,
+    output: str | None,
+    with_why: bool,
+    plugins: tuple[str, ...],
+    everything: bool,
+    as_json: bool,
+) -> None:
+    """Run passes on a graph, and print each rewrite."""
+    graph = load(file)
+    with prints_to_stderr():
+        known = load_plugins(plugins)
+        result = api.run(graph, pipeline, known=known)
+        reached = zip(result.stages, result.pipeline.groups, strict=False)
+        explanations = [explain_stage(stage, group, known) for stage, group in reached if with_why]
+    if output is not None:
+        save(result.graph, output)
+    if as_json:
+        say_json(
+            run_report.document(result) | {"output": output} | ({"why": explanations} if with_why else {})
+        )
+    else:
+        say(run_report.lines(result, explanations, everything))
+        if output is not None and not result.error:
+            say([f"Wrote {output}."])
+    if result.error:
+        complain(_failure_message(result, result.error, known, output))
+        click.get_current_context().exit(FAILED)
+
+
+def _failure_message(result: Run, failure: Failure, known: Registry, output: str | None) -> str:
+    """Only the author of a plugin has a use for the traceback."""
+    is_plugin = known.find(failure.pass_name, result.input.level) not in built_in().passes
+    lines = [f"{failure.traceback if is_plugin else ''}Error: {failure}"]
+    if output is not None:
+        lines.append(f"Wrote the last good graph, from before {result.stages[-1].name}, to {output}.")
+    return "\n".join(lines)
