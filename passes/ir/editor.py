@@ -118,6 +118,12 @@ class Editor:
         for scope in gone.subgraphs:
             self._remove_subgraph(scope)
 
+    def relist(self, nodes: Sequence[Node]) -> None:
+        """List the nodes, which must be all of the graph's, in this order."""
+        if [node.id for node in nodes] != [node.id for node in self.graph.nodes]:
+            for position, node in enumerate(nodes):
+                self._apply(NodeEdit(node.id, self.graph.node(node), (position, 0)))
+
     def update_header(self, **fields: Any) -> None:
         """Replace fields of the graph's `Header`, such as `axes` or `guards`."""
         header = replace(self.graph.header, **fields)

@@ -1,0 +1,19 @@
+from passes.engine import Declined, Pass, Rewriter
+from passes.transforms.kernels.utilities import PRUNE_FAULTS, Utilities, roots
+
+
+class PruneGraph(Pass):
+    """Removes the nodes that no output depends on.
+
+    The roots are the Outputs and the Workspaces that nothing reads. What they reach backwards along data
+    edges stays. So does an unused Data or ScalarData, because it is an argument of the kernel: it gets a
+    control edge to the first root. A graph with no root is left alone.
+    """
+
+    level = "kernel"
+    faults = PRUNE_FAULTS
+
+    def run(self, edit: Rewriter) -> None:
+        if not edit.step(*Utilities(edit, self.corrected).prune()):
+            for root in roots(edit.graph):
+                edit.decline(root, Declined("every node leads to this or another output, so none is dead"))
