@@ -3,6 +3,7 @@
 The public names are those listed here and in `passes.analysis`, `passes.examples` and `passes.formats`.
 """
 
+from passes.analysis import diff
 from passes.api import parse_pipeline, run
 from passes.engine import (
     Applied,
@@ -31,7 +32,7 @@ from passes.engine import (
     source_of,
 )
 from passes.errors import Error
-from passes.files import load, read, save
+from passes.files import Dump, Story, for_sharing, load, read, save, stories
 from passes.formats import storage_shape
 from passes.ir import Axis, Constant, Expr, Graph, Node, NodeChange, Port, Tensor, View
 from passes.ir.builders import KernelBuilder, OperatorBuilder
@@ -44,6 +45,7 @@ __all__ = [
     "Cancelled",
     "Constant",
     "Declined",
+    "Dump",
     "Error",
     "Expr",
     "Failure",
@@ -72,9 +74,12 @@ __all__ = [
     "Run",
     "Stage",
     "Step",
+    "Story",
     "Tensor",
     "View",
+    "diff",
     "expression_text",
+    "for_sharing",
     "load",
     "load_plugins",
     "option",
@@ -87,4 +92,5 @@ __all__ = [
     "save",
     "source_of",
     "storage_shape",
+    "stories",
 ]

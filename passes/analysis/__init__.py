@@ -1,18 +1,38 @@
 """Questions about graphs: how two differ, what became of a node, and whether a pass kept the meaning."""
 
 from passes.analysis.bookkeeping import is_bookkeeping
+from passes.analysis.changes import Change
 from passes.analysis.fields import Difference
-from passes.analysis.graph_diff import differences
+from passes.analysis.graph_diff import Diff, diff, differences
+from passes.analysis.matching import Match
+from passes.analysis.node_history import Event, history
+from passes.analysis.overview import Conversion, conversions, dynamic_sources, op_counts
+from passes.analysis.parting import Parting, first_difference
 from passes.analysis.searching import search
+from passes.analysis.summary import ChangeGroup, Summary
 from passes.analysis.why_here import Verdict, passes_at
 from passes.analysis.why_order import Advice, what_would_help
 
 __all__ = [
     "Advice",
+    "Change",
+    "ChangeGroup",
+    "Conversion",
+    "Diff",
     "Difference",
+    "Event",
+    "Match",
+    "Parting",
+    "Summary",
     "Verdict",
+    "conversions",
+    "diff",
     "differences",
+    "dynamic_sources",
+    "first_difference",
+    "history",
     "is_bookkeeping",
+    "op_counts",
     "passes_at",
     "search",
     "what_would_help",

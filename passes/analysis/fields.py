@@ -8,10 +8,14 @@ from typing import Any, Literal
 
 from passes.analysis import bookkeeping
 from passes.analysis.attribute_values import is_empty, same_value, value_text
+from passes.analysis.omissions import Omissions
 from passes.ir import ROOT, Graph, Input, Node, NodeId, Port, Tensor, View
 from passes.ir.expressions import provably_equal, to_text
 
 Kind = Literal["name", "op", "edge", "port", "schedule", "attribute", "subgraph", "kernel", "graph"]
+
+_Entry = tuple[str, Any, Any]
+"""A key, and its values before and after."""
 
 _TENSOR_FIELDS = ("dtype", "shape", "format", "origin_format", "groups", "c0", "reshape_type")
 _SYMBOLIC_FIELDS = ("symbolic_shape", "symbolic_value")
@@ -38,6 +42,11 @@ class Difference:
     def label(self) -> str:
         return f"{self.port} {self.field}".strip()
 
+    @property
+    def is_own(self) -> bool:
+        """Whether it changes the node itself, as a new name or an inherited description does not."""
+        return self.kind != "name" and not self.inherited
+
     def __str__(self) -> str:
         before, after = ("none" if each is None else each for each in (self.before, self.after))
         return f"{self.label}: {before} → {after}"
@@ -54,18 +63,20 @@ class Comparison:
     ) -> None:
         self._old, self._new = _Names(before), _Names(after)
         self._absorbed = absorbed or {}
+        self._omitted = Omissions.of(before), Omissions.of(after)
 
     def differences(self, old: Node, new: Node) -> Iterator[Difference]:
         yield from _unequal("name", "name", old.name, new.name)
         yield from _unequal("op", "op", old.op, new.op)
         yield from _unequal("subgraph", "in subgraph", _scope_text(old), _scope_text(new))
-        yield from _unequal("subgraph", "calls", old.subgraphs or None, new.subgraphs or None)
+        if (old.subgraphs or not self._omitted[0].exotic) and (new.subgraphs or not self._omitted[1].exotic):
+            yield from _unequal("subgraph", "calls", old.subgraphs or None, new.subgraphs or None)
         yield from self._inputs(old, new)
         yield from self._control_inputs(old, new)
         for index, (was, now) in enumerate(zip_longest(old.outputs, new.outputs)):
             yield from _at(f"output {index}", self._description(was, now, new))
         yield from self._schedule(old, new)
-        yield from _attributes(old, new)
+        yield from _attributes(old, new, self._held(old.attrs, new.attrs))
         yield from _noted("attribute", _entries(old.fields, new.fields))
 
     def _inputs(self, old: Node, new: Node) -> Iterator[Difference]:
@@ -99,16 +110,24 @@ class Comparison:
     ) -> Iterator[Difference]:
         if isinstance(was, View) and isinstance(now, View):
             yield from self._view(was, now)
-        elif was == now:
+        elif was == now or any(each.everything for each in self._omitted):
             return
         elif isinstance(was, Tensor) and isinstance(now, Tensor):
             yield from _tensor(was, now)
         else:
             yield Difference("port", "tensor", _brief(was), _brief(now))
             return
-        for key, before, after in _entries(was.attrs, now.attrs):
+        for key, before, after in self._held(was.attrs, now.attrs):
             noise = bookkeeping.is_bookkeeping(key, node, on_tensor=True)
             yield _of_values("attribute", key, before, after, noise)
+
+    def _held(self, old: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator[_Entry]:
+        """The attributes that differ, unless the file that lacks one could not have held it."""
+        for key, before, after in _entries(old, new):
+            if not (before is None and self._omitted[0].drops(after)) and not (
+                after is None and self._omitted[1].drops(before)
+            ):
+                yield key, before, after
 
     def _view(self, was: View, now: View) -> Iterator[Difference]:
         yield from _unequal("port", "dtype", was.dtype, now.dtype)
@@ -182,8 +201,8 @@ def _sizes(field: str, was: Tensor | View, now: Tensor | View) -> Iterator[Diffe
     yield Difference("port", field, before, after)
 
 
-def _attributes(old: Node, new: Node) -> Iterator[Difference]:
-    for key, before, after in _entries(old.attrs, new.attrs):
+def _attributes(old: Node, new: Node, entries: Iterable[_Entry]) -> Iterator[Difference]:
+    for key, before, after in entries:
         if key == "value" and old.op in _CONSTANT_OPS and (before is None or after is None):
             continue  # A dump without constant data drops the whole attribute.
         holders = [node for node in (old, new) if key in node.attrs]
@@ -199,8 +218,7 @@ def _is_due_to_fuse(scope: Any) -> bool:
     return isinstance(scope, int) and scope >= 0
 
 
-def _entries(old: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator[tuple[str, Any, Any]]:
-    """The key and both values of each entry that differs."""
+def _entries(old: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator[_Entry]:
     for key in () if old is new else {**old, **new}:
         if not same_value(before := old.get(key), after := new.get(key)):
             yield key, before, after
@@ -211,7 +229,7 @@ def noted_entries(old: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator[Di
     return _noted("graph", _entries(old, new))
 
 
-def _noted(kind: Kind, entries: Iterable[tuple[str, Any, Any]]) -> Iterator[Difference]:
+def _noted(kind: Kind, entries: Iterable[_Entry]) -> Iterator[Difference]:
     return (_of_values(kind, key, before, after, True) for key, before, after in entries)
 
 
