@@ -1,21 +1,21 @@
 """Shape inference, with the original's catch and update around each rule."""
 
 from dataclasses import replace
-from math import prod
 from typing import cast
 
 from passes import ops
 from passes.engine import Applied, Declined, NodePass, Outcome, PassFailed, Rewriter
 from passes.errors import count
 from passes.formats.blocks import show
-from passes.formats.names import is_plain
-from passes.ir import UNKNOWN_RANK, Array, Graph, Node, Shape, Tensor
+from passes.formats.names import ND, is_plain
+from passes.ir import UNKNOWN_RANK, Array, Constant, Graph, Node, Shape, Tensor
 from passes.ir.dtypes import UNDEFINED
 from passes.transforms.operators._catch_update import CatchUpdate
-from passes.transforms.operators._descriptions import Describer, hand_over, stored_text
+from passes.transforms.operators._descriptions import Describer, hand_over, reshape_outputs, stored_text
 from passes.transforms.operators._subgraph_shapes import flow_through_subgraphs
 
 SHAPE_LOCKED = "_out_shape_locked"
+FUSED = "_is_compiled_fusion_op"
 
 MAX_VALUE_ELEMENTS = 4096
 """A larger constant is a weight: it decides no shape, and is not fetched."""
@@ -49,11 +49,13 @@ class InferShape(NodePass):
             return Declined(f"its output shapes are locked by the attribute {SHAPE_LOCKED}")
         if node.subgraphs:
             return flow_through_subgraphs(node, edit, self.corrected)
-        if not _has_something_to_infer(node):
-            return Declined("it has no outputs" if not node.outputs else "it has no input to infer from")
+        if not node.outputs or node.op == "NetOutput":
+            return Declined("it produces nothing")
+        if not any(node.connected()):
+            return self._describe_constant(node, edit)
         wrapper = CatchUpdate(Describer(edit, node, self.corrected))
         try:
-            results = ops.infer(wrapper.as_seen_by_rule(), _constant_values(node, edit.graph))
+            results = _infer(wrapper.as_seen_by_rule(), edit.graph)
         except ops.Unsupported as why:
             edit.report("note", node, f"It keeps its shapes: {why}.")
             return Declined(f"it keeps its shapes: {why}", met=1)
@@ -64,6 +66,14 @@ class InferShape(NodePass):
         _write(results, node, edit)
         self._update(wrapper, node, edit)
         return _outcome(node, edit.graph.node(node))
+
+    def _describe_constant(self, node: Node, edit: Rewriter) -> Outcome:
+        value, tensor = node.attrs.get("value"), node.tensors[0]
+        is_described = tensor.model_shape != UNKNOWN_RANK and tensor.dtype != UNDEFINED
+        if is_described or not isinstance(value, Constant) or not _is_as_written(tensor):
+            return Declined("it has no input to infer from")
+        reshape_outputs(node, {0: (value.shape, value.dtype)}, edit, self.corrected)
+        return Applied(f"Infer the shape of {node.name}", f"Its value is {value.dtype} {show(value.shape)}.")
 
     def _update(self, wrapper: CatchUpdate, node: Node, edit: Rewriter) -> None:
         wrapper.update()
@@ -76,25 +86,24 @@ class InferShape(NodePass):
         edit.phase("Update", f"The storage formats come back, and the result is {outputs}.{passed_on}")
 
 
-def _has_something_to_infer(node: Node) -> bool:
-    if any(node.connected()):
-        return bool(node.outputs)
-    undescribed = any(each.model_shape == UNKNOWN_RANK or each.dtype == UNDEFINED for each in node.tensors)
-    return undescribed and "value" in node.attrs
+def _infer(node: Node, graph: Graph) -> list[ops.Operand]:
+    if node.attrs.get(FUSED):
+        raise ops.Unsupported(f"it stands for several fused ops, of which {node.op} is only one")
+    return ops.infer(node, _constant_values(node, graph))
 
 
 def _constant_values(node: Node, graph: Graph) -> list[Array | None]:
     values = []
     for index, (_, tensor) in enumerate(node.inputs):
         constant = ops.constant_of(graph, node, index) if tensor and _is_as_written(tensor) else None
-        values.append(constant.array() if constant and prod(constant.shape) <= MAX_VALUE_ELEMENTS else None)
+        values.append(constant.array() if constant and constant.size <= MAX_VALUE_ELEMENTS else None)
     return values
 
 
 def _is_as_written(tensor: Tensor) -> bool:
     """Whether the stored elements come in the origin's order."""
     return is_plain(tensor.format) and (
-        tensor.format == tensor.origin_format or "ND" in (tensor.format, tensor.origin_format)
+        tensor.format == tensor.origin_format or ND in (tensor.format, tensor.origin_format)
     )
 
 
@@ -127,7 +136,7 @@ def _write(results: list[ops.Operand], node: Node, edit: Rewriter) -> None:
     edit.explain(node, f"the shape rule of {node.op}")
     given = ", ".join(show(tensor.shape) for source, tensor in caught.inputs if source and tensor)
     found = ", ".join(show(each.shape) for each in outputs)
-    edit.phase("Infer", f"From {given or 'its value'}, the rule of {node.op} gives {found}.")
+    edit.phase("Infer", f"From {given}, the rule of {node.op} gives {found}.")
 
 
 def _outcome(before: Node, after: Node) -> Outcome:
@@ -144,7 +153,7 @@ def _outcome(before: Node, after: Node) -> Outcome:
 
 def _change(old: Tensor, new: Tensor) -> str:
     dtype = "" if old.dtype == new.dtype else f" {new.dtype}"
-    stored = "" if new.shape == new.model_shape else f", stored as {stored_text(new)}"
+    stored = "" if (new.shape, new.format) == (new.model_shape, old.format) else f", stored as {stored_text(new)}"
     if old.model_shape in (UNKNOWN_RANK, new.model_shape):
         return f"The result is{dtype} {show(new.model_shape)}{stored}."
     return f"{show(old.model_shape)} becomes{dtype} {show(new.model_shape)}{stored}."

@@ -1,9 +1,12 @@
+from pathlib import Path
+
 import numpy as np
+import onnx
 import pytest
 
 import passes
 from passes import OperatorBuilder, examples, ops
-from passes.ir.order import topological
+from passes.ir.order import ancestry, topological
 
 PIPELINE = "infer-shape,assign-formats"
 
@@ -159,3 +162,15 @@ def test_each_way_to_decline():
     }
     for name, words in expected.items():
         assert words in refusal(run, name)
+
+
+def test_lowering_keeps_resnet_blocked_from_the_first_convolution_to_the_last():
+    model = Path(onnx.__file__).parent / "backend/test/data/light/light_resnet50.onnx"
+    run = passes.run(passes.load(model), "lower")
+    assert run.error is None
+    graph = run.graph
+    convolutions = [node for node in topological(graph) if node.op == "Conv2D"]
+    assert [formats(run, node.name) for node in convolutions] == [["NC1HWC0", "FRACTAL_Z", "NC1HWC0"]] * 53
+    upstream = [graph.node(each) for each in ancestry(graph, [convolutions[-1]], control=False)]
+    plain = [node.op for node in upstream if node.outputs[0].format not in ("NC1HWC0", "FRACTAL_Z")]
+    assert plain == ["Data"]

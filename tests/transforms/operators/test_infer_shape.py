@@ -84,6 +84,20 @@ def test_a_node_that_cannot_be_inferred_is_not_wrapped_and_says_so(op, words):
     assert [(each.severity, each.node) for each in run.findings] == [("note", "node")]
 
 
+def test_a_constant_takes_its_description_from_its_value():
+    graph = OperatorBuilder()
+    constant = graph.op("Const", dtype="undefined", value=passes.Constant.of([1, 2], "int32"))
+    run = succeeded(graph.outputs(graph.op("Neg", constant, name="node")))
+    assert output(run) == Tensor.plain("int32", [2])
+
+
+def test_fused_nodes_of_a_compiled_model_are_not_taken_for_their_first_op():
+    run = succeeded(passes.load(sample("ge/tdnn.om.json.gz")))
+    fused = {each.node for each in run.findings if "several fused ops" in each.message}
+    assert fused
+    assert all(run.graph.node(name).outputs == run.input.node(name).outputs for name in fused)
+
+
 def test_a_locked_node_is_left_alone():
     run = succeeded(chain(BLOCKED, Tensor.plain("float16", [3]), _out_shape_locked=True))
     assert not run.steps
