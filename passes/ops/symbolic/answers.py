@@ -1,0 +1,102 @@
+"""The three ways to find a node's symbols, tried in turn: its kernel, its shape rule, its static shapes."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from passes.errors import count
+from passes.ops.calls import apply_rule
+from passes.ops.registry import Call, Invalid, Operand, Unsupported, shape_rule
+from passes.ops.symbolic.kernel import KERNELS, Working
+from passes.ops.symbolic.values import elements, is_constant, is_manageable
+
+READABLE_DTYPES = ("int32", "int64", "uint32", "uint64", "float32")
+"""The constants whose elements a kernel of the original sees."""
+_OPS_WITHOUT_A_RULE = ("ShapeN", "Size", "Rank")
+"""In the original."""
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    """What became of one node."""
+
+    source: Literal["kernel", "rule", "static"] | None
+    """None if the node gets no symbols."""
+    outputs: tuple[Operand, ...] = ()
+    obstacles: tuple[str, ...] = ()
+    """Why each earlier way gave no answer."""
+    working: Working = field(default_factory=Working)
+
+
+@dataclass(frozen=True, slots=True)
+class Answerer:
+    corrected: bool = False
+    carry_values: bool = True
+    """Whether to use the kernels that the original lacks."""
+
+    def answer(self, call: Call, constants: Collection[int] = ()) -> Answer:
+        """`constants` are the inputs that Const nodes feed. Raises `Invalid` if inference must stop."""
+        obstacles = []
+        try:
+            working = Working(self.corrected)
+            return Answer("kernel", self._by_kernel(call, constants, working), working=working)
+        except Unsupported as obstacle:
+            obstacles.append(str(obstacle))
+        try:
+            return Answer("rule", self._by_rule(call), tuple(obstacles))
+        except Unsupported as obstacle:
+            obstacles.append(str(obstacle))
+        if all(each.shape is not None and is_constant(each.shape) for each in call.outputs):
+            return Answer("static", call.outputs, tuple(obstacles))
+        return Answer(None, (), (*obstacles, "its static shapes are not all known"))
+
+    def _by_kernel(self, call: Call, constants: Collection[int], working: Working) -> tuple[Operand, ...]:
+        kernel = KERNELS.get(call.op)
+        if kernel is None or not (kernel.is_original or self.carry_values):
+            raise Unsupported(f"there is no symbolic kernel for {call.op}")
+        seen = _without_unreadable(call, constants) if kernel.is_original else call
+        try:
+            outputs = _checked(call, kernel.compute(seen, working))
+        except (Unsupported, Invalid, ArithmeticError, TypeError, ValueError) as obstacle:
+            # Only a kernel that the original has may stop inference. For the rest, the rule is the judge.
+            if isinstance(obstacle, Invalid) and kernel.is_original:
+                raise
+            raise Unsupported(f"the kernel does not apply, as {obstacle}") from None
+        if not kernel.is_original:
+            working.note(
+                f"The original has no symbolic kernel for {call.op}, so it has no value from here on. "
+                "carry_values=false does the same."
+            )
+        return outputs
+
+    def _by_rule(self, call: Call) -> tuple[Operand, ...]:
+        if shape_rule.get(call.op) is None or (call.op in _OPS_WITHOUT_A_RULE and not self.carry_values):
+            raise Unsupported(f"there is no shape rule for {call.op}")
+        try:
+            return _checked(call, [replace(each, value=None) for each in apply_rule(call)])
+        except Unsupported as obstacle:
+            bare = [index for index, each in enumerate(call.inputs) if each and each.shape is None]
+            cause = f"input {bare[0]} has no symbolic shape" if bare else obstacle
+            raise Unsupported(f"the shape rule does not apply, as {cause}") from None
+
+
+def _without_unreadable(call: Call, constants: Collection[int]) -> Call:
+    inputs = tuple(
+        replace(each, value=None)
+        if each and index in constants and each.dtype not in READABLE_DTYPES
+        else each
+        for index, each in enumerate(call.inputs)
+    )
+    return replace(call, inputs=inputs)
+
+
+def _checked(call: Call, outputs: list[Operand]) -> tuple[Operand, ...]:
+    if len(outputs) != len(call.outputs):
+        raise Unsupported(f"it gives {count(len(outputs), 'output')} and the node has {len(call.outputs)}")
+    for output in outputs:
+        if output.shape is None:
+            raise Unsupported("the rank of an output is unknown")
+        items = [] if output.value is None else elements(output.value)
+        if not all(map(is_manageable, (*output.shape, *items))):
+            raise Unsupported("an expression has grown too large")
+    return tuple(outputs)

@@ -1,0 +1,46 @@
+"""Kernels that keep the flat list of elements and give it another shape. The dims may be symbolic."""
+
+from passes.ops.calls import apply_rule
+from passes.ops.registry import Call, Operand
+from passes.ops.symbolic.kernel import Working, integers_of, kernel, value_of
+from passes.ops.symbolic.values import elements, operand, show
+
+
+@kernel("Squeeze", "Unsqueeze")
+@kernel("Reshape", "Flatten", "SqueezeV2", "SqueezeV3", "UnsqueezeV2", "UnsqueezeV3", original=False)
+def reshape(call: Call, working: Working) -> list[Operand]:
+    items = elements(value_of(call, 0, "input 0"))
+    working.how = "keeps the elements and changes only the shape"
+    return [operand(result.dtype, result.shape or (), items) for result in apply_rule(call)]
+
+
+@kernel("Identity", "IdentityN", "StopGradient", "Snapshot", original=False)
+def identity(call: Call, working: Working) -> list[Operand]:
+    working.how = "passes the value on"
+    return [
+        operand(result.dtype, result.shape or (), elements(value_of(call, index, f"input {index}")))
+        for index, result in enumerate(apply_rule(call))
+    ]
+
+
+@kernel("ExpandDims")
+def expand_dims(call: Call, working: Working) -> list[Operand]:
+    """The original adds the rank to a negative axis, where it should add the rank of the result."""
+    items = elements(value_of(call, 0, "input 0"))
+    axes = integers_of(call, 1, "axis")
+    old, right = call.shape(0), apply_rule(call)[0].shape or ()
+    axis, shape = axes[0], right
+    working.how = f"keeps the elements and adds a dim of 1 at axis {axis}"
+    if axis < -len(old):
+        working.note(
+            f"The original adds the rank, {len(old)}, to axis {axis} and gets no position at all. "
+            "Here the new dim goes first, as the op means."
+        )
+    elif axis < 0 and not working.corrected:
+        shape = (*old[:axis], 1, *old[axis:])
+    if shape != right:
+        working.error(
+            f"The kernel adds the rank, not rank + 1, to axis {axis}: {show(old)} becomes {show(shape)}, "
+            f"but should become {show(right)}."
+        )
+    return [operand(call.dtype(0), shape, items)]
