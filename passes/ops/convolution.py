@@ -10,7 +10,7 @@ from passes.formats.names import LETTERED
 from passes.ir import Array, Expr
 from passes.ops.dims import shape_of_rank
 from passes.ops.layouts import image_layout, permutation
-from passes.ops.numerics import along, widened
+from passes.ops.numerics import along, cropped, widened
 from passes.ops.registry import Call, Dims, Invalid, Operand, evaluation, shape_rule
 from passes.ops.windows import Window, counts, image_windows, onnx_windows, patches, reordered
 
@@ -103,8 +103,8 @@ def _transposed_windows(call: Call) -> list[tuple[Window, Expr]]:
             result.append((window, full - window.before - window.after))
             continue
         size = wanted[axis] if wanted else dim * window.stride
-        cropped = max(full - size, 0) if isinstance(full - size, int) else 0
-        result.append((replace(window, before=(cropped + (window.same != "UPPER")) // 2), size))
+        excess = max(full - size, 0) if isinstance(full - size, int) else 0
+        result.append((replace(window, before=(excess + (window.same != "UPPER")) // 2), size))
     return result
 
 
@@ -129,5 +129,5 @@ def transposed(call: Call) -> list[Array]:
             slice(at * w.dilation, at * w.dilation + (dim - 1) * w.stride + 1, w.stride)
             for at, (dim, (w, _)) in zip(tap, axes, strict=True)
         )
-        result[(..., *reached)] += (weights @ grouped).reshape(*result.shape[:2], *x.shape[2:])
-    return [_with_bias(call, result[(..., *(slice(w.before, w.before + size) for _, (w, size) in axes))])]
+        cropped(result, reached)[...] += (weights @ grouped).reshape(*result.shape[:2], *x.shape[2:])
+    return [_with_bias(call, cropped(result, (slice(w.before, w.before + size) for _, (w, size) in axes)))]

@@ -38,8 +38,8 @@ def _range_length(call: Call) -> Expr:
         if delta == 0:
             raise Invalid("the step is 0")
         return max(math.ceil((limit - start) / delta), 0)
-    start, limit, delta = (only(call.sizes(index), f"input {index}") for index in range(3))
-    length = ceil_divide(limit - start, delta)
+    first, end, step = (only(call.sizes(index), f"input {index}") for index in range(3))
+    length = ceil_divide(end - first, step)
     return length if call.dims.expect(length, ">=", 0) else 0
 
 
@@ -108,8 +108,8 @@ def pad(call: Call) -> list[Array]:
         raise Unsupported(f"there is no evaluation for the mode {mode}")
     if x.ndim == 0:
         return [x]
-    kept = (slice(max(-a, 0), dim - max(-b, 0)) for dim, (a, b) in zip(x.shape, margins, strict=True))
-    cropped, widths = x[tuple(kept)], np.maximum(margins, 0)
+    widths = np.maximum(margins, 0)
+    kept = tuple(slice(max(-before, 0), after if after < 0 else None) for before, after in margins)
     if mode != "constant":
-        return [np.pad(cropped, widths, mode)]
-    return [np.pad(cropped, widths, constant_values=call.value(2).reshape(()) if call.optional(2) else 0)]
+        return [np.pad(x[kept], widths, mode)]
+    return [np.pad(x, widths, constant_values=call.value(2).reshape(()) if call.optional(2) else 0)[kept]]

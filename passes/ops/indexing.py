@@ -45,7 +45,7 @@ def gather(call: Call) -> list[Array]:
 def _element_positions(call: Call) -> tuple[Array, ...]:
     """For each index its own position, with the coordinate on one axis replaced by its value."""
     indices = call.value(1)
-    positions = list(np.indices(indices.shape, sparse=True))
+    positions: list[Array] = list(np.indices(indices.shape, sparse=True))
     positions[axis_in(indices.ndim, call.int_attr("dim" if call.op == "GatherElements" else "axis", 0))] = (
         indices
     )
@@ -92,9 +92,22 @@ def scatter(call: Call) -> list[Array]:
     positions = _element_positions(call) if is_by_element else tuple(np.moveaxis(call.value(1), -1, 0))
     if reduction == "none":
         result[positions] = call.value(2)
-    else:
+    elif reduction in _SCATTER_REDUCTIONS:
         _SCATTER_REDUCTIONS[reduction].at(result, positions, call.value(2))
+    elif reduction == "mean":
+        return [_scattered_mean(result, positions, call.value(2))]
+    else:
+        raise Unsupported(f"there is no evaluation for the reduction {reduction}")
     return [result]
+
+
+def _scattered_mean(data: Array, positions: tuple[Array, ...], updates: Array) -> Array:
+    """The old element counts as one of the terms. Integers round down."""
+    is_integer = data.dtype.kind in "iu"
+    totals, terms = data.astype(object if is_integer else np.float64), np.ones(data.shape, np.int64)
+    np.add.at(totals, positions, updates.astype(totals.dtype))
+    np.add.at(terms, positions, 1)
+    return np.asarray(totals // terms if is_integer else totals / terms)
 
 
 @evaluation("Trilu")

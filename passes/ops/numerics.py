@@ -1,5 +1,6 @@
 """Element types as the rules and evaluations need them."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -33,6 +34,12 @@ def index_dtype(call: Call) -> str:
     if "dtype" in call.attrs:
         return dtype_attr(call, "dtype")
     return "int64" if call.outputs and call.outputs[0].dtype == "int64" else "int32"
+
+
+def cropped(array: Array, slices: Iterable[slice]) -> Array:
+    """A view with the last axes sliced."""
+    subscript: tuple[Any, ...] = (..., *slices)
+    return np.asarray(array[subscript])
 
 
 def along(vector: Array, axis: int, rank: int) -> Array:

@@ -129,8 +129,13 @@ def softmax_shape(call: Call) -> list[Operand]:
 def softmax(call: Call) -> list[Array]:
     x, axes = widened(call.value(0)), _softmax_axes(call)
     shifted = x - np.max(x, axes, keepdims=True, initial=-np.inf)
-    total = np.sum(np.exp(shifted), axes, keepdims=True)
-    return [shifted - np.log(total) if "Log" in call.op else np.exp(shifted) / total]
+    powers = np.exp(shifted)
+    if "Log" not in call.op:
+        return [powers / np.sum(powers, axes, keepdims=True)]
+    # Leaving the 1 of the largest element out of the sum keeps a tiny rest from being rounded away.
+    is_peak = shifted == 0
+    rest = np.sum(powers, axes, keepdims=True, where=~is_peak) + (np.sum(is_peak, axes, keepdims=True) - 1)
+    return [shifted - np.log1p(rest)]
 
 
 @shape_rule("Cumsum", "CumsumD")

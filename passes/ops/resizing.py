@@ -61,18 +61,18 @@ def resize_shape(call: Call) -> list[Operand]:
 
 def _source_positions(call: Call, old: int, new: int, scale: float, region: Array | None) -> Array:
     """Where in the input each output element lies."""
-    at, exact = np.arange(new, dtype=np.float64), scale * old
+    at = np.arange(new, dtype=np.float64)
     mode = call.attr("coordinate_transformation_mode", "asymmetric" if _is_legacy(call) else "half_pixel")
     if region is not None:
         start, end = region
-        return np.asarray((start + (end - start) * (at / (exact - 1) if new > 1 else at + 0.5)) * (old - 1))
+        return np.asarray((start + (end - start) * (at / (new - 1) if new > 1 else at + 0.5)) * (old - 1))
     by_mode = {
         "asymmetric": at / scale,
         "half_pixel": (at + 0.5) / scale - 0.5,
-        "half_pixel_symmetric": old / 2 * (1 - new / exact) + (at + 0.5) / scale - 0.5,
+        "half_pixel_symmetric": old / 2 * (1 - new / (scale * old)) + (at + 0.5) / scale - 0.5,
         "pytorch_half_pixel": (at + 0.5) / scale - 0.5 if new > 1 else at,
         "tf_half_pixel_for_nn": (at + 0.5) / scale,
-        "align_corners": at * (old - 1) / (exact - 1) if new > 1 else at,
+        "align_corners": at * (old - 1) / (new - 1) if new > 1 else at,
     }
     if mode not in by_mode:
         raise Unsupported(f"there is no evaluation for the coordinate mode {mode}")

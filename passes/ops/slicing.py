@@ -5,6 +5,7 @@ from typing import NamedTuple
 from passes.ir import Array, Expr
 from passes.ir.expressions import settle
 from passes.ops.dims import axes_in, ceil_divide, show
+from passes.ops.numerics import cropped
 from passes.ops.registry import Call, Invalid, Operand, Unsupported, evaluation, shape_rule
 
 _STRIDED = ("StridedSlice", "StridedSliceD", "StridedSliceV2", "StridedSliceV3")
@@ -126,4 +127,4 @@ def slice_shape(call: Call) -> list[Operand]:
 
 @evaluation("Slice", "SliceD")
 def slice_(call: Call) -> list[Array]:
-    return [call.value(0)[(*(slice(offset, offset + size) for offset, size in _windows(call)), ...)]]
+    return [cropped(call.value(0), (slice(offset, offset + size) for offset, size in _windows(call)))]

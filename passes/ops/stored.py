@@ -6,6 +6,7 @@ from math import prod
 from passes.formats import pack, storage_shape, unpack
 from passes.formats.names import ND, is_plain
 from passes.ir import UNKNOWN_RANK, Array, Input, Node, Shape, Tensor, dtypes, is_known
+from passes.ops.numerics import numpy_type
 from passes.ops.registry import Unsupported
 
 _FIRST_PROBE = 1_000_003
@@ -18,8 +19,8 @@ def fitted(array: Array, shape: Shape) -> Array:
 
 
 def to_origin(array: Array, tensor: Tensor) -> Array:
-    if (dtype := dtypes.describe(tensor.dtype).numpy) is not None:
-        array = array.astype(dtype, copy=False)
+    if tensor.dtype != dtypes.UNDEFINED:
+        array = array.astype(numpy_type(tensor.dtype), copy=False)
     if _keeps_order(tensor):
         return fitted(array, tensor.model_shape)
     array = fitted(array, tensor.shape)

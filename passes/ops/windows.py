@@ -10,6 +10,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from passes.ir import Array, Expr
 from passes.ops.dims import ceil_divide, floor_divide
 from passes.ops.layouts import permutation
+from passes.ops.numerics import cropped
 from passes.ops.registry import Call, Dims, Invalid, Unsupported
 
 _Item = TypeVar("_Item")
@@ -80,9 +81,9 @@ def patches(x: Array, windows: Sequence[Window], padding: Any, beyond: Any) -> A
     ):
         if np.any(margins):
             x = np.pad(x, [(0, 0), (0, 0), *margins], constant_values=value)
-    view = sliding_window_view(x, tuple(w.reach for w in fixed), tuple(range(2, x.ndim)))  # type: ignore[call-overload]
+    view = sliding_window_view(x, tuple(w.reach for w in fixed), tuple(range(2, x.ndim)))
     moves = (slice(0, count * w.stride, w.stride) for w, count in zip(fixed, positions, strict=True))
-    return np.asarray(view[(..., *moves, *(slice(None, None, w.dilation) for w in fixed))])
+    return cropped(view, (*moves, *(slice(None, None, w.dilation) for w in fixed)))
 
 
 def reordered(items: Sequence[_Item], source: str, target: str) -> tuple[_Item, ...]:

@@ -109,7 +109,7 @@ def _external_bytes(proto: TensorProto, folder: Path | None) -> bytes:
     bits = prod(proto.dims) * (dtypes.describe(dtype_name(proto.data_type)).bits or 8)
     with path.open("rb") as file:
         file.seek(int(where.get("offset", 0)))
-        return file.read(min(-(-bits // 8), path.stat().st_size))
+        return file.read(int(min(-(-bits // 8), path.stat().st_size)))
 
 
 def _scattered(values: Array, indices: Array, shape: Sequence[int]) -> Array:
