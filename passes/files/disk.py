@@ -18,9 +18,15 @@ from passes.ir import Graph
 _GZIP_LEVEL = 6
 
 
+def user_path(path: str | os.PathLike[str]) -> Path:
+    if "\0" in os.fspath(path):
+        raise FileError(f"{os.fspath(path)!r} cannot be the name of a file.")
+    return Path(os.path.expanduser(path))  # noqa: PTH111 (Path's own fails on a name such as ~lock.json)
+
+
 def load(path: str | os.PathLike[str]) -> Graph:
     """The graph in a file of any kind that can be read, gzipped or not."""
-    path = Path(os.path.expanduser(path))  # noqa: PTH111 (Path's own fails on a name such as ~lock.json)
+    path = user_path(path)
     with within(str(path)), system_errors(path):
         if path.is_dir():
             raise FileError("This is a folder. Name one of the files in it.")
@@ -45,17 +51,22 @@ def write(graph: Graph, name: str) -> bytes:
     writer = _WRITERS.get(Path(name.lower().removesuffix(".gz")).suffix)
     if writer is None:
         raise FileError("The name must end in .json (Graph JSON) or .txt (ge_proto), and then perhaps .gz.")
-    data = writer(graph).encode()
+    try:
+        data = writer(graph).encode()
+    except UnicodeEncodeError as error:
+        raise FileError(
+            f"{error.object[:40]!r} is not valid Unicode. Save the graph as Graph JSON."
+        ) from None
     return gzip.compress(data, _GZIP_LEVEL, mtime=0) if name.lower().endswith(".gz") else data
 
 
 def save(graph: Graph, path: str | os.PathLike[str]) -> None:
     """Write a graph as `write` does. The file appears whole or not at all."""
-    path = Path(os.path.expanduser(path))  # noqa: PTH111
+    path = user_path(path)
     with within(str(path)), system_errors(path):
         if path.is_dir():
             raise FileError("This is a folder. Name a file in it.")
-        _replace(path.resolve(), write(graph, path.name))
+        _replace(Path(os.path.realpath(path)), write(graph, path.name))
 
 
 def _replace(path: Path, data: bytes) -> None:

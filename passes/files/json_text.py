@@ -11,7 +11,6 @@ _STRING = r'"[^"\\]*+(?:\\.[^"\\]*+)*+"?'
 _COMMENT = r"//[^\n]*+|/\*.*?(?:\*/|\Z)"
 _STRING_OR_COMMENT = re.compile(rf"({_STRING})|{_COMMENT}", re.DOTALL)
 _STRING_OR_LAST_COMMA = re.compile(rf"({_STRING})|,(?=\s*+[\]}}])", re.DOTALL)
-_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 
 START = re.compile(rf"(?:\s++|{_COMMENT})*+(?:\{{|\[\s*+[{{\]])", re.DOTALL)
 
@@ -25,16 +24,12 @@ def parse(text: str) -> Any:
             text = _STRING_OR_LAST_COMMA.sub(_blank, _STRING_OR_COMMENT.sub(_blank, text))
             document = json.loads(text)
         _check_nesting(document)
-        if _SURROGATE.search(text):
-            json.dumps(document, ensure_ascii=False).encode()
     except json.JSONDecodeError as error:
         is_cut = error.pos >= len(text.rstrip()) or error.msg.startswith("Unterminated")
         cause = "the JSON ends too early. It may be cut off" if is_cut else f"not valid JSON: {error.msg}"
         raise FileError(f"Line {error.lineno}, column {error.colno}: {cause.removesuffix(' at')}.") from None
     except RecursionError:
         raise FileError(f"More than {limits.MAX_NESTING} levels of nesting, which is the limit.") from None
-    except UnicodeEncodeError:
-        raise FileError("A string holds half of a UTF-16 pair, which is no character.") from None
     except ValueError:
         raise FileError("A number has too many digits.") from None
     return document

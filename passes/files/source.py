@@ -11,7 +11,7 @@ from passes.files import json_text, protobuf, unpack
 HEAD_BYTES = 16_384
 
 _CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0e-\x19]")
-_PROTOBUF_START = re.compile(
+PROTOBUF_START = re.compile(
     r"""(?:\s++|\#[^\n]*+)*+
     (?: graph | name | version | custom_version | attr | attr_groups | op | input | output
       | ir_version | producer_name | opset_import | node | versions | asc_graph_attr | asc_node | graph_name )
@@ -46,7 +46,7 @@ class Source:
     @cached_property
     def message(self) -> protobuf.Message:
         """Empty unless the file is protobuf text."""
-        return protobuf.parse(self.text) if self.head and _PROTOBUF_START.match(self.text) else protobuf.EMPTY
+        return protobuf.parse(self.text) if self.head and PROTOBUF_START.match(self.text) else protobuf.EMPTY
 
     def has_key(self, *keys: str) -> bool:
         """Whether the file is a JSON object with any of these keys."""

@@ -1,11 +1,12 @@
-"""Edges as dumps hold them: by the name of the producer."""
+"""Edges and calls as files hold them: by name."""
 
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 from passes.errors import FileError, did_you_mean
-from passes.ir import Graph, NodeId
+from passes.files import limits
+from passes.ir import Graph, Node, NodeId
 
 
 class Names:
@@ -48,3 +49,18 @@ def unique_names(graph: Graph) -> dict[NodeId, str]:
         taken.add((node.scope, name))
         names[node.id] = name
     return names
+
+
+def check_calls(nodes: Iterable[Node]) -> None:
+    """Refuse subgraphs that nest too deep, as those that call themselves do."""
+    called: defaultdict[str, set[str]] = defaultdict(set)
+    for node in nodes:
+        called[node.scope].update(node.subgraphs)
+    level = set(called)
+    for _ in range(limits.MAX_SUBGRAPH_DEPTH + 1):
+        level = {callee for scope in level for callee in called[scope]}
+    if level:
+        raise FileError(
+            f"Subgraph {min(level)!r} calls itself, or lies more than {limits.MAX_SUBGRAPH_DEPTH} deep, "
+            "which is the limit."
+        )

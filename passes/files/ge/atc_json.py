@@ -29,7 +29,7 @@ def _message(document: dict[str, Any], depth: int) -> Message:
     return Message(fields)
 
 
-def _value(name: str, item: Any, depth: int) -> Value:
+def _value(name: str, item: object, depth: int) -> Value:
     if isinstance(item, int | float):
         return to_value(item)
     if not isinstance(item, str):

@@ -1,6 +1,5 @@
 """From a ModelDef message to a Graph."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -15,7 +14,7 @@ from passes.files.kernel import grouped, proto_reader
 from passes.files.place import within
 from passes.files.protobuf import Message, parse
 from passes.files.protobuf.plain import to_plain
-from passes.files.wiring import Names, split_reference
+from passes.files.wiring import Names, check_calls, split_reference
 from passes.ir import NO_ATTRS, NO_FORMAT, ROOT, Graph, Header, Input, Node, NodeId, Port, Tensor, dtypes
 
 KERNEL_ATTRIBUTE = "ascgraph"
@@ -43,7 +42,7 @@ def read_model(model: Message, folder: Path | None = None) -> Graph:
     for graph in graphs[1:]:
         with within(f"Subgraph {graph.text('name')!r}"):
             reader.read(graph, graph.text("name"))
-    _check_calls(reader.nodes)
+    check_calls(reader.nodes)
     return Graph.of(reader.nodes, header)
 
 
@@ -203,18 +202,3 @@ def _take_kernel(attrs: dict[str, Any]) -> Graph | None:
     del attrs[KERNEL_ATTRIBUTE]
     with within("Its kernel"):
         return proto_reader.read_kernel(parse(text))
-
-
-def _check_calls(nodes: Sequence[Node]) -> None:
-    """Refuse subgraphs that nest too deep, as those that call themselves do."""
-    called = defaultdict(set)
-    for node in nodes:
-        called[node.scope].update(node.subgraphs)
-    level = set(called)
-    for _ in range(limits.MAX_SUBGRAPH_DEPTH + 1):
-        level = {callee for scope in level for callee in called[scope]}
-    if level:
-        raise FileError(
-            f"Subgraph {min(level)!r} calls itself, or lies more than {limits.MAX_SUBGRAPH_DEPTH} deep, "
-            "which is the limit."
-        )

@@ -1,69 +1,31 @@
 """Graph JSON to Graph."""
 
-import base64
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from passes import formats
-from passes.errors import Error, did_you_mean
+from passes.errors import Error, count, did_you_mean
 from passes.files import json_text, limits
+from passes.files.graph_json import values
 from passes.files.graph_json.checked import VERSION, Entry, expect, expression, flag, integer, text
-from passes.files.graph_json.constants import read_elements
 from passes.files.place import within
-from passes.ir import (
-    NO_ATTRS,
-    ROOT,
-    UNKNOWN_RANK,
-    Axis,
-    Constant,
-    DTypeCode,
-    Graph,
-    Guard,
-    Header,
-    Input,
-    Node,
-    Port,
-    Tagged,
-    Tensor,
-    View,
-    dtypes,
-)  # fmt: skip
+from passes.files.wiring import check_calls, split_reference
+from passes.ir import NO_ATTRS, ROOT, Axis, Graph, Guard, Header, Input, Node, Port, Tensor, View
 from passes.ir.tensors import AXIS_TYPES
 
 _GRAPH_KEYS = (
-    "version",
-    "name",
-    "kind",
-    "axes",
-    "size_vars",
-    "hints",
-    "guards",
-    "attrs",
-    "fields",
-    "nodes",
+    "version", "name", "kind", "axes", "size_vars", "hints", "guards", "attrs", "fields", "nodes",
     "subgraphs",
-)
+)  # fmt: skip
 _AXIS_KEYS = (
-    "name",
-    "size",
-    "type",
-    "from",
-    "split_pair",
-    "align",
-    "bind_block",
-    "allow_oversize_axis",
+    "name", "size", "type", "from", "split_pair", "align", "bind_block", "allow_oversize_axis",
     "allow_unaligned_tail",
-)
+)  # fmt: skip
 _NODE_KEYS = (
     "name", "ref", "op", "inputs", "control_inputs", "attrs", "sched", "loop_axis", "outputs", "input_descs",
     "value_desc", "subgraphs", "input_names", "output_names", "fields", "kernel",
 )  # fmt: skip
 _VIEW_KEYS = ("dtype", "axes", "repeats", "strides", "vectorized_axes", "vectorized_strides", "attrs")
-_TENSOR_KEYS = (
-    "dtype", "shape", "format", "origin_shape", "origin_format", "groups", "c0", "reshape_type",
-    "symbolic_shape", "symbolic_value", "name", "attrs",
-)  # fmt: skip
 
 
 def is_graph(document: Any) -> bool:
@@ -98,12 +60,14 @@ def _graph(value: Any) -> Graph:
         raise Error(f"This is Graph JSON version {version}, but this release reads up to version {VERSION}.")
     reader = _GraphReader(entry)
     reader.read_scope(ROOT, entry)
+    check_calls(reader.nodes)
     return Graph.of(reader.nodes, reader.header)
 
 
 class _GraphReader:
     def __init__(self, entry: Entry) -> None:
         axes = entry.each("axes", lambda each: Entry(each, _AXIS_KEYS))
+        limits.check(len(axes), limits.MAX_AXES, "axes")
         subgraphs = entry.each("subgraphs", lambda each: Entry(each, ("name", "attrs", "nodes")))
         with within("axes"):
             self._axis_names = [each.get("name", text) for each in axes]
@@ -123,9 +87,9 @@ class _GraphReader:
                 "hints", lambda hints: {name: integer(v) for name, v in expect(hints, dict).items()}, NO_ATTRS
             ),
             entry.each("guards", _guard),
-            entry.get("attrs", _attrs, NO_ATTRS),
-            {name: each.get("attrs", _attrs, NO_ATTRS) for name, each in by_name.items()},
-            _with_unknown(entry, "fields"),
+            entry.get("attrs", values.read_attrs, NO_ATTRS),
+            {name: each.get("attrs", values.read_attrs, NO_ATTRS) for name, each in by_name.items()},
+            values.with_unknown(entry, "fields"),
         )
         self._subgraphs = by_name
 
@@ -137,21 +101,28 @@ class _GraphReader:
         ids: dict[str, int] = {}
         for position, value in enumerate(listed):
             name = value.get("name") if isinstance(value, dict) else None
-            with within(f"node {name!r}" if name else f"node number {position + 1}"):
+            with within(f"Node {name!r}" if name else f"Node number {position + 1}"):
                 entries.append(Entry(value, _NODE_KEYS))
                 node = self._node(first + position, scope, entries[-1])
                 if ids.setdefault(entries[-1].get("ref", text, node.name), node.id) != node.id:
                     raise Error("An earlier node has the same name.")
                 self.nodes.append(node)
         for node, each in zip(self.nodes[first:], entries, strict=True):
-            with within(f"node {node.name!r}"):
+            with within(f"Node {node.name!r}"):
                 self.nodes[node.id] = self._wired(node, each, ids)
         for name, subgraph in self._subgraphs.items() if scope == ROOT else ():
-            with within(f"subgraph {name!r}"):
+            with within(f"Subgraph {name!r}"):
                 self.read_scope(name, subgraph)
+
+    def _subgraph_name(self, value: Any) -> str:
+        if text(value) not in self._subgraphs:
+            raise Error(f"There is no subgraph {value!r}.{did_you_mean(value, self._subgraphs)}")
+        return text(value)
 
     def _axis_id(self, value: Any) -> int:
         if not isinstance(value, str):
+            if not 0 <= integer(value) < len(self._axis_names):
+                raise Error(f"There is no axis {value}: the table has {len(self._axis_names)}.")
             return integer(value)
         if value not in self._axis_names:
             raise Error(f"There is no axis {value!r}.{did_you_mean(value, self._axis_names)}")
@@ -177,24 +148,29 @@ class _GraphReader:
         entry = Entry(value, _VIEW_KEYS)
         if "shape" in entry.raw:
             raise Error("A graph with 'axes' is a kernel graph, whose outputs have repeats and no shape.")
+        limits.check(len(entry.each("repeats", expression)), limits.MAX_RANK, "axes")
         return View(
-            entry.get("dtype", _dtype, "float32"),
+            entry.get("dtype", values.read_dtype, "float32"),
             entry.each("axes", self._axis_id),
             entry.each("repeats", expression),
             entry.each("strides", expression),
             entry.each("vectorized_axes", self._axis_id),
             entry.each("vectorized_strides", expression),
-            _with_unknown(entry, "attrs"),
+            values.with_unknown(entry, "attrs"),
         )
 
     def _node(self, node_id: int, scope: str, entry: Entry) -> Node:
         op = entry.get("op", text)
-        outputs: Any = entry.each("outputs", self._view if self.header.level == "kernel" else _tensor)
+        outputs: Any = entry.each(
+            "outputs", self._view if self.header.level == "kernel" else values.read_tensor
+        )
         raw_attrs = entry.get("attrs", lambda attrs: expect(attrs, dict), {})
         holds_value = op in ("Const", "Constant") and self.header.level == "operator" and "value" in raw_attrs
         with within("attrs"):
             attrs = {
-                key: _const_value(each, entry, outputs) if holds_value and key == "value" else _value(each)
+                key: values.read_const_value(each, entry, outputs)
+                if holds_value and key == "value"
+                else values.read_attribute(each)
                 for key, each in raw_attrs.items()
             }
         return Node(
@@ -204,13 +180,13 @@ class _GraphReader:
             outputs=outputs,
             attrs=attrs,
             scope=scope,
-            subgraphs=entry.each("subgraphs", text),
+            subgraphs=entry.each("subgraphs", self._subgraph_name),
             input_names=entry.each("input_names", text),
             output_names=entry.each("output_names", text),
             schedule=entry.each("sched", self._axis_id),
             loop_axis=entry.get("loop_axis", self._axis_id, None),
             kernel=entry.get("kernel", _graph, None),
-            fields=_with_unknown(entry, "fields"),
+            fields=values.with_unknown(entry, "fields"),
         )
 
     def _wired(self, node: Node, entry: Entry, ids: Mapping[str, int]) -> Node:
@@ -227,13 +203,15 @@ class _GraphReader:
         """``producer:port``, a bare name for port 0, or nothing."""
         if value in ("", None):
             return None
-        name, _, number = text(value).rpartition(":")
-        if not (name and number.isdecimal()) or (value in ids and name not in ids):
-            name, number = value, "0"
+        name, number = split_reference(text(value))
+        if value in ids and name not in ids:
+            name, number = value, 0
         producer = self.nodes[_node_id(name, ids)]
-        if int(number) >= len(producer.outputs):
+        if number < 0:
+            raise Error(f"{value!r} is a control edge. List {name!r} under 'control_inputs'.")
+        if number >= len(producer.outputs):
             raise Error(f"{name!r} has no output {number}: it has {len(producer.outputs)}.")
-        return Port(producer.id, int(number))
+        return Port(producer.id, number)
 
 
 def _node_id(name: str, ids: Mapping[str, int]) -> int:
@@ -242,11 +220,11 @@ def _node_id(name: str, ids: Mapping[str, int]) -> int:
     return ids[name]
 
 
-def _input_descs(value: Any, count: int) -> dict[int, Tensor | None]:
+def _input_descs(value: Any, inputs: int) -> dict[int, Tensor | None]:
     for key in expect(value, dict):
-        if not key.isdecimal() or int(key) >= count:
-            raise Error(f"There is no input {key!r}: the node has {count}.")
-    return {int(key): None if each is None else _tensor(each) for key, each in value.items()}
+        if not key.isdecimal() or len(key) > 9 or int(key) >= inputs:
+            raise Error(f"There is no input {key!r}: the node has {count(inputs, 'input')}.")
+    return {int(key): None if each is None else values.read_tensor(each) for key, each in value.items()}
 
 
 def _guard(value: Any) -> Guard:
@@ -254,112 +232,3 @@ def _guard(value: Any) -> Guard:
     relation = entry.get("relation", _one_of("==", "!=", "<", "<=", ">", ">="))
     left, right = entry.get("left", expression), entry.get("right", expression)
     return Guard(left, relation, right, entry.get("asserted", flag, False), entry.get("node", text, ""))
-
-
-def _dtype(value: Any) -> str:
-    return dtypes.parse(text(value)).name
-
-
-def _format(value: Any) -> str:
-    return formats.parse_name(text(value))
-
-
-def _shape(value: Any) -> tuple[int, ...]:
-    limits.check(len(expect(value, list)), limits.MAX_RANK, "dims")
-    return tuple(map(integer, value))
-
-
-def _tensor(value: Any) -> Tensor:
-    entry = Entry(value, _TENSOR_KEYS)
-    if "repeats" in entry.raw:
-        raise Error("This is a kernel's view, but the graph has no 'axes'.")
-    name, _, groups = entry.get("format", text, "ND").partition(":")
-    with within("format"):
-        format = _format(name)
-    shape = entry.get("shape", _shape, None)
-    origin_shape = entry.get("origin_shape", _shape, None if "origin_shape" in entry.raw else shape)
-    tensor = Tensor(
-        entry.get("dtype", _dtype, "float32"),
-        UNKNOWN_RANK if shape is None else shape,
-        format,
-        origin_shape,
-        entry.get("origin_format", _format, format),
-        max(entry.get("groups", integer, int(groups or 1)), 1),
-        entry.get("c0", integer, None),
-        entry.get("reshape_type", text, ""),
-        entry.each("symbolic_shape", expression, None),
-        entry.each("symbolic_value", expression, None),
-        entry.get("name", text, ""),
-        _with_unknown(entry, "attrs"),
-    )
-    if shape is not None:
-        return tensor
-    if origin_shape is None:
-        return replace(tensor, origin_shape=UNKNOWN_RANK)
-    if format in ("ND", tensor.origin_format):
-        return replace(tensor, shape=origin_shape)
-    options: dict[str, Any] = {"reshape_type": tensor.reshape_type, "groups": tensor.groups, "c0": tensor.c0}
-    return replace(
-        tensor,
-        shape=formats.storage_shape(tensor.origin_format, origin_shape, format, tensor.dtype, **options),
-    )
-
-
-def _const_value(value: Any, node: Entry, outputs: Iterable[Tensor]) -> Any:
-    with within("value"):
-        if "value_desc" in node.raw:
-            return _constant({**node.get("value_desc", lambda desc: expect(desc, dict)), "value": value})
-        for output in outputs:
-            return _constant({"dtype": output.dtype, "shape": list(output.shape), "value": value})
-        raise Error("A constant needs an output, which gives its dtype and shape.")
-
-
-def _constant(value: Any) -> Constant:
-    entry = Entry(value, ("dtype", "shape", "value", "attrs"))
-    dtype, shape, attrs = (
-        entry.get("dtype", _dtype),
-        entry.get("shape", _shape),
-        entry.get("attrs", _attrs, NO_ATTRS),
-    )
-    if entry.raw.get("value") is None:
-        return Constant(dtype, shape, None, attrs)
-    array = read_elements(entry.raw["value"], dtype, shape)
-    return Constant(dtype, array.shape, lambda: array, attrs)
-
-
-def _with_unknown(entry: Entry, key: str) -> Mapping[str, Any]:
-    return {**_attrs(entry.unknown), **entry.get(key, _attrs, {})} or NO_ATTRS
-
-
-def _attrs(value: Any) -> dict[str, Any]:
-    return {key: _value(each) for key, each in expect(value, dict).items()}
-
-
-def _tagged(value: Any) -> Tagged:
-    if len(expect(value, list)) != 2:
-        raise Error("Expected a kind and a value.")
-    return Tagged(text(value[0]), _value(value[1]))
-
-
-_OBJECTS: dict[str, Callable[[Any], Any]] = {
-    "$bytes": lambda value: base64.b64decode(text(value), validate=True),
-    "$constant": _constant,
-    "$dtype": lambda value: DTypeCode(integer(value)),
-    "$expression": expression,
-    "$float": lambda value: float(text(value)),
-    "$graph": _graph,
-    "$map": _attrs,
-    "$tagged": _tagged,
-    "$tensor": _tensor,
-}
-
-
-def _value(value: Any) -> Any:
-    if isinstance(value, list):
-        return tuple(map(_value, value))
-    if not isinstance(value, dict):
-        return value
-    for key in value.keys() & _OBJECTS.keys():
-        with within(key):
-            return _OBJECTS[key](value[key])
-    return _attrs(value)

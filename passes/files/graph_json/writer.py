@@ -12,7 +12,7 @@ import numpy as np
 from passes.errors import FileError
 from passes.files.graph_json.checked import VERSION
 from passes.files.graph_json.constants import write_elements
-from passes.ir import ROOT, Axis, Constant, DTypeCode, Expr, Graph, Guard, Node, Tagged, Tensor, View
+from passes.ir import ROOT, Axis, Constant, DTypeCode, Expr, Graph, Guard, Node, Tagged, Tensor, View, dtypes
 from passes.ir.expressions import to_text
 
 Json = dict[str, Any]
@@ -44,6 +44,10 @@ def _compact(value: Any) -> str:
 
 def _present(**entries: Any) -> Json:
     return {key: value for key, value in entries.items() if value}
+
+
+def _dtype(name: str) -> str | Json:
+    return name if name in dtypes.BY_NAME else {"$unknown": name}
 
 
 def _texts(exprs: Iterable[Expr]) -> list[str]:
@@ -138,7 +142,7 @@ class _GraphWriter:
 
     def _view(self, view: View) -> Json:
         return {
-            "dtype": view.dtype,
+            "dtype": _dtype(view.dtype),
             "axes": self._axis_refs(view.axes),
             "repeats": _texts(view.repeats),
             "strides": _texts(view.strides),
@@ -155,7 +159,7 @@ def _guard(guard: Guard) -> Json:
 def _tensor(tensor: Tensor) -> Json:
     symbolic = {"symbolic_shape": tensor.symbolic_shape, "symbolic_value": tensor.symbolic_value}
     return {
-        "dtype": tensor.dtype,
+        "dtype": _dtype(tensor.dtype),
         "shape": tensor.shape,
         "format": tensor.format,
         **({} if tensor.origin_shape == tensor.shape else {"origin_shape": tensor.origin_shape}),
@@ -186,7 +190,11 @@ def _node_attrs(node: Node) -> tuple[Json, Json]:
 
 
 def _constant_desc(constant: Constant) -> Json:
-    return {"dtype": constant.dtype, "shape": constant.shape, **_present(attrs=_attrs(constant.attrs))}
+    return {
+        "dtype": _dtype(constant.dtype),
+        "shape": constant.shape,
+        **_present(attrs=_attrs(constant.attrs)),
+    }
 
 
 def _attrs(attrs: Mapping[str, Any]) -> Json:
@@ -223,8 +231,6 @@ def _object(value: Any) -> Json:
             return {"$constant": {**_constant_desc(value), "value": write_elements(value)}}
         case Tensor():
             return {"$tensor": _tensor(value)}
-        case Graph():
-            return {"$graph": _GraphWriter(value).graph()}
         case _ if isinstance(value, Expr):
             return {"$expression": to_text(value)}
     raise FileError(f"An attribute of type {type(value).__name__} cannot be written.")

@@ -1,0 +1,106 @@
+"""What a file's name and its first lines say about its place in a compile."""
+
+import re
+from dataclasses import dataclass, replace
+from pathlib import PurePosixPath
+from typing import Literal
+
+from passes.errors import Error
+from passes.files import json_text, protobuf, unpack
+from passes.files.folders.members import Member
+from passes.files.ge import om
+from passes.files.kernel import text_dump
+from passes.files.source import PROTOBUF_START, Source
+
+Family = Literal["proto", "onnx", "kernel", "torchair", "other"]
+
+_GE_NAME = re.compile(r"ge_(proto|onnx)_(\d{1,18})(?:_aclop)?(?:_graph_(\d+))?_(.+)")
+_KERNEL_NAME = re.compile(r"ascgraph_(\d{1,18})_(.+?)(?:_\d+)?")
+_TORCHAIR_NAME = re.compile(r"dynamo_(original|optimized)_graph_(\d+(?:_rank_\d+)?(?:_pid_\d+)?)(?:_ts_.*)?")
+_ENDING = re.compile(r"(\.(txt|pbtxt|json|onnx|air|om))?(\.gz)?$", re.IGNORECASE)
+
+_QUOTED = r"""("(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+')"""
+_GAP = r"(?:\s++|#[^\n]*+)*+"
+_FIRST_GRAPH_NAME = re.compile(rf"\bgraph\s*+:?\s*+[{{<]{_GAP}name\s*+:\s*+{_QUOTED}")
+_OWN_NAME = re.compile(rf"{_GAP}name\s*+:\s*+{_QUOTED}")
+_LAST_NAME = re.compile(rf"\bname\s*+:\s*+{_QUOTED}\s*+}}\s*+\Z")
+_JSON_NAME = re.compile(rf'\s*+{{\s*+(?:"version"\s*+:\s*+\d+\s*+,\s*+)?"name"\s*+:\s*+{_QUOTED}')
+_KERNEL_TITLE = re.compile(r"^[ \t]*Graph:(.*)", re.MULTILINE)
+_GRAPH_BLOCK = re.compile(r"\b(?:graph|op|node|asc_node|asc_graph_attr)\s*+:?\s*+[{<]")
+_GRAPH_KEY = re.compile(r'"(?:nodes|axes|attrs?|fields|graph|compute_graph)"\s*+:')
+
+
+@dataclass(frozen=True)
+class Clues:
+    member: Member
+    family: Family
+    stage: str
+    counter: int | None = None
+    graph_id: str = ""
+    graph_name: str = ""
+    problem: str = ""
+
+    @property
+    def folder(self) -> str:
+        return self.member.name.rpartition("/")[0]
+
+
+def gather(member: Member) -> Clues | None:
+    """None for a file that is neither named like a dump nor starts like a graph."""
+    name = PurePosixPath(member.name).name
+    clues = _from_name(member, name)
+    is_named_as_dump = clues.family != "other"
+    try:
+        source = Source(member.head(), name)
+        if _starts_like_a_graph(source):
+            return replace(clues, graph_name=_graph_name(source.head))
+        problem = "This does not start like a graph file." if source.data else "The file is empty."
+    except Error as error:
+        problem = str(error)
+        is_named_as_dump |= clues.stage != name
+    return replace(clues, problem=problem) if is_named_as_dump else None
+
+
+def _from_name(member: Member, name: str) -> Clues:
+    stem = _ENDING.sub("", name, count=1)
+    if stem != name and (match := _GE_NAME.fullmatch(stem)):
+        family: Family = "proto" if match[1] == "proto" else "onnx"
+        return Clues(member, family, match[4], int(match[2]), match[3] or "")
+    if stem != name and (match := _KERNEL_NAME.fullmatch(stem)):
+        return Clues(member, "kernel", match[2], int(match[1]))
+    if stem != name and (match := _TORCHAIR_NAME.fullmatch(stem)):
+        return Clues(member, "torchair", match[1], int(match[1] == "optimized"), match[2])
+    return Clues(member, "other", stem)
+
+
+def _starts_like_a_graph(source: Source) -> bool:
+    if not source.head:
+        # The first bytes of binary protobuf prove too little by themselves.
+        has_ending = source.name.lower().removesuffix(".gz").endswith((".onnx", ".air"))
+        return bool(source.data) and (has_ending or source.data.startswith(om.MAGIC))
+    if json_text.START.match(source.head):
+        return bool(_GRAPH_KEY.search(source.head))
+    is_protobuf = PROTOBUF_START.match(source.head) and _GRAPH_BLOCK.search(source.head)
+    return bool(is_protobuf or text_dump.START.match(source.head))
+
+
+def _graph_name(head: str) -> str:
+    if text_dump.START.match(head):
+        return title[1].strip() if (title := _KERNEL_TITLE.search(head)) else ""
+    return _unquote(_JSON_NAME.match(head) or _FIRST_GRAPH_NAME.search(head) or _OWN_NAME.match(head))
+
+
+def with_name_from_tail(clues: Clues) -> Clues:
+    """A ``ge_onnx`` dump names its graph last, after all the nodes."""
+    try:
+        tail = unpack.decode_head(clues.member.tail())
+    except Error as error:
+        return replace(clues, problem=str(error))
+    return replace(clues, graph_name=_unquote(_LAST_NAME.search(tail)))
+
+
+def _unquote(match: re.Match[str] | None) -> str:
+    try:
+        return protobuf.parse(f"name: {match[1]}").text("name") if match else ""
+    except Error:
+        return ""

@@ -1,0 +1,137 @@
+"""Reading the tensors and attribute values of Graph JSON."""
+
+import base64
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
+from passes import formats
+from passes.errors import Error
+from passes.files import limits
+from passes.files.graph_json.checked import Entry, expect, expression, integer, text
+from passes.files.graph_json.constants import read_elements
+from passes.files.place import within
+from passes.formats.names import check_groups_and_c0
+from passes.ir import NO_ATTRS, UNKNOWN_RANK, Constant, DTypeCode, Tagged, Tensor, dtypes
+
+_TENSOR_KEYS = (
+    "dtype", "shape", "format", "origin_shape", "origin_format", "groups", "c0", "reshape_type",
+    "symbolic_shape", "symbolic_value", "name", "attrs",
+)  # fmt: skip
+
+
+def read_dtype(value: Any) -> str:
+    """A dump from a later release may hold a dtype of which only the name is known."""
+    if isinstance(value, dict) and "$unknown" in value:
+        return text(value["$unknown"])
+    return dtypes.parse(text(value)).name
+
+
+def _format(value: Any) -> str:
+    return formats.parse_name(text(value))
+
+
+def _shape(value: Any) -> tuple[int, ...]:
+    limits.check(len(expect(value, list)), limits.MAX_RANK, "dimensions")
+    return tuple(map(integer, value))
+
+
+def read_tensor(value: Any) -> Tensor:
+    entry = Entry(value, _TENSOR_KEYS)
+    if "repeats" in entry.raw:
+        raise Error("This is a kernel's view, but the graph has no 'axes'.")
+    name, _, groups = entry.get("format", text, "ND").partition(":")
+    with within("format"):
+        format = _format(name)
+        if groups and not (groups.isdecimal() and len(groups) < 10):
+            raise Error(f"Expected the number of groups after the colon, but found {groups[:20]!r}.")
+    shape = entry.get("shape", _shape, None)
+    origin_shape = entry.get("origin_shape", _shape, None if "origin_shape" in entry.raw else shape)
+    tensor = Tensor(
+        entry.get("dtype", read_dtype, "float32"),
+        UNKNOWN_RANK if shape is None else shape,
+        format,
+        origin_shape,
+        entry.get("origin_format", _format, format),
+        max(entry.get("groups", integer, int(groups or 1)), 1),
+        entry.get("c0", integer, None),
+        entry.get("reshape_type", text, ""),
+        entry.each("symbolic_shape", expression, None),
+        entry.each("symbolic_value", expression, None),
+        entry.get("name", text, ""),
+        with_unknown(entry, "attrs"),
+    )
+    check_groups_and_c0(tensor.groups, tensor.c0)
+    if shape is not None:
+        return tensor
+    if origin_shape is None:
+        return replace(tensor, origin_shape=UNKNOWN_RANK)
+    if format in ("ND", tensor.origin_format):
+        return replace(tensor, shape=origin_shape)
+    options: dict[str, Any] = {"reshape_type": tensor.reshape_type, "groups": tensor.groups, "c0": tensor.c0}
+    return replace(
+        tensor,
+        shape=formats.storage_shape(tensor.origin_format, origin_shape, format, tensor.dtype, **options),
+    )
+
+
+def read_const_value(value: Any, node: Entry, outputs: Iterable[Tensor]) -> Any:
+    with within("value"):
+        if "value_desc" in node.raw:
+            return _constant({**node.get("value_desc", lambda desc: expect(desc, dict)), "value": value})
+        for output in outputs:
+            return _constant({"dtype": output.dtype, "shape": list(output.shape), "value": value})
+        raise Error("A constant needs an output, which gives its dtype and shape.")
+
+
+def _constant(value: Any) -> Constant:
+    entry = Entry(value, ("dtype", "shape", "value", "attrs"))
+    dtype, shape, attrs = (
+        entry.get("dtype", read_dtype),
+        entry.get("shape", _shape),
+        entry.get("attrs", read_attrs, NO_ATTRS),
+    )
+    if entry.raw.get("value") is None:
+        return Constant(dtype, shape, None, attrs)
+    array = read_elements(entry.raw["value"], dtype, shape)
+    return Constant(dtype, array.shape, lambda: array, attrs)
+
+
+def with_unknown(entry: Entry, key: str) -> Mapping[str, Any]:
+    return {**read_attrs(entry.unknown), **entry.get(key, read_attrs, {})} or NO_ATTRS
+
+
+def read_attrs(value: Any) -> dict[str, Any]:
+    return {key: read_attribute(each) for key, each in expect(value, dict).items()}
+
+
+def _tagged(value: Any) -> Tagged:
+    if len(expect(value, list)) != 2:
+        raise Error("Expected a kind and a value.")
+    return Tagged(text(value[0]), read_attribute(value[1]))
+
+
+_OBJECTS: dict[str, Callable[[Any], Any]] = {
+    "$bytes": lambda value: base64.b64decode(text(value), validate=True),
+    "$constant": _constant,
+    "$dtype": lambda value: DTypeCode(integer(value)),
+    "$expression": expression,
+    "$float": lambda value: float(text(value)),
+    "$map": read_attrs,
+    "$tagged": _tagged,
+    "$tensor": read_tensor,
+}
+
+
+def read_attribute(value: Any) -> Any:
+    if isinstance(value, list):
+        return tuple(map(read_attribute, value))
+    if not isinstance(value, dict):
+        return value
+    for key in sorted(value.keys() & _OBJECTS.keys()):
+        with within(key):
+            try:
+                return _OBJECTS[key](value[key])
+            except ValueError as error:
+                raise Error(f"This cannot be read: {str(error)[:80]}.") from None
+    return read_attrs(value)

@@ -1,0 +1,74 @@
+"""A graph without the parts that can give away paths, and so account names, on its author's machine."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from passes.ir import Editor, Graph, Node, Tagged, Tensor, View
+
+_OPTIONS = frozenset(("GraphOptions", "SessionOptions", "GlobalOptions", "atc_cmdline"))
+_PATH = re.compile(
+    r"(?<![\w.])/(?:home|root|Users|usr|opt|tmp|var|mnt|srv|data|work|workspace)\d*/|\b[A-Za-z]:[\\/]\w"
+)
+# Nodes from ONNX are named like paths: /data/Conv.
+_NODE_NAMES = re.compile(r"_datadump_.*|(src|dst|input|subgraph)_name|input|output")
+
+
+def for_sharing(graph: Graph) -> Graph:
+    """The graph without option blocks, binaries such as compiled kernels, and text that holds a path.
+
+    Node ids, names, shapes and the values of constants stay.
+    """
+    edit, header = Editor(graph), graph.header
+    edit.update_header(
+        attrs=_clean(header.attrs),
+        fields=_clean(header.fields),
+        subgraphs={name: _clean(attrs) for name, attrs in header.subgraphs.items()},
+    )
+    for node in graph.nodes:
+        if changes := _changes(node):
+            edit.update(node, **changes)
+    return edit.graph
+
+
+def _changes(node: Node) -> dict[str, Any]:
+    cleaned = {
+        "attrs": _clean(node.attrs),
+        "fields": _clean(node.fields),
+        "inputs": tuple(each._replace(tensor=_clean_tensor(each.tensor)) for each in node.inputs),
+        "outputs": tuple(map(_clean_tensor, node.outputs)),
+        "kernel": None if node.kernel is None else for_sharing(node.kernel),
+    }
+    return {name: value for name, value in cleaned.items() if value != getattr(node, name)}
+
+
+def _clean_tensor(tensor: Tensor | View | None) -> Tensor | View | None:
+    if tensor is None or (attrs := _clean(tensor.attrs)) == tensor.attrs:
+        return tensor
+    return replace(tensor, attrs=attrs)
+
+
+def _clean(attrs: Mapping[str, Any]) -> dict[str, Any]:
+    cleaned = {}
+    for key, value in attrs.items():
+        if key not in _OPTIONS and isinstance(value, Mapping):
+            cleaned[key] = _clean(value)
+        elif key not in _OPTIONS and (_NODE_NAMES.fullmatch(key) or not _is_private(value)):
+            cleaned[key] = value
+    return cleaned
+
+
+def _is_private(value: Any) -> bool:
+    match value:
+        case bytes():
+            return True
+        case str():
+            return bool(_PATH.search(value))
+        case Tagged():
+            return _is_private(value.value)
+        case Mapping():
+            return _clean(value) != value
+        case tuple():
+            return any(map(_is_private, value))
+    return False
