@@ -15,7 +15,7 @@ def build() -> Graph:
 EXAMPLE = Example(
     "pow-substitution",
     "Powers without Pow",
-    "a⁻² + b⁰ needs tensors of ones, relinked consumers and a pruning, which keeps b although nothing reads it.",
+    "a⁻² + b⁰ needs tensors of ones, relinked consumers and a pruning, which keeps the unused input b.",
     "pow-equiv-substitution,scalar-broadcast-optimization,cse",
     build,
     rank=10,

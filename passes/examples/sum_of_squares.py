@@ -14,9 +14,10 @@ def build() -> Graph:
 EXAMPLE = Example(
     "sum-of-squares",
     "Sum of squares",
-    "A Pow becomes a Mul, the sum over every axis gains a leading axis, and the inner axis is cut into tiles.",
+    "A Pow becomes a Mul, the sum over every axis gains a leading axis, and the inner one is cut into tiles.",
     "pow-equiv-substitution,broadcast-const-to-store,scalar-to-1d-tensor,expand-dims-for-all-reduce,"
     "tile-split{axis=z1}",
     build,
     rank=0,
+    opens_at="expand-dims-for-all-reduce",
 )

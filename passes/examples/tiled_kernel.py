@@ -14,7 +14,7 @@ def build() -> Graph:
 EXAMPLE = Example(
     "tiled-kernel",
     "Tiling a kernel",
-    "Three loops merge into one, which is cut into tiles and shared among cores; the bias keeps its own axes.",
+    "Three loops merge into one, cut into tiles and shared among cores; the bias keeps its own axes.",
     "merge-axis{axes=z0,z1,z2},tile-split{axis=z0z1z2},block-split{axis=z0z1z2T}",
     build,
     rank=40,

@@ -29,5 +29,6 @@ class BroadcastConstToStore(NodePass):
         edit.explain(broadcast, f"copies the view of {node.name}")
         return Applied(
             f"Broadcast {source.name} for {node.name}",
-            f"{source.name} is one value, and {node.name} writes a tensor with repeats {sizes_text(view.repeats)}.",
+            f"{source.name} is one value, and {node.name} writes a tensor of "
+            f"repeats {sizes_text(view.repeats)}.",
         )

@@ -11,7 +11,7 @@ from passes.ops.kernel import BUFFERS
 from passes.transforms.kernels.wording import axes_text, sizes_text
 
 FAULTS = (
-    "The next id is appended to the schedule and none is shifted, so any order but the table's is mislabelled.",
+    "An id is appended to the schedule and none is shifted, so any order but the table's is mislabelled.",
     "Each view's axes are overwritten with the schedule, so a transposed view loses its transposition.",
     "Data, Scalar and Output nodes keep their old ids, which now mean other axes.",
     "Axes lose their parents, split pairs and tiling hints; loop and vectorized axes keep their old ids.",
@@ -62,8 +62,8 @@ def report_relabelled_views(edit: Rewriter, node: Node, table: Sequence[Axis]) -
         edit.report(
             "error" if is_transposed else "warning",
             node,
-            f"Its view on {axes_text(table, view.axes)} is relabelled {axes_text(table, node.schedule)} while "
-            f"the repeats {sizes_text(view.repeats)} and the strides stay in place"
+            f"Its view on {axes_text(table, view.axes)} is relabelled {axes_text(table, node.schedule)} "
+            f"while the repeats {sizes_text(view.repeats)} and the strides stay in place"
             f"{', so the transposition is lost' if is_transposed else ''}.",
         )
 
@@ -79,7 +79,9 @@ def report_stale_buffer(edit: Rewriter, buffer: Node, table: Sequence[Axis]) -> 
 
 
 def report_stale_loop_axes(edit: Rewriter, node: Node, table: Sequence[Axis]) -> None:
-    stale = [("loop axis", () if node.loop_axis is None else (node.loop_axis,))]
+    stale: list[tuple[str, tuple[int, ...]]] = [
+        ("loop axis", () if node.loop_axis is None else (node.loop_axis,))
+    ]
     stale += [("vectorized axes", view.vectorized_axes) for view in node.views]
     for what, axes in stale:
         if axes:

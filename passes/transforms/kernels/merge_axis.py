@@ -49,7 +49,7 @@ class MergeAxis(Pass):
         merge.report_misaligned_views()
         edit.step(
             f"Merge {axes_text(table, parents)} into {name}",
-            f"{len(parents)} loops become one of size {size_text(size)}. Views follow where they are contiguous.",
+            f"{len(parents)} loops become one of size {size_text(size)}. Contiguous views follow.",
         )
 
 

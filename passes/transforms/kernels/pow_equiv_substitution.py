@@ -51,7 +51,7 @@ class PowEquivSubstitution(NodePass):
     faults = (
         "The new Scalar 1 is not marked as a buffer, so scalar-to-1d-tensor gives it a needless axis.",
         NAME_CLASH_FAULT,
-        "With the exponent 1 the consumers read the base, even if its dtype or its repeats are not the Pow's.",
+        "With the exponent 1 the consumers read the base, even if its dtype or repeats are not the Pow's.",
         "In a graph with no output, a replaced Pow is never removed.",
         *PRUNE_FAULTS,
     )

@@ -23,7 +23,7 @@ class ScalarTo1DTensor(Pass):
     name = "scalar-to-1d-tensor"
     level = "kernel"
     faults = (
-        "A Scalar that pow-equiv-substitution made is not yet marked as a buffer, so it gets a needless axis.",
+        "A Scalar from pow-equiv-substitution is not yet marked as a buffer, so it gets a needless axis.",
         AXIS_CLASH_FAULT,
     )
 

@@ -73,7 +73,7 @@ class Utilities:
             outputs=[View(output_of(model).dtype)],
             attrs={"value": "1"},
             after=model,
-            fields={} if self.corrected else {NOT_YET_A_BUFFER: True},
+            fields={} if self.corrected else {NOT_YET_A_BUFFER: "made within the pass list"},
         )
         return self.add_like(model, f"{model.name}_Brc", "Broadcast", one, after=one)
 
