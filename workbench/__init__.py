@@ -1,0 +1,1 @@
+"""The Dash app: a page that steps through what the engine in `passes` does to a graph."""

@@ -1,0 +1,1 @@
+"""From graphs to what Cytoscape draws: plain functions."""

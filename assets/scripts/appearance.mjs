@@ -1,0 +1,44 @@
+// The theme, the dividers, and keeping the current row of the pipeline in sight.
+
+import { byId, delegate, remembered } from "./dom.mjs";
+
+const root = document.documentElement;
+const prefersDark = matchMedia("(prefers-color-scheme: dark)");
+
+/** The system's theme, until one is chosen. */
+export function applyTheme() {
+  root.dataset.theme = remembered("theme") ?? (prefersDark.matches ? "dark" : "light");
+}
+
+const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
+
+// For each divider, the value of the CSS variable of that name when the pointer is here.
+const SIZES = {
+  sidebar: ({ clientX }) => `${clamp(clientX, 200, innerWidth / 2)}px`,
+  inspector: ({ clientY }) => `${clamp(innerHeight - clientY, 40, innerHeight - 240)}px`,
+  split({ clientX }) {
+    const { left, width } = document.querySelector(".panes").getBoundingClientRect();
+    return `${clamp((clientX - left) / width, 0.15, 0.85) * 100}%`;
+  },
+};
+
+function drag(divider, event) {
+  const name = divider.dataset.resizes;
+  event.preventDefault();
+  divider.setPointerCapture(event.pointerId);
+  divider.onpointermove = (moved) => root.style.setProperty(`--${name}`, remembered(name, SIZES[name](moved)));
+  divider.onlostpointercapture = () => (divider.onpointermove = null);
+}
+
+export function listen(onThemeChange) {
+  const retheme = () => (applyTheme(), onThemeChange());
+  prefersDark.addEventListener("change", retheme);
+  delegate("click", "#switch-theme", () => {
+    remembered("theme", root.dataset.theme === "dark" ? "light" : "dark");
+    retheme();
+  });
+  delegate("pointerdown", ".divider", drag);
+  for (const name in SIZES) root.style.setProperty(`--${name}`, remembered(name));
+  const reveal = () => byId("pipeline").querySelector(".current")?.scrollIntoView({ block: "nearest" });
+  new MutationObserver(reveal).observe(byId("pipeline"), { subtree: true, childList: true, attributeFilter: ["class"] });
+}

@@ -1,0 +1,61 @@
+// Where the panes look. Boxes are [left, top, right, bottom] of node centres, in the layout's pixels.
+
+const READABLE_ZOOM = 0.7;
+const CLOSE_ZOOM = 0.9;
+const LARGEST_ZOOM = 1.1;
+
+/** With room for the nodes themselves, and for edge labels on their right. */
+const padded = ([left, top, right, bottom]) => [left - 95, top - 34, right + 125, bottom + 34];
+
+function size(panes) {
+  const all = Object.values(panes);
+  return [Math.min(...all.map((cy) => cy.width())), Math.min(...all.map((cy) => cy.height()))];
+}
+
+function zoomToFit(panes, box) {
+  const [left, top, right, bottom] = padded(box);
+  const [width, height] = size(panes);
+  return Math.min(width / (right - left), height / (bottom - top), LARGEST_ZOOM);
+}
+
+function look(panes, box, zoom) {
+  const [left, top, right, bottom] = padded(box);
+  const [width, height] = size(panes);
+  const pan = { x: width / 2 - (zoom * (left + right)) / 2, y: height / 2 - (zoom * (top + bottom)) / 2 };
+  panes.before.viewport({ zoom, pan });
+}
+
+function inView(panes, box) {
+  const [left, top, right, bottom] = padded(box);
+  const [width, height] = size(panes);
+  const { x1, y1 } = panes.before.extent();
+  const zoom = panes.before.zoom();
+  return left >= x1 - 1 && top >= y1 - 1 && right <= x1 + width / zoom + 1 && bottom <= y1 + height / zoom + 1;
+}
+
+export function fit(panes, box) {
+  look(panes, box, Math.max(zoomToFit(panes, box), panes.before.minZoom()));
+}
+
+/** Slide a box so that the view around it shows no more emptiness than it has to. */
+function keptInside(panes, box, bounds, zoom) {
+  const centre = size(panes).map((pixels, axis) => {
+    const slack = pixels / zoom / 2 - (axis ? 50 : 110);
+    const [low, high] = [bounds[axis] + slack, bounds[axis + 2] - slack];
+    return low > high ? (low + high) / 2 : Math.min(Math.max((box[axis] + box[axis + 2]) / 2, low), high);
+  });
+  return [...centre, ...centre];
+}
+
+/** Bring what the frame is about into view, readably, moving as little as possible. */
+export function aim(panes, { camera, bounds }, isNewScene) {
+  if (size(panes).includes(0)) return;
+  const { focus, anchor } = camera;
+  const target = zoomToFit(panes, focus) >= READABLE_ZOOM ? focus : [...anchor, ...anchor];
+  const current = panes.before.zoom();
+  if (!isNewScene && current >= READABLE_ZOOM && inView(panes, target)) return;
+  if (zoomToFit(panes, bounds) >= READABLE_ZOOM) return fit(panes, bounds);
+  const wished = isNewScene || current < READABLE_ZOOM ? CLOSE_ZOOM : current;
+  const zoom = Math.max(READABLE_ZOOM, Math.min(wished, zoomToFit(panes, target)));
+  look(panes, keptInside(panes, target, bounds, zoom), zoom);
+}

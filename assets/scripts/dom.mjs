@@ -1,0 +1,35 @@
+// Small helpers that the other scripts share.
+
+export const byId = (id) => document.getElementById(id);
+
+/** Listen on the document, because Dash replaces the elements themselves. */
+export function delegate(type, selector, handle) {
+  document.addEventListener(type, (event) => {
+    const target = event.target.closest?.(selector);
+    if (target) handle(target, event);
+  });
+}
+
+export function send(store, data) {
+  window.dash_clientside.set_props(store, { data });
+}
+
+export function showError(message) {
+  byId("error-text").textContent = message;
+  byId("error").classList.toggle("shown", Boolean(message));
+}
+
+export function showProgress(message) {
+  byId("progress-text").textContent = message;
+  byId("progress").classList.toggle("shown", Boolean(message));
+}
+
+/** A setting of this browser. Storage can be blocked, as in a sandboxed frame. */
+export function remembered(key, value) {
+  try {
+    if (value !== undefined) localStorage.setItem(`pass-workbench.${key}`, value);
+    return localStorage.getItem(`pass-workbench.${key}`);
+  } catch {
+    return value ?? null;
+  }
+}

@@ -1,0 +1,74 @@
+// The keyboard, and the menus and the search box that it drives.
+
+import { byId, delegate } from "./dom.mjs";
+import { act } from "./navigation.mjs";
+import { fitGraph } from "./panes.mjs";
+
+const move = (to) => () => act({ do: "move", to });
+const showHelp = () => byId("help").showModal();
+const searchBox = () => document.querySelector(".search input");
+const openMenus = () => [...document.querySelectorAll("details.menu[open]")];
+
+const KEYS = {
+  ArrowRight: move("next-step"),
+  ArrowLeft: move("previous-step"),
+  "Shift+ArrowRight": move("next-pass"),
+  "Shift+ArrowLeft": move("previous-pass"),
+  ArrowDown: move("next-phase"),
+  ArrowUp: move("previous-phase"),
+  Home: move("start"),
+  End: move("end"),
+  "/": () => (searchBox().focus(), searchBox().select()),
+  f: fitGraph,
+  "?": showHelp,
+  Escape: () => act({ do: "select", node: null }),
+};
+
+/** Up and down walk an open list, and Escape closes it. */
+function inList(list, event) {
+  const items = [...list.querySelectorAll("input, .menu-item")];
+  const by = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+  if (by) {
+    event.preventDefault();
+    items[Math.max(items.indexOf(document.activeElement) + by, 0)]?.focus();
+  } else if (event.key === "Escape") {
+    list.removeAttribute("open");
+    document.activeElement.blur();
+  } else if (event.key === "Enter" && event.target === searchBox()) {
+    chooseFirstResult();
+  }
+}
+
+/** Enter can come before the results of what was typed, so wait for those. */
+async function chooseFirstResult() {
+  for (let tries = 0; tries < 100; tries++) {
+    await new Promise((done) => setTimeout(done, 50));
+    const results = document.querySelector("#search-results [data-query]");
+    if (results?.dataset.query !== searchBox().value) continue;
+    results.querySelector(".menu-item")?.click();
+    if (results.querySelector(".menu-item")) searchBox().blur();
+    return;
+  }
+}
+
+function press(event) {
+  if (event.ctrlKey || event.metaKey || event.altKey || document.querySelector("dialog[open]")) return;
+  const list = event.target.closest(".search") ?? openMenus()[0];
+  if (list) return inList(list, event);
+  if (event.target.closest("input, textarea, select")) return;
+  const handle = KEYS[event.shiftKey && event.key.startsWith("Arrow") ? `Shift+${event.key}` : event.key];
+  if (handle) {
+    event.preventDefault();
+    handle();
+  }
+}
+
+export function listen() {
+  document.addEventListener("keydown", press);
+  delegate("click", "#show-help", showHelp);
+  document.addEventListener("pointerdown", ({ target }) => {
+    for (const menu of openMenus()) if (!menu.contains(target)) menu.removeAttribute("open");
+    // Cytoscape swallows the press, which would leave the focus, and so the keys, in a text box.
+    if (target.closest(".graph")) document.activeElement.blur();
+  });
+}

@@ -1,0 +1,22 @@
+// Wires the scripts together. Dash reaches them through the three functions in start.js.
+
+import * as appearance from "./appearance.mjs";
+import * as files from "./files.mjs";
+import * as keys from "./keys.mjs";
+import * as navigation from "./navigation.mjs";
+import * as panes from "./panes.mjs";
+
+appearance.applyTheme();
+
+export async function start(stylesheet) {
+  await panes.attach(stylesheet);
+  appearance.listen(panes.restyle);
+  for (const part of [navigation, keys, files]) part.listen();
+  navigation.restore();
+}
+
+export function arrive(reply) {
+  if (navigation.arrive(reply)) panes.show(reply.frame);
+}
+
+export const refill = panes.refill;

@@ -1,0 +1,93 @@
+// Sends actions to the server, one request at a time, and keeps the browser's address in step.
+
+import { byId, delegate, send, showError, showProgress } from "./dom.mjs";
+
+const PROGRESS_MILLISECONDS = 400;
+const LOST = "The server does not answer. Start it again, and the page carries on where it was.";
+
+let address = null;
+let queued = [];
+let pending = null;
+let wantsRestore = false;
+
+export const currentAddress = () => address;
+
+/** Ask for an action. An error goes into `form` if there is one. */
+export function act(action, form = null) {
+  queued.push({ action, form });
+  flush();
+}
+
+/** Show whatever the address bar says now. */
+export function restore() {
+  queued = [];
+  wantsRestore = true;
+  flush();
+}
+
+function flush() {
+  if (pending || !(queued.length || wantsRestore)) return;
+  const job = `${Date.now().toString(36)}${Math.random().toString(36).slice(2)}`;
+  pending = { job, form: queued.at(-1)?.form, restores: wantsRestore, silences: 0 };
+  send("request", { job, address: wantsRestore ? location.search : address, actions: queued.map((each) => each.action) });
+  [queued, wantsRestore] = [[], false];
+  document.body.dataset.busy = "true";
+  setTimeout(watch, PROGRESS_MILLISECONDS, job);
+}
+
+async function watch(job) {
+  if (pending?.job !== job) return;
+  const status = await fetch(`jobs/${job}`).then((response) => response.json()).catch(() => null);
+  if (pending?.job !== job) return;
+  // A job that the server has not known for some seconds has failed, or its reply was lost.
+  pending.silences = status?.doing ? 0 : pending.silences + 1;
+  if (!status || pending.silences > 50) {
+    queued = [];
+    finish();
+    showError(status ? "The server could not do that. Its console says why." : LOST);
+    return;
+  }
+  showProgress(`${status.doing || "Working"}…`);
+  setTimeout(watch, PROGRESS_MILLISECONDS, job);
+}
+
+function finish() {
+  pending = null;
+  showProgress("");
+  delete document.body.dataset.busy;
+}
+
+/** Take the server's reply. Returns whether it is one that the page is waiting for. */
+export function arrive({ job, frame, title, error }) {
+  if (pending?.job !== job) return false;
+  const { form, restores } = pending;
+  const moved = frame.address !== address;
+  address = frame.address;
+  finish();
+  const inForm = error && form?.isConnected && form.querySelector(".form-error");
+  if (inForm) inForm.textContent = error;
+  showError(inForm ? "" : error);
+  // An address that failed stays in the bar, so that it can be mended or tried again.
+  if (restores && !error) history.replaceState(null, "", address);
+  else if (moved && !restores && !wantsRestore) history.pushState(null, "", address);
+  document.title = `${title} · Pass Workbench`;
+  flush();
+  // While keys are held down, only the panes keep up; the panels follow at the end.
+  if (!pending && (moved || !inForm)) send("address", address);
+  return true;
+}
+
+export function listen() {
+  window.addEventListener("popstate", restore);
+  delegate("click", "button[data-action]", (button) => {
+    button.closest("details.menu")?.removeAttribute("open");
+    if (button.closest(".search")) button.blur();
+    act(JSON.parse(button.dataset.action));
+  });
+  delegate("submit", "form[data-action]", (form, event) => {
+    event.preventDefault();
+    act({ ...Object.fromEntries(new FormData(form)), ...JSON.parse(form.dataset.action) }, form);
+  });
+  byId("cancel-job").onclick = () => pending && fetch(`jobs/${pending.job}`, { method: "DELETE" });
+  byId("dismiss-error").onclick = () => showError("");
+}

@@ -1,0 +1,118 @@
+// The two Cytoscape panes: linked, updated in place, and holding only a window of a large graph.
+
+import { aim, fit } from "./camera.mjs";
+import { byId, send, showError } from "./dom.mjs";
+import { act } from "./navigation.mjs";
+import { drawOverview } from "./overview.mjs";
+
+const REFILL_PATIENCE_MILLISECONDS = 5000;
+
+// The component offers no public way to its Cytoscape instance.
+const instance = (side) => byId(`${side}-graph`)?._cyreg?.cy;
+
+let panes = {};
+let stylesheet = [];
+let frame = null;
+let refillAskedAt = 0;
+
+/** Resolves once both panes exist. */
+export async function attach(styles) {
+  while (!instance("before") || !instance("after")) await new Promise((done) => setTimeout(done, 10));
+  panes = { before: instance("before"), after: instance("after") };
+  stylesheet = styles;
+  restyle();
+  // The component's own listeners copy every element back into React on each change.
+  for (const cy of Object.values(panes)) cy.off("add remove dragfree viewport resize");
+  link(panes.before, panes.after);
+  link(panes.after, panes.before);
+  Object.values(panes).forEach(listen);
+  panes.before.on("viewport", moved);
+  panes.before.on("resize", () => frame && aim(panes, frame, false));
+  byId("overview").onclick = jump;
+}
+
+export function restyle() {
+  const theme = getComputedStyle(document.documentElement);
+  const text = JSON.stringify(stylesheet).replace(/var\((--[\w-]+)\)/g, (_, name) =>
+    theme.getPropertyValue(name).trim().replace(/["']/g, "").replace(/\s+/g, " "),
+  );
+  for (const cy of Object.values(panes)) cy.style(JSON.parse(text));
+}
+
+let following = false;
+
+function link(leader, follower) {
+  leader.on("viewport", () => {
+    if (following) return;
+    following = true;
+    follower.viewport({ zoom: leader.zoom(), pan: { ...leader.pan() } });
+    following = false;
+  });
+}
+
+function listen(cy) {
+  const container = cy.container();
+  cy.on("tap", ({ target }) => {
+    if (target !== cy) act({ do: "select", node: target.data("node") });
+    else if (frame?.selected !== null) act({ do: "select", node: null });
+  });
+  cy.on("dbltap", ".box", ({ target }) => act({ do: "enter", node: target.data("node") }));
+  cy.on("mouseover", "node", ({ target }) => {
+    container.title = target.data("name") ?? "Go to the other end";
+    container.style.cursor = "pointer";
+  });
+  cy.on("mouseout", "node", () => {
+    container.title = "";
+    container.style.cursor = "";
+  });
+}
+
+/** Show a frame. One that only refills the window leaves the camera alone. */
+export function show(next) {
+  const isNewScene = next.scene !== frame?.scene;
+  frame = { ...next, camera: next.camera ?? frame.camera };
+  for (const [side, cy] of Object.entries(panes)) cy.batch(() => update(cy, next[side], next.selected));
+  if (next.camera) aim(panes, frame, isNewScene);
+  moved();
+}
+
+/** Touch only the elements that differ. Removing a node takes its edges, which are then added again. */
+function update(cy, elements, selected) {
+  const wanted = new Map(elements.map((each) => [each.data.id, JSON.stringify(each)]));
+  cy.elements().filter((each) => wanted.get(each.id()) !== each.scratch("_sent")).remove();
+  const missing = elements.filter((each) => cy.getElementById(each.data.id).empty());
+  // Cytoscape keeps and changes the objects that it is given, so it gets copies.
+  cy.add(missing.map(({ data }) => ({ ...JSON.parse(wanted.get(data.id)), scratch: { _sent: wanted.get(data.id) } })));
+  cy.nodes(".chosen").removeClass("chosen");
+  cy.getElementById(`n${selected}`).addClass("chosen");
+}
+
+function moved() {
+  if (!frame) return;
+  const view = panes.before.extent();
+  drawOverview(byId("overview"), frame, view);
+  const { centre, reach } = frame.window;
+  if (reach === null || Date.now() - refillAskedAt < REFILL_PATIENCE_MILLISECONDS) return;
+  const [x, y] = [(view.x1 + view.x2) / 2, (view.y1 + view.y2) / 2];
+  const drift = Math.max(Math.abs(x - centre[0]), Math.abs(y - centre[1]));
+  if (drift > Math.max((reach - Math.max(view.w, view.h) / 2) / 2, reach / 8, 100)) {
+    refillAskedAt = Date.now();
+    send("window-request", { address: frame.address, x, y, at: refillAskedAt });
+  }
+}
+
+export function refill(reply) {
+  refillAskedAt = 0;
+  if (reply.error) showError(reply.error);
+  else if (reply.frame.address === frame.address) show(reply.frame);
+  else moved();
+}
+
+function jump(event) {
+  const strip = event.currentTarget.getBoundingClientRect();
+  const [, top, , bottom] = frame.bounds;
+  const y = top + ((event.clientY - strip.top) / strip.height) * (bottom - top);
+  panes.before.pan({ x: panes.before.pan().x, y: panes.before.height() / 2 - y * panes.before.zoom() });
+}
+
+export const fitGraph = () => frame && fit(panes, frame.drawn);

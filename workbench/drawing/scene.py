@@ -1,0 +1,82 @@
+"""One layout for many graphs: that of their union, so that stepping moves nothing that survives."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from passes import Graph, Node, Stage
+from workbench.drawing.layout import NODE_WIDTH, Layout, Point
+
+PORT_WIDTH = 120
+"""The room for the label of each of several outputs."""
+MAX_LABELLED_PORTS = 4
+
+
+@dataclass(frozen=True)
+class Union:
+    """Every node and edge that any of the graphs has."""
+
+    widths: tuple[tuple[int, float], ...]
+    edges: tuple[tuple[int, int], ...]
+
+
+def union_of(graph: Graph, stages: Iterable[Stage], scope: str) -> Union:
+    widths: dict[int, float] = {}
+    sources: dict[int, dict[int, None]] = defaultdict(dict)
+    for node in _versions(graph, stages, scope):
+        ports = len(node.outputs) if 1 < len(node.outputs) <= MAX_LABELLED_PORTS else 0
+        widths[node.id] = max(widths.get(node.id, NODE_WIDTH), PORT_WIDTH * ports)
+        sources[node.id].update(
+            dict.fromkeys((*(port.node for _, port in node.connected()), *node.control_inputs))
+        )
+    edges = tuple((source, target) for target, each in sources.items() for source in each if source in widths)
+    return Union(tuple(widths.items()), edges)
+
+
+def _versions(graph: Graph, stages: Iterable[Stage], scope: str) -> Iterator[Node]:
+    yield from graph.nodes_in(scope)
+    for stage in stages:
+        for step in stage.steps:
+            for part in (*step.phases, step):
+                yield from (
+                    each.after for each in part.changes.values() if each.after and each.after.scope == scope
+                )
+
+
+class Scene:
+    """A laid-out union, which can say what lies near a point."""
+
+    def __init__(self, union: Union, layout: Layout) -> None:
+        self.layout = layout
+        self.widths = dict(union.widths)
+        self._ids = np.fromiter(layout.positions, dtype=np.int64, count=len(layout.positions))
+        self._points = np.array(list(layout.positions.values()), dtype=float).reshape(-1, 2)
+
+    def __len__(self) -> int:
+        return len(self._ids)
+
+    def __contains__(self, node: int) -> bool:
+        return node in self.widths
+
+    def nearest(self, point: Point, limit: int) -> tuple[list[int], float | None]:
+        """Up to `limit` nodes, and how far from the point they reach; None if they are all there are."""
+        if len(self) <= limit:
+            return self._ids.tolist(), None
+        distances = np.abs(self._points - point).max(axis=1)
+        chosen = np.argpartition(distances, limit - 1)[:limit]
+        return self._ids[chosen].tolist(), float(distances[chosen].max())
+
+    def bounds(self, nodes: Sequence[int] | None = None) -> list[float]:
+        """Left, top, right and bottom of the centres of these nodes, or of all."""
+        points = self._points if nodes is None else np.array([self.layout.positions[each] for each in nodes])
+        return [*points.min(axis=0).tolist(), *points.max(axis=0).tolist()] if len(points) else [0.0] * 4
+
+    def first(self) -> int | None:
+        """A node of the top row, near the trunk."""
+        return (
+            int(self._ids[np.lexsort((np.abs(self._points[:, 0]), self._points[:, 1]))[0]])
+            if len(self)
+            else None
+        )

@@ -1,0 +1,35 @@
+"""The page, put together from its panels."""
+
+from pathlib import Path
+
+from dash import Dash, html
+
+from workbench.panels import help, inspector, navigator, panes, pipeline, stepper, toolbar
+from workbench.state.bench import Bench
+
+_PACKAGE = Path(__file__).parent
+# The wheel carries the assets inside the package; a checkout keeps them at its top level.
+ASSETS = _PACKAGE / "assets" if (_PACKAGE / "assets").is_dir() else _PACKAGE.parent / "assets"
+
+
+def _divider(resizes: str) -> html.Div:
+    return html.Div(className="divider", **{"data-resizes": resizes})  # type: ignore[arg-type]
+
+
+def create_app(bench: Bench) -> Dash:
+    app = Dash(
+        __name__,
+        assets_folder=str(ASSETS),
+        title="Pass Workbench",
+        update_title="",
+        assets_ignore=r"\.mjs$",
+        suppress_callback_exceptions=True,
+    )
+    work = html.Main([stepper.layout(), panes.layout(), _divider("inspector"), inspector.layout()])
+    app.layout = html.Div(
+        [toolbar.layout(), pipeline.layout(), _divider("sidebar"), work, navigator.layout(), help.layout()],
+        className="page",
+    )
+    for panel in (navigator, toolbar, pipeline, stepper, panes, inspector):
+        panel.register(app, bench)
+    return app

@@ -1,0 +1,1 @@
+"""The parts of the page, one to a file: its components, and its thin callbacks."""

@@ -1,0 +1,46 @@
+"""The sheet that ``?`` opens."""
+
+from dash import html
+
+from workbench.drawing.labels import SIGNS
+from workbench.panels.parts import table
+
+KEYS = (
+    ("→  ←", "Next or previous step"),
+    ("Shift →  ←", "Next or previous pass, as a whole"),
+    ("↓  ↑", "Next or previous phase of a step"),
+    ("Home  End", "The input graph; the result of the run"),
+    ("/", "Search"),
+    ("f", "Fit the graph into the panes"),
+    ("Esc", "Close a menu, or clear the selection"),
+    ("?", "This sheet"),
+)
+_MARKS = {
+    "added": "Added",
+    "removed": "Removed",
+    "changed": "Changed",
+    "rewired": "Rewired: only its edges changed",
+}
+
+
+def layout() -> html.Dialog:
+    marks = [(html.Span(sign, className=f"mark {mark}"), _MARKS[mark]) for mark, sign in SIGNS.items()]
+    return html.Dialog(
+        [
+            html.H2("Keys"),
+            table((html.Kbd(keys), what) for keys, what in KEYS),
+            html.H2("Marks"),
+            table(
+                [
+                    *marks,
+                    ("╌╌", "A control edge: it fixes only the order"),
+                    ("▸", "Holds a graph: double-click to enter"),
+                ]
+            ),
+            html.P(
+                "The address holds the whole view, so it can be bookmarked or passed on.", className="muted"
+            ),
+            html.Form(html.Button("Close", className="button"), method="dialog"),
+        ],
+        id="help",
+    )

@@ -1,0 +1,74 @@
+"""The line between the page's scripts and the server: moves, window refills, uploads and progress."""
+
+from typing import Any
+
+import flask
+from dash import ClientsideFunction, Dash, Input, Output, dcc, html
+
+import passes
+from workbench.drawing.styles import STYLESHEET
+from workbench.panels.parts import ADDRESS
+from workbench.state.address import Address
+from workbench.state.bench import Bench
+from workbench.state.frames import frame
+from workbench.state.navigation import navigate
+
+Json = dict[str, Any]
+
+
+def layout() -> html.Div:
+    stores = [dcc.Store(id=each) for each in (ADDRESS, "request", "reply", "window-request", "window-reply")]
+    progress = [html.Span(id="progress-text"), html.Button("Cancel", id="cancel-job", className="button")]
+    error = [
+        html.Span(id="error-text"),
+        html.Button("✕", id="dismiss-error", className="tool", title="Dismiss"),
+    ]
+    return html.Div(
+        [
+            *stores,
+            dcc.Store(id="graph-styles", data=STYLESHEET),
+            html.Div(progress, id="progress", className="toast", role="status"),
+            html.Div(error, id="error", className="toast error", role="alert"),
+        ]
+    )
+
+
+def register(app: Dash, bench: Bench) -> None:
+    for store, function in (("graph-styles", "start"), ("reply", "arrive"), ("window-reply", "refill")):
+        app.clientside_callback(ClientsideFunction("workbench", function), Input(store, "data"))
+
+    @app.callback(Output("reply", "data"), Input("request", "data"), prevent_initial_call=True)
+    def move(request: Json) -> Json:
+        with bench.jobs.run(request["job"]) as job:
+            arrival = navigate(bench, Address.parse(request["address"]), request["actions"], job, frame)
+        return {
+            "job": request["job"],
+            "title": arrival.view.timeline.source.title,
+            "frame": arrival.drawn,
+            "error": arrival.error,
+        }
+
+    @app.callback(Output("window-reply", "data"), Input("window-request", "data"), prevent_initial_call=True)
+    def refill(request: Json) -> Json:
+        try:
+            return {
+                "frame": frame(bench.view(Address.parse(request["address"])), (request["x"], request["y"]))
+            }
+        except passes.Error as error:
+            return {"error": str(error)}
+
+    @app.server.post("/upload")
+    def upload() -> Json:
+        return {
+            "key": bench.uploads.store(flask.request.get_data(), flask.request.args.get("name", "upload"))
+        }
+
+    @app.server.route("/jobs/<name>", methods=["GET", "DELETE"])
+    def job_status(name: str) -> Json:
+        job = bench.jobs.find(name)
+        job.cancelled |= flask.request.method == "DELETE"
+        return {"doing": job.doing}
+
+    @app.server.errorhandler(passes.Error)
+    def refuse(error: passes.Error) -> tuple[Json, int]:
+        return {"error": str(error)}, 400

@@ -1,0 +1,92 @@
+"""The two graph panes. Their elements come through `navigator`; this is what stands around them."""
+
+from functools import partial
+
+import dash_cytoscape
+from dash import Dash, html
+
+from passes import Graph
+from workbench.panels.axes import kernel_chip
+from workbench.panels.parts import Children, button, does, draw_region, muted
+from workbench.state.bench import Bench
+from workbench.state.view import View
+from workbench.wording import count, shortened, size
+
+SIDES = ("before", "after")
+
+
+def _pane(side: str) -> html.Section:
+    graph = dash_cytoscape.Cytoscape(
+        id=f"{side}-graph",
+        className="graph",
+        style={"width": "100%", "height": "100%"},
+        elements=[],
+        # With the default layout, each added element would refit the viewport.
+        layout={"name": "preset", "fit": False},
+        autoRefreshLayout=False,
+        autoungrabify=True,
+        autounselectify=True,
+        minZoom=0.1,
+        maxZoom=2.5,
+        wheelSensitivity=0.3,
+    )
+    return html.Section([graph, html.Div(id=f"{side}-legend", className="legend")], className="pane")
+
+
+def layout() -> html.Div:
+    divider = html.Div(className="divider", **{"data-resizes": "split"})  # type: ignore[arg-type]
+    overview = html.Div(
+        id="overview",
+        className="overview",
+        title="The whole graph, with its changes marked. Click to go there.",
+    )
+    return html.Div([_pane("before"), divider, _pane("after"), overview], className="panes")
+
+
+def _breadcrumb(view: View, graph: Graph) -> list[Children]:
+    """The way from the root down to the subgraph on show."""
+    trail, scope = [], view.scope
+    owners = {each: node for node in graph.nodes for each in node.subgraphs} if scope else {}
+    while scope and scope not in trail:
+        trail.append(scope)
+        scope = owners[scope].scope if scope in owners else ""
+    links = [
+        button(shortened(each or graph.name or "root", 28), does("set", scope=each, node=None), "link")
+        for each in ("", *reversed(trail))
+    ]
+    return [html.Div(links, className="breadcrumb")] if trail else []
+
+
+def _doors(view: View, graph: Graph) -> list[Children]:
+    node = graph.get(view.selected) if view.selected else None
+    return [
+        button(f"Enter {shortened(each, 34)} ▸", does("set", scope=each, node=None), "tool")
+        for each in (node.subgraphs if node else ())
+    ]
+
+
+def legend(side: str, view: View) -> Children:
+    graph = view.moment.before if side == "before" else view.moment.after
+    amount = count(len(graph), "node")
+    if len(graph.scopes) > 1:
+        amount = f"{len(graph.nodes_in(view.scope)):,} of {amount}"
+    axes = [
+        html.Div(
+            [
+                kernel_chip(graph, index, view.timeline.input),
+                html.Code(shortened(size(axis.size), 24), title=size(axis.size)),
+            ]
+        )
+        for index, axis in enumerate(graph.axes)
+    ]
+    return [
+        html.Div([html.B(side.capitalize()), " ", muted(amount)]),
+        *_breadcrumb(view, graph),
+        *_doors(view, graph),
+        *axes,
+    ]
+
+
+def register(app: Dash, bench: Bench) -> None:
+    for side in SIDES:
+        draw_region(app, bench, f"{side}-legend", partial(legend, side))

@@ -1,0 +1,114 @@
+"""What panels are made of.
+
+A control needs no callback of its own: it names an action in ``data-action``, and the page's script sends
+that to the server. A panel is a region that is drawn again whenever the address changes.
+"""
+
+import json
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+from dash import Dash, Input, Output, html
+
+import passes
+from passes import Finding, Node
+from workbench.state.address import Address
+from workbench.state.bench import Bench
+from workbench.state.view import View
+
+ADDRESS = "address"
+"""The id of the store that holds the address on show."""
+Children = Any
+
+
+def does(action: str, **arguments: object) -> dict[str, Any]:
+    """The property that makes a button or a form ask for an action."""
+    return {"data-action": json.dumps({"do": action, **arguments})}
+
+
+def button(
+    children: Children, action: dict[str, Any], kind: str = "", hint: str = "", **props: Any
+) -> html.Button:
+    if hint:
+        props |= {
+            "title": hint,
+            **({"aria-label": hint} if isinstance(children, str) and len(children) < 3 else {}),
+        }
+    return html.Button(children, type="button", className=kind, **action, **props)
+
+
+def menu(label: Children, items: Children, kind: str = "", **props: Any) -> html.Details:
+    """A button that drops a list down."""
+    summary = html.Summary(label, className="button")
+    return html.Details([summary, html.Div(items, className="menu-list")], className=f"menu {kind}", **props)
+
+
+def menu_item(title: str, detail: str, action: dict[str, Any], current: bool = False) -> html.Button:
+    return button(
+        [html.B(title), html.Small(detail)], action, "menu-item current" if current else "menu-item"
+    )
+
+
+def form(
+    action: dict[str, Any], fields: Sequence[Children], submit: str, *more: Children, kind: str = ""
+) -> html.Form:
+    """Its named fields join the action's arguments. An error is shown inside it."""
+    buttons = html.Div(
+        [html.Button(submit, type="submit", className="button primary"), *more], className="form-buttons"
+    )
+    return html.Form(
+        [*fields, html.Div(className="form-error", role="alert"), buttons], className=f"form {kind}", **action
+    )
+
+
+def node_link(node: Node) -> html.Button:
+    return button(node.name, does("select", node=node.id), "link", f"Show {node.name}")
+
+
+def muted(children: Children) -> html.Span:
+    return html.Span(children, className="muted")
+
+
+def empty(text: str) -> html.P:
+    return html.P(text, className="empty")
+
+
+def side_by_side(before: Children, after: Children) -> html.Div:
+    """A row of the inspector, with one column under each pane."""
+    return html.Div(
+        [html.Div(before, className="side before"), html.Div(after, className="side after")],
+        className="sides",
+    )
+
+
+def table(rows: Iterable[Sequence[Children]], head: Sequence[str] = (), kind: str = "") -> html.Table:
+    """A cell that is a `Td` or a `Th` already is taken as it is."""
+    body = [
+        html.Tr([cell if isinstance(cell, html.Td | html.Th) else html.Td(cell) for cell in row])
+        for row in rows
+    ]
+    heading = [html.Thead(html.Tr([html.Th(each) for each in head]))] if head else []
+    return html.Table([*heading, html.Tbody(body)], className=f"table {kind}")
+
+
+def finding_line(finding: Finding) -> html.Div:
+    where: Children = finding.node
+    if finding.node_id is not None:
+        where = button(finding.node, does("select", node=finding.node_id), "link")
+    parts = [
+        html.B(finding.severity.capitalize()),
+        *([where] if finding.node else []),
+        html.Span(finding.message),
+    ]
+    return html.Div(parts, className=f"finding {finding.severity}")
+
+
+def draw_region(app: Dash, bench: Bench, region: str, render: Callable[[View], Children]) -> None:
+    """Fill the component with this id from the view, now and after every move."""
+
+    @app.callback(Output(region, "children"), Input(ADDRESS, "data"), prevent_initial_call=True)
+    def redraw(address: str) -> Children:
+        try:
+            return render(bench.view(Address.parse(address)))
+        except passes.Error as error:
+            return html.P(str(error), className="finding error")

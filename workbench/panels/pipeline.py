@@ -1,0 +1,136 @@
+"""The pipeline on the left: its passes, and the steps and phases of the current one."""
+
+from collections.abc import Iterator
+
+from dash import Dash, html
+
+from passes import Finding, Pass, Pipeline, Stage
+from workbench.panels import pipeline_editor
+from workbench.panels.parts import Children, button, does, draw_region, muted
+from workbench.state.address import RESULT, Position
+from workbench.state.bench import Bench
+from workbench.state.view import View
+from workbench.wording import count
+
+_LISTED = 24
+"""Steps or phases around the current one, so that the list stays quick however long the pass is."""
+_FLAGS = {"error": "✕", "warning": "!", "note": "i"}
+
+
+def layout() -> html.Nav:
+    return html.Nav(id="pipeline", className="pipeline")
+
+
+def _row(
+    view: View, position: Position, kind: str, label: Children, *badges: Children, hint: str = ""
+) -> html.Button:
+    children = [html.Span(label, className="row-label"), *filter(None, badges)]
+    return button(
+        children,
+        does("go", at=str(position)),
+        f"row {kind}{' current' if position == view.position else ''}",
+        hint,
+    )
+
+
+def _flag(findings: list[Finding] | tuple[Finding, ...]) -> Children:
+    for severity, sign in _FLAGS.items():
+        if number := sum(each.severity == severity for each in findings):
+            return html.Span(sign, className=f"flag {severity}", title=count(number, severity))
+    return None
+
+
+def _status(stage: Stage | None, group: tuple[Pass, ...]) -> html.Span:
+    if group and not any(each.enabled for each in group):
+        text, kind = "off", ""
+    elif stage is None:
+        text, kind = "not run", ""
+    elif stage.failure:
+        text, kind = "failed", "error"
+    elif stage.steps:
+        text, kind = (count(len(stage.steps), "step") if group else "changed"), "fired"
+    else:
+        text, kind = "no change", ""
+    return html.Span(text, className=f"status {kind}")
+
+
+def _pass_label(each: Pass) -> Children:
+    options = str(Pipeline(((each,),))).removeprefix(each.name)[1:-1].replace("enabled=false", "").strip()
+    return html.Span(
+        [each.name, *([" ", html.Code(options)] if options else [])],
+        className="pass-name" if each.enabled else "pass-name off",
+    )
+
+
+def _around(current: int | None, total: int) -> range:
+    first = max(0, min((current or 0) - _LISTED // 2, total - _LISTED))
+    return range(first, min(first + _LISTED, total))
+
+
+def _steps(view: View, index: int, stage: Stage) -> Iterator[Children]:
+    listed = _around(view.position.step, len(stage.steps))
+    if listed.start:
+        yield _row(view, Position(index, listed.start - 1), "step more", f"… {listed.start:,} earlier")
+    for number in listed:
+        step = stage.steps[number]
+        yield _row(view, Position(index, number), "step", step.title, _flag(step.findings), hint=step.title)
+        for phase in _around(view.position.phase, len(step.phases)) if number == view.position.step else ():
+            yield _row(view, Position(index, number, phase), "phase", step.phases[phase].title)
+    if later := len(stage.steps) - listed.stop:
+        yield _row(view, Position(index, listed.stop), "step more", f"… {later:,} later")
+
+
+def _stage(view: View, index: int) -> html.Div:
+    timeline = view.timeline
+    slot, stage = timeline.slots[index], timeline.stage(index, compute=timeline.is_small)
+    is_open = index == view.position.stage
+    label = [_pass_label(each) for each in slot.group] or slot.label
+    kind = (
+        f"stage{' open' if is_open else ''}{' idle' if stage and not (stage.steps or stage.failure) else ''}"
+    )
+    rows = [
+        _row(
+            view,
+            Position(index),
+            kind,
+            label,
+            _flag(stage.findings if stage else ()),
+            _status(stage, slot.group),
+        )
+    ]
+    if is_open:
+        rows += pipeline_editor.tools(view, index - len(timeline.source.recorded)) if slot.group else []
+        rows += _steps(view, index, stage) if stage else []
+    return html.Div(rows, className="stage-block")
+
+
+def render(view: View) -> Children:
+    timeline = view.timeline
+    rows = [
+        _row(
+            view,
+            Position(),
+            "end",
+            "Input graph",
+            html.Span(count(len(timeline.input), "node"), className="status"),
+        )
+    ]
+    rows += [_stage(view, index) for index in range(len(timeline.slots))]
+    stages = timeline.stages(compute=False)
+    if timeline.slots and not (stages and stages[-1].failure):
+        size = count(len(stages[-1].after), "node") if len(stages) == len(timeline.slots) else ""
+        rows.append(_row(view, Position(RESULT), "end", "Result", html.Span(size, className="status")))
+    heading = html.Div(
+        [html.H2("Pipeline"), muted(button("as text", does("set", edit="text", add=None), "link"))],
+        className="pipeline-head",
+    )
+    return [
+        heading,
+        *pipeline_editor.text_form(view),
+        html.Div(rows, className="rows"),
+        *pipeline_editor.adder(view),
+    ]
+
+
+def register(app: Dash, bench: Bench) -> None:
+    draw_region(app, bench, "pipeline", render)

@@ -1,0 +1,120 @@
+"""The controls that edit the pipeline: add a pass, set its options, move it, switch it off, remove it."""
+
+from typing import Any
+
+from dash import dcc, html
+
+import passes
+from passes import Option, Pass
+from workbench.panels.parts import Children, button, does, form, menu, menu_item
+from workbench.state.view import View
+
+
+def _cancel() -> html.Button:
+    return button("Cancel", does("set", edit=None, add=None), "button")
+
+
+def _summary(kind: type[Pass]) -> str:
+    return kind.description().split("\n\n")[0]
+
+
+def _field(option: Option, value: Any) -> html.Label:
+    name = f"option:{option.name}"
+    control: Children
+    if option.type is bool and not option.is_list:
+        # The first choice is the one shown, so the present value goes first.
+        control = html.Select(
+            [html.Option(str(each).lower()) for each in (bool(value), not value)], name=name
+        )
+    else:
+        text = (
+            ",".join(map(str, value))
+            if isinstance(value, tuple | list)
+            else ""
+            if value is None
+            else str(value)
+        )
+        control = dcc.Input(
+            value=text, name=name, autoComplete="off", placeholder="required" if option.required else ""
+        )
+    return html.Label([html.Code(option.name), control, html.Small(option.help)], className="field")
+
+
+def _options_form(kind: type[Pass], present: Pass | None, action: dict[str, Any], submit: str) -> html.Form:
+    fields = [_field(each, getattr(present, each.name, each.default)) for each in passes.options_of(kind)]
+    heading = [] if present else [html.B(kind.name), html.Small(_summary(kind))]
+    return form(action, [*heading, *fields], submit, _cancel(), kind="boxed")
+
+
+def tools(view: View, group: int) -> list[Children]:
+    """A row of buttons for each pass of the group."""
+    members = view.timeline.pipeline.groups[group]
+    is_last = group == len(view.timeline.pipeline.groups) - 1
+    rows: list[Children] = []
+    for member, each in enumerate(members):
+        which, key = {"group": group, "member": member}, f"{group}.{member}"
+        mend = button(
+            "corrected",
+            does("switch-pass", option="corrected", **which),
+            "tool on" if each.corrected else "tool",
+            "Mend the original's faults",
+        )
+        buttons = [
+            *([html.Small(each.name)] if len(members) > 1 else []),
+            button(
+                "on" if each.enabled else "off",
+                does("switch-pass", **which),
+                "tool on" if each.enabled else "tool",
+                "Switch off" if each.enabled else "Switch on",
+            ),
+            *([mend] if each.faults else []),
+            button("options", does("set", edit=key, add=None), "tool", "Set this pass's options"),
+            button("↑", does("move-pass", by=-1, **which), "tool", "Move up", disabled=not (group or member)),
+            button(
+                "↓",
+                does("move-pass", by=1, **which),
+                "tool",
+                "Move down",
+                disabled=is_last and member == len(members) - 1,
+            ),
+            button("✕", does("remove-pass", **which), "tool", "Remove"),
+        ]
+        rows.append(html.Div(buttons, className="tools"))
+        if view.address.get("edit") == key:
+            rows.append(
+                _options_form(type(each), each, does("configure-pass", name=each.name, **which), "Apply")
+            )
+    return rows
+
+
+def text_form(view: View) -> list[Children]:
+    if view.address.get("edit") != "text":
+        return []
+    box = dcc.Textarea(value=str(view.timeline.pipeline), name="text", rows=6, spellCheck=False)
+    return [form(does("set-pipeline"), [box], "Apply", _cancel(), kind="boxed")]
+
+
+def adder(view: View) -> list[Children]:
+    level = view.timeline.input.level
+    kinds = {each.name: each for each in view.registry.passes if each.level == level}
+    if kind := kinds.get(view.address.get("add")):
+        return [_options_form(kind, None, does("add-pass", name=kind.name), "Add")]
+    presets = [
+        menu_item(each.name, each.description, does("add-pass", name=each.name))
+        for each in view.registry.presets
+        if each.level == level
+    ]
+    items = [menu_item(name, _summary(each), _choose(each)) for name, each in sorted(kinds.items())]
+    return [
+        menu(
+            "+ Add a pass",
+            [html.H2("Passes"), *items, html.H2("Presets"), *presets],
+            "adder wide",
+            id="add-pass",
+        )
+    ]
+
+
+def _choose(kind: type[Pass]) -> dict[str, Any]:
+    needs_options = any(each.required for each in passes.options_of(kind))
+    return does("set", add=kind.name, edit=None) if needs_options else does("add-pass", name=kind.name)

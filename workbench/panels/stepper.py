@@ -1,0 +1,69 @@
+"""The buttons that move through a run, and what the current step says."""
+
+from dash import Dash, html
+
+from passes import Failure
+from workbench.panels.parts import Children, button, does, draw_region, finding_line
+from workbench.state.bench import Bench
+from workbench.state.view import View
+
+_SHOWN_FINDINGS = 30
+_URGENCY = ("error", "warning", "note")
+
+
+def layout() -> html.Div:
+    buttons = [
+        button(
+            "«", does("move", to="previous-pass"), "button", "Previous pass (Shift+←)", id="previous-pass"
+        ),
+        button("‹", does("move", to="previous-step"), "button", "Step back (←)", id="previous-step"),
+        button("Step ›", does("move", to="next-step"), "button primary", "Next step (→)", id="next-step"),
+        button("»", does("move", to="next-pass"), "button", "Next pass (Shift+→)", id="next-pass"),
+        button("Run all", does("move", to="end"), "button", "Run the whole pipeline (End)", id="run-all"),
+    ]
+    story = html.Div(id="step-story", className="step-story", role="status")
+    return html.Div([html.Div(buttons, className="step-buttons"), story], className="stepper")
+
+
+def _where(view: View) -> str:
+    position, moment = view.position, view.moment
+    if not (moment.stage and moment.step) or position.step is None:
+        return ""
+    step = f"{moment.step.pass_name or moment.stage.name} · step {position.step + 1:,} of {len(moment.stage.steps):,}"
+    return (
+        step
+        if position.phase is None
+        else f"{step} · phase {position.phase + 1} of {len(moment.step.phases)}"
+    )
+
+
+def _failure(failure: Failure) -> html.Div:
+    parts: list[Children] = [html.B("Failed"), html.Span(str(failure))]
+    if failure.traceback:
+        parts.append(html.Pre(failure.traceback, className="traceback"))
+    return html.Div(parts, className="finding error failure")
+
+
+def story(view: View) -> Children:
+    moment = view.moment
+    reason = f"{moment.reason} {moment.tally}".strip()
+    findings = sorted(moment.findings, key=lambda each: _URGENCY.index(each.severity))
+    lines = [
+        *([_failure(moment.failure)] if moment.failure else []),
+        *map(finding_line, findings[:_SHOWN_FINDINGS]),
+    ]
+    if len(findings) > _SHOWN_FINDINGS:
+        lines.append(
+            html.Div(
+                f"… and {len(findings) - _SHOWN_FINDINGS:,} more, each on its step.", className="finding note"
+            )
+        )
+    return [
+        html.Div([html.H2(moment.title, id="step-title"), html.Small(_where(view))], className="step-head"),
+        html.P(reason, id="step-reason", title=reason),
+        html.Div(lines, id="findings", className="findings"),
+    ]
+
+
+def register(app: Dash, bench: Bench) -> None:
+    draw_region(app, bench, "step-story", story)

@@ -1,0 +1,204 @@
+"""Axes, repeats, strides, shapes, formats and dtypes, before and after."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import zip_longest
+
+from dash import html
+
+import passes
+from passes import Graph, Node, NodeChange, Tensor, analysis
+from workbench.drawing.labels import SIGNS
+from workbench.panels.axes import axis_name, kernel_chip
+from workbench.panels.parts import Children, empty, muted, node_link, side_by_side, table
+from workbench.panels.tabs.tab import Tab
+from workbench.panels.tensor_tables import Side, kernel_table, marked, operator_tables
+from workbench.state.view import View
+from workbench.wording import shortened, size
+
+_SHOWN_NODES = 6
+_SHOWN_PORTS = 6
+_LINKED_NODES = 30
+_IN_THE_TABLES = {
+    "dtype",
+    "shape",
+    "format",
+    "origin shape",
+    "origin format",
+    "axes",
+    "repeats",
+    "strides",
+    "symbolic shape",
+    "symbolic value",
+}
+_SIDES: tuple[Side, Side] = ("before", "after")
+_Output = Tensor | passes.View
+
+
+@dataclass(frozen=True)
+class _Port:
+    label: str
+    before: _Output | None
+    after: _Output | None
+
+
+def _ports(change: NodeChange) -> list[_Port]:
+    def listed(node: Node | None, kind: str) -> list[_Output | None]:
+        return (
+            []
+            if node is None
+            else list(node.outputs)
+            if kind == "output"
+            else [each.tensor for each in node.inputs]
+        )
+
+    return [
+        _Port(f"{kind} {index}", *pair)
+        for kind in ("output", "input")
+        for index, pair in enumerate(zip_longest(listed(change.before, kind), listed(change.after, kind)))
+        if any(each and not (isinstance(each, Tensor) and each.is_absent) for each in pair)
+    ]
+
+
+def _reads_differently(view: View, port: _Port) -> bool:
+    """A view whose axis ids stay can still change its meaning, when the table under it is rebuilt."""
+    if isinstance(port.before, passes.View) and isinstance(port.after, passes.View):
+        names = [
+            [axis_name(graph, axis) for axis in each.axes]
+            for graph, each in ((view.moment.before, port.before), (view.moment.after, port.after))
+        ]
+        return port.before != port.after or names[0] != names[1]
+    return port.before != port.after
+
+
+def _port_side(view: View, change: NodeChange, port: _Port, side: Side, is_first: bool) -> Children:
+    moment, is_after = view.moment, side == "after"
+    node, graph, other_graph = (
+        (change.after, moment.after, moment.before)
+        if is_after
+        else (change.before, moment.before, moment.after)
+    )
+    output, other = (port.after, port.before) if is_after else (port.before, port.after)
+    if node is None or output is None:
+        return (
+            muted(f"{shortened(change.node.name, 40)} is {'removed' if is_after else 'new'}.")
+            if node is None and is_first
+            else None
+        )
+    how = moment.explanations.get(node.id) if is_after and is_first else None
+    dtype = marked(output.dtype, other is not None and other.dtype != output.dtype)
+    heading = html.H3(
+        [_sign(change), node_link(node), muted([f"{port.label} · ", dtype, f" · {how}" if how else ""])]
+    )
+    if isinstance(output, Tensor):
+        return [heading, operator_tables(output, other if isinstance(other, Tensor) else None, side)]
+    counterpart = (other_graph, other) if isinstance(other, passes.View) else None
+    return [heading, kernel_table(graph, output, counterpart, view.timeline.input, side)]
+
+
+def _sign(change: NodeChange) -> Children:
+    return (
+        None
+        if change.before == change.after
+        else html.Span(SIGNS[change.mark], className=f"mark {change.mark}", title=change.mark)
+    )
+
+
+def _other_differences(view: View, change: NodeChange, with_heading: bool) -> Iterator[Children]:
+    """Edges, names, schedules and attributes."""
+    if change.before is None or change.after is None:
+        return
+    found = analysis.differences(change.before, change.after, view.moment.before, view.moment.after)
+    rest = [
+        each for each in found if not each.bookkeeping and not (each.port and each.field in _IN_THE_TABLES)
+    ][:_LINKED_NODES]
+    if rest:
+        sides = []
+        for side, node in zip(_SIDES, (change.before, change.after), strict=True):
+            lines = [
+                html.Div(
+                    [muted(each.label), html.Code(shortened(getattr(each, side) or "none", 200))],
+                    className="caption",
+                )
+                for each in rest
+            ]
+            sides.append(
+                [
+                    *([html.H3([_sign(change), node_link(node), muted(node.op)])] if with_heading else []),
+                    *lines,
+                ]
+            )
+        yield side_by_side(*sides)
+
+
+def _node_rows(view: View, change: NodeChange, in_full: bool) -> list[Children]:
+    ports = sorted(_ports(change), key=lambda port: not _reads_differently(view, port))
+    if not in_full:
+        exists_once = change.before is None or change.after is None
+        ports = ports[:1] if exists_once else [port for port in ports if _reads_differently(view, port)]
+    rows = [
+        side_by_side(*(_port_side(view, change, port, side, index == 0) for side in _SIDES))
+        for index, port in enumerate(ports[:_SHOWN_PORTS])
+    ]
+    if len(ports) > _SHOWN_PORTS:
+        rows.append(empty(f"… and {len(ports) - _SHOWN_PORTS:,} more ports, listed under Attributes."))
+    rows += _other_differences(view, change, with_heading=not rows)
+    bare = (
+        html.H3([_sign(change), node_link(node), muted(node.op)]) if node else None
+        for node in (change.before, change.after)
+    )
+    return rows or [side_by_side(*bare)]
+
+
+def axis_table(graph: Graph, other: Graph, original: Graph, side: Side) -> Children:
+    twins = {axis.name: axis for axis in other.axes}
+    rows = []
+    for index, axis in enumerate(graph.axes):
+        alone = "" if axis.name in twins else "added" if side == "after" else "removed"
+        parents = ", ".join(axis_name(graph, each) for each in axis.parents)
+        cells = (
+            str(index),
+            kernel_chip(graph, index, original),
+            size(axis.size),
+            axis.type,
+            parents,
+            size(axis.align),
+        )
+        rows.append([html.Td(cell, className=alone) for cell in cells])
+    return [html.H3("Axis table"), table(rows, ("Id", "Axis", "Size", "Type", "From", "Align"), "axes")]
+
+
+def _weight(view: View, change: NodeChange) -> tuple[bool, bool, bool]:
+    """New descriptions first, then new nodes, then what went or was only rewired."""
+    same_outputs = (
+        change.before is not None
+        and change.after is not None
+        and change.before.outputs == change.after.outputs
+    )
+    return same_outputs, change.after is None, change.node.id not in view.moment.explanations
+
+
+def render(view: View) -> Children:
+    moment, original = view.moment, view.timeline.input
+    changes = sorted(moment.changes.values(), key=lambda change: _weight(view, change))
+    lead = view.selected or (None if changes else view.of_interest)
+    rows = (
+        _node_rows(view, NodeChange(moment.before.get(lead), moment.after.get(lead)), in_full=True)
+        if lead
+        else []
+    )
+    others = [change for change in changes if lead is None or change.node.id != lead.id]
+    rows += [row for change in others[:_SHOWN_NODES] for row in _node_rows(view, change, in_full=False)]
+    if rest := others[_SHOWN_NODES:]:
+        links = [node_link(change.node) for change in rest[:_LINKED_NODES]]
+        rows.append(html.P([muted(f"And {len(rest):,} more:"), *links], className="links"))
+    if moment.before.axes != moment.after.axes:
+        axes = side_by_side(
+            axis_table(moment.before, moment.after, original, "before"),
+            axis_table(moment.after, moment.before, original, "after"),
+        )
+        rows.insert(len(rows) if changes else 0, axes)
+    return rows or empty("Nothing changes here. Click a node to see its axes, strides and formats.")
+
+
+TAB = Tab("changes", "Changes", render)

@@ -1,0 +1,120 @@
+"""Symbols with their hints, the guards on them, and the tensors that carry them."""
+
+from dataclasses import replace
+
+from dash import dcc, html
+
+import passes
+from passes import Graph, Pipeline, Tensor
+from workbench.panels.parts import Children, does, empty, form, muted, node_link, side_by_side, table
+from workbench.panels.tabs.changes import axis_table
+from workbench.panels.tabs.tab import Tab
+from workbench.panels.tensor_tables import marked
+from workbench.state.actions import Request, action
+from workbench.state.address import Address
+from workbench.state.view import View
+from workbench.wording import shortened, sizes
+
+_LISTED = 30
+_INFERENCE = "infer-symbolic"
+
+
+@action("set-hints")
+def _set_hints(request: Request) -> Address:
+    typed = {
+        key.removeprefix("hint:"): text for key, text in request.arguments.items() if key.startswith("hint:")
+    }
+    for symbol, text in typed.items():
+        if text and not text.strip().isdecimal():
+            raise passes.Error(f"The hint for {symbol} must be a whole number, not {text!r}.")
+    hints: dict[str, object] = {
+        "hints": tuple(f"{symbol}={text.strip()}" for symbol, text in typed.items() if text)
+    }
+    groups = tuple(
+        tuple(replace(each, **hints) if each.name == _INFERENCE else each for each in group)  # type: ignore[arg-type]
+        for group in request.view.timeline.pipeline.groups
+    )
+    return request.view.address.changed(p=Pipeline(groups))
+
+
+def _hints(graph: Graph, editable: bool) -> Children:
+    if not graph.header.hints:
+        return None
+    if not editable:
+        listed = ", ".join(f"{symbol} = {hint}" for symbol, hint in graph.header.hints.items())
+        return html.Div([muted("Hints"), html.Code(listed)], className="caption")
+    fields = [
+        html.Label(
+            [
+                html.Code(f"{symbol} ="),
+                dcc.Input(value=str(hint), name=f"hint:{symbol}", inputMode="numeric"),
+            ],
+            className="field",
+        )
+        for symbol, hint in list(graph.header.hints.items())[:_LISTED]
+    ]
+    return form(
+        does("set-hints"),
+        [
+            html.Span("Hints", className="muted", title="Sample sizes, on which conditions are decided"),
+            *fields,
+        ],
+        "Apply",
+        kind="inline",
+    )
+
+
+def _guards(graph: Graph, other: Graph) -> Children:
+    guards = [
+        html.Code(
+            marked(str(guard), guard not in other.header.guards),
+            className="guard",
+            title=f"{'Asserted' if guard.asserted else 'Expected'} at {guard.node}",
+        )
+        for guard in graph.header.guards[-4 * _LISTED :]
+    ]
+    return html.Div([muted("Guards"), *guards], className="caption") if guards else None
+
+
+def _tensors(view: View, graph: Graph, other: Graph) -> Children:
+    lead = view.of_interest.id if view.of_interest else None
+    carrying = [node for node in graph.nodes if any(each.symbolic_shape is not None for each in node.tensors)]
+    carrying.sort(key=lambda node: (node.id != lead, node.id not in view.moment.changes))
+    rows = []
+    for node in carrying[:_LISTED]:
+        twin = other.get(node)
+        for index, tensor in enumerate(node.tensors[:_LISTED]):
+            old = twin.tensors[index] if twin and index < len(twin.outputs) else Tensor("", ())
+            cells = [(tensor.symbolic_shape, old.symbolic_shape), (tensor.symbolic_value, old.symbolic_value)]
+            texts = [
+                html.Code("" if new is None else marked(shortened(sizes(new), 160), new != was))
+                for new, was in cells
+            ]
+            rows.append([[node_link(node), f":{index}" if index else ""], *texts])
+    more = muted(f"… and {len(carrying) - _LISTED:,} more nodes.") if len(carrying) > _LISTED else None
+    return (
+        html.Div([table(rows, ("Tensor", "Shape", "Value")), more])
+        if rows
+        else muted("No tensor has symbols.")
+    )
+
+
+def render(view: View) -> Children:
+    before, after = view.moment.before, view.moment.after
+    if after.level == "kernel":
+        return side_by_side(
+            axis_table(before, after, view.timeline.input, "before"),
+            axis_table(after, before, view.timeline.input, "after"),
+        )
+    infers = any(each.name == _INFERENCE for group in view.timeline.pipeline.groups for each in group)
+    sides = [
+        [_hints(graph, editable), _guards(graph, other), _tensors(view, graph, other)]
+        for graph, other, editable in ((before, after, False), (after, before, infers))
+    ]
+    return [
+        side_by_side(*sides),
+        None if infers else empty(f"Add the pass {_INFERENCE} to carry symbols through the graph."),
+    ]
+
+
+TAB = Tab("symbols", "Symbols", render)

@@ -1,0 +1,21 @@
+"""What a tab of the inspector consists of."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from dash import Dash
+
+from workbench.panels.parts import Children
+from workbench.state.bench import Bench
+from workbench.state.view import View
+
+
+@dataclass(frozen=True)
+class Tab:
+    key: str
+    label: str
+    render: Callable[[View], Children]
+    applies: Callable[[View], bool] = lambda view: True
+    """A tab is offered only where it has something to do."""
+    register: Callable[[Dash, Bench], None] = lambda app, bench: None
+    """Adds the tab's own callbacks, if it needs any."""

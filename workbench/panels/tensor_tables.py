@@ -1,0 +1,134 @@
+"""A tensor as a table with one column for each axis, and what differs from its counterpart marked."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import zip_longest
+from typing import Literal
+
+from dash import html
+
+from passes import Graph, Tensor, View, formats
+from workbench.panels.axes import axis_name, chip, kernel_chip, origin_colour
+from workbench.panels.parts import Children, muted
+from workbench.wording import shortened, size, sizes
+
+Side = Literal["before", "after"]
+
+
+@dataclass(frozen=True)
+class Column:
+    axis: str
+    chip: Children
+    cells: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Group:
+    """The axes of one description: a kernel's view, or an operator tensor's origin or storage."""
+
+    columns: Sequence[Column]
+    title: str = ""
+    format: str = ""
+    shape: str = ""
+
+
+def marked(text: Children, differs: bool) -> Children:
+    return html.Mark(text) if differs else text
+
+
+def _kernel_group(graph: Graph, view: View, original: Graph) -> Group:
+    entries = zip_longest(view.axes, view.repeats, view.strides)
+    return Group([
+        Column(axis_name(graph, -1 if axis is None else axis), "?" if axis is None else kernel_chip(graph, axis, original), (size(repeat), size(stride)))
+        for axis, repeat, stride in entries
+    ])  # fmt: skip
+
+
+def _operator_groups(tensor: Tensor) -> list[Group]:
+    def columns(axes: Sequence[formats.TensorAxis], symbols: Sequence[str]) -> list[Column]:
+        return [
+            Column(
+                axis.name,
+                chip(axis.name, origin_colour(axis.origins[0]) if axis.origins else None),
+                (extent or size(axis.size), size(axis.stride)),
+            )
+            for axis, extent in zip_longest(axes, symbols[: len(axes)])
+        ]
+
+    symbols = [size(each) for each in tensor.symbolic_shape or ()]
+    origin_shape = "not set" if tensor.origin_shape is None else sizes(tensor.origin_shape)
+    origin = Group(
+        columns(formats.origin_axes(tensor), symbols), "Origin", tensor.origin_format, origin_shape
+    )
+    format = f"{tensor.format}:{tensor.groups}" if tensor.groups > 1 else tensor.format
+    stored = columns(formats.stored_axes(tensor), symbols if tensor.shape == tensor.model_shape else ())
+    return [origin, Group(stored, "Stored", format, sizes(tensor.shape))]
+
+
+def _keyed(columns: Sequence[Column]) -> dict[tuple[str, int], Column]:
+    """An axis can occur twice where a pass went wrong."""
+    seen = Counter[str]()
+    keyed = {}
+    for column in columns:
+        keyed[column.axis, seen[column.axis]] = column
+        seen[column.axis] += 1
+    return keyed
+
+
+def _table(group: Group, other: Group | None, rows: Sequence[str], side: Side) -> html.Div:
+    counterparts = _keyed(other.columns) if other else None
+    lines: list[list[Children]] = [[html.Th(each)] for each in ("Axis", *rows)]
+    for key, column in _keyed(group.columns).items():
+        twin = column if counterparts is None else counterparts.get(key)
+        alone = "" if twin else "added" if side == "after" else "removed"
+        lines[0].append(html.Td(column.chip, className=alone))
+        for line, cell, twin_cell in zip(lines[1:], column.cells, (twin or column).cells, strict=True):
+            line.append(html.Td(cell, className=alone or ("changed" if cell != twin_cell else "")))
+    caption = [
+        muted(group.title),
+        html.Code(marked(group.format, other is not None and other.format != group.format)),
+        html.Code(marked(group.shape, other is not None and other.shape != group.shape)),
+    ]
+    body = (
+        html.Table(html.Tbody([html.Tr(line) for line in lines]), className="table axes")
+        if group.columns
+        else None
+    )
+    return html.Div(
+        [*([html.Div(caption, className="caption")] if group.title else []), body], className="description"
+    )
+
+
+def kernel_table(
+    graph: Graph, view: View, other: tuple[Graph, View] | None, original: Graph, side: Side
+) -> Children:
+    if not (view.axes or view.repeats or view.strides):
+        return muted("No view.")
+    counterpart = _kernel_group(*other, original) if other else None
+    return _table(_kernel_group(graph, view, original), counterpart, ("Repeat", "Stride"), side)
+
+
+def operator_tables(tensor: Tensor, other: Tensor | None, side: Side) -> Children:
+    if tensor.is_absent:
+        return muted("An optional input that is not supplied.")
+    others: Sequence[Group | None] = _operator_groups(other) if other else (None, None)
+    tables = [
+        _table(group, twin, ("Size", "Stride"), side)
+        for group, twin in zip(_operator_groups(tensor), others, strict=True)
+    ]
+    return html.Div([html.Div(tables, className="descriptions"), *symbol_lines(tensor, other)])
+
+
+def symbol_lines(tensor: Tensor, other: Tensor | None) -> list[Children]:
+    lines = []
+    for label, field in (("Symbolic shape", "symbolic_shape"), ("Symbolic value", "symbolic_value")):
+        if (exprs := getattr(tensor, field)) is not None:
+            differs = other is not None and getattr(other, field) != exprs
+            lines.append(
+                html.Div(
+                    [muted(label), html.Code(marked(shortened(sizes(exprs), 400), differs))],
+                    className="caption",
+                )
+            )
+    return lines

@@ -1,0 +1,101 @@
+"""What a click, a key or a form asks for. Each action turns one view into the address of the next."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+import passes
+from workbench.state.address import RESULT, SOURCE_KEYS, Address, Position
+from workbench.state.bench import Bench
+from workbench.state.timeline import Timeline
+from workbench.state.view import View
+
+
+@dataclass(frozen=True)
+class Request:
+    bench: Bench
+    view: View
+    arguments: Mapping[str, str | None]
+
+    def text(self, name: str) -> str:
+        return self.arguments.get(name) or ""
+
+    def number(self, name: str) -> int:
+        try:
+            return int(self.text(name))
+        except ValueError:
+            raise passes.Error(f"{name} must be a whole number, not {self.text(name)!r}.") from None
+
+
+Action = Callable[[Request], Address]
+ACTIONS: dict[str, Action] = {}
+
+
+def action(name: str) -> Callable[[Action], Action]:
+    def register(function: Action) -> Action:
+        ACTIONS[name] = function
+        return function
+
+    return register
+
+
+@action("set")
+def _set(request: Request) -> Address:
+    """Set keys of the address, or with null remove them."""
+    return request.view.address.changed(**request.arguments)
+
+
+@action("open")
+def _open(request: Request) -> Address:
+    """Start afresh on another source, on the same tab of the inspector."""
+    if not request.arguments.keys() & set(SOURCE_KEYS):
+        raise passes.Error("There is nothing to open.")
+    return Address().changed(**request.arguments).changed(tab=request.view.address.query.get("tab"))
+
+
+@action("select")
+def _select(request: Request) -> Address:
+    node = request.arguments.get("node")
+    return request.view.address.changed(node=node, scope=request.view.scope if node is None else None)
+
+
+@action("go")
+def _go(request: Request) -> Address:
+    moved = move_to(request.view, Position.parse(request.text("at")))
+    return moved.changed(node=request.text("node")) if request.text("node") else moved
+
+
+_MOVES: dict[str, Callable[[Timeline, Position], Position]] = {
+    "next-step": Timeline.next_step,
+    "previous-step": Timeline.previous_step,
+    "next-pass": Timeline.next_pass,
+    "previous-pass": Timeline.previous_pass,
+    "next-phase": Timeline.next_phase,
+    "previous-phase": Timeline.previous_phase,
+    "start": lambda timeline, position: Position(),
+    "end": lambda timeline, position: Position(RESULT),
+}
+
+
+@action("move")
+def _move(request: Request) -> Address:
+    if (move := _MOVES.get(request.text("to"))) is None:
+        raise passes.Error(f"There is no move {request.text('to')!r}.")
+    return move_to(request.view, move(request.view.timeline, request.view.position))
+
+
+def move_to(view: View, position: Position) -> Address:
+    """The selection comes along only if something happens to that node there."""
+    position = view.timeline.nearest(position)
+    there = View(view.address, view.timeline, position, view.registry)
+    selected = view.address.number("node")
+    keeps = position == view.position or selected in there.moment.changes
+    return view.address.changed(at=position, node=selected if keeps else None, scope=None)
+
+
+@action("enter")
+def _enter(request: Request) -> Address:
+    """Go into the first subgraph that a node calls."""
+    node = request.view.node(request.number("node"))
+    if node is None or not node.subgraphs:
+        return request.view.address
+    return request.view.address.changed(scope=node.subgraphs[0], node=None)

@@ -1,0 +1,37 @@
+"""Long work tells the page how far it is, and can be cancelled."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import passes
+
+
+@dataclass
+class Job:
+    doing: str = ""
+    cancelled: bool = False
+
+    def report(self, doing: str) -> None:
+        if self.cancelled:
+            raise passes.Cancelled
+        self.doing = doing
+
+
+class Jobs:
+    """The requests under way, by a name that their page made up."""
+
+    def __init__(self) -> None:
+        self._running: dict[str, Job] = {}
+
+    @contextmanager
+    def run(self, name: str) -> Iterator[Job]:
+        job = self._running[name] = Job()
+        try:
+            yield job
+        finally:
+            self._running.pop(name, None)
+
+    def find(self, name: str) -> Job:
+        """A job that has ended reads as one with nothing to do."""
+        return self._running.get(name) or Job()

@@ -1,0 +1,118 @@
+"""What the two panes compare at one position of a run."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from passes import Failure, Finding, Graph, NodeChange, Phase, Stage, Step
+from workbench.state.address import INPUT, RESULT, Position
+from workbench.state.timeline import Timeline
+from workbench.wording import count
+
+
+@dataclass(frozen=True)
+class Moment:
+    title: str
+    reason: str
+    before: Graph
+    after: Graph
+    changes: Mapping[int, NodeChange] = field(default_factory=dict)
+    explanations: Mapping[int, str] = field(default_factory=dict)
+    subject: int | None = None
+    """The node that the rewrite started from."""
+    findings: Sequence[Finding] = ()
+    failure: Failure | None = None
+    stage: Stage | None = None
+    step: Step | None = None
+    """Also set at each of its phases."""
+
+    @property
+    def tally(self) -> str:
+        """``3 nodes added, 1 changed.``"""
+        marks = Counter(change.mark for change in self.changes.values())
+        parts = [(marks[mark], mark) for mark in ("added", "removed", "changed", "rewired") if marks[mark]]
+        words = [
+            f"{number:,} {mark}" if index else f"{count(number, 'node')} {mark}"
+            for index, (number, mark) in enumerate(parts)
+        ]
+        return f"{', '.join(words)}." if words else ""
+
+
+def moment_at(timeline: Timeline, position: Position) -> Moment:
+    """`position` must be one that the timeline has."""
+    if position.stage == INPUT:
+        advice = (
+            "Step through the passes with the → key."
+            if timeline.slots
+            else "Add a pass on the left to see what it does."
+        )
+        return Moment("Input graph", timeline.source.description or advice, timeline.input, timeline.input)
+    if position.step is None:
+        key = ("moment", timeline.key(position.stage), position.stage)
+        whole = _whole_run if position.stage == RESULT else _whole_stage
+        return timeline.cache.get(
+            key, lambda: whole(timeline, position.stage), lambda moment: 1 + len(moment.changes)
+        )
+    stage = timeline.stage(position.stage)
+    assert stage is not None
+    step = stage.steps[position.step]
+    part: Phase = step if position.phase is None else step.phases[position.phase]
+    subject = part.subject.id if part.subject else None
+    # What the pass says outside of any step would go unseen by someone who only steps.
+    findings = (*step.findings, *(stage.notices if step is stage.steps[-1] else ()))
+    return Moment(
+        part.title,
+        part.reason,
+        part.before,
+        part.after,
+        part.changes,
+        part.explanations,
+        subject,
+        findings,
+        stage.failure,
+        stage,
+        step,
+    )
+
+
+def _whole_run(timeline: Timeline, _: int) -> Moment:
+    stages = timeline.stages()
+    steps = [step for stage in stages for step in stage.steps]
+    findings = [finding for stage in stages for finding in stage.findings]
+    changes = _net_changes(timeline.input, timeline.result, steps)
+    reason = f"The input beside the end of the run, after {count(len(steps), 'step')}."
+    return Moment("Result", reason, timeline.input, timeline.result, changes, findings=findings)
+
+
+def _whole_stage(timeline: Timeline, index: int) -> Moment:
+    stage = timeline.stage(index)
+    assert stage is not None
+    group = timeline.slots[index].group
+    if stage.failure:
+        reason = "The pass failed, so it changed nothing and the run stops here."
+    elif group and not any(each.enabled for each in group):
+        reason = "This pass is switched off."
+    else:
+        summary = group[0].description().split("\n\n")[0].replace("\n", " ") if len(group) == 1 else ""
+        reason = f"{summary} {'All of it in ' + count(len(stage.steps), 'step') + '.' if stage.steps else 'Nothing changed.'}".strip()
+    changes = _net_changes(stage.before, stage.after, stage.steps)
+    explanations = {node: how for step in stage.steps for node, how in step.explanations.items()}
+    subject = stage.failure.node_id if stage.failure else None
+    return Moment(
+        timeline.slots[index].label,
+        reason,
+        stage.before,
+        stage.after,
+        changes,
+        explanations,
+        subject,
+        stage.findings,
+        stage.failure,
+        stage,
+    )
+
+
+def _net_changes(before: Graph, after: Graph, steps: Iterable[Step]) -> dict[int, NodeChange]:
+    touched = dict.fromkeys(node for step in steps for node in step.changes)
+    changes = {node: NodeChange(before.get(node), after.get(node)) for node in touched}
+    return {node: change for node, change in changes.items() if change.before != change.after}

@@ -1,0 +1,61 @@
+"""Carrying out what the page asks for. Whatever goes wrong, what was open stays open."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+import passes
+from passes import examples
+from workbench.state import pipeline_edits  # noqa: F401  (registers its actions)
+from workbench.state.actions import ACTIONS, Request
+from workbench.state.address import Address
+from workbench.state.bench import Bench
+from workbench.state.jobs import Job
+from workbench.state.view import View
+
+_Drawn = TypeVar("_Drawn")
+
+
+@dataclass(frozen=True)
+class Arrival(Generic[_Drawn]):
+    view: View
+    drawn: _Drawn
+    error: str = ""
+
+
+def navigate(
+    bench: Bench,
+    address: Address,
+    actions: Sequence[Mapping[str, Any]],
+    job: Job,
+    draw: Callable[[View], _Drawn],
+) -> Arrival[_Drawn]:
+    """Apply the actions in turn and draw the outcome, which may be the longest part of the work."""
+    try:
+        view = bench.view(address, job)
+        for each in actions:
+            view = bench.view(_act(bench, view, each), job)
+        return Arrival(view, draw(view))
+    except passes.Cancelled:
+        error = "Cancelled."
+    except passes.Error as failure:
+        error = str(failure)
+    view = _fall_back(bench, address if actions else address.changed(at="input"))
+    return Arrival(view, draw(view), error)
+
+
+def _act(bench: Bench, view: View, asked: Mapping[str, Any]) -> Address:
+    if (action := ACTIONS.get(str(asked.get("do")))) is None:
+        raise passes.Error(f"There is no action {asked.get('do')!r}.")
+    arguments = {key: None if value is None else str(value) for key, value in asked.items() if key != "do"}
+    return action(Request(bench, view, arguments))
+
+
+def _fall_back(bench: Bench, address: Address) -> View:
+    """As much of the address as works."""
+    for each in (address, address.changed(p=""), Address()):
+        try:
+            return bench.view(each)
+        except passes.Error:
+            continue
+    return bench.view(Address({"example": examples.catalogue()[0].name}))

@@ -1,0 +1,162 @@
+"""A graph and the stages that follow it, each computed when it is first wanted."""
+
+from collections.abc import Hashable, Iterator
+from functools import cached_property
+
+import passes
+from passes import Graph, Pipeline, Stage
+from workbench.state.address import INPUT, RESULT, Position
+from workbench.state.cache import Cache
+from workbench.state.jobs import Job
+from workbench.state.sources import Slot, Source
+
+SMALL_GRAPH = 300
+"""Up to this many nodes, the whole run is computed at once and shares one layout."""
+
+
+def _live(group: tuple[passes.Pass, ...]) -> Slot:
+    label = ", ".join(each.name for each in group)
+
+    def compute(graph: Graph, job: Job) -> Stage:
+        return passes.run_stage(
+            graph, group, lambda steps: job.report(f"Running {label}: step {steps + 1:,}")
+        )
+
+    # A reloaded plugin is a new class, so the classes belong in the key.
+    return Slot((str(Pipeline((group,))), *map(type, group)), label, compute, group)
+
+
+class Timeline:
+    def __init__(self, source: Source, graph: Graph, pipeline: Pipeline, cache: Cache, job: Job) -> None:
+        self.source = source
+        self.input = graph
+        self.pipeline = pipeline
+        self.slots = (*source.recorded, *map(_live, pipeline.groups))
+        self.cache = cache
+        self.job = job
+        self._stages: list[Stage] = []
+
+    @property
+    def is_small(self) -> bool:
+        return len(self.input) <= SMALL_GRAPH and not self.source.recorded
+
+    def key(self, stage: int) -> Hashable:
+        """Identifies the state after that stage. Pipelines that start alike share their first stages."""
+        slots = self.slots if stage == RESULT else self.slots[: stage + 1]
+        return (self.source.key, *(slot.key for slot in slots))
+
+    def stage(self, index: int, *, compute: bool = True) -> Stage | None:
+        """None past the end, past a failure, or if it would have to be computed and `compute` is off."""
+        while len(self._stages) <= index:
+            due = len(self._stages)
+            if due == len(self.slots) or (self._stages and self._stages[-1].failure):
+                return None
+            if (stage := self._compute(due) if compute else self.cache.peek(self.key(due))) is None:
+                return None
+            self._stages.append(stage)
+        return self._stages[index]
+
+    def stages(self, *, compute: bool = True) -> list[Stage]:
+        self.stage(len(self.slots) - 1, compute=compute)
+        return list(self._stages)
+
+    @cached_property
+    def result(self) -> Graph:
+        return stages[-1].after if (stages := self.stages()) else self.input
+
+    def _compute(self, index: int) -> Stage:
+        graph = self._stages[-1].after if self._stages else self.input
+        return self.cache.get(self.key(index), lambda: self.slots[index].compute(graph, self.job), _weight)
+
+    def nearest(self, position: Position) -> Position:
+        """The position itself, or if the run no longer has it, the closest one that it has."""
+        if position.stage == INPUT or not self.slots:
+            return Position()
+        if position.stage == RESULT or (stage := self.stage(position.stage)) is None:
+            stages = self.stages()
+            return Position(len(stages) - 1) if stages[-1].failure else Position(RESULT)
+        if position.step is None or not stage.steps:
+            return Position(position.stage)
+        step = min(position.step, len(stage.steps) - 1)
+        has_phase = position.phase is not None and position.phase < len(stage.steps[step].phases)
+        return Position(position.stage, step, position.phase if has_phase else None)
+
+    def next_step(self, position: Position) -> Position:
+        if position.stage == RESULT:
+            return position
+        for index in range(max(position.stage, 0), len(self.slots)):
+            if (stage := self.stage(index)) is None:
+                break
+            stops = _stops(index, stage)
+            if index == position.stage:
+                stops = _after(position, stage)
+            if stop := next(stops, None):
+                return stop
+        return self.nearest(Position(RESULT))
+
+    def previous_step(self, position: Position) -> Position:
+        if position.stage == INPUT:
+            return position
+        if position.step:
+            return Position(position.stage, position.step - 1)
+        stage = self.stage(position.stage) if position.stage >= 0 else None
+        if stage and stage.failure and stage.steps and position.step is None:
+            return Position(position.stage, len(stage.steps) - 1)
+        earlier = self.stages() if position.stage == RESULT else self._stages[: position.stage]
+        for index, stage in reversed(list(enumerate(earlier))):
+            if stage.steps or stage.findings:
+                return Position(index, len(stage.steps) - 1 if stage.steps else None)
+        return Position()
+
+    def next_pass(self, position: Position) -> Position:
+        return position if position.stage == RESULT else self.nearest(Position(position.stage + 1))
+
+    def previous_pass(self, position: Position) -> Position:
+        return Position(
+            len(self.stages()) - 1 if position.stage == RESULT else max(position.stage - 1, INPUT)
+        )
+
+    def next_phase(self, position: Position) -> Position:
+        """From a step into its first phase, and from its last phase on to the next step."""
+        deeper = Position(position.stage, position.step, 0 if position.phase is None else position.phase + 1)
+        return deeper if self.nearest(deeper) == deeper else self.next_step(position)
+
+    def previous_phase(self, position: Position) -> Position:
+        if position.phase is not None:
+            return Position(position.stage, position.step, position.phase - 1 if position.phase else None)
+        earlier = self.previous_step(position)
+        if earlier.step is None or not (phases := self._stages[earlier.stage].steps[earlier.step].phases):
+            return earlier
+        return Position(earlier.stage, earlier.step, len(phases) - 1)
+
+    def opening(self) -> Position:
+        """Where a visit starts."""
+        if self.source.opens_at is None:
+            return Position()
+        labels = [slot.label for slot in self.slots]
+        before = labels.index(self.source.opens_at) if self.source.opens_at in labels else None
+        return self.next_step(Position()) if before is None else self.nearest(Position(before, 0))
+
+
+def _stops(index: int, stage: Stage) -> Iterator[Position]:
+    """Stepping halts at each step, and at a pass that has no step but something to say."""
+    yield from (Position(index, step) for step in range(len(stage.steps)))
+    if stage.failure or (stage.notices and not stage.steps):
+        yield Position(index)
+
+
+def _after(position: Position, stage: Stage) -> Iterator[Position]:
+    if position.step is None:
+        if stage.steps and not stage.failure:
+            yield Position(position.stage, 0)
+    elif position.step + 1 < len(stage.steps):
+        yield Position(position.stage, position.step + 1)
+    elif stage.failure:
+        yield Position(position.stage)
+
+
+def _weight(stage: Stage) -> int:
+    """Roughly the nodes that it holds beyond those of its input."""
+    return (
+        10 + sum(2 + len(step.changes) + len(step.phases) for step in stage.steps) + len(stage.refusals) // 4
+    )

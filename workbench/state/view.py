@@ -1,0 +1,43 @@
+"""An address, resolved: everything that a panel needs in order to draw itself."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from passes import Node, Registry
+from workbench.state.address import Address, Position
+from workbench.state.moment import Moment, moment_at
+from workbench.state.timeline import Timeline
+
+
+@dataclass(frozen=True)
+class View:
+    address: Address
+    timeline: Timeline
+    position: Position
+    registry: Registry
+
+    @cached_property
+    def moment(self) -> Moment:
+        return moment_at(self.timeline, self.position)
+
+    def node(self, node_id: int | None) -> Node | None:
+        """Its latest version at this moment."""
+        return None if node_id is None else self.moment.after.get(node_id) or self.moment.before.get(node_id)
+
+    @cached_property
+    def selected(self) -> Node | None:
+        return self.node(self.address.number("node"))
+
+    @cached_property
+    def of_interest(self) -> Node | None:
+        """The selected node, or else the one that this moment is about."""
+        first_changed = next(iter(self.moment.changes), None)
+        return self.selected or self.node(self.moment.subject) or self.node(first_changed)
+
+    @cached_property
+    def scope(self) -> str:
+        """The subgraph on show; empty for the root."""
+        asked = self.address.query.get("scope")
+        if asked is not None and (asked in self.moment.after.scopes or asked in self.moment.before.scopes):
+            return asked
+        return self.of_interest.scope if self.of_interest else ""

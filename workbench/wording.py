@@ -1,0 +1,36 @@
+"""How the page writes numbers, sizes and tensors."""
+
+from collections.abc import Iterable
+
+from passes import Expr, expression_text
+
+_SHORT_DTYPES = (("bfloat", "bf"), ("float", "f"), ("uint", "u"), ("int", "i"))
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 'es' if noun.endswith('s') else 's'}"
+
+
+def size(value: Expr | None) -> str:
+    return "?" if value is None else expression_text(value)
+
+
+def sizes(values: Iterable[Expr]) -> str:
+    """Numbers are set tight, as in dumps; expressions need the spaces."""
+    listed = list(values)
+    separator = "," if all(isinstance(each, int) for each in listed) else ", "
+    return f"[{separator.join(map(size, listed))}]"
+
+
+def short_dtype(dtype: str) -> str:
+    return next(
+        (short + dtype.removeprefix(long) for long, short in _SHORT_DTYPES if dtype.startswith(long)), dtype
+    )
+
+
+def shortened(text: str, length: int) -> str:
+    """Generated names differ at either end, so the middle goes."""
+    if len(text) <= length:
+        return text
+    head = (length - 1) // 2
+    return f"{text[:head]}…{text[head + 1 - length :]}"
