@@ -2,7 +2,40 @@
 
 from passes.engine import Preset
 
+_SHAPE_INFERENCE = "(infer-shape,split-shape-n,dimension-compute,constant-folding)"
+
 PRESETS: tuple[Preset, ...] = (
+    Preset(
+        "o1",
+        "operator",
+        f"{_SHAPE_INFERENCE},(reshape-remove,dimension-compute,constant-folding)",
+        "The passes that the original runs at its lower optimization level, in its order. It runs many others "
+        "between them.",
+    ),
+    Preset(
+        "o3",
+        "operator",
+        f"{_SHAPE_INFERENCE},(no-use-reshape-remove,unchanged-transpose-remove,identity),prune,cse,cse,"
+        "same-transdata-breadth-fusion,transop-breadth-fusion,merge-unknown-shape-n,"
+        "(cast-remove,transpose-transdata,reshape-remove,transop-symmetry-elimination,dimension-compute,"
+        "constant-folding),prune,identity",
+        "The passes that the original runs at its default optimization level, in its order. It runs many "
+        "others between them.",
+    ),
+    Preset(
+        "lower",
+        "operator",
+        "(infer-shape,split-shape-n{corrected=true},dimension-compute{corrected=true},"
+        "constant-folding{corrected=true}),"
+        "(no-use-reshape-remove{corrected=true},unchanged-transpose-remove{corrected=true},"
+        "identity{corrected=true}),assign-formats,"
+        "(cast-remove{corrected=true},transpose-transdata{corrected=true},"
+        "transop-symmetry-elimination{corrected=true}),"
+        "same-transdata-breadth-fusion{corrected=true},transop-breadth-fusion{corrected=true},"
+        "constant-folding{corrected=true},prune",
+        "From a framework's shapes to the chip's formats: infer and fold, assign blocked formats, cancel the "
+        "conversions between neighbours, and fold those of the weights. The original's faults are corrected.",
+    ),
     Preset(
         "kernel-v1",
         "kernel",

@@ -7,6 +7,8 @@ from typing import Any
 from passes.engine import Declined, Rewriter
 from passes.formats.blocks import show
 from passes.ir import Constant, Node, Tensor, is_known
+from passes.ir.dtypes import UNDEFINED
+from passes.ops import evaluation
 from passes.transforms.operators._deletion import isolate_and_delete
 from passes.transforms.operators._reporting import listed
 from passes.transforms.operators._vocabulary import (
@@ -27,6 +29,11 @@ FOLDING_DEPARTURES = (
     f"A removed producer hands on more than {MAX_INHERITED_CONTROL_EDGES} control edges through one NoOp, "
     "so that they do not pile up along a chain.",
 )
+
+
+def has_folding_kernel(op: str) -> bool:
+    """Whether the op's outputs can be computed from its inputs alone. Stateful and unknown ops have none."""
+    return evaluation.get(op) is not None
 
 
 def refusal_to_fold(node: Node) -> Declined | None:
@@ -83,20 +90,18 @@ def _add_constant(edit: Rewriter, node: Node, output: int, value: Constant) -> N
     constant = edit.add(name, "Const", (), [tensor], attrs, first=True, scope=node.scope)
     edit.add_control(node, constant)
     edit.explain(constant, f"the value of output {output} of {node.name}")
+    was_open = not is_known(declared.shape) or declared.dtype == UNDEFINED
     for use in edit.replace_uses(node.port(output), constant):
-        if not is_known(declared.shape) and edit.graph.node(use.node).inputs[use.input].tensor == declared:
+        if was_open and edit.graph.node(use.node).inputs[use.input].tensor == declared:
             edit.set_input_tensor(use.node, use.input, tensor)
 
 
 def _describing(value: Constant, declared: Tensor) -> Tensor:
+    """The node's description of the output, with what it left open or got wrong taken from the value."""
+    tensor = replace(declared, dtype=value.dtype) if declared.dtype == UNDEFINED else declared
     if value.shape == declared.shape:
-        return declared
-    dtype = declared.dtype if is_known(declared.shape) else value.dtype
+        return tensor
+    origin_shape = value.shape if declared.format in ("ND", declared.origin_format) else declared.origin_shape
     return replace(
-        declared,
-        dtype=dtype,
-        shape=value.shape,
-        origin_shape=value.shape,
-        symbolic_shape=None,
-        symbolic_value=None,
+        tensor, shape=value.shape, origin_shape=origin_shape, symbolic_shape=None, symbolic_value=None
     )

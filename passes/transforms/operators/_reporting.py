@@ -11,7 +11,7 @@ _NAMES_SHOWN = 4
 
 
 class Fault(NamedTuple):
-    """What is wrong with a rewrite that the original makes. It is a finding, or with `corrected` a refusal."""
+    """What is wrong with a rewrite of the original's: a finding, or with `corrected` a refusal."""
 
     severity: Severity
     cause: str

@@ -2,7 +2,6 @@
 
 from passes.ir import Node
 
-CONSTANTS = frozenset({"Const", "Constant"})
 GRAPH_INPUTS = frozenset({"Data", "RefData", "AippData", "AnnData"})
 SWITCHES = frozenset({"Switch", "RefSwitch"})
 MERGES = frozenset({"Merge", "RefMerge"})
@@ -11,7 +10,6 @@ VARIABLES = frozenset({"Variable", "VariableV2", "VarHandleOp"})
 
 NO_NEED_TO_FOLD = "no_need_constant_folding"
 DO_NOT_FOLD = "_do_not_constant_folding"
-PARENT_PORT = "_parent_node_index"
 SPLIT_ORIGIN = "_split_shapen_origin_name"
 STREAM_LABEL = "_stream_label"
 

@@ -106,7 +106,7 @@ def _report_lost_attributes(node: Node, edit: Rewriter) -> None:
         edit.report(
             "warning",
             node,
-            f"The halves have no dtype attribute, which means int32, but their outputs say {listed(sorted(wide))}.",
+            f"The halves lose dtype, which then means int32, but their outputs say {listed(sorted(wide))}.",
         )
     if ban := folding_ban(node):
         edit.report("warning", node, f"The halves lose {ban}, so the known half can now be folded.")

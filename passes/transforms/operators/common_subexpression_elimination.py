@@ -1,0 +1,75 @@
+from passes.engine import Declined, Pass, Rewriter
+from passes.formats.blocks import show
+from passes.ir import Graph, Node, Tensor, is_known
+from passes.ir.order import topological
+from passes.transforms.operators._deletion import absorb
+from passes.transforms.operators._folding import has_folding_kernel
+from passes.transforms.operators._reporting import Fault, listed, stored
+from passes.transforms.operators._twins import Traits, Twins, attributes, node_set, sources
+from passes.transforms.operators._vocabulary import NO_NEED_TO_FOLD
+
+
+class CommonSubexpressionElimination(Pass):
+    """Merges nodes that apply the same op to the same inputs, so that the work is done once.
+
+    They must agree in their inputs, in order (a + b is not b + a), in the descriptions of those, in their
+    control predecessors and in every attribute. Only ops with a folding kernel take part, which keeps
+    stateful and unknown ones out. The earlier node survives, and then its consumers may merge in turn.
+    """
+
+    aliases = ("cse",)
+    faults = ("The outputs are not compared, so nodes that store their results differently are merged.",)
+
+    def run(self, edit: Rewriter) -> None:
+        twins = Twins(edit)
+        for each in topological(edit.graph, None):
+            node = edit.graph.node(each)
+            first_source = next((source for _, source in node.connected()), None)
+            if first_source is None:
+                continue
+            edit.visit(node)
+            if not has_folding_kernel(node.op):
+                edit.decline(node, Declined(f"{node.op} has no folding kernel, so it may have a state"))
+            elif NO_NEED_TO_FOLD in node.attrs:
+                edit.decline(node, Declined(f"it has the attribute {NO_NEED_TO_FOLD}"))
+            elif twin := twins.earlier(node, (node.op, first_source), _traits(node, edit.graph)):
+                self._merge(node, twin, edit)
+
+    def _merge(self, node: Node, twin: Node, edit: Rewriter) -> None:
+        if fault := _different_result(node, twin):
+            if self.corrected:
+                edit.decline(node, Declined(fault.cause, at=twin, met=6))
+                return
+            fault.report(edit, twin)
+        read = listed(edit.graph.producers(node))
+        absorb(edit, twin, node)
+        edit.step(f"Merge {node.name} into {twin.name}", f"Both compute the same {node.op} of {read}.")
+
+
+def _traits(node: Node, graph: Graph) -> Traits:
+    return {
+        "inputs": sources(node, graph),
+        "input descriptions": ", ".join(_described(each.tensor) for each in node.inputs),
+        "control predecessors": node_set(graph.control_predecessors(node)),
+        "attributes": attributes(node.attrs),
+        "the number of outputs": len(node.outputs),
+    }
+
+
+def _described(tensor: Tensor | None) -> str:
+    return f"{stored(tensor)} from {tensor.origin_format} {show(tensor.model_shape)}" if tensor else "none"
+
+
+def _different_result(node: Node, twin: Node) -> Fault | None:
+    for mine, its in zip(node.tensors, twin.tensors, strict=True):
+        reshaped = mine.shape != its.shape and is_known(mine.shape + its.shape)
+        if reshaped or (mine.dtype, mine.format, mine.groups) != (its.dtype, its.format, its.groups):
+            relabelled = "ND" in (mine.format, its.format) and (mine.dtype, mine.shape) == (
+                its.dtype,
+                its.shape,
+            )
+            return Fault(
+                "note" if relabelled else "error",
+                f"{node.name} gives {mine.dtype} {stored(mine)} and {twin.name} {its.dtype} {stored(its)}",
+            )
+    return None

@@ -1,0 +1,118 @@
+from collections.abc import Hashable
+
+from passes.engine import Declined, Pass, Rewriter
+from passes.formats.blocks import show
+from passes.ir import UNKNOWN_RANK, Graph, Node, Tensor
+from passes.ir.order import topological
+from passes.transforms.operators._deletion import absorb, wait_for
+from passes.transforms.operators._reporting import Fault, stored
+from passes.transforms.operators._trans_ops import Conversion, constant_producer, permutation_of
+from passes.transforms.operators._twins import Shown, Traits, Twins, attributes, node_set
+from passes.transforms.operators._vocabulary import STREAM_LABEL
+
+_COMPARED = {
+    "Cast": ("dtype",),
+    "TransData": ("dtype", "format", "shape"),
+    "Transpose": ("format", "shape"),
+    "TransposeD": ("format", "shape"),
+    "ExpandDims": ("format", "shape"),
+    "ReFormat": ("format",),
+    "UnsqueezeV2": (),
+}
+"""What is compared of input 0 and output 0. For the other trans ops it is the shape."""
+
+
+class TransopBreadthFusion(Pass):
+    """Merges equal conversions of one tensor, so that it is converted once for all of its consumers.
+
+    The trans ops must be of one type, have only constants on their other inputs, and agree in what that
+    type changes: the dtype for Cast, the shape for Reshape, and so on. The first survives. The first
+    consumer of each removed op waits for all that the op waited for.
+    """
+
+    faults = (
+        "For UnsqueezeV2 neither shapes nor axes are compared, so two with different axes are merged.",
+        "Unknown dims count as equal, so Reshapes to different dynamic shapes are merged.",
+        "For TransData the groups are not compared.",
+    )
+
+    def run(self, edit: Rewriter) -> None:
+        twins = Twins(edit)
+        for each in topological(edit.graph, None):
+            node = edit.graph.node(each)
+            if (conversion := Conversion.of(node)) is None:
+                continue
+            edit.visit(node)
+            if refusal := _variable_input(node, edit.graph):
+                edit.decline(node, refusal)
+                continue
+            traits = _traits(conversion, edit.graph)
+            if self.corrected:
+                traits = {**traits, "what it does": _effect(conversion, edit.graph)}
+            twin = twins.earlier(node, (node.op, conversion.source), traits)
+            if twin and (survivor := Conversion.of(twin)):
+                _merge(conversion, survivor, edit)
+
+
+def _variable_input(node: Node, graph: Graph) -> Declined | None:
+    for index, source in node.connected():
+        if index and not constant_producer(node, index, graph):
+            producer = graph.node(source.node)
+            return Declined(f"input {index} comes from {producer.name}, which is not a constant", at=producer)
+    if node.op in ("Transpose", "TransposeD") and permutation_of(node, graph) is None:
+        return Declined("its permutation is not known")
+    return None
+
+
+def _traits(conversion: Conversion, graph: Graph) -> Traits:
+    node = conversion.node
+    traits: dict[str, Hashable] = {
+        "stream label": str(node.attrs.get(STREAM_LABEL) or "none"),
+        "controlling Identity nodes": node_set(
+            [e for e in graph.control_predecessors(node) if e.op == "Identity"]
+        ),
+    }
+    for name in _COMPARED.get(node.op, ("shape",)):
+        traits[name] = f"{_field(conversion.before, name)} → {_field(conversion.after, name)}"
+    if node.op in ("Transpose", "TransposeD"):
+        traits["permutation"] = show(permutation_of(node, graph) or ())
+    return traits
+
+
+def _field(tensor: Tensor, name: str) -> str:
+    return show(tensor.shape) if name == "shape" else str(getattr(tensor, name))
+
+
+def _effect(conversion: Conversion, graph: Graph) -> Shown:
+    """What decides the result besides the traits that the original compares."""
+    node, _, before, after = conversion
+    if node.op in ("Cast", "ReFormat", "Transpose", "TransposeD"):
+        return Shown(None, "")
+    if node.op == "TransData":
+        groups = max(before.groups, after.groups)
+        return Shown((before.groups, after.groups, node.attrs.get("groups", 1)), f"groups={groups}")
+    if after.shape != UNKNOWN_RANK and sum(dim < 0 for dim in after.shape) <= 1:
+        return Shown(after.shape, show(after.shape))
+    arguments = {name: value for name, value in node.attrs.items() if not name.startswith("_")}
+    values = {
+        str(index): graph.node(port.node).attrs.get("value") for index, port in node.connected() if index
+    }
+    constants = [graph.node(port.node).name for index, port in node.connected() if index]
+    return Shown(attributes(arguments | values), ", ".join(constants) or str(attributes(arguments)))
+
+
+def _merge(twin: Conversion, survivor: Conversion, edit: Rewriter) -> None:
+    graph, node, kept = edit.graph, twin.node, survivor.node
+    mine, its = _effect(twin, graph), _effect(survivor, graph)
+    if mine != its:
+        certain = node.op in ("TransData", "UnsqueezeV2")
+        cause = f"{node.name} and {kept.name} differ: {mine} against {its}"
+        Fault("error" if certain else "warning", cause).report(edit, kept)
+    if consumers := graph.consumers(node):
+        wait_for(edit, consumers[0], graph.predecessors(node))
+    absorb(edit, kept, node)
+    result = twin.after.dtype if node.op == "Cast" else stored(twin.after)
+    edit.step(
+        f"Merge {node.name} into {kept.name}",
+        f"Both are a {node.op} of {graph.node(twin.source.node).name}, and one conversion to {result} can serve.",
+    )

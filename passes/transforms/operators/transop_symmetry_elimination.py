@@ -1,0 +1,175 @@
+from math import prod
+
+from passes.engine import Applied, Declined, NodePass, Outcome, Rewriter
+from passes.formats.blocks import show
+from passes.ir import UNKNOWN_RANK, Graph, Node, Tensor, is_known
+from passes.transforms.operators._deletion import copy_control_successors, isolate_and_delete, wait_for
+from passes.transforms.operators._reporting import Fault, listed, stored
+from passes.transforms.operators._trans_ops import NO_DATA, Conversion, narrowing, permutation_of
+
+_UNDONE_BY = {
+    "TransData": "TransData",
+    "TransposeD": "TransposeD",
+    "Reshape": "Reshape",
+    "ReFormat": "ReFormat",
+    "Cast": "Cast",
+    "SqueezeV2": "UnsqueezeV2",
+    "UnsqueezeV2": "SqueezeV2",
+}
+
+
+class TransopSymmetryElimination(NodePass):
+    """Cancels a conversion against a following one that undoes it.
+
+    The pair must end on the dtype, format and shape that it began with, and the first must not be lossy.
+    The second's consumers then read the original tensor, and the first goes too if nothing else reads it.
+    This is what keeps activations blocked from one convolution to the next. Transpose is not covered,
+    only TransposeD.
+    """
+
+    ops = tuple(_UNDONE_BY)
+    faults = (
+        "Narrowing does not count as lossy, so float32 → float16 → float32 is removed as if it changed nothing.",
+        "A TransData pair that ends on another shape with the same bytes is removed, so an edge's ends disagree.",
+        "The groups and the shapes between the two are not compared.",
+    )
+
+    def rewrite(self, node: Node, edit: Rewriter) -> Outcome:
+        if (first := Conversion.of(node)) is None:
+            return Declined(NO_DATA)
+        cancelled, refusals = [], []
+        for use in edit.graph.uses(node.port()):
+            second = Conversion.of(edit.graph.node(use.node)) if use.input == 0 else None
+            if second is None or second.node.op != _UNDONE_BY[node.op]:
+                continue
+            if refusal := self._cancel(first, second, edit):
+                refusals.append(refusal)
+            else:
+                cancelled.append(second.node)
+        if not cancelled:
+            readers = listed(f"{each.name} ({each.op})" for each in edit.graph.consumers(node))
+            none_follows = Declined(f"no {_UNDONE_BY[node.op]} reads it; its consumers are {readers}")
+            return max(refusals, key=lambda each: each.met, default=none_follows)
+        trip = " → ".join(_state(node, each) for each in (first.before, first.after, first.before))
+        if readers_left := edit.graph.consumers(node):
+            return Applied(
+                f"Bypass {listed(cancelled)}",
+                f"{trip} leads nowhere. {node.name} stays for {listed(readers_left)}.",
+            )
+        copy_control_successors(edit, node, edit.graph.node(first.source.node))
+        isolate_and_delete(edit, node)
+        return Applied(f"Cancel {listed([node, *cancelled])}", f"{trip} ends where it began.")
+
+    def _cancel(self, first: Conversion, second: Conversion, edit: Rewriter) -> Declined | None:
+        if refusal := _asymmetry(first, second, edit.graph):
+            return refusal
+        if fault := _fault(first, second):
+            if self.corrected:
+                return Declined(fault.cause, at=second.node, met=9)
+            fault.report(edit, first.node)
+        others = [edit.graph.node(source.node) for index, source in first.node.connected() if index]
+        edit.connect(first.source, second.node, 0)
+        wait_for(edit, second.node, edit.graph.control_predecessors(first.node) + others)
+        isolate_and_delete(edit, second.node, [0])
+        return None
+
+
+def _state(node: Node, tensor: Tensor) -> str:
+    if node.op == "Cast":
+        return tensor.dtype
+    return tensor.format if node.op in ("TransData", "ReFormat") else show(tensor.shape)
+
+
+def _asymmetry(first: Conversion, second: Conversion, graph: Graph) -> Declined | None:
+    start, end, other = first.before, second.after, second.node
+    if first.is_lossy:
+        return Declined(f"{start.dtype} → {first.after.dtype} is lossy", met=1)
+    if start.dtype != end.dtype:
+        return Declined(f"it starts on {start.dtype}, but {other.name} ends on {end.dtype}", other, met=2)
+    if other.op == "Cast":
+        if start.format != end.format and "ND" not in (start.format, end.format):
+            return Declined(
+                f"it starts in {start.format}, but {other.name} ends in {end.format}", other, met=3
+            )
+        return None
+    if _mirrors_in_memory(first, second):
+        return None
+    return _different_ends(first, second) or _different_arguments(first, second, graph)
+
+
+def _different_ends(first: Conversion, second: Conversion) -> Declined | None:
+    start, end, other = first.before, second.after, second.node
+    if (start.format, start.shape) != (end.format, end.shape):
+        return Declined(f"it starts on {stored(start)}, but {other.name} ends on {stored(end)}", other, met=3)
+    if first.after.format != second.before.format:
+        return Declined(
+            f"it gives {first.after.format}, but {other.name} reads {second.before.format}", other, met=4
+        )
+    if start.origin_format == end.origin_format and start.model_shape != end.model_shape:
+        origins = f"{show(start.model_shape)} at the start, but {show(end.model_shape)} after {other.name}"
+        return Declined(f"the origin shape is {origins}", other, met=5)
+    if other.op in ("Reshape", "TransData") and start.shape == UNKNOWN_RANK:
+        return Declined("the rank of its input is unknown", met=6)
+    if other.op == "Reshape" and sum(dim < 0 for dim in start.shape) > 1:
+        return Declined(f"{show(start.shape)} has several unknown dims, which may come back changed", met=7)
+    return None
+
+
+def _different_arguments(first: Conversion, second: Conversion, graph: Graph) -> Declined | None:
+    other = second.node
+    if other.op == "TransposeD":
+        there, back = permutation_of(first.node, graph), permutation_of(other, graph)
+        if there is None or back is None:
+            return Declined("one of the two has no perm", other, met=7)
+        if sorted(back) != list(range(len(there))) or any(there[axis] != i for i, axis in enumerate(back)):
+            return Declined(
+                f"the perm {show(back)} of {other.name} does not undo {show(there)}", other, met=8
+            )
+    if other.op in ("SqueezeV2", "UnsqueezeV2"):
+        mine, its = first.node.attrs.get("axis"), other.attrs.get("axis")
+        if mine != its:
+            return Declined(f"its axis is {mine}, but that of {other.name} is {its}", other, met=8)
+    return None
+
+
+def _mirrors_in_memory(first: Conversion, second: Conversion) -> bool:
+    """Whether a pair between NCHW and NC1HWC0 ends on another shape whose bytes lie just as they began."""
+    if first.node.op != "TransData" or first.before.shape == second.after.shape:
+        return False
+    ends = {
+        first.before.format: (first.before, second.after),
+        first.after.format: (first.after, second.before),
+    }
+    if ends.keys() != {"NCHW", "NC1HWC0"}:
+        return False
+    if any(
+        (a.format, a.dtype, prod(a.shape)) != (b.format, b.dtype, prod(b.shape)) for a, b in ends.values()
+    ):
+        return False
+    one, two = (each.shape for each in ends["NCHW"])
+    if not (len(one) == len(two) == 4 and is_known(one + two)):
+        return False
+    is_padded = prod(one) != prod(ends["NC1HWC0"][0].shape)
+    return prod(one[2:]) == prod(two[2:]) and (one[1] == two[1] or not is_padded)
+
+
+def _fault(first: Conversion, second: Conversion) -> Fault | None:
+    start, end = first.before, second.after
+    if fault := narrowing(start.dtype, [first.after.dtype]):
+        return fault
+    if first.node.op != "TransData":
+        return None
+    if start.shape != end.shape:
+        cause = (
+            f"the pair turns {show(start.shape)} into {show(end.shape)}: the bytes agree, but not the shapes"
+        )
+        return Fault("warning", cause)
+    if (start.groups, first.after.groups) != (end.groups, second.before.groups):
+        groups = [max(each.before.groups, each.after.groups) for each in (first, second)]
+        return Fault("error", f"it has groups={groups[0]} and {second.node.name} has groups={groups[1]}")
+    if first.after.shape != second.before.shape:
+        cause = (
+            f"it gives {stored(first.after)}, which {second.node.name} reads as {show(second.before.shape)}"
+        )
+        return Fault("warning", cause)
+    return None
