@@ -98,8 +98,11 @@ def read(data: bytes, name: str, folder: Path | None = None) -> Graph:
     """
     with within(name):
         limits.check(len(data), limits.MAX_BYTES, "bytes")
-        source = Source(unpack.gunzip(data), name, folder)
-        for kind in KINDS:
-            if kind.matches(source):
-                return kind.read(source)
+        try:
+            source = Source(unpack.gunzip(data), name, folder)
+            for kind in KINDS:
+                if kind.matches(source):
+                    return kind.read(source)
+        except MemoryError:
+            raise FileError("There is not enough memory to read it.") from None
         raise FileError(refusals.explain(source))

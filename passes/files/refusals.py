@@ -3,7 +3,8 @@
 import re
 from pathlib import PurePath
 
-from passes.files.source import Source
+from passes.files import unpack
+from passes.files.source import HEAD_BYTES, Source
 
 _READABLE = re.compile(r'(?:\s++|#[^\n]*+)*+graph\("')
 _STAGE = re.compile(r"ge_readable_\d+(?:_aclop)?(?:_graph_\d+)?(_.+?)\.txt")
@@ -18,7 +19,7 @@ def is_archive(data: bytes) -> bool:
 
 def explain(source: Source) -> str:
     """Why a file that no reader takes cannot be opened."""
-    if not source.data or source.head.isspace() or (len(source.data) < 5 and not source.text):
+    if not unpack.decode_head(source.data[:HEAD_BYTES]).strip():
         return "The file is empty."
     if is_archive(source.data):
         return "This is an archive, not one graph. Open it as a folder of dumps."

@@ -3,6 +3,7 @@
 import codecs
 import gzip
 import io
+import shutil
 import zlib
 from typing import IO
 
@@ -12,6 +13,8 @@ from passes.files import limits
 GZIP_MAGIC = b"\x1f\x8b"
 
 _CHUNK_BYTES = 2**20
+_BYTES_KEPT_UNMEASURED = 2**26
+"""A longer stream is measured first, so that a refusal takes little memory."""
 _MAX_GZIP_LAYERS = 3
 # UTF-32 comes first: its little-endian mark starts with that of UTF-16.
 _MARKS = (
@@ -24,10 +27,15 @@ _MARKS = (
 
 def read_all(stream: IO[bytes] | gzip.GzipFile) -> bytes:
     """Everything in a stream whose stated size cannot be trusted."""
-    content = io.BytesIO()
+    content, size, can_reread = io.BytesIO(), 0, stream.seekable()
     while chunk := stream.read(_CHUNK_BYTES):
-        content.write(chunk)
-        limits.check(content.tell(), limits.MAX_BYTES, "bytes after unpacking")
+        size += len(chunk)
+        limits.check(size, limits.MAX_BYTES, "bytes after unpacking")
+        if size <= _BYTES_KEPT_UNMEASURED or not can_reread:
+            content.write(chunk)
+    if content.tell() < size:
+        stream.seek(content.tell())
+        shutil.copyfileobj(stream, content)
     return content.getvalue()
 
 

@@ -11,7 +11,7 @@ from passes.files.ge import schema
 from passes.files.ge.values import CLASH_PREFIX, DESCRIPTOR_FIELDS, OPAQUE, UNKNOWN_FIELD
 from passes.files.protobuf import EMPTY, Message, Value, map_entry
 from passes.files.protobuf.message import to_value
-from passes.files.protobuf.plain import from_plain
+from passes.files.protobuf.plain import WORD, from_plain
 from passes.ir import NO_ATTRS, Constant, DTypeCode, Shape, Tagged, dtypes, expressions
 
 _LIST_TYPES = {
@@ -50,12 +50,9 @@ def descriptor(dtype: str, shape: Shape, details: Mapping[str, Any]) -> Message:
         else:
             plain_key = key.removeprefix(CLASH_PREFIX)
             attributes[plain_key if plain_key in DESCRIPTOR_FIELDS else key] = value
-    word = dtype if dtype.isdigit() else dtypes.describe(dtype).compiler_name
-    message = from_plain(fields).replace(
-        dtype=None if dtype == dtypes.UNDEFINED else word,
-        shape=Message.of(dim=shape),
-        attr=attribute_entries(attributes),
-    )
+    if dtype != dtypes.UNDEFINED:
+        fields["dtype"] = Tagged(WORD, dtype if dtype.isdigit() else dtypes.describe(dtype).compiler_name)
+    message = from_plain(fields).replace(shape=Message.of(dim=shape), attr=attribute_entries(attributes))
     return schema.in_order(message, "TensorDescriptor")
 
 

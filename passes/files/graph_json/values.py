@@ -76,6 +76,8 @@ def read_tensor(value: Any) -> Tensor:
 
 
 def read_const_value(value: Any, node: Entry, outputs: Iterable[Tensor]) -> Any:
+    if isinstance(value, dict) and "$attribute" in value:
+        return read_attribute(value["$attribute"])
     with within("value"):
         if "value_desc" in node.raw:
             return _constant({**node.get("value_desc", lambda desc: expect(desc, dict)), "value": value})

@@ -110,7 +110,7 @@ class _GraphWriter:
         is_kernel = self._graph.level == "kernel"
         ref = self._ref(node.id)
         controls = [self._ref(each) for each in node.control_inputs]
-        attrs, value_desc = _node_attrs(node)
+        attrs, value_desc = _node_attrs(node, is_kernel)
         return {
             "name": node.name,
             **_present(ref=ref != node.name and ref),
@@ -172,11 +172,13 @@ def _tensor(tensor: Tensor) -> Json:
     }
 
 
-def _node_attrs(node: Node) -> tuple[Json, Json]:
+def _node_attrs(node: Node, is_kernel: bool) -> tuple[Json, Json]:
     """A Const's value is written bare; its description goes beside it if it is not that of output 0."""
     value = node.attrs.get("value")
-    if node.op not in ("Const", "Constant") or not isinstance(value, Constant):
+    if node.op not in ("Const", "Constant") or "value" not in node.attrs or is_kernel:
         return _attrs(node.attrs), {}
+    if not isinstance(value, Constant):
+        return {**_attrs(node.attrs), "value": {"$attribute": _value(value)}}, {}
     output = node.outputs[0] if node.outputs else None
     fits = isinstance(output, Tensor) and (output.dtype, output.shape, {}) == (
         value.dtype,

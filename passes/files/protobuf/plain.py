@@ -8,9 +8,12 @@ from passes.errors import FileError
 from passes.files.protobuf.message import Message, Value, to_value
 from passes.ir import Tagged
 
-_WORD = "word"
+WORD = "word"
+"""Tags what is written without quotes: an enum name or a float."""
+
 _DECIMAL = re.compile(r"-?(0|[1-9][0-9]{0,19})")
 _FLAGS = {"true": True, "false": False}
+_FIELD_NAME = re.compile(r"[A-Za-z0-9_]+|\[[\w./]+\]")
 _BARE_WORD = re.compile(r"[-+]?[\w.][\w.+-]*")
 
 
@@ -31,7 +34,7 @@ def _plain_value(value: Value) -> Any:
         return text_or_bytes(value)
     if value in _FLAGS:
         return _FLAGS[value]
-    return int(value) if _DECIMAL.fullmatch(value) else Tagged(_WORD, value)
+    return int(value) if _DECIMAL.fullmatch(value) else Tagged(WORD, value)
 
 
 def text_or_bytes(raw: bytes) -> str | bytes:
@@ -45,7 +48,7 @@ def from_plain(plain: Mapping[str, Any]) -> Message:
     fields = {}
     for name, content in plain.items():
         items = content if isinstance(content, tuple | list) else [content]
-        if not _BARE_WORD.fullmatch(name.strip("[]").replace("/", "")):
+        if not _FIELD_NAME.fullmatch(name):
             raise FileError(f"{name!r} cannot be the name of a protobuf field.")
         if items:
             fields[name] = [_field_value(name, item) for item in items]
