@@ -40,7 +40,7 @@ def test_reflowed_text_with_comments():
         ("a", b"", "a: The file is empty."),
         ("a", codecs.BOM_UTF8 + b" \n", "The file is empty."),
         ("a", b"\x89PNG\r\n\x1a\n\0\0", "it starts with the bytes 89 50 4e 47"),
-        ("a", b"\xff\xfe\xfd", "no graph file"),
+        ("a", b"\xff\xfe\xfd", "byte 2 is not valid UTF-16"),
         ("a", b"<html>", "it starts with '<html>'"),
         ("a", b'{"model_type": "bert"}', "no graph file"),
         ("a", b"PK\x03\x04\0\0", "This is an archive"),
