@@ -15,7 +15,7 @@ def build() -> Graph:
 EXAMPLE = Example(
     "narrowing-cast",
     "A round trip that matters",
-    "Going through int8 drops every fraction, yet cast-remove takes both Casts out; corrected=true keeps them.",
+    "Going through int8 drops every fraction, yet cast-remove takes both Casts out unless corrected=true.",
     "cast-remove",
     build,
     rank=70,

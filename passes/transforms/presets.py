@@ -9,8 +9,8 @@ PRESETS: tuple[Preset, ...] = (
         "o1",
         "operator",
         f"{_SHAPE_INFERENCE},(reshape-remove,dimension-compute,constant-folding)",
-        "The passes that the original runs at its lower optimization level, in its order. It runs many others "
-        "between them.",
+        "The passes that the original runs at its lower optimization level, in its order. It runs many "
+        "others between them.",
     ),
     Preset(
         "o3",

@@ -46,7 +46,7 @@ class ConstantFolding(NodePass):
         *DimensionCompute.faults,
     )
     departures = (
-        "The ops that fold are those with a NumPy evaluation here; the original's depend on its operator package.",
+        "Every op with a NumPy evaluation folds; in the original that depends on the operator package.",
         "Tensors of more than max_elements are not folded.",
         *FOLDING_DEPARTURES,
     )

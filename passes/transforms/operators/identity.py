@@ -76,7 +76,7 @@ def _holds_old_value(node: Node, graph: Graph) -> Declined | None:
     for variable in (each for each in graph.producers(node) if each.op in VARIABLES):
         for write in filter(writes_variable, graph.consumers(variable)):
             if late := _first_downstream(write, consumers, node, graph):
-                reason = f"it keeps the old value of {variable.name} for {late.name}, which runs after {write.name}"
+                reason = f"{late.name} runs after {write.name}, but needs the old value of {variable.name}"
                 return Declined(reason, at=write, met=3)
     return None
 

@@ -40,7 +40,7 @@ class ReshapeRemove(NodePass):
             isolate_and_delete(edit, constant)
         return Applied(
             f"Remove {node.name}",
-            f"It moves no byte: its consumers can read {stored(conversion.before)} as {stored(conversion.after)}.",
+            f"It moves no byte, so {stored(conversion.before)} can be read as {stored(conversion.after)}.",
         )
 
 

@@ -114,5 +114,5 @@ def _merge(twin: Conversion, survivor: Conversion, edit: Rewriter) -> None:
     result = twin.after.dtype if node.op == "Cast" else stored(twin.after)
     edit.step(
         f"Merge {node.name} into {kept.name}",
-        f"Both are a {node.op} of {graph.node(twin.source.node).name}, and one conversion to {result} can serve.",
+        f"Both are a {node.op} of {graph.node(twin.source.node).name} that gives {result}; one is enough.",
     )

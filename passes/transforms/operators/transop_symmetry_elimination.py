@@ -29,8 +29,8 @@ class TransopSymmetryElimination(NodePass):
 
     ops = tuple(_UNDONE_BY)
     faults = (
-        "Narrowing does not count as lossy, so float32 → float16 → float32 is removed as if it changed nothing.",
-        "A TransData pair that ends on another shape with the same bytes is removed, so an edge's ends disagree.",
+        "Narrowing does not count as lossy, so float32 → float16 → float32 is removed as harmless.",
+        "A TransData pair that ends on another shape with the same bytes goes, so an edge's ends disagree.",
         "The groups and the shapes between the two are not compared.",
     )
 

@@ -1,0 +1,173 @@
+"""The two passes that convert a tensor once for several consumers."""
+
+import numpy as np
+import pytest
+
+from tests.support.operator_graphs import (
+    IMAGE,
+    Sketch,
+    applied,
+    blocked,
+    names,
+    plain,
+    reads,
+    refusal,
+    results,
+    severities,
+    waits,
+)
+
+TRANSOP, SAME = "transop-breadth-fusion", "same-transdata-breadth-fusion"
+CORRECTED = "{corrected=true}"
+FILTER = (16, 4, 1, 1)
+
+
+def branches(op, first, second, source=None):
+    g = Sketch()
+    x = g.input("x", source or plain())
+    g.outputs(g.op(op, x, name="a", **first), g.op(op, x, name="b", **second))
+    return g
+
+
+def test_merges_cascade():
+    g = Sketch()
+    x = g.input("x", plain("float32"))
+    ends = [g.transdata(f"t{index}", g.cast(f"c{index}", x, "float16"), blocked()) for index in range(3)]
+    assert names(applied(g.outputs(*ends), TRANSOP).graph) == ["x", "c0", "t0", "out"]
+
+
+@pytest.mark.parametrize(
+    ("op", "first", "second", "reason"),
+    [
+        ("Cast", {"dtype": "int8"}, {"dtype": "bool"}, "dtype: float16 → bool against float16 → int8"),
+        ("Cast", {}, {"_stream_label": "side"}, "stream label: side against none"),
+        ("TransData", {"format": "NHWC"}, {"format": "HWCN"}, "in format"),
+        ("ReFormat", {"format": "NHWC"}, {"format": "ND"}, "in format"),
+        ("Squeeze", {"shape": [3, 4, 4]}, {"shape": IMAGE}, "in shape"),
+        ("TransposeD", {"perm": [0, 1, 3, 2]}, {"perm": [0, 1, 2, 3]}, "in permutation"),
+        ("Transpose", {}, {}, "permutation is not known"),
+    ],
+)
+def test_trans_ops_that_differ_stay(op, first, second, reason):
+    assert reason in refusal(branches(op, first, second).graph, TRANSOP, "b")
+
+
+def test_only_identity_nodes_count_among_control_predecessors():
+    g = branches("Cast", {}, {})
+    g.edit.add_control(g.no_op("gate"), g.graph.node("b"))
+    assert waits(applied(g.graph, TRANSOP).graph, "out") == ["gate", "x"]
+    g.edit.add_control(g.like("Identity", "branch", g.graph.node("x")), g.graph.node("b"))
+    assert "Identity nodes: branch against none" in refusal(g.graph, TRANSOP, "b")
+
+
+def test_other_inputs_must_be_constants():
+    g = branches("Reshape", {}, {})
+    g.edit.connect(g.data("shape", [4], "int32"), g.graph.node("b"), 1)
+    assert "input 1 comes from shape" in refusal(g.graph, TRANSOP, "b")
+
+
+def dynamic_reshapes():
+    g = Sketch()
+    x = g.data("x", [-1, -1])
+    g.outputs(g.reshape("a", x, [0, -1], [-1, -1]), g.reshape("b", x, [-1, 0], [-1, -1]))
+    return g
+
+
+def grouped_filters():
+    targets = ({"outputs": [blocked(shape=FILTER, format="FRACTAL_Z", groups=groups)]} for groups in (1, 2))
+    return branches("TransData", *targets, plain(shape=FILTER))
+
+
+@pytest.mark.parametrize(
+    ("g", "pipeline", "severity"),
+    [
+        (branches("UnsqueezeV2", {"axis": [0]}, {"axis": [2]}), TRANSOP, "error"),
+        (dynamic_reshapes(), TRANSOP, "warning"),
+        (grouped_filters(), TRANSOP, "error"),
+        (grouped_filters(), SAME, "error"),
+    ],
+)
+def test_what_is_not_compared_is_merged_unless_corrected(g, pipeline, severity):
+    run = applied(g.graph, pipeline)
+    assert (reads(run.graph, "out"), severities(run)) == (["a", "a"], [severity])
+    assert "differs from a" in refusal(g.graph, pipeline + CORRECTED, "b")
+
+
+def through_a_cast(dtype="float16"):
+    g = Sketch()
+    x = g.input("x", plain("float32"))
+    g.outputs(
+        g.transdata("a", g.cast("cast", x, dtype), blocked(dtype)), g.transdata("b", x, blocked("float32"))
+    )
+    return g
+
+
+def test_the_transdata_moves_above_the_cast_and_values_stay():
+    before = through_a_cast().graph
+    after = applied(before, SAME).graph
+    assert (names(after), reads(after, "out")) == (["x", "a", "cast", "out"], ["cast", "a"])
+    assert (after.node("a").tensors, after.node("cast").tensors) == ((blocked("float32"),), (blocked(),))
+    x = np.random.default_rng(0).normal(size=IMAGE).astype(np.float32)
+    assert results(after, x=x) == results(before, x=x)
+
+
+def test_control_edges_go_to_the_first_consumer_and_the_producer():
+    g = through_a_cast()
+    gate = g.no_op("gate")
+    for name in "ab":
+        g.edit.add_control(gate, g.graph.node(name))
+        g.no_op(f"after_{name}", g.graph.node(name))
+    graph = applied(g.graph, SAME).graph
+    assert [waits(graph, name) for name in ("a", "out", "after_a", "after_b")] == [
+        [],
+        ["gate"],
+        ["cast"],
+        ["x"],
+    ]
+
+
+def test_a_cast_with_another_reader_keeps_its_format():
+    g = through_a_cast()
+    g.like("Relu", "relu", g.graph.node("cast"))
+    assert "relu also reads" in refusal(g.graph, SAME, "a")
+
+
+def test_an_identity_that_controls_a_cast_counts():
+    g = through_a_cast()
+    g.edit.add_control(g.like("Identity", "branch", g.data("flag", [])), g.graph.node("cast"))
+    assert "control predecessors" in refusal(g.graph, SAME, "a")
+
+
+def test_a_lone_transdata_stays():
+    g = Sketch()
+    assert "only TransData" in refusal(
+        g.outputs(g.transdata("a", g.input("x", plain()), blocked())), SAME, "a"
+    )
+
+
+def test_blocks_that_depend_on_the_dtype():
+    graph = through_a_cast("int8").graph
+    assert set(severities(applied(graph, SAME))) == {"error"}
+    assert "other blocks for float32 than for int8" in refusal(graph, SAME + CORRECTED, "a")
+
+
+def test_a_path_into_a_subgraph():
+    g = Sketch()
+    x = g.input("x", plain())
+    outer = g.transdata("outer", x, blocked())
+    call, inner = g.call("call", x, outputs=[blocked()])
+    g.outputs(g.transdata("inner", inner, blocked()), name="inner_out")
+    graph = applied(g.outputs(outer, call), SAME).graph
+    assert (reads(graph, "call"), reads(graph, "inner_out")) == (["outer"], ["call_in0"])
+    assert graph.node("call").inputs[0].tensor == graph.node("call_in0").tensors[0] == blocked()
+
+
+def test_a_path_out_of_a_subgraph():
+    g = Sketch()
+    call, data = g.call("call", g.input("x", plain()), outputs=[plain(), blocked()])
+    relu = g.like("Relu", "relu", data)
+    outer = g.transdata("outer", call, blocked())
+    g.outputs(relu, g.transdata("inner", relu, blocked()), name="inner_out")
+    graph = applied(g.outputs(outer, call.port(1)), SAME).graph
+    assert (reads(graph, "out"), reads(graph, "inner_out")) == (["call", "call"], ["outer", "outer"])
+    assert (graph.node("outer").scope, graph.node("call").tensors[0]) == ("call_body", blocked())
