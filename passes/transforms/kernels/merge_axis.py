@@ -62,6 +62,11 @@ class _Merge:
         self._table = edit.graph.axes
         self._merged = len(self._table) - 1
         self._parents = self._table[-1].parents
+        self._lineage = set(self._parents)
+        """The parents and all that they stem from, which a view may hold in their place."""
+        for axis in reversed(range(self._merged)):
+            if axis in self._lineage:
+                self._lineage.update(self._table[axis].parents)
         self._irregular: list[tuple[Node, str]] = []
         self._numberings: set[object] = set()
         """The different ways in which views count through the parents."""
@@ -77,11 +82,13 @@ class _Merge:
         self._edit.phase(f"Rewrite {node.name}", f"It now loops over {loops}; {how}.")
 
     def report_misaligned_views(self) -> None:
-        # If all views count alike, however oddly, their elements still line up.
-        if len(self._numberings) > 1:
-            for node, oddity in self._irregular:
-                message = f"Its view is merged although {oddity}, so it no longer lines up with the others."
-                self._edit.report("error", node, message)
+        # If all views count alike, however oddly, their elements still line up with each other.
+        for node, oddity in self._irregular:
+            merged = f"Its view is merged although {oddity}"
+            if len(self._numberings) > 1:
+                self._edit.report("error", node, f"{merged}, so it no longer lines up with the others.")
+            else:
+                self._edit.report("warning", node, f"{merged}. All other views count in the same way.")
 
     def _schedule(self, node: Node) -> list[int]:
         held = [axis for axis in node.schedule if axis in self._parents]
@@ -97,8 +104,10 @@ class _Merge:
         varying = tuple((entry.axis, entry.repeat) for entry in held if entry.repeat != 1)
         oddity = self._oddity(held) if varying else ""
         obstacle = self._obstacle(held) or (oddity if self._corrected else "")
-        if varying:
-            self._numberings.add(varying if oddity and not obstacle else "row-major")
+        if oddity and not obstacle:
+            self._numberings.add(varying)
+        elif any(entry.repeat != 1 and entry.axis in self._lineage for entry in entries):
+            self._numberings.add("row-major")
         if obstacle:
             return view, f"the view keeps its axes, because {obstacle}"
         if oddity:

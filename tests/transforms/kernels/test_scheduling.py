@@ -108,10 +108,18 @@ def test_a_merge_loses_a_transposition_unless_corrected():
     assert same_values(graph, applied(graph, "merge-axis{axes=z0,z1 corrected=true}").graph)
 
 
-def test_a_merge_in_another_order_is_harmless_if_all_views_agree():
+def test_a_merge_in_another_order_is_only_a_warning_if_all_views_agree():
     run = applied(COPY, "merge-axis{axes=z1,z0}")
-    assert run.findings == []
+    assert findings(run) == [("warning", "load"), ("warning", "store")]
     assert same_values(COPY, run.graph)
+
+
+def test_a_view_that_kept_older_axes_does_not_agree():
+    kernel, load = loaded()
+    graph = stored(kernel, kernel.op("Add", load, kernel.op("Load", kernel.data("w"), repeats=[1, 6])))
+    run = applied(graph, "merge-axis{axes=z0,z1},tile-split{axis=z0z1},merge-axis{axes=z0z1t,z0z1T}")
+    assert {finding.severity for finding in run.findings} == {"error"}
+    assert not same_values(graph, run.graph, numbers=[4])
 
 
 def test_a_short_order_drops_axes():
