@@ -73,6 +73,11 @@ def _evaluate(
         ]
     if len(results) < len(expected):
         raise Unsupported(f"output {len(results)} cannot be computed")
+    for result, operand in zip(results, expected, strict=True):
+        if result.shape != operand.shape:
+            raise Invalid(
+                f"its inputs give a result of {show(result.shape)}, not {show(operand.shape or ())}"
+            )
     return [stored.from_origin(result, tensor) for result, tensor in zip(results, node.tensors, strict=True)]
 
 
@@ -88,7 +93,7 @@ def _supplied(port: Input) -> Tensor | None:
 
 
 def _described(tensor: Tensor, solver: CautiousSolver, value: Array | None = None) -> Operand:
-    if value is not None and len(tensor.model_shape) != value.ndim:
+    if value is not None:
         value = stored.fitted(value, tensor.model_shape)
     return Operand(tensor.dtype, solver.open(tensor.model_shape), value, tensor.origin_format)
 

@@ -23,6 +23,8 @@ class _Pool(NamedTuple):
     windows: Sequence[Window]
     averages: bool
     counts_padding: bool
+    counts_overhang: bool = False
+    """Whether an average also counts what a window that was rounded up covers beyond the padding."""
 
 
 def _layout(call: Call) -> str:
@@ -63,7 +65,8 @@ def _taps(view: Array, rank: int) -> list[Array]:
 def _pooled(x: Array, pool: _Pool) -> Array:
     if not pool.averages:
         return reduce(np.maximum, _taps(patches(x, pool.windows, extreme(x, -1), extreme(x, -1)), x.ndim))
-    weights = patches(np.ones((1, 1, *x.shape[2:]), x.dtype), pool.windows, int(pool.counts_padding), 0)
+    ones = np.ones((1, 1, *x.shape[2:]), x.dtype)
+    weights = patches(ones, pool.windows, int(pool.counts_padding), int(pool.counts_overhang))
     totals = reduce(np.add, _taps(patches(x, pool.windows, 0, 0), x.ndim))
     return np.asarray(totals / reduce(np.add, _taps(weights, x.ndim)))
 
@@ -83,7 +86,10 @@ def image_pool(call: Call) -> list[Array]:
 
 def _onnx_pool(call: Call) -> _Pool:
     windows = onnx_windows(call, call.ints_attr("kernel_shape"))
-    return _Pool(windows, call.op == "onnx.AveragePool", bool(call.int_attr("count_include_pad", 0)))
+    counts_all = bool(call.int_attr("count_include_pad", 0))
+    return _Pool(
+        windows, call.op == "onnx.AveragePool", counts_padding=counts_all, counts_overhang=counts_all
+    )
 
 
 @shape_rule("onnx.MaxPool", "onnx.AveragePool")

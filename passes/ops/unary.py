@@ -45,7 +45,8 @@ def _is_infinite(x: Array, call: Call) -> Array:
 
 _PLAIN: dict[str, Callable[[Array], Array]] = {
     "Abs": np.abs, "Neg": np.negative, "Sign": np.sign, "Square": np.square, "Sqrt": np.sqrt, "Erf": _erf,
-    "Floor": np.floor, "Ceil": np.ceil, "Round": np.rint, "Invert": np.invert, "Log1p": np.log1p, "Expm1": np.expm1,
+    "Floor": np.floor, "Ceil": np.ceil, "Round": np.rint, "Invert": np.invert,
+    "Log1p": np.log1p, "Expm1": np.expm1,
     "Sin": np.sin, "Cos": np.cos, "Tan": np.tan, "Asin": np.arcsin, "Acos": np.arccos, "Atan": np.arctan,
     "Sinh": np.sinh, "Cosh": np.cosh, "Tanh": np.tanh,
     "Asinh": np.arcsinh, "Acosh": np.arccosh, "Atanh": np.arctanh,

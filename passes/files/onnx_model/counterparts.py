@@ -15,10 +15,10 @@ _INT64 = DTypeCode(dtypes.BY_NAME["int64"].code)
 
 _SAME_NAME = (
     "Abs", "Acos", "Acosh", "Add", "Asin", "Asinh", "Atan", "Atanh", "BitwiseAnd", "BitwiseOr", "BitwiseXor",
-    "Ceil", "Cos", "Cosh", "Div", "Einsum", "Elu", "Equal", "Erf", "Exp", "Expand", "Flatten", "Floor",
-    "GlobalAveragePool", "Greater", "HardSwish", "Identity", "If", "Less", "Log", "Mish", "Mul", "Neg", "Pow",
-    "Range", "Reciprocal", "Relu", "Round", "ScatterElements", "Sigmoid", "Sign", "Sin", "Sinh", "Softplus",
-    "Expm1", "Gelu", "Log1p", "Softsign", "Sqrt", "Sub", "Tan", "Tanh", "Tile",
+    "Ceil", "Cos", "Cosh", "Div", "Einsum", "Elu", "Equal", "Erf", "Exp", "Expand", "Expm1", "Flatten",
+    "Floor", "Gelu", "GlobalAveragePool", "Greater", "HardSwish", "Identity", "If", "Less", "Log", "Log1p",
+    "Mish", "Mul", "Neg", "Pow", "Range", "Reciprocal", "Relu", "Round", "ScatterElements", "Sigmoid", "Sign",
+    "Sin", "Sinh", "Softplus", "Softsign", "Sqrt", "Sub", "Tan", "Tanh", "Tile",
 )  # fmt: skip
 _RENAMED = {name: name for name in _SAME_NAME} | {
     "And": "LogicalAnd", "Or": "LogicalOr", "Not": "LogicalNot", "BitwiseNot": "Invert", "IsNaN": "IsNan",

@@ -1,10 +1,9 @@
 """Works out the dtypes of a node's outputs, which most files leave unsaid, from the op's schema."""
 
-from collections.abc import Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
 import onnx
-from onnx.defs import OpSchema
 
 from passes.files.onnx_model.draft import Draft
 from passes.files.onnx_model.values import dtype_name
@@ -21,34 +20,48 @@ _TYPE_OF_INPUT = {
 _DEFAULT_TYPES = {"QuantizeLinear": "uint8", "Multinomial": "int32"}
 
 
+class _Signature(NamedTuple):
+    """The type variable of each port. The last one stands for all further ports."""
+
+    inputs: list[str]
+    outputs: list[str]
+    fixed: dict[str, str]
+    """The dtype of each variable that leaves no choice."""
+
+
 @lru_cache(maxsize=1024)
-def _schema(name: str, opset: int, domain: str) -> OpSchema | None:
+def _signature(name: str, opset: int, domain: str) -> _Signature | None:
     try:
-        return onnx.defs.get_schema(name, min(max(opset, 1), 2**31 - 1), domain)
-    except (onnx.defs.SchemaError, TypeError):
+        schema = onnx.defs.get_schema(name, min(max(opset, 1), 2**31 - 1), domain)
+    except onnx.defs.SchemaError:
         return None
+    outputs = [each.type_str for each in schema.outputs]
+    allowed = {variable: [variable] for variable in outputs}
+    allowed |= {each.type_param_str: list(each.allowed_type_strs) for each in schema.type_constraints}
+    fixed = {
+        variable: _spelled(kinds[0])
+        for variable, kinds in allowed.items()
+        if len(kinds) == 1 or not any(kind.startswith("tensor(") for kind in kinds)
+    }
+    return _Signature([each.type_str for each in schema.inputs], outputs, fixed)
 
 
 def result_dtype(name: str, domain: str, draft: Draft, index: int) -> str:
     """Undefined if neither the op's inputs nor its attributes tell."""
-    schema = _schema(name, draft.opset, domain)
-    if schema is None or not schema.outputs:
+    if (signature := _signature(name, draft.opset, domain)) is None:
         return dtypes.UNDEFINED
-    variable = _variable(schema.outputs, index)
-    allowed = next(
-        (c.allowed_type_strs for c in schema.type_constraints if c.type_param_str == variable), [variable]
-    )
-    if len(allowed) == 1 or not any(each.startswith("tensor(") for each in allowed):
-        return _spelled(allowed[0])
-    tied = [i for i in range(len(draft.inputs)) if draft.input(i) and _variable(schema.inputs, i) == variable]
+    variable = _variable(signature.outputs, index)
+    if variable in signature.fixed:
+        return signature.fixed[variable]
+    supplied = (port for port in range(len(draft.inputs)) if draft.input(port))
+    tied = [draft.dtype(port) for port in supplied if _variable(signature.inputs, port) == variable]
     if tied:
-        return next((draft.dtype(i) for i in tied if draft.dtype(i) != dtypes.UNDEFINED), dtypes.UNDEFINED)
+        return next((dtype for dtype in tied if dtype != dtypes.UNDEFINED), dtypes.UNDEFINED)
     return _chosen_by_attribute(name, draft)
 
 
-def _variable(parameters: Sequence[OpSchema.FormalParameter], index: int) -> str:
-    """The type variable of a port. The last parameter stands for all further ports."""
-    return parameters[min(index, len(parameters) - 1)].type_str if parameters else ""
+def _variable(variables: list[str], port: int) -> str:
+    return variables[min(port, len(variables) - 1)] if variables else ""
 
 
 def _spelled(kind: str) -> str:

@@ -13,9 +13,9 @@ GRAPH_KINDS = (AttributeProto.GRAPH, AttributeProto.GRAPHS)
 
 def bodies(node: NodeProto) -> Iterator[tuple[str, GraphProto]]:
     """The graphs among its attributes. As in the original, the "then" branch comes first."""
-    for attribute in sorted(node.attribute, key=lambda each: each.name != "then_branch"):
-        if attribute.type in GRAPH_KINDS:
-            yield from ((text(attribute.name), body) for body in attribute.graphs or [attribute.g])
+    holders = [attribute for attribute in node.attribute if attribute.type in GRAPH_KINDS]
+    for attribute in sorted(holders, key=lambda each: each.name != "then_branch"):
+        yield from ((text(attribute.name), body) for body in attribute.graphs or [attribute.g])
 
 
 def captured_by(node: NodeProto) -> list[str]:

@@ -1,0 +1,19 @@
+"""The two tables and the page that lists them stay in step."""
+
+import re
+from pathlib import Path
+
+from passes import ops
+
+
+def test_every_op_has_a_rule_and_an_evaluation():
+    assert ops.shape_rule.by_op.keys() == ops.evaluation.by_op.keys()
+
+
+def test_the_docs_list_every_op():
+    page = (Path(__file__).parents[2] / "docs" / "ops.md").read_text(encoding="utf-8")
+    listed = [
+        op for row in re.findall(r"^\| `\w+\.py` \| (.*) \|$", page, re.MULTILINE) for op in row.split(", ")
+    ]
+    assert sorted(listed) == sorted(ops.shape_rule.by_op)
+    assert f"The {len(listed)} ops" in page
