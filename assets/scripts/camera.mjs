@@ -1,11 +1,11 @@
 // Where the panes look. Boxes are [left, top, right, bottom] of node centres, in the layout's pixels.
 
-const READABLE_ZOOM = 0.7;
+const READABLE_ZOOM = 0.66;
 const CLOSE_ZOOM = 0.9;
 const LARGEST_ZOOM = 1.1;
 
-/** With room for the nodes themselves, and for edge labels on their right. */
-const padded = ([left, top, right, bottom]) => [left - 95, top - 34, right + 125, bottom + 34];
+/** With room for the nodes themselves, for the pane's title above and for edge labels on the right. */
+const padded = ([left, top, right, bottom]) => [left - 85, top - 52, right + 115, bottom + 30];
 
 function size(panes) {
   const all = Object.values(panes);
@@ -40,7 +40,7 @@ export function fit(panes, box) {
 /** Slide a box so that the view around it shows no more emptiness than it has to. */
 function keptInside(panes, box, bounds, zoom) {
   const centre = size(panes).map((pixels, axis) => {
-    const slack = pixels / zoom / 2 - (axis ? 50 : 110);
+    const slack = pixels / zoom / 2 - (axis ? 45 : 100);
     const [low, high] = [bounds[axis] + slack, bounds[axis + 2] - slack];
     return low > high ? (low + high) / 2 : Math.min(Math.max((box[axis] + box[axis + 2]) / 2, low), high);
   });

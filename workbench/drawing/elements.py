@@ -1,11 +1,11 @@
-"""A picture as Cytoscape elements. Ids are made of numbers alone, so no name from a file reaches a selector."""
+"""A picture as Cytoscape elements. Ids are made of numbers, so no name from a file reaches a selector."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 from workbench.drawing import labels
 from workbench.drawing.layout import LABEL_DROP, Point
-from workbench.drawing.picture import CHARACTER_WIDTH, CONTROL, Box, Line, Picture, Stub
+from workbench.drawing.picture import CONTROL, Box, Line, Picture, Stub
 
 Element = dict[str, Any]
 
@@ -68,9 +68,10 @@ def _line(line: Line, centres: Mapping[int, Point]) -> Element:
         "to": _offset(line.points[-1], end),
         "weights": weights,
         "distances": distances,
-        "label": line.label,
+        # Cytoscape clips left-justified edge labels, so the lines are padded to one length instead.
+        "label": "\n".join(each.ljust(widest, "\N{NO-BREAK SPACE}") for each in line.label.splitlines()),
         "labelAlong": LABEL_DROP / 2 + 1,
-        "labelAside": round(widest * CHARACTER_WIDTH / 2 + 7, 1),
+        "labelAside": round(widest * labels.CHARACTER_WIDTH / 2 + 7, 1),
     }
     return {"data": {**data, **geometry}, "classes": f"routed {classes}".strip()}
 

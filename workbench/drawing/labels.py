@@ -4,7 +4,12 @@ from passes import Constant, Node, Tensor, View
 from workbench.wording import short_dtype, shortened, sizes
 
 SIGNS = {"added": "+", "removed": "−", "changed": "~", "rewired": "↪"}
+CHARACTER_WIDTH = 6.6
+"""Of the monospaced type of edge labels, and about that of captions."""
 _SHOWN_ELEMENTS = 6
+_LINE_CHARACTERS = 25
+_PORT_CHARACTERS = 14
+"""Where several outputs stand side by side."""
 
 
 def node_label(node: Node, mark: str) -> str:
@@ -17,11 +22,12 @@ def node_caption(node: Node) -> str:
     return shortened(" ".join(node.name.split()), 24)
 
 
-def output_label(node: Node, index: int, width: int) -> str:
-    """Up to two lines of `width` characters: dtype, format and shape, and the value if it is small."""
+def output_label(node: Node, index: int) -> str:
+    """Up to two lines: dtype, format and shape, and the value if it is small."""
     if index >= len(node.outputs):
         return ""
     output = node.outputs[index]
+    width = _LINE_CHARACTERS if len(node.outputs) == 1 else _PORT_CHARACTERS
     if isinstance(output, View):
         parts = [short_dtype(output.dtype), sizes(output.repeats) if output.axes else ""]
     else:
@@ -36,6 +42,17 @@ def output_label(node: Node, index: int, width: int) -> str:
     elif len(line) <= width:
         parts = [line]
     return "\n".join(part if len(part) <= width else part[: width - 1] + "…" for part in parts if part)
+
+
+def label_width(node: Node) -> float:
+    """Of the longest line under any of its outputs."""
+    lines = (line for index in range(len(node.outputs)) for line in output_label(node, index).splitlines())
+    return max(map(len, lines), default=0) * CHARACTER_WIDTH
+
+
+def text_width(node: Node) -> float:
+    """Of the text inside it, with a sign in front."""
+    return max(len(node_label(node, "added")) * 7.8, len(node_caption(node)) * 6.0)
 
 
 def _shape(tensor: Tensor) -> str:

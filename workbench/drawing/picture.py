@@ -7,14 +7,11 @@ from dataclasses import dataclass, field
 from passes import Graph, Node, NodeChange
 from workbench.drawing import labels
 from workbench.drawing.layout import LABEL_DROP, NODE_HEIGHT, Point
-from workbench.drawing.scene import MAX_LABELLED_PORTS, PORT_WIDTH, Scene
+from workbench.drawing.scene import MAX_LABELLED_PORTS, Scene
 from workbench.wording import shortened
 
-CHARACTER_WIDTH = 6.6
-"""Of the monospaced type of edge labels."""
 CONTROL = -1
 """Stands for the port at either end of a control edge."""
-_LABEL_CHARACTERS = 25
 _APPROACH = 22
 _BOUNDARY_OPS = {
     "Data",
@@ -114,10 +111,7 @@ def _same_edges(node: Node, other: Node) -> bool:
 
 
 def _label(source: Node, output: int) -> str:
-    if len(source.outputs) > MAX_LABELLED_PORTS:
-        return ""
-    width = _LABEL_CHARACTERS if len(source.outputs) == 1 else int(PORT_WIDTH / CHARACTER_WIDTH) - 2
-    return labels.output_label(source, output, width)
+    return labels.output_label(source, output) if len(source.outputs) <= MAX_LABELLED_PORTS else ""
 
 
 def _routes(
@@ -129,15 +123,18 @@ def _routes(
     for source, output, _ in edges:
         start = _port_point(scene, shown[source], output)
         points = [start, (start[0], start[1] + LABEL_DROP), *scene.layout.bends.get((source, target.id), ())]
+        last_x, last_y = points[-1]
+        turns_in = len(points) > 2 and top - last_y < _APPROACH and abs(last_x - x) <= reach
         # Each edge lands on the side that it comes from, and edges from one source side by side.
-        shift = (
-            max(-reach, min(reach, (points[-1][0] - x) * 0.25))
-            + (seen[source] - (total[source] - 1) / 2) * 14
-        )
+        shift = (points[-2][0] if turns_in else last_x) - x
+        shift = shift / 5 + (seen[source] - (total[source] - 1) / 2) * 14
+        landing = x + max(-reach, min(reach, shift))
         seen[source] += 1
-        if top - points[-1][1] > 3 * _APPROACH and abs(points[-1][0] - x) <= reach:
-            points.append((points[-1][0], top - _APPROACH))
-        yield (*points, (x + max(-reach, min(reach, shift)), top))
+        if turns_in:
+            points[-1] = (landing, last_y)
+        elif top - last_y > 3 * _APPROACH and abs(last_x - x) <= reach:
+            points.append((last_x, top - _APPROACH))
+        yield (*points, (landing, top))
 
 
 def _port_point(scene: Scene, node: Node, output: int) -> Point:
@@ -146,7 +143,7 @@ def _port_point(scene: Scene, node: Node, output: int) -> Point:
     if output == CONTROL:
         x -= 14 if ports < 2 else width / 2 - 6
     elif ports > 1:
-        x += (min(output, ports - 1) / ports - 0.5) * width + 16
+        x += (min(output, ports - 1) / ports - 0.5) * width + 10
     return x, y + NODE_HEIGHT / 2
 
 

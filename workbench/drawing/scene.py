@@ -7,10 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from passes import Graph, Node, Stage
+from workbench.drawing import labels
 from workbench.drawing.layout import NODE_WIDTH, Layout, Point
 
-PORT_WIDTH = 120
-"""The room for the label of each of several outputs."""
+_NARROWEST = 96
+_MEASURED_VERSIONS = 2000
 MAX_LABELLED_PORTS = 4
 
 
@@ -23,16 +24,28 @@ class Union:
 
 
 def union_of(graph: Graph, stages: Iterable[Stage], scope: str) -> Union:
+    versions = list(_versions(graph, stages, scope))
+    usual = _usual_width(versions)
     widths: dict[int, float] = {}
     sources: dict[int, dict[int, None]] = defaultdict(dict)
-    for node in _versions(graph, stages, scope):
+    for node in versions:
         ports = len(node.outputs) if 1 < len(node.outputs) <= MAX_LABELLED_PORTS else 0
-        widths[node.id] = max(widths.get(node.id, NODE_WIDTH), PORT_WIDTH * ports)
+        for_ports = ports * (labels.label_width(node) + 12) if ports else 0
+        widths[node.id] = max(widths.get(node.id, usual), round(for_ports))
         sources[node.id].update(
             dict.fromkeys((*(port.node for _, port in node.connected()), *node.control_inputs))
         )
     edges = tuple((source, target) for target, each in sources.items() for source in each if source in widths)
     return Union(tuple(widths.items()), edges)
+
+
+def _usual_width(nodes: Sequence[Node]) -> float:
+    """As narrow as the text allows, so that more of a small graph fits the pane."""
+    if len(nodes) > _MEASURED_VERSIONS:
+        return NODE_WIDTH
+    # A label starts under the middle of its node and may run on into the gap beside it.
+    needs = (max(labels.text_width(node) + 14, labels.label_width(node) - 18) for node in nodes)
+    return min(round(max(_NARROWEST, *needs, 0)), NODE_WIDTH)
 
 
 def _versions(graph: Graph, stages: Iterable[Stage], scope: str) -> Iterator[Node]:

@@ -35,7 +35,7 @@ def layout() -> html.Div:
 
 def register(app: Dash, bench: Bench) -> None:
     for store, function in (("graph-styles", "start"), ("reply", "arrive"), ("window-reply", "refill")):
-        app.clientside_callback(ClientsideFunction("workbench", function), Input(store, "data"))
+        app.clientside_callback(ClientsideFunction("workbench", function), Input(store, "data"))  # type: ignore[no-untyped-call]
 
     @app.callback(Output("reply", "data"), Input("request", "data"), prevent_initial_call=True)
     def move(request: Json) -> Json:
@@ -57,18 +57,20 @@ def register(app: Dash, bench: Bench) -> None:
         except passes.Error as error:
             return {"error": str(error)}
 
-    @app.server.post("/upload")
+    server: flask.Flask = app.server
+
+    @server.post("/upload")
     def upload() -> Json:
         return {
             "key": bench.uploads.store(flask.request.get_data(), flask.request.args.get("name", "upload"))
         }
 
-    @app.server.route("/jobs/<name>", methods=["GET", "DELETE"])
+    @server.route("/jobs/<name>", methods=["GET", "DELETE"])
     def job_status(name: str) -> Json:
         job = bench.jobs.find(name)
         job.cancelled |= flask.request.method == "DELETE"
         return {"doing": job.doing}
 
-    @app.server.errorhandler(passes.Error)
+    @server.errorhandler(passes.Error)
     def refuse(error: passes.Error) -> tuple[Json, int]:
         return {"error": str(error)}, 400

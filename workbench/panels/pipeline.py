@@ -57,7 +57,7 @@ def _status(stage: Stage | None, group: tuple[Pass, ...]) -> html.Span:
 def _pass_label(each: Pass) -> Children:
     options = str(Pipeline(((each,),))).removeprefix(each.name)[1:-1].replace("enabled=false", "").strip()
     return html.Span(
-        [each.name, *([" ", html.Code(options)] if options else [])],
+        [each.name, " ", html.Code(options)],
         className="pass-name" if each.enabled else "pass-name off",
     )
 

@@ -29,7 +29,8 @@ def _where(view: View) -> str:
     position, moment = view.position, view.moment
     if not (moment.stage and moment.step) or position.step is None:
         return ""
-    step = f"{moment.step.pass_name or moment.stage.name} · step {position.step + 1:,} of {len(moment.stage.steps):,}"
+    name = moment.step.pass_name or moment.stage.name
+    step = f"{name} · step {position.step + 1:,} of {len(moment.stage.steps):,}"
     return (
         step
         if position.phase is None

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import zip_longest
 from typing import Literal
 
@@ -38,14 +38,21 @@ def marked(text: Children, differs: bool) -> Children:
 
 
 def _kernel_group(graph: Graph, view: View, original: Graph) -> Group:
-    entries = zip_longest(view.axes, view.repeats, view.strides)
-    return Group([
-        Column(axis_name(graph, -1 if axis is None else axis), "?" if axis is None else kernel_chip(graph, axis, original), (size(repeat), size(stride)))
-        for axis, repeat, stride in entries
-    ])  # fmt: skip
+    columns = []
+    # The three lists can differ in length where a pass went wrong.
+    for axis, repeat, stride in zip_longest(view.axes, view.repeats, view.strides):
+        name, label = (
+            ("?", "?") if axis is None else (axis_name(graph, axis), kernel_chip(graph, axis, original))
+        )
+        columns.append(Column(name, label, (size(repeat), size(stride))))
+    return Group(columns)
 
 
-def _operator_groups(tensor: Tensor) -> list[Group]:
+def _is_plain(tensor: Tensor) -> bool:
+    return (tensor.format, tensor.shape, tensor.groups) == (tensor.origin_format, tensor.origin_shape, 1)
+
+
+def _operator_groups(tensor: Tensor, merged: bool) -> list[Group]:
     def columns(axes: Sequence[formats.TensorAxis], symbols: Sequence[str]) -> list[Column]:
         return [
             Column(
@@ -61,6 +68,8 @@ def _operator_groups(tensor: Tensor) -> list[Group]:
     origin = Group(
         columns(formats.origin_axes(tensor), symbols), "Origin", tensor.origin_format, origin_shape
     )
+    if merged:
+        return [replace(origin, title="Origin and stored")]
     format = f"{tensor.format}:{tensor.groups}" if tensor.groups > 1 else tensor.format
     stored = columns(formats.stored_axes(tensor), symbols if tensor.shape == tensor.model_shape else ())
     return [origin, Group(stored, "Stored", format, sizes(tensor.shape))]
@@ -112,10 +121,11 @@ def kernel_table(
 def operator_tables(tensor: Tensor, other: Tensor | None, side: Side) -> Children:
     if tensor.is_absent:
         return muted("An optional input that is not supplied.")
-    others: Sequence[Group | None] = _operator_groups(other) if other else (None, None)
+    merged = all(_is_plain(each) for each in (tensor, other) if each)
+    groups = _operator_groups(tensor, merged)
+    twins: Sequence[Group | None] = _operator_groups(other, merged) if other else [None] * len(groups)
     tables = [
-        _table(group, twin, ("Size", "Stride"), side)
-        for group, twin in zip(_operator_groups(tensor), others, strict=True)
+        _table(group, twin, ("Size", "Stride"), side) for group, twin in zip(groups, twins, strict=True)
     ]
     return html.Div([html.Div(tables, className="descriptions"), *symbol_lines(tensor, other)])
 

@@ -27,7 +27,7 @@ class Bench:
         self._pipeline = pipeline
 
     def view(self, address: Address, job: Job | None = None) -> View:
-        """Resolve an address, filling in what it leaves open. Raises `passes.Error` if it names something bad."""
+        """Resolve an address, filling in what it leaves open. A bad one raises `passes.Error`."""
         job = job or Job()
         if address.source is None:
             address = self.sources.start().changed(p=self._pipeline).changed(**address.query)

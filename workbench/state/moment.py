@@ -94,7 +94,8 @@ def _whole_stage(timeline: Timeline, index: int) -> Moment:
         reason = "This pass is switched off."
     else:
         summary = group[0].description().split("\n\n")[0].replace("\n", " ") if len(group) == 1 else ""
-        reason = f"{summary} {'All of it in ' + count(len(stage.steps), 'step') + '.' if stage.steps else 'Nothing changed.'}".strip()
+        outcome = f"It took {count(len(stage.steps), 'step')}." if stage.steps else "Nothing changed."
+        reason = f"{summary} {outcome}".strip()
     changes = _net_changes(stage.before, stage.after, stage.steps)
     explanations = {node: how for step in stage.steps for node, how in step.explanations.items()}
     subject = stage.failure.node_id if stage.failure else None

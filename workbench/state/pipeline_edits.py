@@ -90,7 +90,7 @@ def _switch(request: Request) -> Address:
 
 @action("move-pass")
 def _move(request: Request) -> Address:
-    """Swap with the neighbour: within a shared walk if there is one on that side, or else as a whole group."""
+    """Swap with the neighbour within a shared walk, or where there is none, as a whole group."""
     groups, group, member = _target(request)
     by = 1 if request.number("by") > 0 else -1
     members = list(groups[group])

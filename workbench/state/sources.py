@@ -49,7 +49,7 @@ class Sources:
 
     def file_names(self) -> list[str]:
         """What ``?open=`` can name."""
-        names = []
+        names: list[str] = []
         for path in self.paths:
             inside = (each.relative_to(path).as_posix() for each in sorted(path.rglob("*")) if each.is_file())
             names += inside if path.is_dir() else [path.name]

@@ -27,7 +27,8 @@ def value_text(value: Any) -> str:
             )
             return f"{value.dtype}{sizes(value.shape)} {elements}"
         case tuple() | list():
-            return f"[{', '.join(map(value_text, value[:_SHOWN_ITEMS]))}{', …' if len(value) > _SHOWN_ITEMS else ''}]"
+            items = ", ".join(map(value_text, value[:_SHOWN_ITEMS]))
+            return f"[{items}, …]" if len(value) > _SHOWN_ITEMS else f"[{items}]"
         case Mapping():
             return (
                 "{"

@@ -23,13 +23,13 @@ _IN_THE_TABLES = {
     "dtype",
     "shape",
     "format",
-    "origin shape",
-    "origin format",
+    "origin_shape",
+    "origin_format",
     "axes",
     "repeats",
     "strides",
-    "symbolic shape",
-    "symbolic value",
+    "symbolic_shape",
+    "symbolic_value",
 }
 _SIDES: tuple[Side, Side] = ("before", "after")
 _Output = Tensor | passes.View
@@ -88,7 +88,8 @@ def _port_side(view: View, change: NodeChange, port: _Port, side: Side, is_first
     how = moment.explanations.get(node.id) if is_after and is_first else None
     dtype = marked(output.dtype, other is not None and other.dtype != output.dtype)
     heading = html.H3(
-        [_sign(change), node_link(node), muted([f"{port.label} · ", dtype, f" · {how}" if how else ""])]
+        [_sign(change), node_link(node), muted([f"{port.label} · ", dtype, f" · {how}" if how else ""])],
+        title=how,
     )
     if isinstance(output, Tensor):
         return [heading, operator_tables(output, other if isinstance(other, Tensor) else None, side)]
@@ -136,7 +137,7 @@ def _node_rows(view: View, change: NodeChange, in_full: bool) -> list[Children]:
     if not in_full:
         exists_once = change.before is None or change.after is None
         ports = ports[:1] if exists_once else [port for port in ports if _reads_differently(view, port)]
-    rows = [
+    rows: list[Children] = [
         side_by_side(*(_port_side(view, change, port, side, index == 0) for side in _SIDES))
         for index, port in enumerate(ports[:_SHOWN_PORTS])
     ]
@@ -168,14 +169,13 @@ def axis_table(graph: Graph, other: Graph, original: Graph, side: Side) -> Child
     return [html.H3("Axis table"), table(rows, ("Id", "Axis", "Size", "Type", "From", "Align"), "axes")]
 
 
-def _weight(view: View, change: NodeChange) -> tuple[bool, bool, bool]:
-    """New descriptions first, then new nodes, then what went or was only rewired."""
-    same_outputs = (
-        change.before is not None
-        and change.after is not None
-        and change.before.outputs == change.after.outputs
-    )
-    return same_outputs, change.after is None, change.node.id not in view.moment.explanations
+def _weight(view: View, change: NodeChange) -> tuple[int, bool]:
+    """New descriptions first, then new nodes, then those that went, then those whose outputs stay."""
+    if change.before is None or change.after is None:
+        kind = 1 if change.after else 2
+    else:
+        kind = 3 if change.before.outputs == change.after.outputs else 0
+    return kind, change.node.id not in view.moment.explanations
 
 
 def render(view: View) -> Children:

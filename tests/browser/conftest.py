@@ -1,0 +1,64 @@
+"""A real server on a free port, and Chromium to visit it."""
+
+import os
+import shutil
+import threading
+from contextlib import ExitStack
+
+import pytest
+from playwright.sync_api import Error as PlaywrightError
+from playwright.sync_api import expect, sync_playwright
+from werkzeug.serving import make_server
+
+from tests.support.page import Workbench
+from workbench.page import create_app
+from workbench.state.bench import Bench
+
+_BROWSERS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
+_NO_BROWSER = (
+    "The browser tests need Chromium. Put it on PATH, name it in PASS_WORKBENCH_CHROMIUM, "
+    "or run: python -m playwright install --with-deps chromium"
+)
+
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture(scope="session")
+def browser():
+    path = os.environ.get("PASS_WORKBENCH_CHROMIUM") or next(filter(None, map(shutil.which, _BROWSERS)), None)
+    with sync_playwright() as playwright:
+        try:
+            chromium = playwright.chromium.launch(executable_path=path)
+        except PlaywrightError as error:
+            pytest.fail(f"{_NO_BROWSER}\n{error}", pytrace=False)
+        yield chromium
+        chromium.close()
+
+
+@pytest.fixture
+def serve():
+    """Starts a server for a `Bench`, and returns its URL."""
+    with ExitStack() as cleanup:
+
+        def start(bench):
+            server = make_server("127.0.0.1", 0, create_app(bench).server, threaded=True)
+            threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+            cleanup.callback(server.shutdown)
+            return f"http://127.0.0.1:{server.port}/"
+
+        yield start
+
+
+@pytest.fixture
+def visit(browser, serve):
+    """Opens the workbench at a query. The test fails on a console error or a request to another host."""
+    context = browser.new_context(viewport={"width": 1440, "height": 900})
+    visits = []
+
+    def open_page(query="", bench=None, url=None):
+        visits.append(Workbench(context.new_page(), url or serve(bench or Bench())))
+        return visits[-1].go(query)
+
+    yield open_page
+    context.close()
+    assert [problem for each in visits for problem in each.problems] == []
