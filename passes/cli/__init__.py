@@ -4,6 +4,7 @@ import click
 
 from passes.cli.console import Commands, print_version
 from passes.cli.convert import convert
+from passes.cli.diff import diff
 from passes.cli.listing import list_passes
 from passes.cli.run import run
 from passes.cli.show import show
@@ -16,7 +17,7 @@ __all__ = ["main"]
 @click.group(
     "passes",
     cls=Commands,
-    commands=[list_passes, show, run, why, convert, storage_shape],
+    commands=[list_passes, show, run, why, diff, convert, storage_shape],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.option(

@@ -41,14 +41,14 @@ class Commands(click.Group):
             raise
         except KeyboardInterrupt:
             complain("Interrupted.")
-            ctx.exit(INTERRUPTED)
+            raise click.exceptions.Exit(INTERRUPTED) from None
         except Error as error:
             complain(f"Error: {error}")
         except Exception as error:
             frame = traceback.extract_tb(error.__traceback__)[-1]
             place = f"{Path(frame.filename).name}, line {frame.lineno}"
             complain(f"Error: Unexpected {type(error).__name__} in {place}: {error}")
-        ctx.exit(BAD_INPUT)
+        raise click.exceptions.Exit(BAD_INPUT)
 
 
 def print_version(ctx: click.Context, _: click.Parameter, asked: bool) -> None:

@@ -98,16 +98,21 @@ def _describe(kind: type[Pass], field: dataclasses.Field[Any], hint: Any) -> Opt
     return Option(field.name, item, is_list, required, None if required else default, help)
 
 
+def find_option(kind: type[Pass], name: str) -> Option:
+    options = {each.name: each for each in options_of(kind)}
+    if (found := options.get(name.replace("-", "_"))) is None:
+        guess = did_you_mean(name, options) or f" It has: {', '.join(options)}."
+        raise PipelineError(f"{kind.name} has no option {name!r}.{guess}")
+    return found
+
+
 def configure(kind: type[Pass], given: Mapping[str, Sequence[str]]) -> Pass:
     """The pass with these options, each given as its list of words."""
-    options = {each.name: each for each in options_of(kind)}
     values = {}
     for name, words in given.items():
-        if (found := options.get(name.replace("-", "_"))) is None:
-            guess = did_you_mean(name, options) or f" It has: {', '.join(options)}."
-            raise PipelineError(f"{kind.name} has no option {name!r}.{guess}")
+        found = find_option(kind, name)
         values[found.name] = found.read(words)
-    for each in options.values():
+    for each in options_of(kind):
         if each.required and each.name not in values:
             raise PipelineError(
                 f"{kind.name} needs the option {each.name}{f' ({each.help})' if each.help else ''}."
@@ -123,7 +128,8 @@ def value_text(value: Any) -> str:
         return ",".join(map(value_text, value))
     if isinstance(value, bool):
         return str(value).lower()
-    return str(value) if re.fullmatch(BARE_WORD, str(value)) else json.dumps(str(value), ensure_ascii=False)
+    text = str(value)
+    return text if re.fullmatch(BARE_WORD, text) and "=" not in text else json.dumps(text, ensure_ascii=False)
 
 
 def options_text(configured: Pass) -> str:

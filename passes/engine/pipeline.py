@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from passes.engine.base import NodePass, Pass
-from passes.engine.options import BARE_WORD, configure, options_text
-from passes.engine.registry import Preset, Registry
+from passes.engine.options import BARE_WORD, configure, find_option, options_text
+from passes.engine.registry import Entry, Preset, Registry
 from passes.errors import PipelineError
 from passes.ir import Level
 
@@ -41,6 +41,12 @@ def parse_pipeline(text: str, level: Level, registry: Registry) -> Pipeline:
     return Pipeline(tuple(_Parser(text, level, registry, {}).pipeline()))
 
 
+def _vet(entry: Entry, name: str, words: list[str]) -> None:
+    if isinstance(entry, Preset) and name not in ("enabled", "corrected"):
+        raise PipelineError(f"A preset takes only enabled and corrected, not {name!r}.")
+    find_option(Pass if isinstance(entry, Preset) else entry, name).read(words)
+
+
 class _Parser:
     def __init__(self, text: str, level: Level, registry: Registry, inherited: _Options) -> None:
         self._text = text
@@ -70,22 +76,26 @@ class _Parser:
     def _entry(self) -> list[Group]:
         with self._placed():
             found = self._registry.find(self._expect(PASS_NAME, "the name of a pass"), self._level)
-            options = {**self._inherited, **(self._options() if self._take(r"\s*\{") else {})}
+            options = {**self._inherited, **(self._options(found) if self._take(r"\s*\{") else {})}
             if not isinstance(found, Preset):
                 return [(configure(found, options),)]
-            if unshared := options.keys() - {"enabled", "corrected"}:
-                raise PipelineError(f"A preset takes only enabled and corrected, not {min(unshared)!r}.")
             return _Parser(found.pipeline, self._level, self._registry, options).pipeline()
 
-    def _options(self) -> _Options:
+    def _options(self, entry: Entry) -> _Options:
         options: _Options = {}
         while not self._take(r"\s*\}"):
-            name = self._expect(r"\s*[\w-]+", "an option or '}'").strip()
-            if name.replace("-", "_") in (given.replace("-", "_") for given in options):
-                raise self._error(f"The option {name} is given twice.", self._at - len(name))
-            self._expect(r"\s*=", f"'=' and a value after {name}")
-            options[name] = [] if self._take(r"(?=\s*\}|\s+[\w-]+\s*=)") else self._words()
+            with self._placed():
+                name, words = self._option(options)
+                _vet(entry, name, words)
+            options[name] = words
         return options
+
+    def _option(self, earlier: _Options) -> tuple[str, list[str]]:
+        name = self._expect(r"[\w-]+", "an option or '}'")
+        if name.replace("-", "_") in (each.replace("-", "_") for each in earlier):
+            raise PipelineError(f"The option {name} is given twice.")
+        self._expect(r"\s*=", f"'=' and a value after {name}")
+        return name, [] if self._take(r"(?=\s*\}|\s+[\w-]+\s*=)") else self._words()
 
     def _words(self) -> list[str]:
         words = [self._word()]
@@ -120,7 +130,7 @@ class _Parser:
 
     @contextmanager
     def _placed(self) -> Iterator[None]:
-        """Gives errors that know no place the one where this entry starts."""
+        """Gives errors that know no place the one where this entry or option starts."""
         self._take(r"\s*")
         start = self._at
         try:

@@ -6,7 +6,7 @@ from typing import Any, cast
 
 from passes.errors import GraphError
 from passes.ir.graph import Edit, Graph, NodeEdit, Place
-from passes.ir.node import ROOT, Input, Node, NodeRef, Port, Use, id_of, port_of
+from passes.ir.node import ROOT, Input, Node, NodeId, NodeRef, Port, Use, id_of, new_edges, port_of
 from passes.ir.tensors import Tensor, View
 
 Source = Node | Port | Input | None
@@ -23,9 +23,10 @@ class Editor:
         self.graph = graph
         self._log: list[Edit] = []
 
-    def _apply(self, edit: Edit) -> None:
-        self.graph = self.graph.edited(edit)
-        self._log.append(edit)
+    def _apply(self, *edits: Edit) -> None:
+        if edits:
+            self.graph = self.graph.edited(*edits)
+            self._log += edits
 
     def add(
         self,
@@ -61,7 +62,7 @@ class Editor:
         if new == old:
             return old
         if "inputs" in fields or "control_inputs" in fields:
-            self._check_edges(new)
+            self._check_edges(new, old)
         self._apply(NodeEdit(new.id, new))
         return new
 
@@ -74,15 +75,12 @@ class Editor:
 
     def set_input_tensor(self, node: NodeRef, index: int, tensor: Tensor) -> Node:
         inputs = self.graph.node(node).inputs
-        return self.update(node, inputs=_with(inputs, index, Input(inputs[index].source, tensor)))
+        source = self.graph.node(node).source(index)
+        return self.update(node, inputs=_with(inputs, index, Input(source, tensor)))
 
     def connect(self, source: Node | Port | None, node: NodeRef, index: int = 0) -> Node:
         """Feed an input from another output, or from nothing. The input keeps its description."""
-        inputs = self.graph.node(node).inputs
-        fed = self._input(source)
-        if index < len(inputs):
-            fed = Input(fed.source, inputs[index].tensor or fed.tensor)
-        return self.update(node, inputs=_with(inputs, index, fed))
+        return self.update(node, inputs=_fed(self.graph.node(node).inputs, index, self._input(source)))
 
     def replace_uses(self, old: Node | Port, new: Node | Port) -> tuple[Use, ...]:
         """Each data consumer of output `old` now reads `new`, on the same input. Returns those inputs.
@@ -93,8 +91,8 @@ class Editor:
             if self.graph.output(port) is None:
                 raise GraphError(f"{self.graph.node(port.node).name} has no output {port.output}.")
         uses = self.graph.uses(port_of(old))
-        for use in uses:
-            self.connect(new, use.node, use.input)
+        if port_of(old) != port_of(new):
+            self._feed(uses, self._input(new))
         return uses
 
     def add_control(self, before: NodeRef, after: NodeRef) -> None:
@@ -110,10 +108,12 @@ class Editor:
     def remove(self, node: NodeRef) -> None:
         """Remove a node, its edges and its subgraphs. Its consumers are left unconnected."""
         gone = self.graph.node(node)
-        for use in self.graph.uses(gone):
-            self.connect(None, use.node, use.input)
-        for after in self.graph.control_successors(gone):
-            self.remove_control(gone, after)
+        self._feed(self.graph.uses(gone), Input(None))
+        freed = (
+            replace(after, control_inputs=tuple(each for each in after.control_inputs if each != gone.id))
+            for after in self.graph.control_successors(gone)
+        )
+        self._apply(*(NodeEdit(each.id, each) for each in freed))
         self._apply(NodeEdit(gone.id, None))
         for scope in gone.subgraphs:
             self._remove_subgraph(scope)
@@ -141,6 +141,16 @@ class Editor:
         """Where a node without neighbours goes."""
         return ROOT
 
+    def _feed(self, uses: Iterable[Use], source: Input) -> None:
+        """In one go, because an output can have tens of thousands of consumers."""
+        latest: dict[NodeId, Node] = {}
+        edits = []
+        for use in uses:
+            node = latest.get(use.node) or self.graph.node(use.node)
+            latest[node.id] = replace(node, inputs=_fed(node.inputs, use.input, source))
+            edits.append(NodeEdit(node.id, latest[node.id]))
+        self._apply(*edits)
+
     def _remove_subgraph(self, scope: str) -> None:
         subgraphs = self.graph.header.subgraphs
         if scope in subgraphs and not any(scope in node.subgraphs for node in self.graph.nodes):
@@ -155,8 +165,8 @@ class Editor:
         produced = self.graph.output(port_of(source))
         return Input(port_of(source), produced if isinstance(produced, Tensor) else None)
 
-    def _check_edges(self, node: Node) -> None:
-        for other in (*(source.node for _, source in node.connected()), *node.control_inputs):
+    def _check_edges(self, node: Node, earlier: Node | None = None) -> None:
+        for other in (*(source.node for _, source in new_edges(node, earlier)), *node.control_inputs):
             if other not in self.graph:
                 raise GraphError(f"{node.name} cannot have an edge from a node that is not in the graph.")
 
@@ -165,6 +175,11 @@ class Editor:
         if first:
             return (-1 - node.id, 0)
         return None if after is None else (*self.graph.place(after), -node.id)
+
+
+def _fed(inputs: tuple[Input, ...], index: int, new: Input) -> tuple[Input, ...]:
+    kept = inputs[index].tensor if 0 <= index < len(inputs) else None
+    return _with(inputs, index, Input(new.source, kept or new.tensor))
 
 
 def _with(items: tuple[Any, ...], index: int, item: Any) -> tuple[Any, ...]:

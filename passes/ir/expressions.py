@@ -2,6 +2,7 @@
 
 import ast
 import keyword
+import math
 import operator
 import unicodedata
 from collections.abc import Callable, Mapping
@@ -12,13 +13,17 @@ from typing import Any, TypeAlias
 import sympy
 from sympy.printing.str import StrPrinter
 
-from passes.errors import Error, did_you_mean
+from passes.errors import Error, count, did_you_mean
 
 Expr: TypeAlias = int | sympy.Expr
 
 MAX_TEXT_LENGTH = 10_000
 MAX_EXPONENT = 256
 MAX_NUMBER_BITS = 4096
+MAX_ARGUMENTS = 32
+MAX_FUNCTION_NESTING = 12
+MAX_TERMS = 10_000
+_POWER_TOO_LARGE = f"the power is too large (exponents go up to {MAX_EXPONENT})"
 
 
 def symbol(name: str) -> sympy.Symbol:
@@ -39,7 +44,16 @@ def provably_equal(left: Expr, right: Expr) -> bool:
     """Equality after simplifying. "Unknown" counts as no."""
     if left == right or (isinstance(left, int) and isinstance(right, int)):
         return bool(left == right)
-    return bool(sympy.cancel(left - right) == 0)
+    difference = left - right
+    return _terms(difference) <= MAX_TERMS and bool(sympy.cancel(difference) == 0)
+
+
+def _terms(expr: sympy.Expr) -> int:
+    """About how many terms multiplying out would give."""
+    counts = [min(_terms(each), MAX_TERMS + 1) for each in expr.args]
+    if expr.is_Pow and expr.exp.is_Rational:
+        return math.comb(counts[0] - 1 + math.ceil(abs(expr.exp)), counts[0] - 1)
+    return math.prod(counts) if expr.is_Mul else sum(counts) or 1
 
 
 def symbols_in(expr: Expr) -> set[str]:
@@ -50,7 +64,23 @@ def substitute(expr: Expr, values: Mapping[str, Expr]) -> Expr:
     if isinstance(expr, int):
         return expr
     known = {each: sympy.S.One * values[each.name] for each in expr.free_symbols if each.name in values}
+    try:
+        for base, exponent in _symbolic_powers(expr):
+            _power(base.xreplace(known), exponent.xreplace(known))
+    except ValueError as error:
+        raise Error(f"Cannot work out {to_text(expr)[:80]} at these sizes: {error}") from None
     return settle(expr.xreplace(known))
+
+
+@lru_cache(maxsize=8192)
+def _symbolic_powers(expr: sympy.Expr) -> list[tuple[sympy.Expr, sympy.Expr]]:
+    """The base and exponent of each power whose size depends on a symbol in its exponent, innermost first."""
+    powers = (each.as_base_exp() for each in sympy.postorder_traversal(expr) if _is_power(each))
+    return [(base, exponent) for base, exponent in powers if not exponent.is_number]
+
+
+def _is_power(expr: sympy.Expr) -> bool:
+    return isinstance(expr, sympy.Pow | sympy.exp)
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,6 +105,12 @@ class _Printer(StrPrinter):  # type: ignore[misc]
         is_plain = name.isidentifier() and unicodedata.is_normalized("NFKC", name)
         return name if is_plain and not keyword.iskeyword(name) else repr(name)
 
+    def _print_Exp1(self, expr: sympy.Expr) -> str:  # noqa: N802
+        return "Exp(1)"
+
+    def _print_Float(self, expr: sympy.Float) -> str:  # noqa: N802
+        return repr(float(expr))
+
     def _print_Function(self, expr: sympy.Function) -> str:  # noqa: N802
         return f"{expr.func.__name__.capitalize()}({self.stringify(expr.args, ', ')})"
 
@@ -82,15 +118,33 @@ class _Printer(StrPrinter):  # type: ignore[misc]
 @lru_cache(maxsize=8192, typed=True)
 def to_text(expr: Expr) -> str:
     """Text that `parse` reads back. A symbol whose name is no identifier is put in quotes."""
-    return str(expr) if isinstance(expr, int) else _Printer({"full_prec": False}).doprint(expr)
+    return str(expr) if isinstance(expr, int) else _Printer().doprint(expr)
 
 
 def _power(base: sympy.Expr, exponent: sympy.Expr) -> sympy.Expr:
     if exponent.is_number:
-        widest = max((max(abs(n.p), n.q).bit_length() for n in base.atoms(sympy.Rational)), default=1)
+        widest = max(map(_bits, base.atoms(sympy.Rational, sympy.Float)), default=1)
         if abs(exponent) > MAX_EXPONENT or widest * abs(exponent) > MAX_NUMBER_BITS:
-            raise ValueError(f"the power is too large (exponents go up to {MAX_EXPONENT})")
+            raise ValueError(_POWER_TOO_LARGE)
     return base**exponent
+
+
+def _bounded(expr: sympy.Expr) -> sympy.Expr:
+    """SymPy folds as it builds, so small parts can come to a huge whole: ``(a**256)**256``."""
+    for part in (expr, *expr.args):
+        if part.is_Number and part.is_finite and _bits(part) > MAX_NUMBER_BITS:
+            raise ValueError(f"a number in it has more than {MAX_NUMBER_BITS:,} bits")
+        is_rounding = isinstance(part, sympy.floor | sympy.ceiling)
+        if (is_rounding and part.is_number) or (part.is_Float and math.isinf(part)):
+            raise ValueError("a number in it is too large to work out")
+        if _is_power(part) and abs(part.as_base_exp()[1].as_coeff_Add()[0]) > MAX_EXPONENT:
+            raise ValueError(_POWER_TOO_LARGE)
+    return expr
+
+
+def _bits(number: sympy.Number) -> int:
+    ratio = sympy.Rational(number)
+    return int(max(abs(ratio.p), ratio.q).bit_length())
 
 
 def _exp(exponent: sympy.Expr) -> sympy.Expr:
@@ -109,25 +163,43 @@ _FUNCTIONS: dict[str, Callable[..., sympy.Expr]] = {
 }  # fmt: skip
 
 
-def _build(tree: ast.expr) -> sympy.Expr:
+def _build(tree: ast.expr, nesting: int = 0) -> sympy.Expr:
     match tree:
         case ast.Constant(value=bool()):
             pass
         case ast.Constant(value=int(number)):
-            return sympy.Integer(number)
+            return _bounded(sympy.Integer(number))
         case ast.Constant(value=float(number)):
-            return sympy.Float(number)
+            return _bounded(sympy.Float(number))
         case ast.Name(id=name) | ast.Constant(value=str(name)):
             return symbol(name)
         case ast.UnaryOp(op=op, operand=operand) if type(op) in _OPERATORS:
-            return _OPERATORS[type(op)](_build(operand))
+            return _OPERATORS[type(op)](_build(operand, nesting))
         case ast.BinOp(left=left, op=op, right=right) if type(op) in _OPERATORS:
-            return _OPERATORS[type(op)](_build(left), _build(right))
+            nesting = _deeper(nesting) if isinstance(op, ast.Mod | ast.FloorDiv | ast.Pow) else nesting
+            return _bounded(_OPERATORS[type(op)](_build(left, nesting), _build(right, nesting)))
         case ast.Call(func=ast.Name(id=name), args=arguments, keywords=[]):
-            if name.capitalize() not in _FUNCTIONS:
-                raise ValueError(f"there is no function {name}.{did_you_mean(name, _FUNCTIONS)}".rstrip("."))
-            return _FUNCTIONS[name.capitalize()](*map(_build, arguments))
+            function = _function(name, len(arguments))
+            return _bounded(function(*(_build(each, _deeper(nesting)) for each in arguments)))
     raise ValueError(f"{ast.unparse(tree)} is not a number, a name or arithmetic")
+
+
+def _function(name: str, arguments: int) -> Callable[..., sympy.Expr]:
+    if (known := name.capitalize()) not in _FUNCTIONS:
+        raise ValueError(f"there is no function {name}.{did_you_mean(name, _FUNCTIONS)}".rstrip("."))
+    if known in ("Max", "Min"):
+        if not 1 <= arguments <= MAX_ARGUMENTS:
+            raise ValueError(f"{name} takes from 1 to {MAX_ARGUMENTS} arguments, not {arguments}")
+    elif arguments != (wanted := 2 if known in ("Mod", "Pow", "Rational") else 1):
+        raise ValueError(f"{name} takes {count(wanted, 'argument')}, not {arguments}")
+    return _FUNCTIONS[known]
+
+
+def _deeper(nesting: int) -> int:
+    """SymPy's time can double with each function around another."""
+    if nesting >= MAX_FUNCTION_NESTING:
+        raise RecursionError
+    return nesting + 1
 
 
 @lru_cache(maxsize=8192)
@@ -137,15 +209,15 @@ def parse(text: str) -> Expr:
         if len(text) > MAX_TEXT_LENGTH:
             raise ValueError(f"it is longer than {MAX_TEXT_LENGTH:,} characters")
         expr = _build(ast.parse(text.strip(), mode="eval").body)
-        if expr.has(sympy.zoo, sympy.nan, sympy.oo, -sympy.oo, sympy.I):
+        if expr.has(sympy.zoo, sympy.nan, sympy.oo, -sympy.oo, sympy.I) or (
+            expr.is_number and expr.is_real is False
+        ):
             raise ValueError("it has no finite real value")
         return settle(expr)
     except SyntaxError as error:
         cause = error.msg
     except (RecursionError, MemoryError):
         cause = "it is nested too deeply"
-    except TypeError:
-        cause = "a function has the wrong number of arguments"
-    except (ValueError, ArithmeticError) as error:
+    except (ValueError, TypeError, ArithmeticError) as error:
         cause = str(error)
     raise Error(f"Cannot read the expression {text[:80]!r}: {cause}")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal, TypeVar
 
@@ -13,7 +13,8 @@ from rpds import HashTrieMap
 from passes.errors import GraphError, did_you_mean
 from passes.ir.attributes import NO_ATTRS
 from passes.ir.expressions import Guard
-from passes.ir.node import ROOT, Node, NodeId, NodeRef, Port, Use, id_of
+from passes.ir.index import IndexDraft
+from passes.ir.node import ROOT, Node, NodeId, NodeRef, Port, Use, id_of, new_edges
 from passes.ir.tensors import Axis, Tensor, View
 
 Level = Literal["operator", "kernel"]
@@ -170,20 +171,26 @@ class Graph:
     def _distinct(self, ids: Iterable[NodeId]) -> list[Node]:
         return [self._nodes[each] for each in dict.fromkeys(ids)]
 
-    def edited(self, edit: Edit) -> Graph:
-        """The graph after one edit. This is the editor's primitive; it checks nothing."""
-        if isinstance(edit, Header):
-            return replace(self, header=edit)
-        key, old, new = edit.id, self._nodes.get(edit.id), edit.node
-        return Graph(
-            self.header,
-            max(self.next_id, key + 1),
-            self._nodes.insert(key, new) if new else self._nodes.discard(key),
-            self._places.insert(key, edit.place) if edit.place else self._places,
-            _reindexed(self._uses, _use_entries(old), _use_entries(new)),
-            _reindexed(self._controlled, _control_entries(old), _control_entries(new)),
-            _reindexed(self._named, [(old.name, key)] if old else [], [(new.name, key)] if new else []),
+    def edited(self, *edits: Edit) -> Graph:
+        """The graph after these edits. This is the editor's primitive; it checks nothing."""
+        header, next_id, nodes, places = self.header, self.next_id, self._nodes, self._places
+        uses, controlled, named = (
+            IndexDraft(self._uses),
+            IndexDraft(self._controlled),
+            IndexDraft(self._named),
         )
+        for edit in edits:
+            if isinstance(edit, Header):
+                header = edit
+                continue
+            key, old, new = edit.id, nodes.get(edit.id), edit.node
+            next_id = max(next_id, key + 1)
+            nodes = nodes.insert(key, new) if new else nodes.discard(key)
+            places = places.insert(key, edit.place) if edit.place else places
+            uses.exchange(_use_entries(old, new), _use_entries(new, old))
+            controlled.exchange(_control_entries(old), _control_entries(new))
+            named.exchange([(old.name, key)] if old else [], [(new.name, key)] if new else [])
+        return Graph(header, next_id, nodes, places, uses.finished(), controlled.finished(), named.finished())
 
 
 @dataclass(frozen=True, slots=True)
@@ -204,27 +211,10 @@ def _frozen(index: Mapping[_Key, list[_Item]]) -> HashTrieMap[_Key, tuple[_Item,
     return HashTrieMap({key: tuple(items) for key, items in index.items()})
 
 
-def _use_entries(node: Node | None) -> list[tuple[NodeId, Use]]:
-    return [(source.node, Use(node.id, index)) for index, source in node.connected()] if node else []
+def _use_entries(node: Node | None, other: Node | None) -> list[tuple[NodeId, Use]]:
+    """The edges into a node that its other version lacks."""
+    return [(source.node, Use(node.id, index)) for index, source in new_edges(node, other)] if node else []
 
 
 def _control_entries(node: Node | None) -> list[tuple[NodeId, NodeId]]:
     return [(before, node.id) for before in dict.fromkeys(node.control_inputs)] if node else []
-
-
-def _reindexed(
-    index: HashTrieMap[_Key, tuple[_Item, ...]], old: list[tuple[_Key, _Item]], new: list[tuple[_Key, _Item]]
-) -> HashTrieMap[_Key, tuple[_Item, ...]]:
-    """Entries that stay keep their position; new ones go last."""
-    if old == new:
-        return index
-    kept = set(old).intersection(new)
-    for key, item in old:
-        if (key, item) not in kept:
-            items = index[key]
-            at = items.index(item)
-            index = index.insert(key, items[:at] + items[at + 1 :]) if items[1:] else index.remove(key)
-    for key, item in new:
-        if (key, item) not in kept:
-            index = index.insert(key, (*index.get(key, ()), item))
-    return index

@@ -34,9 +34,8 @@ class Snapshot:
             assert snapshot._start is not None
             pending.append(snapshot._edits)
             snapshot = snapshot._start
-        for edits in reversed(pending):
-            for edit in edits:
-                graph = graph.edited(edit)
+        if pending:
+            graph = graph.edited(*(edit for edits in reversed(pending) for edit in edits))
         self._recent = weakref.ref(graph)
         return graph
 

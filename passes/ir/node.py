@@ -1,7 +1,9 @@
 """Nodes, and the two ends of a data edge."""
 
+import operator
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import compress, count
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from passes.ir.attributes import NO_ATTRS
@@ -84,6 +86,15 @@ class Node:
 
 
 NodeRef = Node | NodeId
+
+
+def new_edges(node: Node, earlier: Node | None) -> list[tuple[int, Port]]:
+    """The index and source of each connected input, less those known to be as in an earlier version."""
+    if earlier is None or len(earlier.inputs) != len(node.inputs):
+        return list(node.connected())
+    # A sink can have thousands of inputs, and an edit leaves nearly all of them the same objects.
+    touched = compress(count(), map(operator.is_not, node.inputs, earlier.inputs))
+    return [(at, source) for at in touched if (source := node.source(at)) and source != earlier.source(at)]
 
 
 def id_of(node: NodeRef) -> NodeId:
