@@ -1,0 +1,1 @@
+"""Plotly figures, as plain functions from data to a `Figure`."""
