@@ -20,7 +20,8 @@ BLOCKED = stored_tensor("NCHW", IMAGE.shape, "NC1HWC0", "float32")
 @pytest.mark.parametrize(
     ("op", "inputs", "attrs", "expected"),
     [
-        ("StridedSlice", [X, [1, 0], [2, 0], [1, -1]], {"shrink_axis_mask": 1, "begin_mask": 2, "end_mask": 2},
+        ("StridedSlice", [X, [1, 0], [2, 0], [1, -1]],
+         {"shrink_axis_mask": 1, "begin_mask": 2, "end_mask": 2},
          X[1, ::-1]),
         ("StridedSlice", [X, [0, 0, 1], [0, 0, 3], [1, 1, 1]], {"ellipsis_mask": 1, "new_axis_mask": 2},
          X[..., None, 1:3]),

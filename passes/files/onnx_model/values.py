@@ -103,7 +103,7 @@ def _elements(proto: TensorProto, folder: Path | None) -> Array:
 
 def _external_bytes(proto: TensorProto, folder: Path | None) -> bytes:
     where = {entry.key: entry.value for entry in proto.external_data}
-    path = folder and (folder / where["location"]).resolve()
+    path = folder and (folder / text(where["location"])).resolve()
     if not (folder and path and path.is_relative_to(folder.resolve()) and path.is_file()):
         raise FileNotFoundError(where["location"])
     bits = prod(proto.dims) * (dtypes.describe(dtype_name(proto.data_type)).bits or 8)
