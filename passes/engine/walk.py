@@ -13,6 +13,7 @@ from passes.ir import ROOT, Graph, Node, NodeId
 MAX_NESTING = 25
 VISITS_PER_NODE = 10
 MANY_PREDECESSORS = 1000
+_LOOPS = ("While", "StatelessWhile", "_While")
 _BACK_EDGE_SOURCES = ("NextIteration", "RefNextIteration")
 
 
@@ -21,12 +22,18 @@ class Walk:
 
     A kernel's nodes are met once, in list order. An operator is met after its predecessors, and again
     whenever a pass asks for it. Operators that a pass adds are met too, without its asking.
+
+    A loop can still widen the shapes in its body after they were first inferred. So if the group infers
+    shapes, its other passes meet a loop's subgraphs only when the walk around the loop has ended.
     """
 
     def __init__(self, group: Sequence[NodePass], edit: Rewriter) -> None:
         self._group = group
         self._edit = edit
         self._rewritten: list[list[Node]] = [[] for _ in group]
+        self._mixes_inference = len({each.only_shapes for each in group}) > 1
+        self._held_back: dict[str, int] = {}
+        """The subgraphs that only shape inference has met so far, with their depths."""
         # Kept here because listing a scope of an edited graph would sort the whole graph each time.
         self._members: dict[str, dict[NodeId, None]] = defaultdict(dict)
         for node in edit.graph.nodes:
@@ -43,6 +50,9 @@ class Walk:
                 self._apply_group(node.id)
         else:
             self._walk(ROOT, depth=0)
+            while self._held_back:
+                scope = next(iter(self._held_back))
+                self._walk(scope, self._held_back.pop(scope))
         for each, rewritten in zip(self._group, self._rewritten, strict=True):
             edit.pass_name = each.name
             edit.visit(None)
@@ -52,7 +62,7 @@ class Walk:
         if not each.looks_at(node):
             self._edit.decline(node, Declined(f"its op is {node.op}, not {' or '.join(sorted(each.ops))}"))
 
-    def _walk(self, scope: str, depth: int) -> None:
+    def _walk(self, scope: str, depth: int, only_shapes: bool = False) -> None:
         edit = self._edit
         if depth > MAX_NESTING:
             raise PassFailed(f"subgraphs are nested more than {MAX_NESTING} deep", edit.subject)
@@ -62,11 +72,10 @@ class Walk:
             if (node := queue.pop()) is None:
                 break
             before = edit.graph
-            lately_fired.extend(self._visit(node, queue))
+            lately_fired.extend(self._visit(node, queue, only_shapes))
             if (survivor := edit.graph.get(node)) and survivor.subgraphs:
-                for subgraph in survivor.subgraphs:
-                    self._walk(subgraph, depth + 1)
-                lately_fired.extend(self._visit(node, queue))
+                self._walk_subgraphs(survivor, depth + 1, only_shapes)
+                lately_fired.extend(self._visit(node, queue, only_shapes))
             queue.leave(node, before)
         if queue.pop():
             busiest = ", ".join(name for name, _ in Counter(lately_fired).most_common()) or edit.pass_name
@@ -74,10 +83,17 @@ class Walk:
         elif missed := queue.unseen():
             self._warn(missed[0], f"{count(len(missed), 'node')} on or behind a cycle could not be visited.")
 
-    def _visit(self, node: Node, queue: "_Queue") -> list[str]:
+    def _walk_subgraphs(self, owner: Node, depth: int, only_shapes: bool) -> None:
+        hold_back = self._mixes_inference and owner.op in _LOOPS and not only_shapes
+        for scope in owner.subgraphs:
+            if hold_back:
+                self._held_back[scope] = depth
+            self._walk(scope, depth, only_shapes or hold_back)
+
+    def _visit(self, node: Node, queue: "_Queue", only_shapes: bool) -> list[str]:
         edit = self._edit
         first_new = edit.graph.next_id
-        fired = self._apply_group(node.id)
+        fired = self._apply_group(node.id, only_shapes)
         added = [new for each in range(first_new, edit.graph.next_id) if (new := edit.graph.get(each))]
         for new in added:
             self._members[new.scope][new.id] = None
@@ -89,13 +105,13 @@ class Walk:
         self._edit.report("warning", node, message)
         self._edit.discard()
 
-    def _apply_group(self, node_id: NodeId) -> list[str]:
+    def _apply_group(self, node_id: NodeId, only_shapes: bool = False) -> list[str]:
         """Returns the names of the passes that changed something."""
         edit, fired = self._edit, []
         for each, rewritten in zip(self._group, self._rewritten, strict=True):
             if (node := edit.graph.get(node_id)) is None:
                 break
-            if not each.looks_at(node):
+            if not each.looks_at(node) or (only_shapes and not each.only_shapes):
                 continue
             edit.pass_name = each.name
             edit.visit(node)

@@ -25,7 +25,7 @@ MAX_INHERITED_CONTROL_EDGES = 64
 FOLDING_FAULTS = ("A producer that is left without consumers is removed even if it writes a variable.",)
 FOLDING_DEPARTURES = (
     "A new constant is named after the node and its output; the original uses a thread id and a counter.",
-    "A node is replaced at once. During shape inference the original waits until the walk has ended.",
+    "On a walk shared with infer-shape, only nodes in a While wait for its end; in the original all do.",
     f"A removed producer hands on more than {MAX_INHERITED_CONTROL_EDGES} control edges through one NoOp, "
     "so that they do not pile up along a chain.",
 )

@@ -24,6 +24,10 @@ class PendingValue:
     def __call__(self) -> Array | None:
         if self._depth:
             with suppress(ops.Unsupported, ops.Invalid):
-                (self._value,) = ops.evaluate(self._node, [each and each.array() for each in self._inputs])
+                (self._value,) = ops.evaluate(self._node, arrays_of(self._inputs))
             self._inputs, self._depth = (), 0
         return self._value
+
+
+def arrays_of(constants: Sequence[Constant | None]) -> list[Array | None]:
+    return [each.array() if each else None for each in constants]

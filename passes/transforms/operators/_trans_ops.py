@@ -1,7 +1,7 @@
 """Trans ops: those that change how a tensor is stored, and what the clean-up passes ask about them."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 import ml_dtypes
 
@@ -22,6 +22,8 @@ TRANS_OPS = frozenset({
 NO_DATA = "its input 0 or its output is missing or has no description"
 
 _FLOATS = ("float16", "bfloat16", "float32", "float64")
+_float_limits: Callable[[Any], Any] = ml_dtypes.finfo
+_integer_limits: Callable[[Any], Any] = ml_dtypes.iinfo
 
 
 class Conversion(NamedTuple):
@@ -93,14 +95,14 @@ def _holds_all_of(wide: dtypes.DType, narrow: dtypes.DType) -> bool:
     if narrow.is_float:
         if not wide.is_float:
             return False
-        big, small = ml_dtypes.finfo(wide.numpy), ml_dtypes.finfo(narrow.numpy)
+        big, small = _float_limits(wide.numpy), _float_limits(narrow.numpy)
         return bool(big.nmant >= small.nmant and big.maxexp >= small.maxexp and big.minexp <= small.minexp)
-    values = ml_dtypes.iinfo(narrow.numpy)
+    values = _integer_limits(narrow.numpy)
     if wide.is_float:
-        return bool(max(values.max, -values.min) <= 2 ** (ml_dtypes.finfo(wide.numpy).nmant + 1))
+        return bool(max(values.max, -values.min) <= 2 ** (_float_limits(wide.numpy).nmant + 1))
     if not wide.is_integer:
         return False
-    room = ml_dtypes.iinfo(wide.numpy)
+    room = _integer_limits(wide.numpy)
     return bool(room.min <= values.min and values.max <= room.max)
 
 

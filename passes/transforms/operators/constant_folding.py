@@ -15,7 +15,7 @@ from passes.transforms.operators._folding import (
     refusal_to_fold,
     replace_by_constants,
 )
-from passes.transforms.operators._lazy_values import PendingValue
+from passes.transforms.operators._lazy_values import PendingValue, arrays_of
 from passes.transforms.operators._reporting import listed
 from passes.transforms.operators.dimension_compute import DimensionCompute, fold_dimensions
 
@@ -85,7 +85,7 @@ class ConstantFolding(NodePass):
             self._require_within_limit("the result", cast(Shape, result.shape or ()))
         if pending := _put_off(node, inputs, results):
             return [pending]
-        arrays = [each and each.array() for each in inputs]
+        arrays = arrays_of(inputs)
         values = ops.evaluate(node, arrays)
         if node.op == "ReduceProd" and not self.corrected and not _came_from_onnx(edit.graph):
             values = _product_over_first_axis(node, arrays, values, edit)

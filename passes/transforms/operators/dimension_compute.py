@@ -4,6 +4,7 @@ from passes.engine import Applied, Declined, NodePass, Outcome, PassFailed, Rewr
 from passes.errors import count
 from passes.formats.blocks import show
 from passes.ir import UNKNOWN_RANK, Constant, Node, Shape, Tensor, is_known
+from passes.ir.dtypes import UNDEFINED
 from passes.transforms.operators._folding import (
     FOLDING_DEPARTURES,
     FOLDING_FAULTS,
@@ -50,6 +51,8 @@ def fold_dimensions(node: Node, edit: Rewriter, corrected: bool) -> Outcome:
                 lacking = "rank" if shape == UNKNOWN_RANK else "dim"
                 return Declined(f"input {index} is {show(shape)}, with an unknown {lacking}", met=1 + index)
         tensors.append(tensor)
+    if any(each.dtype == UNDEFINED for each in node.tensors):
+        return Declined("the dtype of its result is not known; infer-shape may find it", met=1 + len(inputs))
 
     answers = [_answer(node, each.model_shape if by_origin else each.shape) for each in tensors]
     values = [_constant(node, index, answer, edit, corrected) for index, answer in enumerate(answers)]
@@ -71,8 +74,7 @@ def _answer(node: Node, shape: Shape) -> Answer:
         return len(shape)
     if node.op == "Size":
         return prod(shape)
-    # A Shape that came from ONNX may ask for only some of the dims.
-    return shape[node.attrs.get("start") : node.attrs.get("end")]
+    return shape
 
 
 def _text(answer: Answer) -> str:

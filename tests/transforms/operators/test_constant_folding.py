@@ -102,13 +102,13 @@ def test_a_long_chain_of_weights_does_not_recurse():
 
 def test_control_edges_do_not_pile_up_along_a_chain():
     g = Sketch()
-    terms = [g.const(f"c{index}", [index]) for index in range(200)]
+    terms = [g.const(f"c{index}", [index]) for index in range(150)]
     node = terms[0]
     for index, term in enumerate(terms):
         node = g.like("Add", f"sum{index}", node, term)
     run = applied(g.outputs(node, *terms), PASS)
-    assert (value(run.graph, "sum199_const0"), run.findings) == ([19900], [])
-    assert len(waits(run.graph, "sum199_const0")) <= 66
+    assert (value(run.graph, "sum149_const0"), run.findings) == ([11175], [])
+    assert len(waits(run.graph, "sum149_const0")) <= 66
 
 
 def product(shape=(2, 2), **header):

@@ -61,6 +61,7 @@ def test_rank_writes_32_bits_unless_corrected():
         (asking("Rank", [-2]), "[-2], with an unknown rank"),
         (asking("Shape", [2, -1]), "[2,-1], with an unknown dim"),
         (asking("Shape", replace(plain(), origin_shape=(-1, 3, 4, 4))), "[-1,3,4,4], with an unknown dim"),
+        (asking("Shape", [2], "undefined"), "dtype of its result is not known"),
         (asking("Shape", [], shape=[0]), "its result is empty"),
         (asking("Shape", [2], no_need_constant_folding=False), "forbids folding"),
         (asking("Shape", [2], _do_not_constant_folding=True), "forbids folding"),
@@ -113,3 +114,15 @@ def test_after_a_switch_the_constant_stays_conditional():
     graph = applied(shape_after("Switch"), PASS).graph
     assert waits(graph, "n_const0") == ["n_ctrl_identity_0"]
     assert reads(graph, "n_ctrl_identity_0") == ["switch"]
+
+
+def test_in_a_loop_only_a_shape_that_has_settled_is_folded():
+    g = Sketch()
+    start = g.data("x", [2])
+    _, growing, steady = g.call("loop", start, start, op="While", outputs=start.outputs * 2)
+    for name, data in (("of_growing", growing), ("of_steady", steady)):
+        g.like("Print", f"print_{name}", g.op("Shape", data, name=name, dtype="int32"))
+    graph = g.outputs(g.op("ConcatD", growing, growing, concat_dim=0), steady)
+    graph = applied(graph, f"(infer-shape,{PASS})").graph
+    assert reads(graph, "print_of_growing") == ["of_growing"]
+    assert value(graph, reads(graph, "print_of_steady")[0]) == [2]
