@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from passes.ir import Editor, Graph, Node, Tagged, Tensor, View
+from passes.ir import Editor, Graph, Input, Node, Tagged, Tensor
 
 _OPTIONS = frozenset(("GraphOptions", "SessionOptions", "GlobalOptions", "atc_cmdline"))
 _PATH = re.compile(
@@ -36,17 +36,17 @@ def _changes(node: Node) -> dict[str, Any]:
     cleaned = {
         "attrs": _clean(node.attrs),
         "fields": _clean(node.fields),
-        "inputs": tuple(each._replace(tensor=_clean_tensor(each.tensor)) for each in node.inputs),
-        "outputs": tuple(map(_clean_tensor, node.outputs)),
+        "inputs": tuple(Input(source, own and _clean_tensor(own)) for source, own in node.inputs),
+        "outputs": tuple(_clean_tensor(each) for each in node.tensors),
         "kernel": None if node.kernel is None else for_sharing(node.kernel),
     }
     return {name: value for name, value in cleaned.items() if value != getattr(node, name)}
 
 
-def _clean_tensor(tensor: Tensor | View | None) -> Tensor | View | None:
-    if tensor is None or (attrs := _clean(tensor.attrs)) == tensor.attrs:
-        return tensor
-    return replace(tensor, attrs=attrs)
+def _clean_tensor(tensor: Tensor) -> Tensor:
+    """It serves for a kernel's views too, which have attributes in the same way."""
+    attrs = _clean(tensor.attrs)
+    return tensor if attrs == tensor.attrs else replace(tensor, attrs=attrs)
 
 
 def _clean(attrs: Mapping[str, Any]) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 import codecs
 import gzip
 import io
+import re
 import shutil
 import zlib
 from typing import IO
@@ -16,6 +17,7 @@ _CHUNK_BYTES = 2**20
 _BYTES_KEPT_UNMEASURED = 2**26
 """A longer stream is measured first, so that a refusal takes little memory."""
 _MAX_GZIP_LAYERS = 3
+_OPENING_FENCE = re.compile(r"\s*+```\w*+ *+\n")
 # UTF-32 comes first: its little-endian mark starts with that of UTF-16.
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
@@ -99,4 +101,7 @@ def _tidy(text: str) -> str:
     text = text.lstrip("\ufeff").rstrip("\x1a")
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if fence := _OPENING_FENCE.match(text):
+        # Text copied from a Markdown page. Its line numbers stay as they were.
+        return "\n" * fence[0].count("\n") + text[fence.end() :].rstrip().removesuffix("```")
     return text

@@ -60,6 +60,10 @@ def test_a_graph_written_by_hand():
     assert (graph.node("relu,]").source(), graph.node("relu,]").fields) == (Port(0), {"colour": "red"})
 
 
+def test_dims_as_other_tools_write_them():
+    assert read(with_node(outputs=[{"shape": [None, "8", 3.0]}])).node("a").tensors[0].shape == (-1, 8, 3)
+
+
 def test_a_graph_under_the_key_graph():
     assert len(read(f'{{"name": "case", "graph": {with_node()}}}')) == 2
 

@@ -66,6 +66,10 @@ def test_the_structure_view_reads_alone_and_without_indentation():
     assert contents(read("\n".join(line.strip() for line in view.splitlines()))) == contents(read(DUMP))
 
 
+def test_a_copy_from_a_web_page():
+    assert contents(read(DUMP.replace(" ", "\xa0"))) == contents(read(DUMP))
+
+
 def test_the_older_layout():
     graph = read(fixture("debug_str.txt"))
     assert [node.views[0].dtype for node in graph.nodes] == ["int32", "float16", "int32", "float32"]

@@ -19,6 +19,7 @@ RESAVED = {
     "utf-16-be without a mark": lambda text: text.encode("utf-16-be"),
     "tabs": lambda text: text.replace("  ", "\t").encode(),
     "blank lines": lambda text: ("\n\n" + text.replace("\n", " \n\n")).encode(),
+    "from Markdown": lambda text: f"```text\n{text}```\n".encode(),
     "gzip twice": lambda text: gzip.compress(gzip.compress(text.encode())),
 }
 

@@ -47,7 +47,7 @@ def from_document(document: Any) -> Graph:
 def _one_of(*choices: str) -> Callable[[Any], Any]:
     def read_choice(value: Any) -> str:
         for choice in choices:
-            if text(value).lower() == choice.lower():
+            if text(value).strip().lower() == choice.lower():
                 return choice
         raise Error(f"Expected one of {', '.join(choices)}, but found {value!r}.")
 

@@ -12,7 +12,7 @@ from passes.files.graph_json.checked import Entry, expect, expression, integer, 
 from passes.files.graph_json.constants import read_elements
 from passes.files.place import within
 from passes.formats.names import check_groups_and_c0
-from passes.ir import NO_ATTRS, UNKNOWN_RANK, Constant, DTypeCode, Tagged, Tensor, dtypes
+from passes.ir import NO_ATTRS, UNKNOWN_DIM, UNKNOWN_RANK, Constant, DTypeCode, Tagged, Tensor, dtypes
 
 _TENSOR_KEYS = (
     "dtype", "shape", "format", "origin_shape", "origin_format", "groups", "c0", "reshape_type",
@@ -33,7 +33,7 @@ def _format(value: Any) -> str:
 
 def _shape(value: Any) -> tuple[int, ...]:
     limits.check(len(expect(value, list)), limits.MAX_RANK, "dimensions")
-    return tuple(map(integer, value))
+    return tuple(UNKNOWN_DIM if dim is None else integer(dim) for dim in value)
 
 
 def read_tensor(value: Any) -> Tensor:

@@ -15,7 +15,7 @@ from passes.files.protobuf.message import Given
 from passes.ir import dtypes, expressions
 from passes.ir.tensors import AXIS_TYPES
 
-START = re.compile(r"\s*(?:[=-]{8,}\s*)?(?:Graph:|VIEW 2\b|Sizes:)")
+START = re.compile(r"\s*(?:[=-]{8,}\s*)?(?:Graph:|VIEW\s2\b|Sizes:)")
 
 _RULE = re.compile(r"=+|-+")
 _AXIS = re.compile(r"(.*?)\((\d{1,9})\) *: *(\w+), *size *:(.*)")
@@ -42,6 +42,7 @@ def to_kernel(text: str) -> Message:
 
 def _structure_view(text: str) -> list[tuple[int, str]]:
     """The numbered lines of view 2 that say something."""
+    text = text.replace("\xa0", " ")  # a copy from a web page has no-break spaces
     lines = [(number, line.strip()) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
     if lines and lines[0][1].startswith("=") and not any(line == "End of Dump" for _, line in lines):
         raise FileError(f"Line {lines[-1][0]}: the text ends before 'End of Dump'. It may be cut off.")
