@@ -1,11 +1,14 @@
 """Which passes apply at a node, and why the others do not. Each answer comes from running the pass."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from passes.engine import NodePass, Pass, Pipeline, Registry, Stage, Step, options_of, run_stage
+from passes.engine import NodePass, Pass, Pipeline, Registry, Stage, Step, run_stage
+from passes.engine.options import configure
 from passes.engine.outcomes import SourceLine
 from passes.engine.running import run_at
+from passes.errors import PipelineError
 from passes.ir import Graph, Level, Node, NodeRef
 from passes.plugins import registry
 
@@ -68,8 +71,12 @@ def passes_at(
 
 def option_free(known: Registry, level: Level) -> list[Pass]:
     """The passes of a level that can run with their defaults."""
-    fitting = (kind for kind in known.passes if kind.level == level)
-    return [kind() for kind in fitting if not any(each.required for each in options_of(kind))]
+    found = []
+    for kind in known.passes:
+        if kind.level == level:
+            with suppress(PipelineError):
+                found.append(configure(kind, {}))
+    return found
 
 
 def sites(step: Step) -> list[Node]:

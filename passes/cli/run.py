@@ -15,7 +15,7 @@ from passes.cli.console import (
     say_json,
 )
 from passes.cli.why import explain_stage
-from passes.engine import Failure, Registry, Run
+from passes.engine import Failure, Run
 from passes.files import load, save
 from passes.plugins import load_plugins
 from passes.transforms import built_in
@@ -56,13 +56,14 @@ def run(
         if output is not None and not result.error:
             say([f"Wrote {output}."])
     if result.error:
-        complain(_failure_message(result, result.error, known, output))
+        complain(_failure_message(result, result.error, output))
         click.get_current_context().exit(FAILED)
 
 
-def _failure_message(result: Run, failure: Failure, known: Registry, output: str | None) -> str:
+def _failure_message(result: Run, failure: Failure, output: str | None) -> str:
     """Only the author of a plugin has a use for the traceback."""
-    is_plugin = known.find(failure.pass_name, result.input.level) not in built_in().passes
+    group = result.pipeline.groups[len(result.stages) - 1]
+    is_plugin = any(type(each) not in built_in().passes for each in group)
     lines = [f"{failure.traceback if is_plugin else ''}Error: {failure}"]
     if output is not None:
         lines.append(f"Wrote the last good graph, from before {result.stages[-1].name}, to {output}.")

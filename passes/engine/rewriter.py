@@ -1,7 +1,7 @@
 """The editor that a pass works with: it also cuts the edits into steps and phases, and takes findings."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, get_args
 
 from passes.engine.outcomes import Declined, Failure, Finding, Refusal, Severity, SourceLine, calling_line
 from passes.engine.steps import Phase, Stage, Step
@@ -71,6 +71,8 @@ class Rewriter(Editor):
 
     def report(self, severity: Severity, node: Node | None, message: str) -> None:
         """Attach a finding to the open step, or to the pass if no step comes of it."""
+        if severity not in get_args(Severity):
+            raise ValueError(f"a finding is an 'error', a 'warning' or a 'note', not {severity!r}")
         self._findings.append(
             Finding(severity, node.name if node else None, message, node.id if node else None)
         )

@@ -103,6 +103,11 @@ def test_a_failure_stops_the_run_changes_nothing_and_keeps_its_steps_to_view():
         (lambda node, edit: node.attrs["perm"], "KeyError: 'perm'", True),
         (lambda node, edit: sys.exit(3), "SystemExit: 3", True),
         (lambda node, edit: edit.remove(99), "Node 99 is not in the graph.", True),
+        (
+            lambda node, edit: edit.report("fatal", node, "Oh."),
+            "ValueError: a finding is an 'error', a 'warning' or a 'note', not 'fatal'",
+            True,
+        ),
         (lambda node, edit: None, "rewrite() must return Applied or Declined, not None", False),
     ],
 )

@@ -1,0 +1,67 @@
+import importlib
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+import passes
+from passes.cli import main
+
+ROOT = Path(passes.__file__).parents[1]
+
+
+def save_with_identity(name):
+    build = passes.OperatorBuilder()
+    passes.save(build.outputs(build.op("Identity", build.data("x", [4]), name=name)), "in.json")
+
+
+def test_version(command):
+    assert re.fullmatch(r"passes \(pass-workbench\) \d+\.\d+\S*\n", command("--version").stdout)
+
+
+@pytest.mark.parametrize("encoding", ["ascii", "cp1252", "latin-1"])
+def test_a_narrow_console_gets_what_it_can_show(command, encoding):
+    save_with_identity("卷积")
+    arguments = ["run", "in.json", "--plugin", "toys.py", "-p", "drop-identity"]
+    result = CliRunner(charset=encoding).invoke(main, arguments)
+    assert result.exit_code == 0
+    assert r"input 0 source: \u5377\u79ef -> x" in result.stdout
+
+
+def test_a_name_cannot_steer_the_terminal(command):
+    save_with_identity("a\x1b[2Jb")
+    assert r"a\x1b[2Jb = Identity(x)" in command("show", "in.json", "--nodes").stdout
+
+
+def test_a_closed_pipe_is_silent_and_keeps_the_status(command):
+    reader, writer = os.pipe()
+    os.close(reader)
+    with os.fdopen(writer, "wb") as pipe:
+        result = subprocess.run(
+            [sys.executable, "-m", "passes", "diff", "in.json", "in.json"],
+            env={**os.environ, "PYTHONPATH": str(ROOT)},
+            stdout=pipe,
+            stderr=subprocess.PIPE,
+        )
+    assert (result.returncode, result.stderr) == (0, b"")
+
+
+@pytest.mark.parametrize(
+    ("error", "status", "message"),
+    [
+        (KeyboardInterrupt(), 130, r"Interrupted\.\n"),
+        (KeyError("k"), 2, r"Error: Unexpected KeyError in test_console\.py, line \d+: 'k'\n"),
+    ],
+)
+def test_the_unexpected_gets_no_traceback(command, monkeypatch, error, status, message):
+    def load(_):
+        raise error
+
+    monkeypatch.setattr(importlib.import_module("passes.cli.show"), "load", load)
+    result = command("show", "in.json")
+    assert result.exit_code == status
+    assert re.fullmatch(message, result.stderr)
