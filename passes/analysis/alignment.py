@@ -23,9 +23,8 @@ def align(before: Graph, after: Graph, matches: Sequence[Match]) -> tuple[Graph,
     subgraphs = {scopes[name]: attrs for name, attrs in after.header.subgraphs.items()}
     graph = Graph.of(nodes, replace(after.header, subgraphs=subgraphs))
     if list(ids.values()) != sorted(ids.values()):
-        for position, node in enumerate(nodes):
-            if position != node.id:
-                graph = graph.edited(NodeEdit(node.id, node, (position, 0)))
+        moved = (NodeEdit(node.id, node, (at, 0)) for at, node in enumerate(nodes) if at != node.id)
+        graph = graph.edited(*moved)
     return replace(graph, next_id=next(fresh)), ids
 
 

@@ -73,7 +73,8 @@ class Comparison:
             yield from _unequal("subgraph", "calls", old.subgraphs or None, new.subgraphs or None)
         yield from self._inputs(old, new)
         yield from self._control_inputs(old, new)
-        for index, (was, now) in enumerate(zip_longest(old.outputs, new.outputs)):
+        outputs: Iterable[tuple[Any, Any]] = zip_longest(old.outputs, new.outputs)
+        for index, (was, now) in enumerate(outputs):
             yield from _at(f"output {index}", self._description(was, now, new))
         yield from self._schedule(old, new)
         yield from _attributes(old, new, self._held(old.attrs, new.attrs))

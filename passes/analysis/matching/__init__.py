@@ -10,6 +10,7 @@ __all__ = ["How", "Match", "match_nodes"]
 
 _COST_OF_A_SWAP = 2
 """Two operands swapped can also be read as two nodes renamed. A diff this small keeps to the names."""
+_NEGLIGIBLE_SHARE = 0.005
 _CLEARLY_SMALLER = 0.75
 
 
@@ -24,12 +25,18 @@ def match_nodes(before: Graph, after: Graph) -> list[Match]:
     palette = Palette()
     old, new = Side(before, palette), Side(after, palette)
     named = _paired(Pairing(old, new, trusts_names=True))
-    is_consistent = all(named.forward.get(was) == now for was, now in named.namesakes)
     cost = named.cost()
-    if cost <= (_COST_OF_A_SWAP if is_consistent else 0) or not any(map(named.cost_of, named.namesakes)):
+    if not _names_may_mislead(named, cost):
         return named.matches()
     unnamed = _paired(Pairing(old, new, trusts_names=False))
-    return (unnamed if unnamed.cost() <= _CLEARLY_SMALLER * cost else named).matches()
+    to_beat = _CLEARLY_SMALLER * cost if named.names_survive else cost - 1
+    return (unnamed if unnamed.cost() <= to_beat else named).matches()
+
+
+def _names_may_mislead(named: Pairing, cost: int) -> bool:
+    is_consistent = all(named.forward.get(was) == now for was, now in named.namesakes)
+    negligible = max(_COST_OF_A_SWAP, _NEGLIGIBLE_SHARE * len(named.namesakes)) if is_consistent else 0
+    return cost > negligible and (not is_consistent or any(map(named.cost_of, named.namesakes)))
 
 
 def _paired(pairing: Pairing) -> Pairing:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from itertools import count, product
 from typing import NamedTuple, TypeVar
 
-from passes.analysis.matching.fit import Judge
+from passes.analysis.matching.fit import MANY_LINKS, Judge
 from passes.analysis.matching.pairing import Pair, Pairing
 from passes.analysis.matching.side import Colours, Link, Side, Way
 from passes.ir import NodeId
@@ -28,8 +28,17 @@ class _Proposal(NamedTuple):
 
 
 def match_by_structure(pairing: Pairing) -> None:
-    if all(pairing.left_over()):
+    if _has_candidates(pairing):
         _Growth(pairing).run()
+
+
+def _has_candidates(pairing: Pairing) -> bool:
+    """Colouring both graphs is the dearest part, and is often of no use between two dumps in a row."""
+    olds, news = pairing.left_over()
+    if not pairing.names_survive:
+        return bool(olds and news)
+    traits = {trait for each in olds for trait in (pairing.old.nodes[each].op, pairing.old.nodes[each].name)}
+    return any(node.op in traits or node.name in traits for node in map(pairing.new.nodes.__getitem__, news))
 
 
 class _Growth:
@@ -39,6 +48,7 @@ class _Growth:
         self._judge = Judge(pairing)
         self._queue: list[tuple[float, int, _Proposal]] = []
         self._arrival = count()
+        self._times_proposed: Counter[Pair] = Counter()
         self._colourings = list(zip(_colourings(old), _colourings(new), strict=True))
 
     def run(self) -> None:
@@ -59,12 +69,18 @@ class _Growth:
             if len(pairing.forward) == matched:
                 break
         self._break_ties()
+        self._prefer_unchanged_neighbours()
 
     def _match(self, was: NodeId, now: NodeId) -> None:
         is_named = self._pairing.same_name(was, now)
         self._pairing.add(was, now, "name" if is_named else "structure", guess=not is_named)
 
     def _propose(self, proposal: _Proposal) -> None:
+        # Each neighbour of a hub proposes it anew. Judging it whenever their number has doubled is enough.
+        pair = proposal.was, proposal.now
+        self._times_proposed[pair] = times = self._times_proposed[pair] + 1
+        if times > MANY_LINKS and times.bit_count() > 1:
+            return
         if (score := self._score(proposal)) is not None:
             heapq.heappush(self._queue, (-score, next(self._arrival), proposal))
 
@@ -115,6 +131,18 @@ class _Growth:
                     self._propose(_Proposal(was, now))
                     self._settle()
 
+    def _prefer_unchanged_neighbours(self) -> None:
+        """When one of two nodes in a row comes or goes, the other seems to stand in its place, changed."""
+        pairing, old, new = self._pairing, self._old, self._new
+        for was, now in pairing.guesses():
+            if old.looks[was] == new.looks[now]:
+                continue
+            beside = [(link.node, now) for link in old.links[was] if link.node not in pairing.forward]
+            beside += [(was, link.node) for link in new.links[now] if link.node not in pairing.backward]
+            if better := next((pair for pair in beside if old.looks[pair[0]] == new.looks[pair[1]]), None):
+                pairing.undo(was, now)
+                self._match(*better)
+
     def _namesakes(self, olds: Iterable[NodeId], news: Iterable[NodeId]) -> Iterator[Pair]:
         old, new = self._old.nodes, self._new.nodes
         for left, right in _groups(olds, news, lambda each: old[each].name, lambda each: new[each].name):
@@ -143,7 +171,7 @@ class _Growth:
             doubt = _DOUBT_AMONG_TWINS if was in old_twins or now in new_twins else 0
             if (
                 self._pairing.same_op(was, now)
-                or self._judge.allows_new_op
+                or not self._pairing.names_survive
                 or self._pairing.same_name(was, now)
             ):
                 self._propose(_Proposal(was, now, doubt))
@@ -213,7 +241,8 @@ def _trail(side: Side, link: Link, taken: dict[NodeId, NodeId]) -> list[NodeId]:
     """The unmatched nodes from this link on, each the first neighbour of the last in that direction."""
     trail = [link.node]
     while len(trail) <= _LONGEST_DETOUR:
-        onward = next((each.node for each in side.links[trail[-1]] if each.way == link.way), None)
+        links = side.links[trail[-1]][:MANY_LINKS]
+        onward = next((each.node for each in links if each.way == link.way), None)
         if onward is None or onward in taken or onward in trail:
             break
         trail.append(onward)

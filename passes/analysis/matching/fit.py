@@ -36,9 +36,6 @@ class Judge:
     def __init__(self, pairing: Pairing) -> None:
         self._pairing = pairing
         old, new = pairing.old, pairing.new
-        kept_names = sum(pairing.same_op(*pair) for pair in pairing.namesakes)
-        self.allows_new_op = 2 * kept_names < min(len(old.nodes), len(new.nodes))
-        """Where most names survive, a node with a new name and a new op is a new node."""
         self._far = [(old.upstream, new.upstream), (old.downstream, new.downstream)]
         self._far += zip(old.rings, new.rings, strict=True)
 
@@ -61,8 +58,9 @@ class Judge:
         if is_namesake and (anchors or len(rough) == more):
             return Fit(score, True)
         if not pairing.same_op(was, now):
-            is_enclosed = len(anchors) == more and {Way.PRODUCER, Way.CONSUMER} <= set(anchors)
-            return Fit(score, self.allows_new_op and is_enclosed)
+            is_enclosed = len(rough) == more and {Way.PRODUCER, Way.CONSUMER} <= {way for way, _ in rough}
+            # Where most names survive, a node with a new name and a new op is a new node.
+            return Fit(score, not pairing.names_survive and is_enclosed and bool(anchors))
         if all(parts) and (anchors or exact or not fewer):
             return Fit(score, True)
         return Fit(

@@ -35,9 +35,12 @@ class Pairing:
         self.namesakes: list[Pair] = [
             (olds[0], news[0])
             for name, olds in old.named.items()
-            if len(olds) == len(news := new.named.get(name, ())) == 1 and not is_generated(name)
+            if len(olds) == len(news := new.named.get(name, [])) == 1 and not is_generated(name)
         ]
         """The pairs with a name that each graph has once, and that did not come from a counter."""
+        kept = sum(self.same_op(*pair) for pair in self.namesakes)
+        self.names_survive = 2 * kept >= min(len(old.nodes), len(new.nodes))
+        """Whether most nodes have a namesake of their own op."""
         self._how: dict[NodeId, tuple[How, bool]] = {}
 
     def add(self, was: NodeId, now: NodeId, how: How, *, guess: bool = False) -> None:
@@ -45,6 +48,13 @@ class Pairing:
         self.forward[was] = now
         self.backward.setdefault(now, was)
         self._how[was] = how, guess
+
+    def guesses(self) -> list[Pair]:
+        """The pairs that rest on structure alone."""
+        return [(was, self.forward[was]) for was, (how, _) in self._how.items() if how == "structure"]
+
+    def undo(self, was: NodeId, now: NodeId) -> None:
+        del self.forward[was], self.backward[now], self._how[was]
 
     def is_free(self, was: NodeId, now: NodeId) -> bool:
         return was not in self.forward and now not in self.backward
