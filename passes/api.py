@@ -1,6 +1,7 @@
 """The functions that tie the engine, the passes and the checks together."""
 
 from passes import engine
+from passes.analysis.checks import check_run
 from passes.engine import Pipeline, Registry, Run
 from passes.errors import PipelineError
 from passes.ir import Graph, Level
@@ -12,11 +13,14 @@ def parse_pipeline(text: str, level: Level, *, known: Registry | None = None) ->
     return engine.parse_pipeline(text, level, known or registry())
 
 
-def run(graph: Graph, pipeline: str | Pipeline, *, known: Registry | None = None) -> Run:
-    """Apply a pipeline. A pass that fails is the run's `error`; a bad pipeline or option raises."""
+def run(graph: Graph, pipeline: str | Pipeline, *, check: bool = False, known: Registry | None = None) -> Run:
+    """Apply a pipeline. A pass that fails is the run's `error`; a bad pipeline or option raises.
+
+    With `check`, the input and each step are checked: see the run's `findings`, `checks` and `first_bad_step`.
+    """
     if isinstance(pipeline, str):
         pipeline = parse_pipeline(pipeline, graph.level, known=known)
     result = engine.run_pipeline(graph, pipeline)
     if result.error and result.error.bad_input:
         raise PipelineError(f"{result.error.pass_name}: {result.error.cause}")
-    return result
+    return check_run(result) if check else result

@@ -2,6 +2,7 @@
 
 from passes.analysis.bookkeeping import is_bookkeeping
 from passes.analysis.changes import Change
+from passes.analysis.checks import check_input, check_step
 from passes.analysis.fields import Difference
 from passes.analysis.graph_diff import Diff, diff, differences
 from passes.analysis.matching import Match
@@ -12,19 +13,24 @@ from passes.analysis.searching import search
 from passes.analysis.summary import ChangeGroup, Summary
 from passes.analysis.why_here import Verdict, passes_at
 from passes.analysis.why_order import Advice, what_would_help
+from passes.engine import Counterexample, StepCheck
 
 __all__ = [
     "Advice",
     "Change",
     "ChangeGroup",
     "Conversion",
+    "Counterexample",
     "Diff",
     "Difference",
     "Event",
     "Match",
     "Parting",
+    "StepCheck",
     "Summary",
     "Verdict",
+    "check_input",
+    "check_step",
     "conversions",
     "diff",
     "differences",

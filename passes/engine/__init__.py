@@ -19,10 +19,12 @@ from passes.engine.rewriter import Progress, Rewriter
 from passes.engine.running import Run, run_pipeline, run_stage
 from passes.engine.source import PassSource, source_of
 from passes.engine.steps import Phase, Stage, Step
+from passes.engine.verdicts import Counterexample, StepCheck
 
 __all__ = [
     "Applied",
     "Cancelled",
+    "Counterexample",
     "Declined",
     "Failure",
     "Finding",
@@ -44,6 +46,7 @@ __all__ = [
     "Severity",
     "Stage",
     "Step",
+    "StepCheck",
     "named_node",
     "option",
     "options_of",

@@ -1,13 +1,15 @@
 """Running passes."""
 
 import traceback
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 from passes.engine.base import NodePass
 from passes.engine.outcomes import Applied, Cancelled, Declined, Failure, Finding, PassFailed, is_engine
 from passes.engine.pipeline import Group, Pipeline
 from passes.engine.rewriter import Progress, Rewriter
 from passes.engine.steps import Stage, Step
+from passes.engine.verdicts import StepCheck
 from passes.engine.walk import Walk
 from passes.errors import Error, GraphError, PipelineError
 from passes.ir import Graph, Node
@@ -20,6 +22,10 @@ class Run:
     input: Graph
     pipeline: Pipeline
     stages: tuple[Stage, ...]
+    input_findings: tuple[Finding, ...] = ()
+    """What the checks found wrong before any pass ran."""
+    checks: Mapping[Step, StepCheck] = field(default_factory=dict, repr=False)
+    """The verdict on each step, if the run was checked."""
 
     @property
     def graph(self) -> Graph:
@@ -37,7 +43,18 @@ class Run:
 
     @property
     def findings(self) -> list[Finding]:
-        return [finding for stage in self.stages for finding in stage.findings]
+        """Those of the passes, and those of the checks, in the order of the run."""
+        findings = list(self.input_findings)
+        for stage in self.stages:
+            for step in stage.steps:
+                findings += (*step.findings, *(self.checks[step].findings if step in self.checks else ()))
+            findings += stage.notices
+        return findings
+
+    @property
+    def first_bad_step(self) -> Step | None:
+        """The first step in which the checks found an error."""
+        return next((step for step, check in self.checks.items() if check.has_error), None)
 
 
 def run_stage(graph: Graph, group: Group, progress: Progress | None = None) -> Stage:

@@ -1,0 +1,74 @@
+"""No node depends on itself."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import islice
+
+import networkx as nx
+
+from passes.analysis.checks.invariants.breach import Breach, breach
+from passes.ir import Graph, Node, NodeChange, NodeId
+
+RULE = "no cycle"
+_BACK_EDGES = ("NextIteration", "RefNextIteration")
+"""The ops that close a loop in TensorFlow's older control flow, rightly."""
+_NEAR_ANCESTORS = 32
+
+
+def of_graph(graph: Graph) -> Iterator[Breach]:
+    return _among(graph, graph.nodes)
+
+
+def of_change(before: Graph, after: Graph, changes: Mapping[NodeId, NodeChange]) -> Iterator[Breach]:
+    yield from _among(after, [change.node for change in changes.values() if change.before is None])
+    for change in changes.values():
+        if change.before and change.after and _closes_cycle(before, after, change.before, change.after):
+            yield _breach(change.after)
+            return
+
+
+def _closes_cycle(before: Graph, after: Graph, old: Node, new: Node) -> bool:
+    """Search back from the node's new edges, and stop at what came before it already.
+
+    That misses no cycle: its earliest node, in the order of the old graph, has a new edge and no old ancestor
+    on it. And a rewrite nearly always connects a node to its near ancestors, so the search ends at once.
+    """
+    had, has = _leading_to(old), _leading_to(new)
+    if not (gained := has - had):
+        return False
+    earlier = had.union(islice(_ancestors(before, had - has), _NEAR_ANCESTORS))
+    if new.id not in _ancestors(after, gained, earlier.__contains__):
+        return False
+    return old.id not in _ancestors(before, had)
+
+
+def _ancestors(
+    graph: Graph, start: Iterable[NodeId], is_excluded: Callable[[NodeId], bool] = lambda _: False
+) -> Iterator[NodeId]:
+    """The start and what leads to it, nearest first."""
+    queue = deque(start)
+    seen = set(queue)
+    while queue:
+        node = graph.get(queue.popleft())
+        if node and node.op not in _BACK_EDGES and not is_excluded(node.id):
+            yield node.id
+            queue += (fresh := _leading_to(node) - seen)
+            seen |= fresh
+
+
+def _leading_to(node: Node) -> set[NodeId]:
+    return {*(source.node for _, source in node.connected()), *node.control_inputs}
+
+
+def _among(graph: Graph, nodes: Iterable[Node]) -> Iterator[Breach]:
+    edges = nx.DiGraph()
+    edges.add_edges_from(
+        (each, node.id) for node in nodes if node.op not in _BACK_EDGES for each in _leading_to(node)
+    )
+    for knot in nx.strongly_connected_components(edges):
+        if len(knot) > 1 or edges.has_edge(min(knot), min(knot)):
+            yield _breach(graph.node(min(knot)))
+
+
+def _breach(node: Node) -> Breach:
+    return breach(RULE, "error", node, "It is on a cycle: it depends on its own result.")

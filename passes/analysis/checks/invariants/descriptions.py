@@ -1,0 +1,123 @@
+"""In an operator graph the ends of an edge agree, and a stored shape follows from its origin."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from math import prod
+
+from passes.analysis.checks.invariants.breach import Breach, breach
+from passes.errors import Error, count
+from passes.formats import Storage, explain_storage
+from passes.formats.blocks import show
+from passes.formats.names import ND, is_plain
+from passes.ir import UNKNOWN_RANK, Constant, Graph, Node, Port, Shape, Tensor, is_known
+from passes.ir.dtypes import UNDEFINED
+from passes.ops.constants import CONSTANT_OPS
+
+ENDS_RULE = "the ends of an edge agree"
+_STORAGE_RULE = "the stored shape follows from the origin"
+_RNN_SIZES = ("input_size", "hidden_size", "state_size")
+
+
+def of_node(node: Node) -> Iterator[Breach]:
+    for index, tensor in enumerate(node.tensors):
+        yield from _storage(node, f"Output {index}", tensor)
+    if node.op in CONSTANT_OPS and node.outputs and isinstance(value := node.attrs.get("value"), Constant):
+        yield from _constant(node, value, node.tensors[0])
+
+
+def of_edge(graph: Graph, reader: Node, index: int, source: Port) -> Iterator[Breach]:
+    producer = graph.node(source.node)
+    given, taken = producer.tensors[source.output], reader.inputs[index].tensor
+    if taken is None or taken.is_absent or taken == given:
+        return
+    if _origin(taken) != _origin(given) or text(taken) != text(given):
+        yield from _storage(reader, f"Input {index}", taken)
+    if agree(given, taken):
+        return
+    message = f"Input {index} is described as {text(taken)}, but {producer.name} gives {text(given)}."
+    marks = source, (reader.id, str(index)), (text(given), text(taken))
+    if _same_dtype(given, taken) and _may_hold_as_many(given.shape, taken.shape):
+        yield breach(ENDS_RULE, "note", reader, f"{message} The bytes are read as they lie.", *marks)
+    else:
+        yield breach(ENDS_RULE, "error", reader, message, *marks)
+
+
+def text(tensor: Tensor) -> str:
+    return f"{tensor.dtype} {tensor.format} {show(tensor.shape)}"
+
+
+def agree(left: Tensor, right: Tensor) -> bool:
+    """What is unknown agrees with anything, and ND with any format that only names its axes."""
+    formats = {left.format, right.format}
+    same_format = len(formats) == 1 or (ND in formats and all(map(is_plain, formats)))
+    return _same_dtype(left, right) and same_format and _may_be_equal(left.shape, right.shape)
+
+
+def _origin(tensor: Tensor) -> tuple[str, Shape]:
+    return tensor.origin_format, tensor.model_shape
+
+
+def _same_dtype(left: Tensor, right: Tensor) -> bool:
+    return left.dtype == right.dtype or UNDEFINED in (left.dtype, right.dtype)
+
+
+def _may_be_equal(left: Shape, right: Shape) -> bool:
+    if UNKNOWN_RANK in (left, right):
+        return True
+    return len(left) == len(right) and all(a == b or min(a, b) < 0 for a, b in zip(left, right, strict=True))
+
+
+def _may_hold_as_many(left: Shape, right: Shape) -> bool:
+    return not is_known(left + right) or prod(left) == prod(right)
+
+
+def _constant(node: Node, value: Constant, tensor: Tensor) -> Iterator[Breach]:
+    if value.fetch and not _may_hold_as_many(value.shape, tensor.shape):
+        message = f"It holds {count(value.size, 'element')}, but is described as {text(tensor)}."
+        yield breach("a constant fits its description", "error", node, message)
+
+
+def _storage(node: Node, port: str, tensor: Tensor) -> Iterator[Breach]:
+    if tensor.origin_shape is None or UNKNOWN_RANK in (tensor.shape, tensor.origin_shape):
+        return
+    if tensor.format in (ND, tensor.origin_format) and tensor.shape == tensor.origin_shape:
+        return
+    sizes = tuple((name, node.attrs[name]) for name in _RNN_SIZES if isinstance(node.attrs.get(name), int))
+    storage = _expected(
+        *_origin(tensor), tensor.format, tensor.dtype, tensor.reshape_type, tensor.groups, tensor.c0, sizes
+    )
+    if storage is None or storage.corrected is None or _may_be_equal(tensor.shape, storage.corrected):
+        return
+    origin = f"{tensor.origin_format} {show(tensor.origin_shape)}"
+    message = (
+        f"{port} is stored as {text(tensor)}, but its origin {origin} takes {show(storage.corrected)} "
+        "in that format."
+    )
+    marks = (node.id, port), (text(tensor), origin)
+    if _may_hold_as_many(tensor.shape, storage.corrected) and is_plain(tensor.format):
+        yield breach(_STORAGE_RULE, "note", node, message, *marks)
+    elif tensor.shape == storage.shape:
+        yield breach(_STORAGE_RULE, "warning", node, f"{message} The original stores it so.", *marks)
+    else:
+        yield breach(_STORAGE_RULE, "error", node, message, *marks)
+
+
+@lru_cache(maxsize=4096)
+def _expected(
+    origin_format: str,
+    origin_shape: Shape,
+    format: str,
+    dtype: str,
+    reshape_type: str,
+    groups: int,
+    c0: int | None,
+    rnn_sizes: tuple[tuple[str, int], ...],
+) -> Storage | None:
+    """None where there is no rule, as for a format or a dtype of a later release."""
+    try:
+        return explain_storage(
+            origin_format, origin_shape, format, dtype,
+            reshape_type=reshape_type, groups=groups, c0=c0, **dict(rnn_sizes),
+        )  # fmt: skip
+    except Error:
+        return None

@@ -1,0 +1,12 @@
+"""Running a graph before and after a step, on the same seeded inputs."""
+
+from collections.abc import Mapping
+
+from passes.analysis.checks.values import kernels, operators
+from passes.engine import StepCheck
+from passes.ir import Graph, NodeChange, NodeId
+
+
+def compare(before: Graph, after: Graph, changes: Mapping[NodeId, NodeChange]) -> StepCheck:
+    level = kernels if before.level == "kernel" else operators
+    return level.compare(before, after, changes)

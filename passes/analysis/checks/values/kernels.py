@@ -1,0 +1,103 @@
+"""Comparing a kernel before and after a step. Kernels are small, so the whole of it is run."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+
+from passes.analysis import kernel_interpreter
+from passes.analysis.checks.values.comparing import Mismatch, Tally, first_difference
+from passes.analysis.checks.values.trials import DIVISIBLE, Trial, trials_for
+from passes.analysis.kernel_interpreter import InconsistentGraph, InputBuffer, KernelError
+from passes.analysis.kernel_interpreter.memory import is_input
+from passes.engine import Counterexample, StepCheck
+from passes.ir import Array, Graph, Node, NodeChange, NodeId
+from passes.ir.expressions import symbols_in
+from passes.ops.kernel import compute_type
+
+NODE_LIMIT = 1000
+_MOVES = ("none", "load", "store", "broadcast", "transpose", "concat", "split", "gather")
+
+
+def compare(before: Graph, after: Graph, changes: Mapping[NodeId, NodeChange]) -> StepCheck:
+    if max(len(before), len(after)) > NODE_LIMIT:
+        return StepCheck("not checked", reason=f"the kernel has more than {NODE_LIMIT:,} nodes")
+    if not any(node.op in ("Output", "Workspace") and any(node.connected()) for node in before.nodes):
+        return StepCheck("not checked", reason="the kernel writes no Output, so it has no result to compare")
+    tally = Tally()
+    for trial in trials_for(changes.values()):
+        if not tally.mismatches:
+            _try(before, after, trial, tally)
+    if not (tally.agreed or tally.mismatches):
+        _try(before, after, DIVISIBLE, tally)
+    return tally.verdict()
+
+
+def _try(before: Graph, after: Graph, trial: Trial, tally: Tally) -> None:
+    try:
+        sizes = _sizes(before, after, trial)
+        inputs = _inputs(before, after, sizes, trial)
+        expected = _run(before, sizes, inputs)
+    except KernelError as error:
+        tally.obstacles.append(f"the kernel cannot be run before the step ({error})")
+        return
+    try:
+        actual = _run(after, sizes, inputs)
+    except InconsistentGraph as error:
+        node = error.node or after.nodes[-1]
+        example = Counterexample(sizes, node.name, None, "computable", f"impossible: {error.reason}")
+        tally.mismatches.append(Mismatch(node, example, trial))
+    except KernelError as error:
+        tally.obstacles.append(f"the kernel cannot be run after the step ({error})")
+    else:
+        computes = any(compute_type(node.op) not in _MOVES and node.op != "Cast" for node in before.nodes)
+        for key, (node, values) in expected.items():
+            now = actual[key][1] if key in actual else values[:0]
+            if found := first_difference(sizes, node.name, values, now, computes=computes):
+                tally.mismatches.append(Mismatch(node, found, trial))
+                return
+        tally.record_agreement(trial, [values for _, values in expected.values()])
+
+
+def _sizes(before: Graph, after: Graph, trial: Trial) -> dict[str, int]:
+    symbols = {name for graph in (before, after) for name in kernel_interpreter.size_symbols(graph)}
+    inner = (axis for axis in (*before.axes, *after.axes) if axis.type in ("TILE_IN", "BLOCK_IN"))
+    pieces = {name for axis in inner for name in symbols_in(axis.size)}
+    return {
+        **{name: trial.size(turn) for turn, name in enumerate(sorted(symbols - pieces))},
+        **{name: trial.piece(turn) for turn, name in enumerate(sorted(pieces))},
+    }
+
+
+def _key(node: Node) -> str:
+    """What a buffer is known by on both sides: callers go by its index."""
+    if node.op == "IndexExpr" and "expr" in node.attrs:
+        return f"IndexExpr {node.attrs['expr']}"
+    return f"{node.op} {node.attrs['index']}" if "index" in node.attrs else f"node {node.id}"
+
+
+def _inputs(before: Graph, after: Graph, sizes: Mapping[str, int], trial: Trial) -> dict[str, Array]:
+    """Long enough for both sides, so that a wrong stride shows as a wrong value."""
+    needs = _needs(before, sizes)
+    with suppress(KernelError):  # Running the kernel meets the same error, and reports it.
+        needs += _needs(after, sizes)
+    inputs: dict[str, Array] = {}
+    for key, buffer in needs:
+        if key not in inputs:
+            shape = (max(each.length for other, each in needs if other == key),)
+            if buffer.index_limit is None:
+                inputs[key] = trial.elements(key, shape, buffer.dtype)
+            else:
+                inputs[key] = trial.random(key).integers(buffer.index_limit, size=shape).astype(buffer.dtype)
+    return inputs
+
+
+def _needs(graph: Graph, sizes: Mapping[str, int]) -> list[tuple[str, InputBuffer]]:
+    buffers = kernel_interpreter.input_buffers(graph, sizes)
+    return [(_key(node), buffers[node.name]) for node in graph.nodes if is_input(node)]
+
+
+def _run(
+    graph: Graph, sizes: Mapping[str, int], inputs: Mapping[str, Array]
+) -> dict[str, tuple[Node, Array]]:
+    named = {node.name: inputs[_key(node)] for node in graph.nodes if is_input(node) and _key(node) in inputs}
+    results = kernel_interpreter.run(graph, sizes, named)
+    return {_key(graph.node(name)): (graph.node(name), values) for name, values in results.items()}

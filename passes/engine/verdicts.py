@@ -1,0 +1,54 @@
+"""What checking a step comes to. The checks themselves are in `passes.analysis`."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+from passes.engine.outcomes import Finding
+from passes.errors import count
+
+Status = Literal["same", "differs", "not checked"]
+
+
+@dataclass(frozen=True, slots=True)
+class Counterexample:
+    """One place where a step changed a value."""
+
+    sizes: Mapping[str, int]
+    """What each symbol and each unknown dim was bound to."""
+    output: str
+    """The node whose result differs, as it was named before the step."""
+    index: tuple[int, ...] | None
+    """In the origin shape, or in a kernel's flat buffer. None if the results differ in more than elements."""
+    before: float | str
+    after: float | str
+    """The two elements. Without an index: a shape, a dtype, or why there is no result."""
+
+    def __str__(self) -> str:
+        sizes = ", ".join(f"{name} = {size}" for name, size in self.sizes.items())
+        place = self.output if self.index is None else f"{self.output}[{','.join(map(str, self.index))}]"
+        return f"{f'with {sizes}, ' if sizes else ''}{place} was {self.before} and is now {self.after}"
+
+
+@dataclass(frozen=True, slots=True)
+class StepCheck:
+    """The verdict on one step. `status` speaks of values; broken invariants are among the findings."""
+
+    status: Status
+    inputs: int = 0
+    """On how many inputs the values were the same."""
+    reason: str = ""
+    """Why the values were not checked."""
+    counterexample: Counterexample | None = None
+    findings: tuple[Finding, ...] = ()
+    """The invariants that this step broke, and the values that it changed."""
+
+    @property
+    def sentence(self) -> str:
+        if self.status == "same":
+            return f"same values on {count(self.inputs, 'input')}"
+        return "differs" if self.status == "differs" else f"not checked: {self.reason}"
+
+    @property
+    def has_error(self) -> bool:
+        return any(finding.severity == "error" for finding in self.findings)
