@@ -106,7 +106,7 @@ def _stage(view: View, index: int) -> html.Div:
 
 def render(view: View) -> Children:
     timeline = view.timeline
-    rows = [
+    rows: list[Children] = [
         _row(
             view,
             Position(),

@@ -1,0 +1,34 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: run test lint browser
+
+run: .venv/run-installed
+	$(BIN)/python app.py $(ARGS)
+
+test: .venv/dev-installed browser
+	$(BIN)/python -m pytest -n 2 --dist loadfile $(ARGS)
+
+lint: .venv/dev-installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# The browser tests use the Chromium named in PASS_WORKBENCH_CHROMIUM or found on PATH, or else Playwright's own.
+browser: .venv/dev-installed
+	@test -n "$$PASS_WORKBENCH_CHROMIUM" \
+		|| for name in chromium chromium-browser google-chrome google-chrome-stable; do command -v $$name >/dev/null && exit 0; done \
+		|| $(BIN)/python -m playwright install chromium \
+		|| { echo "Install Chromium (apt install chromium), or set PASS_WORKBENCH_CHROMIUM to its path." >&2; exit 1; }
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/run-installed: requirements.txt pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet -r requirements.txt -e .
+	touch $@
+
+.venv/dev-installed: requirements-dev.txt .venv/run-installed
+	$(BIN)/python -m pip install --quiet -r requirements-dev.txt
+	touch $@
