@@ -44,7 +44,7 @@ def build() -> Graph:
 EXAMPLE = Example(
     name="attention",
     title="Dynamic attention block",
-    description="Every tensor gets a shape in batch and tokens, and adding the mask records a guard on its length.",
+    description="Every tensor gets a shape in batch and tokens, and adding the mask records a guard.",
     pipeline="infer-symbolic",
     build=build,
     rank=35,

@@ -20,7 +20,7 @@ def build() -> Graph:
 EXAMPLE = Example(
     name="reduce-prod",
     title="ReduceProd on symbols",
-    description="A table of two shapes is multiplied out one axis at a time; each axis is a phase of its step.",
+    description="A table of two shapes is multiplied out, with a phase for each axis.",
     pipeline="infer-symbolic",
     build=build,
     rank=25,

@@ -8,7 +8,7 @@ from passes.errors import count
 from passes.ops.calls import apply_rule
 from passes.ops.registry import Call, Invalid, Operand, Unsupported, shape_rule
 from passes.ops.symbolic.kernel import KERNELS, Working
-from passes.ops.symbolic.values import elements, is_constant, is_manageable
+from passes.ops.symbolic.values import elements, is_manageable
 
 READABLE_DTYPES = ("int32", "int64", "uint32", "uint64", "float32")
 """The constants whose elements a kernel of the original sees."""
@@ -46,9 +46,7 @@ class Answerer:
             return Answer("rule", self._by_rule(call), tuple(obstacles))
         except Unsupported as obstacle:
             obstacles.append(str(obstacle))
-        if all(each.shape is not None and is_constant(each.shape) for each in call.outputs):
-            return Answer("static", call.outputs, tuple(obstacles))
-        return Answer(None, (), (*obstacles, "its static shapes are not all known"))
+        return static_answer(call, *obstacles)
 
     def _by_kernel(self, call: Call, constants: Collection[int], working: Working) -> tuple[Operand, ...]:
         kernel = KERNELS.get(call.op)
@@ -80,6 +78,13 @@ class Answerer:
             raise Unsupported(f"the shape rule does not apply, as {cause}") from None
 
 
+def static_answer(call: Call, *obstacles: str) -> Answer:
+    """The last resort: the origin shapes that the node declares, if they are known."""
+    if all(each.shape is not None for each in call.outputs):
+        return Answer("static", call.outputs, obstacles)
+    return Answer(None, (), (*obstacles, "its static shapes are not all known"))
+
+
 def _without_unreadable(call: Call, constants: Collection[int]) -> Call:
     inputs = tuple(
         replace(each, value=None)
@@ -97,6 +102,6 @@ def _checked(call: Call, outputs: list[Operand]) -> tuple[Operand, ...]:
         if output.shape is None:
             raise Unsupported("the rank of an output is unknown")
         items = [] if output.value is None else elements(output.value)
-        if not all(map(is_manageable, (*output.shape, *items))):
+        if not all(map(is_manageable, {*output.shape, *items})):
             raise Unsupported("an expression has grown too large")
     return tuple(outputs)

@@ -3,7 +3,6 @@
 import operator
 from collections.abc import Callable
 from functools import partial, reduce
-from typing import Any
 
 import numpy as np
 import sympy
@@ -137,8 +136,8 @@ def range_(call: Call, working: Working) -> list[Operand]:
     require_few(result.shape)
     if all(value.dtype != object for value in values):
         return [_computed(call, result.dtype)]
-    steps: Any = np.arange(*result.shape or ()).astype(object)
-    return [from_array(result.dtype, steps * elements(delta)[0] + elements(start)[0])]
+    (length,), (first,), (step,) = result.shape or (), elements(start), elements(delta)
+    return [operand(result.dtype, (length,), [first + index * step for index in range(length)])]
 
 
 def _computed(call: Call, dtype: str) -> Operand:

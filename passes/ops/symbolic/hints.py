@@ -3,6 +3,7 @@
 import operator
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import count
 from typing import Any
 
 import sympy
@@ -12,17 +13,19 @@ from passes.ir.expressions import substitute, symbols_in
 from passes.ops.registry import Unsupported
 
 RELATIONS: dict[str, Callable[[Any, Any], Any]] = {
-    "==": operator.eq, "!=": operator.ne, "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge,
+    "==": operator.eq, "!=": operator.ne,
+    "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge,
 }  # fmt: skip
 NEGATIONS = {"==": "!=", "!=": "==", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
 
 LARGEST_SIZE = 2**31 - 1
 _NEIGHBOURS = 64
+_ROUND_SIZE = 32
 
 
-def default_hint(position: int) -> int:
-    """64, 96, 128, ...: distinct, never 0 or 1, and whole after the five halvings of a usual CNN."""
-    return 32 * (position + 2)
+def default_hints(*, for_batch: bool) -> Iterator[int]:
+    """Sizes that suit usual models: a small batch, and else 224, 256, ..., which halve five times."""
+    return count(8, 8) if for_batch else count(224, _ROUND_SIZE)
 
 
 def sample(expr: Expr, hints: Mapping[str, int]) -> Expr:
@@ -46,34 +49,47 @@ def names_in(condition: Guard) -> set[str]:
 
 def remedies(condition: Guard, hints: Mapping[str, int], free: Sequence[str]) -> Iterator[dict[str, int]]:
     """Changes to the hints of the `free` symbols that make the condition hold, the mildest first."""
-    alone: list[tuple[Sequence[str], dict[str, int]]] = [([name], {}) for name in free]
-    together = [(free, {}), (free[:1], dict.fromkeys(free[1:], 1))] if len(free) > 1 else []
-    for moved, fixed in (*alone, *together):
-        for size in _sizes_to_try(condition, {**hints, **fixed}, moved):
-            change = {**fixed, **dict.fromkeys(moved, size)}
-            if size > 0 and _holds_if_defined(condition, {**hints, **change}):
+    for moved, ones in _strategies(free):
+        for size in _sizes_to_try(condition, {**hints, **ones}, moved):
+            change = {**ones, **dict.fromkeys(moved, size)}
+            if size > 0 and holds_if_defined(condition, {**hints, **change}):
                 yield change
-                break
 
 
-def _sizes_to_try(condition: Guard, hints: Mapping[str, int], moved: Sequence[str]) -> list[int]:
-    """Where the two sides cross, as most sizes grow with their symbols; then the next sizes, for remainders."""
+def _strategies(free: Sequence[str]) -> Iterator[tuple[Sequence[str], dict[str, int]]]:
+    """Which symbols move, all to one size, and which are set to 1."""
+    yield from (([name], {}) for name in free)
+    # A batch of 1 with a square image is likelier than one size for all three.
+    if len(free) > 2:
+        yield free[:-1], {free[-1]: 1}
+    if len(free) > 1:
+        yield free, {}
+        yield free[:1], dict.fromkeys(free[1:], 1)
+
+
+def _sizes_to_try(condition: Guard, hints: Mapping[str, int], moved: Sequence[str]) -> Iterator[int]:
+    """Where the sides cross; then round sizes; then the next ones up, which settle remainders."""
+    if (crossing := _crossing(condition, hints, moved)) is not None:
+        yield from (crossing + -crossing % _ROUND_SIZE, crossing, crossing + 1, crossing - 1)
+    yield from range(_ROUND_SIZE, _ROUND_SIZE**2 + 1, _ROUND_SIZE)
+    yield from range(hints[moved[0]] + 1, hints[moved[0]] + _NEIGHBOURS)
+
+
+def _crossing(condition: Guard, hints: Mapping[str, int], moved: Sequence[str]) -> int | None:
+    """The least size at which one side catches up with the other, if the gap between them only narrows."""
 
     def gap(size: int) -> Expr:
         return sample(condition.left - condition.right, {**hints, **dict.fromkeys(moved, size)})
 
-    nearby = range(hints[moved[0]] + 1, hints[moved[0]] + _NEIGHBOURS)
-    if (condition.left - condition.right + sympy.S.Zero).has(sympy.Mod):
-        return list(nearby)
     try:
         sign = 1 if gap(LARGEST_SIZE) >= gap(1) else -1
         crossing = bisect_left(range(LARGEST_SIZE), 0, lo=1, key=lambda size: sign * gap(size))
     except Unsupported:
-        return list(nearby)
-    return [*nearby] if crossing == LARGEST_SIZE else [crossing, crossing + 1, crossing - 1, *nearby]
+        return None
+    return crossing if crossing < LARGEST_SIZE else None
 
 
-def _holds_if_defined(condition: Guard, hints: Mapping[str, int]) -> bool:
+def holds_if_defined(condition: Guard, hints: Mapping[str, int]) -> bool:
     try:
         return holds(condition, hints)
     except Unsupported:

@@ -17,18 +17,16 @@ MAX_TILE_MULTIPLES = 8
 
 def _moved(call: Call, data: Collection[int] = (0,), *, grows: bool = False) -> list[Operand]:
     """The `data` inputs may hold any expressions. The others steer the op, and must be constants."""
-    inputs = list(call.inputs)
     for index, each in enumerate(call.inputs):
         if index in data:
-            value = data_of(call, index, f"input {index}")
-            inputs[index] = replace(call.input(index), value=expressions(value))
+            data_of(call, index, f"input {index}")
         elif each is not None:
             integers_of(call, index, f"input {index}")
     results = apply_rule(call)
     if grows:
         require_few(results[0].shape)
     try:
-        values = evaluation.by_op[call.op](replace(call, inputs=tuple(inputs)))
+        values = evaluation.by_op[call.op](call)
     except (IndexError, ValueError) as error:
         raise Invalid(str(error)) from error
     return [from_array(result.dtype, value) for result, value in zip(results, values, strict=False)]

@@ -27,7 +27,8 @@ def reduce_prod(call: Call, working: Working) -> list[Operand]:
     for done, axis in enumerate(axes):
         # Only earlier axes have gone, so this one has moved left by as many.
         position = axis if keep_dims else axis - done
-        product = np.asarray(np.multiply.reduce(value, position, keepdims=keep_dims, initial=1), object)
+        product = np.prod(value, position, keepdims=True)
+        product = product if keep_dims else product.squeeze(position)
         reason = _describe(value, product, dims, axis)
         working.interims.append(Interim(f"Reduce axis {axis}", reason, from_array(dtype, product)))
         value = product

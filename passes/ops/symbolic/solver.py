@@ -13,8 +13,9 @@ from passes.ops.symbolic.hints import (
     LARGEST_SIZE,
     NEGATIONS,
     RELATIONS,
-    default_hint,
+    default_hints,
     holds,
+    holds_if_defined,
     names_in,
     remedies,
     sample,
@@ -40,11 +41,14 @@ class HintSolver:
         self._given = given
         self._guesses = guesses or {}
         self._named = frozenset(named)
+        self._defaults = {is_batch: default_hints(for_batch=is_batch) for is_batch in (False, True)}
+        self._used = set(given.values())
         self._hints: dict[str, int] = {}
         self._order: dict[str, int] = {}
         self._fixed = set(given)
         self._recorded: set[tuple[Expr, str, Expr]] = set()
         self._guards_on: dict[str, list[Guard]] = defaultdict(list)
+        self._dims_in: dict[str, set[Expr]] = defaultdict(set)
         self._regret: Guard | None = None
 
     @property
@@ -56,11 +60,13 @@ class HintSolver:
         """Say which node the coming guards belong to."""
         self._node, self._regret = node, None
 
-    def introduce(self, name: str, *, is_dim: bool = True) -> None:
+    def introduce(self, name: str, *, is_dim: bool = True, is_batch: bool = False) -> None:
         """Give a symbol its hint, and test it against 0: expressions take every symbol to be positive."""
         if name in self._hints:
             return
-        hint = self._given.get(name, self._guesses.get(name, default_hint(len(self._hints))))
+        default = next(size for size in self._defaults[is_batch] if size not in self._used)
+        hint = self._given.get(name, self._guesses.get(name, default))
+        self._used.add(hint)
         self._add(name, hint)
         if hint > 0:
             self._record(Guard(symbol(name), "!=" if is_dim else ">", 0))
@@ -124,6 +130,8 @@ class HintSolver:
         if size < 0:
             self._regret = Guard(dim, ">", 0)
             raise Invalid(f"the output dim {to_text(dim)} is {size} on the hints")
+        for name in symbols_in(dim) if size > 0 else ():
+            self._dims_in[name].add(dim)
 
     def better_guesses(self) -> dict[str, int] | None:
         """After a failure: default hints on which this node's last decision would go the other way."""
@@ -140,16 +148,20 @@ class HintSolver:
         for change in self._remedies(condition):
             changed = ChainMap(change, self._hints)
             affected = (guard for name in change for guard in self._guards_on[name])
-            if all(holds(self._resolved(guard), changed) for guard in affected):
+            if all(holds_if_defined(self._resolved(guard), changed) for guard in affected):
                 self._hints.update(change)
                 return True
         self._regret = condition
         return False
 
     def _remedies(self, condition: Guard) -> Iterator[dict[str, int]]:
+        """Changes to default hints that meet the condition, and shrink no dim so far to nothing."""
         names = names_in(condition)
         hints = {name: self._hints[name] for name in names}
-        return remedies(condition, hints, self._newest_first(names - self._fixed))
+        for change in remedies(condition, hints, self._newest_first(names - self._fixed)):
+            dims = (self.resolve(dim) for name in change for dim in self._dims_in[name])
+            if all(holds_if_defined(Guard(dim, ">", 0), ChainMap(change, self._hints)) for dim in dims):
+                yield change
 
     def _resolved(self, guard: Guard) -> Guard:
         return replace(guard, left=self.resolve(guard.left), right=self.resolve(guard.right))
@@ -181,6 +193,7 @@ class HintSolver:
                 self.substitutions[name] = solution
                 for heir in symbols_in(solution):
                     self._guards_on[heir] += (each for each in self._guards_on[name] if each is not equality)
+                    self._dims_in[heir] |= self._dims_in[name]
                     if name in self._fixed:
                         self._fixed.add(heir)
                 return

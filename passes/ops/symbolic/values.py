@@ -52,6 +52,7 @@ def elements(value: Array) -> list[Expr]:
     return [_expression(item) for item in value.ravel().tolist()]
 
 
+@lru_cache(maxsize=8192, typed=True)
 def _expression(item: Any) -> Expr:
     if isinstance(item, sympy.Expr):
         return settle(item)
@@ -69,6 +70,8 @@ def expressions(value: Array) -> Array:
 
 def from_array(dtype: str, value: Any) -> Operand:
     array = np.asarray(value)
+    if array.dtype == dtypes.describe(dtype).numpy:
+        return Operand(dtype, array.shape, array)
     return operand(dtype, array.shape, elements(array))
 
 

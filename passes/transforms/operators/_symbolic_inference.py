@@ -18,13 +18,15 @@ from passes.ir import (
     dtypes,
     is_known,
 )
+from passes.ir.expressions import symbol
 from passes.ir.order import topological
 from passes.ops import Call, Invalid, Operand
 from passes.ops.constants import CONSTANT_OPS
-from passes.ops.symbolic import Answer, Answerer, HintSolver
+from passes.ops.symbolic import Answer, Answerer, HintSolver, static_answer
 from passes.ops.symbolic.values import MAX_INPUT_ELEMENTS, elements, is_constant, operand
 from passes.transforms.operators._symbolic_inputs import GraphInput, named_symbols
 from passes.transforms.operators._vocabulary import GRAPH_INPUTS
+from passes.transforms.operators.infer_shape import FUSED
 
 MAX_ATTEMPTS = 8
 
@@ -85,10 +87,11 @@ class Inference:
     def _introduce(self, each: GraphInput) -> None:
         if each.operand is None:
             return
+        shape = each.operand.shape or ()
         if each.rank_symbol:
-            self.solver.pin(each.rank_symbol, len(each.operand.shape or ()))
+            self.solver.pin(each.rank_symbol, len(shape))
         for name in each.dim_symbols:
-            self.solver.introduce(name)
+            self.solver.introduce(name, is_batch=len(shape) > 1 and shape[0] == symbol(name))
         for name in each.value_symbols:
             self.solver.introduce(name, is_dim=False)
         self._known[each.node.port()] = each.operand
@@ -111,6 +114,8 @@ class Inference:
         if obstacle := _why_unsupported(node):
             return Answer(None, obstacles=(obstacle,))
         call = Call(node.op, node.attrs, inputs, tuple(map(_declared, node.tensors)), self.solver)
+        if node.attrs.get(FUSED):
+            return static_answer(call, f"it stands for several fused ops, of which {node.op} is only one")
         constants = {
             at for at, source in node.connected() if self._graph.node(source.node).op in CONSTANT_OPS
         }
@@ -134,7 +139,7 @@ def infer_symbols(
     answerer: Answerer,
     visit: Callable[[Node], None],
 ) -> Inference:
-    """Infer, and while a failure is the fault of a default hint, try again. Gives the attempt that got furthest."""
+    """Try again while default hints are to blame for a failure. Gives the attempt that got furthest."""
     attempts: list[Inference] = []
     guesses: Mapping[str, int] | None = {}
     while guesses is not None and len(attempts) < MAX_ATTEMPTS:

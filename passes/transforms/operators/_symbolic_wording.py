@@ -31,7 +31,7 @@ def input_reason(
     if not each.symbols:
         return f"{reason} Nothing is unknown, so it needs no symbol."
     samples = listed([f"{name} = {hints[name]}" for name in dict.fromkeys(each.symbols)])
-    return f"{reason} Questions about symbols are decided on sample sizes, the hints: {samples}.{_guards(guards)}"
+    return f"{reason} Decisions use sample sizes, the hints: {samples}.{_guards(guards)}"
 
 
 def node_title(visit: Visit) -> str:

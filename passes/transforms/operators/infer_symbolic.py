@@ -24,13 +24,13 @@ class InferSymbolic(Pass):
 
     only_shapes = True
     faults = (
-        "The ExpandDims kernel adds the rank, not rank + 1, to a negative axis: [3] with axis -1 gives [1, 3].",
+        "The ExpandDims kernel adds the rank, not rank + 1, to a negative axis: [3] and -1 give [1, 3].",
         "The ReduceProd kernel ignores noop_with_empty_axes, so empty axes never mean all axes.",
     )
     departures = (
         "ReduceProd counts a repeated axis once, returns x for empty axes, and takes an empty product as 1.",
         "Gather counts a negative index from the end, where the original reads the wrong memory.",
-        "Values are carried through Mul, Cast, Reshape, Concat and more ops at which the original loses them.",
+        "Values are carried through Mul, Cast, Reshape, Concat and others, where the original loses them.",
         "A symbol without a hint gets a default one, which gives way if the graph demands another size.",
     )
 
@@ -105,11 +105,8 @@ def _check_hints(hints: Mapping[str, int], inputs: Sequence[GraphInput]) -> None
                 raise PipelineError(
                     f"{name} is a dim of {each.node.name}, so its hint cannot be {hints[name]}."
                 )
-        if (
-            each.operand
-            and each.rank_symbol in hints
-            and hints[each.rank_symbol] != len(each.operand.shape or ())
-        ):
+        rank = len(each.operand.shape or ()) if each.operand else None
+        if each.rank_symbol and hints.get(each.rank_symbol, rank) != rank:
             raise PipelineError(
-                f"{each.rank_symbol} is the rank of {each.node.name}; set it with the option ranks."
+                f"{each.rank_symbol} is the rank of {each.node.name}; the option ranks sets it."
             )
