@@ -37,7 +37,7 @@ def page(known: Registry) -> str:
         blocks.append(_table((f"For {level} graphs", "What it does"), rows))
     if known.presets:
         presets = (
-            (f"`{each.name}`", each.level, each.description, _codes(each.pipeline.split(",")))
+            (f"`{each.name}`", each.level, each.description, f"`{_breakable(each.pipeline)}`")
             for each in known.presets
         )
         blocks += ["## Presets", _table(("Preset", "Level", "What it does", "Stands for"), presets)]
@@ -63,6 +63,11 @@ def _section(kind: type[Pass]) -> Iterator[str]:
         if sentences:
             yield f"{title} the original:"
             yield "\n".join(f"- {each}" for each in sentences)
+
+
+def _breakable(pipeline: str) -> str:
+    """Spaces after commas mean nothing in pipeline text, and let a table cell wrap."""
+    return pipeline.replace(",", ", ")
 
 
 def _codes(words: Iterable[str]) -> str:

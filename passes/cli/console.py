@@ -32,23 +32,33 @@ _IN_ASCII = {"→": "->", "×": "x", "·": "*", "…": "...", "−": "-", "–":
 class Commands(click.Group):
     """Turns whatever goes wrong in a command into one message and an exit status."""
 
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        with _errors_as_messages():
+            return super().parse_args(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
-        try:
-            with warnings.catch_warnings():
-                warnings.showwarning = lambda message, *_: complain(f"Warning: {message}")
-                return super().invoke(ctx)
-        except (click.ClickException, click.exceptions.Exit):
-            raise
-        except KeyboardInterrupt:
-            complain("Interrupted.")
-            raise click.exceptions.Exit(INTERRUPTED) from None
-        except Error as error:
-            complain(f"Error: {error}")
-        except Exception as error:
-            frame = traceback.extract_tb(error.__traceback__)[-1]
-            place = f"{Path(frame.filename).name}, line {frame.lineno}"
-            complain(f"Error: Unexpected {type(error).__name__} in {place}: {error}")
-        raise click.exceptions.Exit(BAD_INPUT)
+        with _errors_as_messages(), warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_: complain(f"Warning: {message}")
+            return super().invoke(ctx)
+
+
+@contextmanager
+def _errors_as_messages() -> Iterator[None]:
+    try:
+        yield
+    except (click.ClickException, click.exceptions.Exit, BrokenPipeError):
+        raise  # Click deals with these. Only its own help text can still meet a closed pipe.
+    except KeyboardInterrupt:
+        complain("Interrupted.")
+        raise click.exceptions.Exit(INTERRUPTED) from None
+    except Exception as error:
+        complain(f"Error: {error if isinstance(error, Error) else _unexpected(error)}")
+        raise click.exceptions.Exit(BAD_INPUT) from None
+
+
+def _unexpected(error: Exception) -> str:
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    return f"Unexpected {type(error).__name__} in {Path(frame.filename).name}, line {frame.lineno}: {error}"
 
 
 def print_version(ctx: click.Context, _: click.Parameter, asked: bool) -> None:

@@ -25,6 +25,9 @@ class _Span:
 class Rewriter(Editor):
     """Edit first, then close what was done with `phase` or `step`. A node pass's step is closed for it."""
 
+    _step: _Span
+    _phase: _Span
+
     def __init__(self, graph: Graph, progress: Progress | None = None) -> None:
         super().__init__(graph)
         self.pass_name = ""
@@ -104,8 +107,8 @@ class Rewriter(Editor):
 
     def _begin_step(self, start: Snapshot) -> None:
         self._log.clear()
-        self._step: _Span = _Span(self.graph, start, 0)
-        self._phase: _Span = _Span(self.graph, start, 0)
+        self._step = _Span(self.graph, start, 0)
+        self._phase = _Span(self.graph, start, 0)
         self._phases: list[Phase] = []
         self._findings: list[Finding] = []
 

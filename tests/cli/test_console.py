@@ -23,6 +23,15 @@ def test_version(command):
     assert re.fullmatch(r"passes \(pass-workbench\) \d+\.\d+\S*\n", command("--version").stdout)
 
 
+def test_a_full_disk_gets_one_line(command, monkeypatch):
+    def say(_):
+        raise passes.Error("Cannot write the output.")
+
+    monkeypatch.setattr("passes.cli.console.say", say)
+    result = command("--version")
+    assert (result.exit_code, result.stderr) == (2, "Error: Cannot write the output.\n")
+
+
 @pytest.mark.parametrize("encoding", ["ascii", "cp1252", "latin-1"])
 def test_a_narrow_console_gets_what_it_can_show(command, encoding):
     save_with_identity("卷积")
