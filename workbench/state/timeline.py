@@ -57,7 +57,8 @@ class Timeline:
         return self._stages[index]
 
     def stages(self, *, compute: bool = True) -> list[Stage]:
-        self.stage(len(self.slots) - 1, compute=compute)
+        if self.slots:
+            self.stage(len(self.slots) - 1, compute=compute)
         return list(self._stages)
 
     @cached_property
