@@ -39,6 +39,8 @@ from passes.ir.builders import KernelBuilder, OperatorBuilder
 from passes.ir.expressions import to_text as expression_text
 from passes.plugins import PluginError, Plugins, PluginState, load_plugins, registry
 
+__version__ = "0.1.0"
+
 __all__ = [
     "Applied",
     "Axis",

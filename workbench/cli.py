@@ -1,45 +1,95 @@
-"""The command ``pass-workbench``."""
+"""The command ``pass-workbench``. It serves the page, unless its first word names another command."""
 
-import logging
+import signal
+import threading
 import webbrowser
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import click
-import waitress
 
 import passes
-from workbench.page import create_app
+from workbench import server
 from workbench.state.address import Address
 from workbench.state.bench import Bench
 
-HOST = "127.0.0.1"
-DEFAULT_PORT = 8050
+DEFAULT_PORTS = range(8050, 8100)
 
 
 class BadInput(click.ClickException):
     exit_code = 2
 
 
-@click.command()
+class Commands(click.Group):
+    """Runs `serve` when no command is named, and turns bad input into one message."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        is_own = args and args[0] in (*self.commands, *ctx.help_option_names, "--version")
+        return super().parse_args(ctx, args if is_own else ["serve", *args])
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        options = (each for each in (*serve.params, *self.get_params(ctx)) if isinstance(each, click.Option))
+        with formatter.section("Options"):
+            formatter.write_dl([record for each in options if (record := each.get_help_record(ctx))])
+        self.format_commands(ctx, formatter)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except passes.Error as error:
+            raise BadInput(str(error)) from None
+
+
+@click.group(
+    "pass-workbench",
+    cls=Commands,
+    subcommand_metavar="[PATHS]... | COMMAND ...",
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(passes.__version__, message="pass-workbench %(version)s")
+def main() -> None:
+    """Step through compiler passes in the browser, on an example or on the graph files at PATHS."""
+
+
+@main.command()
 @click.argument("paths", nargs=-1, type=click.Path(exists=True, path_type=Path))
 @click.option("-p", "--pipeline", help="Passes to apply, such as infer-shape,split-shape-n.")
-@click.option("--port", type=click.IntRange(0, 65535), default=DEFAULT_PORT, show_default=True)
+@click.option(
+    "--port", type=click.IntRange(0, 65535), help=f"By default the first free one from {DEFAULT_PORTS[0]}."
+)
+@click.option(
+    "--host",
+    default=server.LOOPBACK,
+    show_default=True,
+    help="Where to listen. Beyond this machine, visitors need the token in the printed address.",
+)
 @click.option("--no-browser", is_flag=True, help="Do not open the page.")
-def main(paths: tuple[Path, ...], pipeline: str | None, port: int, no_browser: bool) -> None:
-    """Open the workbench on an example, or on the graph files at PATHS."""
+def serve(
+    paths: tuple[Path, ...], pipeline: str | None, port: int | None, host: str, no_browser: bool
+) -> None:
+    """Open the workbench. This is what happens when no command is named."""
     bench = Bench(paths, pipeline)
-    try:
+    with (
+        _until_interrupted(),
+        server.start(bench, host, DEFAULT_PORTS if port is None else [port]) as running,
+    ):
         bench.view(Address())
-        server = waitress.create_server(create_app(bench).server, host=HOST, port=port, threads=8)
-    except passes.Error as error:
-        raise BadInput(str(error)) from None
-    except OSError as error:
-        raise BadInput(
-            f"Cannot listen on port {port}: {error.strerror}. Choose another with --port."
-        ) from None
-    logging.getLogger("waitress.queue").setLevel(logging.ERROR)
-    url = f"http://{HOST}:{server.effective_port}/"
-    click.echo(f"Pass Workbench is at {url} (Ctrl-C stops it)")
-    if not no_browser:
-        webbrowser.open(url)
-    server.run()
+        click.echo(f"Pass Workbench is at {running.url} (Ctrl-C stops it)")
+        if not no_browser:
+            # A browser in the terminal would not return until it is closed.
+            threading.Thread(target=webbrowser.open, args=(running.url,), daemon=True).start()
+        running.wait()
+
+
+@contextmanager
+def _until_interrupted() -> Iterator[None]:
+    """Ctrl-C, and a service manager's signal, are the ordinary ways to stop."""
+    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    except KeyboardInterrupt:
+        click.echo("\nPass Workbench has stopped.")
+    finally:
+        signal.signal(signal.SIGTERM, previous)

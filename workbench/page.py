@@ -4,6 +4,7 @@ from pathlib import Path
 
 from dash import Dash, html
 
+from workbench import guards
 from workbench.panels import help, inspector, navigator, panes, pipeline, stepper, toolbar
 from workbench.state.bench import Bench
 
@@ -16,7 +17,8 @@ def _divider(resizes: str) -> html.Div:
     return html.Div(className="divider", **{"data-resizes": resizes})  # type: ignore[arg-type]
 
 
-def create_app(bench: Bench) -> Dash:
+def create_app(bench: Bench, token: str | None = None) -> Dash:
+    """With a token it serves whoever has that; without one, only this machine."""
     app = Dash(
         __name__,
         assets_folder=str(ASSETS),
@@ -32,4 +34,5 @@ def create_app(bench: Bench) -> Dash:
     )
     for panel in (navigator, toolbar, pipeline, stepper, panes, inspector):
         panel.register(app, bench)
+    guards.protect(app.server, token, app.csp_hashes())
     return app

@@ -2,16 +2,14 @@
 
 import os
 import shutil
-import threading
 from contextlib import ExitStack
 
 import pytest
 from playwright.sync_api import Error as PlaywrightError
 from playwright.sync_api import expect, sync_playwright
-from werkzeug.serving import make_server
 
 from tests.support.page import Workbench
-from workbench.page import create_app
+from workbench import server
 from workbench.state.bench import Bench
 
 _BROWSERS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
@@ -39,14 +37,7 @@ def browser():
 def serve():
     """Starts a server for a `Bench`, and returns its URL."""
     with ExitStack() as cleanup:
-
-        def start(bench):
-            server = make_server("127.0.0.1", 0, create_app(bench).server, threaded=True)
-            threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
-            cleanup.callback(server.shutdown)
-            return f"http://127.0.0.1:{server.port}/"
-
-        yield start
+        yield lambda bench: cleanup.enter_context(server.start(bench)).url
 
 
 @pytest.fixture

@@ -32,6 +32,10 @@ class Jobs:
         finally:
             self._running.pop(name, None)
 
+    def cancel_all(self) -> None:
+        for job in list(self._running.values()):
+            job.cancelled = True
+
     def find(self, name: str) -> Job:
         """A job that has ended reads as one with nothing to do."""
         return self._running.get(name) or Job()
