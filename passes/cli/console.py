@@ -1,6 +1,5 @@
 """What every command shares: its options, its output, and its exit status."""
 
-import importlib.metadata
 import json
 import os
 import re
@@ -14,6 +13,7 @@ from typing import Any, TextIO
 
 import click
 
+from passes import __version__
 from passes.errors import Error
 
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
@@ -63,20 +63,8 @@ def _unexpected(error: Exception) -> str:
 
 def print_version(ctx: click.Context, _: click.Parameter, asked: bool) -> None:
     if asked:
-        try:
-            version = importlib.metadata.version("pass-workbench")
-        except importlib.metadata.PackageNotFoundError:
-            version = _checkout_version()
-        say([f"passes (pass-workbench) {version}"])
+        say([f"passes (pass-workbench) {__version__}"])
         ctx.exit()
-
-
-def _checkout_version() -> str:
-    import tomllib
-
-    with suppress(OSError), (Path(__file__).parents[2] / "pyproject.toml").open("rb") as stream:
-        return str(tomllib.load(stream)["project"]["version"])
-    return "of unknown version"
 
 
 @contextmanager
