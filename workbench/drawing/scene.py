@@ -1,7 +1,7 @@
 """One layout for many graphs: that of their union, so that stepping moves nothing that survives."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -23,8 +23,14 @@ class Union:
     edges: tuple[tuple[int, int], ...]
 
 
-def union_of(graph: Graph, stages: Iterable[Stage], scope: str) -> Union:
-    versions = list(_versions(graph, stages, scope))
+def versions_of(graph: Graph, stages: Iterable[Stage], scope: str) -> list[Node]:
+    """The nodes of one scope of a graph, and each version of them that these stages go on to make."""
+    parts = (part for stage in stages for step in stage.steps for part in (*step.phases, step))
+    made = (change.after for part in parts for change in part.changes.values())
+    return [*graph.nodes_in(scope), *(node for node in made if node and node.scope == scope)]
+
+
+def union_of(versions: Sequence[Node]) -> Union:
     usual = _usual_width(versions)
     widths: dict[int, float] = {}
     sources: dict[int, dict[int, None]] = defaultdict(dict)
@@ -46,16 +52,6 @@ def _usual_width(nodes: Sequence[Node]) -> float:
     # A label starts under the middle of its node and may run on into the gap beside it.
     needs = (max(labels.text_width(node) + 14, labels.label_width(node) - 18) for node in nodes)
     return min(round(max(_NARROWEST, *needs, 0)), NODE_WIDTH)
-
-
-def _versions(graph: Graph, stages: Iterable[Stage], scope: str) -> Iterator[Node]:
-    yield from graph.nodes_in(scope)
-    for stage in stages:
-        for step in stage.steps:
-            for part in (*step.phases, step):
-                yield from (
-                    each.after for each in part.changes.values() if each.after and each.after.scope == scope
-                )
 
 
 class Scene:
@@ -88,8 +84,5 @@ class Scene:
 
     def first(self) -> int | None:
         """A node of the top row, near the trunk."""
-        return (
-            int(self._ids[np.lexsort((np.abs(self._points[:, 0]), self._points[:, 1]))[0]])
-            if len(self)
-            else None
-        )
+        xs, ys = self._points.T
+        return int(self._ids[np.lexsort((np.abs(xs), ys))[0]]) if len(self) else None

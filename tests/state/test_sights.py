@@ -1,0 +1,68 @@
+import pytest
+
+import passes
+from passes import OperatorBuilder
+from workbench.drawing.folding import scopes_of
+from workbench.state.address import Address
+from workbench.state.bench import Bench
+from workbench.state.frames import frame
+from workbench.state.jobs import Job
+from workbench.state.navigation import navigate
+
+
+@pytest.fixture
+def bench(tmp_path):
+    build = OperatorBuilder()
+    node = mask = build.data("x", [4])
+    for layer in range(20):
+        node = build.op(
+            "Add", node, build.const(f"bias{layer}", [1.0] * 4, "float32"), name=f"/net/{layer}/dense/add"
+        )
+        node = build.op("Relu", node, name=f"/net/{layer}/dense/relu")
+        node = build.op("Mul", node, mask, name=f"/net/{layer}/mask")
+    passes.save(build.outputs(node), tmp_path / "net.json")
+    return Bench([tmp_path / "net.json"], "infer-shape")
+
+
+def drawn(bench, query, *actions, kind="box"):
+    arrival = navigate(bench, Address.parse(query), actions, Job(), frame)
+    assert not arrival.error
+    return [each["data"] for each in arrival.drawn["after"] if kind in each["classes"].split()]
+
+
+def labels(boxes):
+    return {box["name"]: box["label"] for box in boxes}
+
+
+def test_name_scopes():
+    assert scopes_of("/a/b/c") == ["/a/", "/a/b/"]
+    assert scopes_of("plain") == scopes_of("ends/") == []
+
+
+def test_folding_hides_each_layer_with_its_weights_and_marks_the_one_that_changes(bench):
+    boxes = labels(drawn(bench, "lens=fold&at=1.1"))
+    assert len(boxes) == 22
+    assert boxes["/net/0/"] == "~ 4 nodes ▸"
+    assert boxes["/net/1/"] == "4 nodes ▸"
+
+
+def test_a_box_opens_one_level_and_a_selection_opens_all_around_it(bench):
+    boxes = labels(drawn(bench, "lens=fold", {"do": "unfold", "scope": "/net/3/"}))
+    assert (boxes["/net/3/dense/"], boxes["/net/3/mask"]) == ("3 nodes ▸", "Mul")
+    assert "/net/0/dense/add" in labels(drawn(bench, "lens=fold&node=2"))
+
+
+def test_a_neighbourhood_reaches_two_edges_and_leaves_stubs(bench):
+    assert set(labels(drawn(bench, "lens=near&node=1"))) == {
+        "bias0",
+        "/net/0/dense/add",
+        "x",
+        "/net/0/dense/relu",
+    }
+    assert "↓ 20 nodes" in [stub["label"] for stub in drawn(bench, "lens=near&node=1", kind="stub")]
+
+
+def test_a_long_edge_is_a_stub_that_leads_to_its_other_end(bench):
+    assert {
+        (stub["label"], stub["node"]) for stub in drawn(bench, "", kind="stub") if "↑" in stub["label"]
+    } == {("↑ x", 0)}

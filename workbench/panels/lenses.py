@@ -1,0 +1,44 @@
+"""The buttons in the corner of the panes: fit, fold by name scope, and show only a neighbourhood."""
+
+from dash import Dash, html
+
+from workbench.drawing.folding import scopes_of
+from workbench.panels.parts import Children, button, does, draw_region
+from workbench.state.bench import Bench
+from workbench.state.sights import LENS
+from workbench.state.view import View
+
+
+def layout() -> html.Div:
+    fit = html.Button("fit", id="fit-graph", className="tool", title="Fit the graph into the panes (f)")
+    return html.Div([html.Span(id="lenses"), fit], className="pane-tools")
+
+
+def _switch(view: View, lens: str, label: str, hint: str) -> html.Button:
+    is_on = view.address.get(LENS) == lens
+    return button(
+        label,
+        does("set", lens=None if is_on else lens, unfolded=None),
+        "tool on" if is_on else "tool",
+        hint,
+        id=f"lens-{lens}",
+    )
+
+
+def render(view: View) -> Children:
+    timeline, lens = view.timeline, view.address.get(LENS)
+    has_scopes = timeline.cache.get(
+        ("has name scopes", timeline.source.key),
+        lambda: any(scopes_of(node.name) for node in timeline.input.nodes),
+        lambda _: 1,
+    )
+    switches = []
+    if has_scopes or lens == "fold":
+        switches.append(_switch(view, "fold", "fold", "Fold by name scope. Click a box to open it."))
+    if view.of_interest or lens == "near":
+        switches.append(_switch(view, "near", "near", "Show only the neighbourhood of the selected node"))
+    return switches
+
+
+def register(app: Dash, bench: Bench) -> None:
+    draw_region(app, bench, "lenses", render)

@@ -1,0 +1,119 @@
+"""How a moment is drawn: whole, folded by name scope, or only the neighbourhood of one node."""
+
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass
+
+from passes import Graph, Node, NodeChange, Stage
+from workbench.drawing.folding import Folding, fold, scopes_of
+from workbench.drawing.layout import lay_out
+from workbench.drawing.scene import Scene, union_of, versions_of
+from workbench.state.actions import Request, action
+from workbench.state.address import INPUT, RESULT, Address
+from workbench.state.timeline import SMALL_GRAPH
+from workbench.state.view import View
+
+LENS = "lens"
+"""The key of the address that holds ``fold`` or ``near``."""
+_NEIGHBOURS = 40
+_HOPS = 2
+_NOTHING_FOLDED = Folding({}, {})
+
+
+@dataclass(frozen=True)
+class Sight:
+    scene: Scene
+    before: Graph
+    after: Graph
+    changes: Mapping[int, NodeChange]
+    folding: Folding = _NOTHING_FOLDED
+
+
+def sight_of(view: View) -> Sight:
+    moment, lens = view.moment, view.address.get(LENS)
+    if lens == "fold":
+        return _folded(view)
+    near = view.of_interest if lens == "near" else None
+    return Sight(
+        _scene(view, _neighbourhood(view, near)) if near else scene_of(view),
+        moment.before,
+        moment.after,
+        moment.changes,
+    )
+
+
+def scene_of(view: View) -> Scene:
+    """One scene serves a whole pass, or on a small graph the whole run."""
+    return view.timeline.cache.get(("scene", _span(view)), lambda: _scene(view, _versions(view)), _weight)
+
+
+def _span(view: View) -> Hashable:
+    index = _shared_stage(view)
+    return view.timeline.key(index), index, view.scope
+
+
+def _shared_stage(view: View) -> int:
+    timeline = view.timeline
+    if not timeline.is_small:
+        return view.position.stage
+    changes = (
+        change for stage in timeline.stages() for step in stage.steps for change in step.changes.values()
+    )
+    fits = len(timeline.input) + sum(change.before is None for change in changes) <= SMALL_GRAPH
+    return RESULT if fits else view.position.stage
+
+
+def _versions(view: View) -> list[Node]:
+    index = _shared_stage(view)
+    stages: list[Stage] = view.timeline.stages() if index == RESULT else []
+    if index not in (INPUT, RESULT) and view.moment.stage:
+        stages = [view.moment.stage]
+    return versions_of(stages[0].before if stages else view.timeline.input, stages, view.scope)
+
+
+def _scene(view: View, versions: list[Node]) -> Scene:
+    view.timeline.job.report("Laying out the graph")
+    union = union_of(versions)
+    # Passes that change no edge have the same union, and so share the layout.
+    return view.timeline.cache.get(
+        union, lambda: Scene(union, lay_out(dict(union.widths), union.edges)), _weight
+    )
+
+
+def _weight(scene: Scene) -> int:
+    return 10 + len(scene) // 2
+
+
+def _neighbourhood(view: View, centre: Node) -> list[Node]:
+    graphs = (view.moment.before, view.moment.after)
+    near = {centre.id: None}
+    for _ in range(_HOPS):
+        for node in list(near):
+            for graph in graphs:
+                around = graph.predecessors(node) + graph.successors(node) if node in graph else []
+                near.update(dict.fromkeys(each.id for each in around[: max(_NEIGHBOURS - len(near), 0)]))
+    return [found for node in sorted(near) for graph in graphs if (found := graph.get(node))]
+
+
+def _opened(view: View) -> frozenset[str]:
+    around_selection = scopes_of(view.selected.name) if view.selected else []
+    return frozenset((*view.address.get("unfolded").splitlines(), *around_selection))
+
+
+def _folded(view: View) -> Sight:
+    opened, moment = _opened(view), view.moment
+
+    def build() -> tuple[Folding, Scene]:
+        versions = _versions(view)
+        folding = fold(versions, opened)
+        return folding, _scene(view, folding.nodes(versions))
+
+    key = ("folding", _span(view), opened)
+    folding, scene = view.timeline.cache.get(key, build, lambda built: 10 + len(built[0].box_of) // 4)
+    before, after = (folding.graph(graph, view.scope) for graph in (moment.before, moment.after))
+    return Sight(scene, before, after, folding.changes(moment.changes, before, after), folding)
+
+
+@action("unfold")
+def _unfold(request: Request) -> Address:
+    address = request.view.address
+    return address.changed(unfolded="\n".join([*address.get("unfolded").splitlines(), request.text("scope")]))
