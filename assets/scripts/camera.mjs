@@ -1,11 +1,13 @@
 // Where the panes look. Boxes are [left, top, right, bottom] of node centres, in the layout's pixels.
 
 const READABLE_ZOOM = 0.66;
+/** Seeing a small graph whole is worth slightly smaller type. */
+const WHOLE_GRAPH_ZOOM = 0.6;
 const CLOSE_ZOOM = 0.9;
 const LARGEST_ZOOM = 1.1;
 
 /** With room for the nodes themselves, for the pane's title above and for edge labels on the right. */
-const padded = ([left, top, right, bottom]) => [left - 85, top - 52, right + 115, bottom + 30];
+const padded = ([left, top, right, bottom]) => [left - 82, top - 52, right + 100, bottom + 30];
 
 function size(panes) {
   const all = Object.values(panes);
@@ -53,8 +55,8 @@ export function aim(panes, { camera, bounds }, isNewScene) {
   const { focus, anchor } = camera;
   const target = zoomToFit(panes, focus) >= READABLE_ZOOM ? focus : [...anchor, ...anchor];
   const current = panes.before.zoom();
-  if (!isNewScene && current >= READABLE_ZOOM && inView(panes, target)) return;
-  if (zoomToFit(panes, bounds) >= READABLE_ZOOM) return fit(panes, bounds);
+  if (!isNewScene && current >= WHOLE_GRAPH_ZOOM && inView(panes, target)) return;
+  if (zoomToFit(panes, bounds) >= WHOLE_GRAPH_ZOOM) return fit(panes, bounds);
   const wished = isNewScene || current < READABLE_ZOOM ? CLOSE_ZOOM : current;
   const zoom = Math.max(READABLE_ZOOM, Math.min(wished, zoomToFit(panes, target)));
   look(panes, keptInside(panes, target, bounds, zoom), zoom);

@@ -29,6 +29,7 @@ export async function attach(styles) {
   panes.before.on("viewport", moved);
   panes.before.on("resize", () => frame && aim(panes, frame, false));
   byId("overview").onclick = jump;
+  byId("fit-graph").onclick = fitGraph;
 }
 
 export function restyle() {
@@ -53,10 +54,12 @@ function link(leader, follower) {
 function listen(cy) {
   const container = cy.container();
   cy.on("tap", ({ target }) => {
-    if (target !== cy) act({ do: "select", node: target.data("node") });
-    else if (frame?.selected !== null) act({ do: "select", node: null });
+    if (target === cy) frame?.selected !== null && act({ do: "select", node: null });
+    // A box that stands for a folded name scope has a negative number.
+    else if (target.data("node") < 0) act({ do: "unfold", scope: target.data("name") });
+    else act({ do: "select", node: target.data("node") });
   });
-  cy.on("dbltap", ".box", ({ target }) => act({ do: "enter", node: target.data("node") }));
+  cy.on("dbltap", ".box", ({ target }) => target.data("node") >= 0 && act({ do: "enter", node: target.data("node") }));
   cy.on("mouseover", "node", ({ target }) => {
     container.title = target.data("name") ?? "Go to the other end";
     container.style.cursor = "pointer";

@@ -100,7 +100,8 @@ class _Parser:
     def _words(self) -> list[str]:
         words = [self._word()]
         while self._take(r"\s*,"):
-            if self._take(r"(?=\s*[\w-]+=)"):
+            # A list may hold pairs, as in hints=s0=8,s1=128.
+            if "=" not in words[0] and self._take(r"(?=\s*[\w-]+=)"):
                 raise self._error("Options are separated by spaces, not commas.")
             words.append(self._word())
         return words

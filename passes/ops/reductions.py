@@ -46,8 +46,10 @@ _REDUCERS |= {f"{op}D": reducer for op, reducer in _REDUCERS.items()} | {
 
 def _reduced_axes(call: Call) -> _Axes:
     """A repeated axis counts once. No axes mean none, or all if ``noop_with_empty_axes`` is false."""
-    rank, keeps_all = len(call.shape(0)), call.attr("noop_with_empty_axes", True)
-    is_left_out = "noop_with_empty_axes" in call.attrs and not call.op.endswith("D") and not call.optional(1)
+    # In real dumps, the twins that take their axes as an attribute reduce everything when it is empty.
+    takes_attribute = call.op.endswith("D")
+    rank, keeps_all = len(call.shape(0)), call.attr("noop_with_empty_axes", not takes_attribute)
+    is_left_out = "noop_with_empty_axes" in call.attrs and not takes_attribute and not call.optional(1)
     named = () if is_left_out else call.argument(1, "axes")
     return tuple(sorted({axis_in(rank, axis) for axis in named}) if named or keeps_all else range(rank))
 

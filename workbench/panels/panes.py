@@ -6,6 +6,7 @@ import dash_cytoscape
 from dash import Dash, html
 
 from passes import Graph
+from workbench.panels import lenses
 from workbench.panels.axes import kernel_chip
 from workbench.panels.parts import Children, button, does, draw_region, muted
 from workbench.state.bench import Bench
@@ -40,7 +41,7 @@ def layout() -> html.Div:
         className="overview",
         title="The whole graph, with its changes marked. Click to go there.",
     )
-    return html.Div([_pane("before"), divider, _pane("after"), overview], className="panes")
+    return html.Div([_pane("before"), divider, _pane("after"), overview, lenses.layout()], className="panes")
 
 
 def _breadcrumb(view: View, graph: Graph) -> list[Children]:
@@ -88,5 +89,6 @@ def legend(side: str, view: View) -> Children:
 
 
 def register(app: Dash, bench: Bench) -> None:
+    lenses.register(app, bench)
     for side in SIDES:
         draw_region(app, bench, f"{side}-legend", partial(legend, side))
