@@ -29,8 +29,8 @@ class Position:
         return cls(RESULT if text == "result" else INPUT)
 
 
-SOURCE_KEYS = ("example", "open", "upload")
-"""A built-in example, a file under the paths given at start, or a file that was uploaded."""
+SOURCE_KEYS = ("example", "open", "upload", "compare", "inside")
+"""The keys that name a source. `sources.kinds` has the function that finds each."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +45,11 @@ class Address:
 
     def __str__(self) -> str:
         return "?" + urlencode(self.query, safe=",/{}=():")
+
+    @property
+    def nested(self) -> str:
+        """As the value of a key in another address."""
+        return str(self).removeprefix("?")
 
     def get(self, key: str, default: str = "") -> str:
         return self.query.get(key, default)

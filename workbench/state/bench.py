@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import passes
-from passes import Graph
 from workbench.state.address import Address
 from workbench.state.cache import Cache
 from workbench.state.jobs import Job, Jobs
-from workbench.state.sources import Source, Sources
+from workbench.state.sources import kinds
+from workbench.state.sources.lookup import Lookup
+from workbench.state.sources.paths import GivenPaths
 from workbench.state.timeline import Timeline
 from workbench.state.uploads import Uploads, default_folder
 from workbench.state.view import View
@@ -21,7 +22,7 @@ class Bench:
         self, paths: Sequence[Path] = (), pipeline: str | None = None, uploads: Uploads | None = None
     ) -> None:
         self.uploads = uploads or Uploads(default_folder())
-        self.sources = Sources(paths, self.uploads)
+        self.paths = GivenPaths(paths)
         self.cache = Cache(CACHED_NODES)
         self.jobs = Jobs()
         self._pipeline = pipeline
@@ -29,13 +30,15 @@ class Bench:
     def view(self, address: Address, job: Job | None = None) -> View:
         """Resolve an address, filling in what it leaves open. A bad one raises `passes.Error`."""
         job = job or Job()
+        lookup = self.lookup(job)
         if address.source is None:
-            address = self.sources.start().changed(p=self._pipeline).changed(**address.query)
+            address = kinds.start(lookup).changed(p=self._pipeline).changed(**address.query)
         elif address.source[0] == "open" and address.pipeline is None:
             address = address.changed(p=self._pipeline)
         assert address.source is not None
-        source = self.sources.find(*address.source)
-        graph = self._graph(source, job)
+        source = kinds.KINDS[address.source[0]](address, lookup)
+        job.report(f"Reading {source.title}")
+        graph = lookup.graph(source.key, source.load)
         registry = passes.registry()
         text = source.pipeline if address.pipeline is None else address.pipeline
         timeline = Timeline(
@@ -44,6 +47,5 @@ class Bench:
         position = timeline.nearest(address.position) if address.position else timeline.opening()
         return View(address.changed(at=position), timeline, position, registry)
 
-    def _graph(self, source: Source, job: Job) -> Graph:
-        job.report(f"Reading {source.title}")
-        return self.cache.get(("graph", source.key), source.load, lambda graph: 100 + len(graph))
+    def lookup(self, job: Job | None = None) -> Lookup:
+        return Lookup(self.paths, self.uploads, self.cache, job or Job(), lambda each: self.view(each, job))

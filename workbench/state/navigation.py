@@ -6,7 +6,7 @@ from typing import Any, Generic, TypeVar
 
 import passes
 from passes import examples
-from workbench.state import pipeline_edits  # noqa: F401  (registers its actions)
+from workbench.state import compare_actions, pipeline_edits  # noqa: F401  (registers its actions)
 from workbench.state.actions import ACTIONS, Request
 from workbench.state.address import Address
 from workbench.state.bench import Bench

@@ -1,0 +1,154 @@
+"""The menus that open a story, a file or an example, or compare what is open with one."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from dash import Dash, Input, Output, State, dcc, html, no_update
+
+import passes
+from passes import examples
+from workbench.panels.parts import ADDRESS, Children, does, empty, menu, menu_item
+from workbench.state.address import Address
+from workbench.state.bench import Bench
+from workbench.state.sources.files import story_at
+from workbench.state.sources.shelves import FILE_KEYS, Shelf
+from workbench.state.view import View
+from workbench.wording import count, shortened
+
+_LISTED = 200
+_IDENTIFYING_KEYS = (*FILE_KEYS, "example", "story", "dump")
+
+
+@dataclass(frozen=True)
+class Entry:
+    title: str
+    detail: str
+    address: Address
+
+
+def layout() -> html.Div:
+    return html.Div([html.Div(id="source-picker"), dcc.Store(id="source-picker-shows")])
+
+
+def _shelves(bench: Bench, view: View) -> list[Shelf]:
+    """The paths given at start, and the uploads or other archives that the view draws on."""
+    names = [("open", name) for name in bench.paths.by_name]
+    source = view.timeline.source
+    lookup = bench.lookup()
+    for address in (view.address, source.alone, *(slot.alone for slot in source.recorded[:1])):
+        if address and address.source and (address.source[0] == "upload" or "dump" in address.query):
+            names.append(address.source)
+    return [Shelf.named(kind, name, lookup) for kind, name in dict.fromkeys(names)]
+
+
+def _stories(shelf: Shelf) -> Iterator[Entry]:
+    for story in shelf.stories:
+        if len(story.stages) > 1:
+            span = f"{story.stages[0].label} to {story.stages[-1].label}"
+            detail = f"{story.role} · {count(len(story.stages), 'stage')}, {span}"
+            yield Entry(story.title, detail, shelf.address.changed(story=story.title))
+
+
+def _files(shelf: Shelf) -> Iterator[Entry]:
+    """Files that no story leads to come first."""
+    if not shelf.stories:
+        yield Entry(shelf.title, "", shelf.address)
+    for story in sorted(shelf.stories, key=lambda story: len(story.stages) > 1):
+        for dump in story.stages:
+            detail = f"✕ {dump.problem}" if dump.problem else f"{story.role} · {story.title}"
+            yield Entry(dump.name, detail, shelf.address.changed(dump=dump.name))
+
+
+def entries(bench: Bench, view: View) -> tuple[list[Entry], list[Entry]]:
+    """The stories and the files on offer."""
+    stories: list[Entry] = []
+    files: list[Entry] = []
+    for shelf in _shelves(bench, view):
+        try:
+            stories += _stories(shelf)
+            files += _files(shelf)
+        except passes.Error as error:
+            files.append(Entry(shelf.title, f"✕ {error}", shelf.address))
+    return stories, files
+
+
+def _current(bench: Bench, view: View) -> Address:
+    """The address of what is open, as the menu writes it."""
+    address = Address({key: value for key, value in view.address.query.items() if key in _IDENTIFYING_KEYS})
+    if address.source is None or address.source[0] not in FILE_KEYS or "dump" in address.query:
+        return address
+    shelf = Shelf.named(*address.source, bench.lookup())
+    if not shelf.stories:
+        return address
+    story = story_at(shelf, address)
+    if len(story.stages) > 1:
+        return address.changed(story=story.title)
+    return address.changed(story=None, dump=story.stages[0].name)
+
+
+def _section(heading: str, listed: list[Entry], action: str, current: Address | None = None) -> Children:
+    items = [
+        menu_item(each.title, each.detail, does(action, **each.address.query), each.address == current)
+        for each in listed[:_LISTED]
+    ]
+    more = len(listed) - len(items)
+    rest = [empty(f"… and {more:,} more. The address /?open=NAME opens any file.")] if more else []
+    return [html.H2(heading), *items, *rest] if items else []
+
+
+def _compare_menu(view: View, files: list[Entry]) -> html.Details:
+    source = view.timeline.source
+    recorded = [(source.input_label, source.alone), *((slot.label, slot.alone) for slot in source.recorded)]
+    is_story = "compare" not in view.address.query and source.input_label
+    stages = [Entry(label, "", alone) for label, alone in recorded if alone and is_story]
+    listed = {str(each.address) for each in stages}
+    browse = html.Button(
+        [
+            html.B("A file from this computer…"),
+            html.Small("It is compared with the graph in the right pane."),
+        ],
+        id="compare-file",
+        className="menu-item",
+    )
+    items = [
+        browse,
+        *_section("Stages", stages, "compare"),
+        *_section("Files", [each for each in files if str(each.address) not in listed], "compare"),
+    ]
+    return menu("Compare with…", items, "wide", id="compare-menu")
+
+
+def render(bench: Bench, view: View) -> Children:
+    stories, files = entries(bench, view)
+    shown = [
+        Entry(each.title, each.description, Address({"example": each.name})) for each in examples.catalogue()
+    ]
+    current = _current(bench, view)
+    items = [
+        *_section("Stories", stories, "open", current),
+        *_section("Files", files, "open", current),
+        *_section("Examples", shown, "open", current),
+    ]
+    title = view.timeline.source.title
+    label = html.Span(f"{shortened(title, 44)} ▾", title=title)
+    return [menu(label, items, "wide", id="source-menu"), _compare_menu(view, files)]
+
+
+def register(app: Dash, bench: Bench) -> None:
+    @app.callback(
+        Output("source-picker", "children"),
+        Output("source-picker-shows", "data"),
+        Input(ADDRESS, "data"),
+        State("source-picker-shows", "data"),
+        prevent_initial_call=True,
+    )
+    def redraw(address: str, shows: list[Any] | None) -> tuple[Children, Any]:
+        """The menus can be long, so a mere step leaves them alone."""
+        try:
+            view = bench.view(Address.parse(address))
+            source, versions = view.timeline.source, [shelf.key for shelf in _shelves(bench, view)]
+            wanted = [source.title, len(source.recorded), str(_current(bench, view)), *versions]
+            return (no_update, no_update) if wanted == shows else (render(bench, view), wanted)
+        except passes.Error:
+            return no_update, no_update

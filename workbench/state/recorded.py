@@ -1,0 +1,78 @@
+"""Stages that no pass made: a graph from a file, matched against the graph before it."""
+
+from dataclasses import dataclass, field, replace
+
+import passes
+from passes import Finding, Graph, Stage, analysis
+from workbench.state.address import Address
+from workbench.wording import count
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Recorded(Stage):
+    summary: analysis.Summary | None = field(default=None, repr=False)
+    """None if the file could not be read."""
+    matched: int = 0
+    guessed: frozenset[int] = field(default=frozenset(), repr=False)
+    """The nodes whose match is a guess, by their ids in `before`."""
+    verdict: str = ""
+    """The outcome in a sentence or two."""
+
+
+def counts_bookkeeping(address: Address) -> bool:
+    return address.get("diff") == "all"
+
+
+def compare(label: str, before: Graph, after: Graph, *, bookkeeping: bool) -> Recorded:
+    """One step with a phase for each group of changes, or no step if the graphs are equal."""
+    found = passes.diff(before, after, bookkeeping=bookkeeping)
+    stage = found.as_stage(label)
+    guessed = frozenset(each.before.id for each in found.matches if each.guess)
+    verdict = _verdict(found, len(guessed), bookkeeping)
+    steps = tuple(
+        replace(
+            step,
+            reason=f"{step.reason}. {verdict}" if step.reason else verdict,
+            phases=tuple(
+                replace(phase, reason=_group_reason(len(phase.changes), len(guessed & phase.changes.keys())))
+                for phase in step.phases
+            ),
+        )
+        for step in stage.steps
+    )
+    return Recorded(
+        label,
+        before,
+        stage.after,
+        steps,
+        summary=found.summary,
+        matched=len(found.matches),
+        guessed=guessed,
+        verdict=verdict,
+    )
+
+
+def unreadable(label: str, before: Graph, error: passes.Error) -> Recorded:
+    """It is no failure: the graph before it carries on, so that the later files still open."""
+    verdict = "This file cannot be read. The next one is compared with the last that could."
+    return Recorded(label, before, before, notices=(Finding("error", None, str(error)),), verdict=verdict)
+
+
+def is_unreadable(stage: Stage | None) -> bool:
+    return isinstance(stage, Recorded) and stage.summary is None
+
+
+def _verdict(found: analysis.Diff, guesses: int, bookkeeping: bool) -> str:
+    if not found.differs:
+        aside = "names and list order" if bookkeeping else "names, list order and bookkeeping"
+        return f"The graphs are equal, {aside} aside."
+    guessing = f", {guesses:,} of them by a guess" if guesses else ""
+    return (
+        f"Matched {len(found.matches):,} of {count(len(found.before), 'node')}{guessing}. "
+        "The n and p keys walk from change to change."
+    )
+
+
+def _group_reason(nodes: int, guesses: int) -> str:
+    guessing = f", {guesses:,} of them matched by a guess" if guesses else ""
+    return f"This group marks {count(nodes, 'node')}{guessing}."

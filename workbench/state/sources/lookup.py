@@ -1,0 +1,26 @@
+"""What a kind of source may use to find what an address names."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+
+from passes import Graph
+from workbench.state.address import Address
+from workbench.state.cache import Cache
+from workbench.state.jobs import Job
+from workbench.state.sources.paths import GivenPaths
+from workbench.state.uploads import Uploads
+from workbench.state.view import View
+
+
+@dataclass(frozen=True)
+class Lookup:
+    paths: GivenPaths
+    uploads: Uploads
+    cache: Cache
+    job: Job
+    view: Callable[[Address], View]
+    """Resolves another address, for a source that is built on other sources."""
+
+    def graph(self, key: Hashable, load: Callable[[], Graph]) -> Graph:
+        """The graph of the source with this key."""
+        return self.cache.get(("graph", key), load, lambda graph: 100 + len(graph))

@@ -1,0 +1,39 @@
+"""The paths given at start. Nothing outside them can be named."""
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import passes
+
+
+class GivenPaths:
+    def __init__(self, paths: Sequence[Path]) -> None:
+        self.given = tuple(path.resolve() for path in paths)
+        self.by_name: Mapping[str, Path] = {self.name_of(path): path for path in self.given}
+
+    def name_of(self, path: Path) -> str:
+        """The shortest ending that tells a given path from the others, such as ``old/model.onnx``."""
+        others = set(self.given) - {path}
+        for length in range(1, len(path.parts)):
+            if all(other.parts[-length:] != path.parts[-length:] for other in others):
+                return "/".join(path.parts[-length:])
+        return path.as_posix()
+
+    def find(self, name: str) -> Path:
+        """A given path by its name, or something in a given folder, with or without the folder's name."""
+        if name in self.by_name:
+            return self.by_name[name]
+        inner = [
+            (root, name.removeprefix(f"{label}/"))
+            for label, root in self.by_name.items()
+            if name.startswith(f"{label}/")
+        ]
+        for root, rest in (*inner, *((root, name) for root in self.given)):
+            try:
+                inside = Path(os.path.realpath(root / rest))
+                if inside.is_relative_to(root) and (inside.is_file() or inside.is_dir()):
+                    return inside
+            except (OSError, ValueError):
+                continue
+        raise passes.Error(f"There is no file {name!r} under the paths given at start.")

@@ -1,0 +1,44 @@
+"""What a source consists of."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+
+import passes
+from passes import Graph, Stage
+from workbench.state.address import Address
+from workbench.state.jobs import Job
+
+
+@dataclass(frozen=True)
+class Slot:
+    """A stage that is computed when it is first wanted, from the graph that the one before it left."""
+
+    key: Hashable
+    label: str
+    compute: Callable[[Graph, Job], Stage]
+    group: tuple[passes.Pass, ...] = ()
+    """Its passes; none if it was recorded and is only read."""
+    alone: Address | None = None
+    """Opens a recorded graph by itself."""
+    problem: str = ""
+    """Why it will not open, where that is known without reading it."""
+
+
+@dataclass(frozen=True)
+class Source:
+    key: Hashable
+    """Changes whenever the content may have."""
+    title: str
+    load: Callable[[], Graph]
+    pipeline: str = ""
+    description: str = ""
+    opens_at: str | None = None
+    """The pass whose first step is shown first, or if empty the first step of all. None shows the input."""
+    recorded: tuple[Slot, ...] = ()
+    """Stages that come before the pipeline's."""
+    input_label: str = ""
+    """The name of the first graph, where it is one of several recorded ones."""
+    alone: Address | None = None
+    """Opens the first of several recorded graphs by itself."""
+    trail: tuple[tuple[str, Address], ...] = ()
+    """For a nested kernel: the graphs around it, outermost first, each with its name."""
