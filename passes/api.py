@@ -16,7 +16,7 @@ def parse_pipeline(text: str, level: Level, *, known: Registry | None = None) ->
 def run(graph: Graph, pipeline: str | Pipeline, *, check: bool = False, known: Registry | None = None) -> Run:
     """Apply a pipeline. A pass that fails is the run's `error`; a bad pipeline or option raises.
 
-    With `check`, the input and each step are checked: see the run's `findings`, `checks` and `first_bad_step`.
+    With `check`, the input and each step are checked: see the run's `checks` and `findings`.
     """
     if isinstance(pipeline, str):
         pipeline = parse_pipeline(pipeline, graph.level, known=known)

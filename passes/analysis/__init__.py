@@ -10,6 +10,7 @@ from passes.analysis.node_history import Event, history
 from passes.analysis.overview import Conversion, conversions, dynamic_sources, op_counts
 from passes.analysis.parting import Parting, first_difference
 from passes.analysis.searching import search
+from passes.analysis.shrinking import Shrunk, shrink
 from passes.analysis.summary import ChangeGroup, Summary
 from passes.analysis.why_here import Verdict, passes_at
 from passes.analysis.why_order import Advice, what_would_help
@@ -26,6 +27,7 @@ __all__ = [
     "Event",
     "Match",
     "Parting",
+    "Shrunk",
     "StepCheck",
     "Summary",
     "Verdict",
@@ -41,5 +43,6 @@ __all__ = [
     "op_counts",
     "passes_at",
     "search",
+    "shrink",
     "what_would_help",
 ]

@@ -8,6 +8,7 @@ from passes.cli.diff import diff
 from passes.cli.listing import list_passes
 from passes.cli.run import run
 from passes.cli.show import show
+from passes.cli.shrink import shrink
 from passes.cli.storage_shape import storage_shape
 from passes.cli.why import why
 
@@ -17,7 +18,7 @@ __all__ = ["main"]
 @click.group(
     "passes",
     cls=Commands,
-    commands=[list_passes, show, run, why, diff, convert, storage_shape],
+    commands=[list_passes, show, run, why, shrink, diff, convert, storage_shape],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.option(

@@ -25,6 +25,7 @@ from passes.transforms import built_in
 @click.argument("file")
 @click.option("-p", "--pipeline", required=True, help="Passes joined by commas, as in a,b{option=1}.")
 @click.option("-o", "--output", metavar="OUT", help="Write the last good graph here (.json or .txt).")
+@click.option("--check", is_flag=True, help="Check each step: its invariants, and values before and after.")
 @click.option("--why", "with_why", is_flag=True, help="Tell why each pass declined the nodes that it did.")
 @plugin_option
 @all_option
@@ -33,6 +34,7 @@ def run(
     file: str,
     pipeline: str,
     output: str | None,
+    check: bool,
     with_why: bool,
     plugins: tuple[str, ...],
     everything: bool,
@@ -42,7 +44,7 @@ def run(
     graph = load(file)
     with prints_to_stderr():
         known = load_plugins(plugins)
-        result = api.run(graph, pipeline, known=known)
+        result = api.run(graph, pipeline, check=check, known=known)
         reached = zip(result.stages, result.pipeline.groups, strict=False)
         explanations = [explain_stage(stage, group, known) for stage, group in reached if with_why]
     if output is not None:
@@ -57,6 +59,7 @@ def run(
             say([f"Wrote {output}."])
     if result.error:
         complain(_failure_message(result, result.error, output))
+    if result.error or any(finding.severity == "error" for finding in result.check_findings):
         click.get_current_context().exit(FAILED)
 
 

@@ -1,14 +1,15 @@
 """A run, as JSON and as lines for people."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict
 from itertools import zip_longest
 from typing import Any, NamedTuple, get_args
 
 from passes.cli.console import left_out
 from passes.cli.describe import SIGNS, axis_table_text, change_text
 from passes.cli.why import explanation_lines
-from passes.engine import Failure, Finding, Run, Severity, Stage, Step
+from passes.engine import Failure, Finding, Run, Severity, Stage, Step, StepCheck
 from passes.errors import count
 
 
@@ -24,13 +25,15 @@ def document(run: Run) -> dict[str, Any]:
         "pipeline": str(run.pipeline),
         "nodes_before": len(run.input),
         "nodes_after": len(run.graph),
-        "steps": [_step(step) for step in run.steps],
+        "steps": [_step(step, run.checks.get(step)) for step in run.steps],
         "findings": [_finding(finding) for finding in run.findings],
+        "input_findings": [_finding(finding) for finding in run.input_findings],
+        "first_bad_step": _first_bad_number(run),
         "error": _failure(run.error, run.stages[-1]) if run.error else None,
     }
 
 
-def _step(step: Step) -> dict[str, Any]:
+def _step(step: Step, check: StepCheck | None = None) -> dict[str, Any]:
     changes = step.changes.values()
     return {
         "pass": step.pass_name,
@@ -39,8 +42,27 @@ def _step(step: Step) -> dict[str, Any]:
         "reason": step.reason,
         "phases": [phase.title for phase in step.phases],
         **{mark: [change.node.name for change in changes if change.mark == mark] for mark in SIGNS},
-        "findings": [_finding(finding) for finding in step.findings],
+        "findings": [_finding(finding) for finding in _findings_of(step, check)],
+        "check": _check(check) if check else None,
     }
+
+
+def _check(check: StepCheck) -> dict[str, Any]:
+    return {
+        "status": check.status,
+        "sentence": check.sentence,
+        "counterexample": asdict(check.counterexample) if check.counterexample else None,
+        "findings": [_finding(finding) for finding in check.findings],
+    }
+
+
+def _findings_of(step: Step, check: StepCheck | None) -> tuple[Finding, ...]:
+    return (*step.findings, *(check.findings if check else ()))
+
+
+def _first_bad_number(run: Run) -> int | None:
+    """Counted from 1, as the steps are printed."""
+    return run.steps.index(step) + 1 if (step := run.first_bad_step) else None
 
 
 def _finding(finding: Finding) -> dict[str, Any]:
@@ -58,6 +80,8 @@ def _failure(failure: Failure, stage: Stage) -> dict[str, Any]:
 
 def lines(run: Run, explanations: Sequence[dict[str, Any]], everything: bool) -> Iterator[str]:
     limits = _Limits(None, None) if everything else _Limits(items=12, changes=6)
+    if run.input_findings:
+        yield from ("The input:", *_finding_lines(run.input_findings, limits.items, "  "))
     first_number = 1
     for stage, group, explanation in zip_longest(run.stages, run.pipeline.groups, explanations):
         if stage is None:
@@ -65,13 +89,16 @@ def lines(run: Run, explanations: Sequence[dict[str, Any]], everything: bool) ->
         elif not any(each.enabled for each in group):
             yield f"{stage.name}: switched off"
         else:
-            yield from _stage_lines(stage, first_number, limits)
+            yield from _stage_lines(stage, first_number, limits, run.checks)
             yield from explanation_lines(explanation, stage, limits.items) if explanation else ()
             first_number += len(stage.steps)
     yield from ("", _summary(run))
+    yield from _check_summary(run) if run.checks else ()
 
 
-def _stage_lines(stage: Stage, first_number: int, limits: _Limits) -> Iterator[str]:
+def _stage_lines(
+    stage: Stage, first_number: int, limits: _Limits, checks: Mapping[Step, StepCheck]
+) -> Iterator[str]:
     steps = count(len(stage.steps), "step")
     if stage.failure:
         yield f"{stage.name}: failed{f'; {steps} undone' if stage.steps else ''}"
@@ -79,13 +106,14 @@ def _stage_lines(stage: Stage, first_number: int, limits: _Limits) -> Iterator[s
         yield f"{stage.name}: {steps if stage.steps else 'no change'}"
     shown = stage.steps[: limits.items]
     for number, step in enumerate(shown, first_number):
-        yield from _step_lines(step, number, limits)
+        yield from _step_lines(step, number, limits, checks.get(step))
     yield from left_out(stage.steps, limits.items, "  ")
-    others = [*(finding for step in stage.steps[len(shown) :] for finding in step.findings), *stage.notices]
+    hidden = stage.steps[len(shown) :]
+    others = [*(each for step in hidden for each in _findings_of(step, checks.get(step))), *stage.notices]
     yield from _finding_lines(others, limits.items, "  ")
 
 
-def _step_lines(step: Step, number: int, limits: _Limits) -> Iterator[str]:
+def _step_lines(step: Step, number: int, limits: _Limits, check: StepCheck | None) -> Iterator[str]:
     indent = " " * 6
     yield f"  {number:>2}. {step.title}"
     if step.reason:
@@ -96,13 +124,23 @@ def _step_lines(step: Step, number: int, limits: _Limits) -> Iterator[str]:
     changes = list(step.changes.values())
     yield from (indent + change_text(change, before, after) for change in changes[: limits.changes])
     yield from left_out(changes, limits.changes, indent)
-    yield from _finding_lines(step.findings, limits.items, indent)
+    if check:
+        yield f"{indent}check: {check.sentence}"
+    yield from _finding_lines(_findings_of(step, check), limits.items, indent)
 
 
 def _finding_lines(findings: Sequence[Finding], limit: int | None, indent: str) -> list[str]:
     """The gravest first, so that notes never crowd out an error."""
     ranked = sorted(findings, key=lambda finding: get_args(Severity).index(finding.severity))
     return [f"{indent}{finding}" for finding in ranked[:limit]] + left_out(ranked, limit, indent)
+
+
+def _check_summary(run: Run) -> Iterator[str]:
+    statuses = Counter(check.status for check in run.checks.values())
+    same, differing, unchecked = statuses["same"], statuses["differs"], statuses["not checked"]
+    yield f"Values: same in {count(same, 'step')}, differ in {differing:,}, not checked in {unchecked:,}."
+    if step := run.first_bad_step:
+        yield f"The first bad step is {_first_bad_number(run)}, of {step.pass_name}: {step.title}."
 
 
 def _summary(run: Run) -> str:

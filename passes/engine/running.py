@@ -52,6 +52,11 @@ class Run:
         return findings
 
     @property
+    def check_findings(self) -> list[Finding]:
+        """Those of the checks alone."""
+        return [*self.input_findings, *(each for check in self.checks.values() for each in check.findings)]
+
+    @property
     def first_bad_step(self) -> Step | None:
         """The first step in which the checks found an error."""
         return next((step for step, check in self.checks.items() if check.has_error), None)

@@ -1,5 +1,6 @@
 """Which rewrite broke the graph: each step is held to the invariants, and run before and after."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from passes.analysis.checks import invariants, values
@@ -35,8 +36,21 @@ def check_step(step: Step, *, known: Registry | None = None, compare_values: boo
     return replace(verdict, findings=(*(breach.finding for breach in breaches), *verdict.findings))
 
 
+def in_turn(steps: Iterable[Step]) -> Iterator[Step]:
+    """Holds on to each step's graphs, so that the next are replayed from those and not from afar."""
+    for step in steps:
+        _held = step.before, step.after
+        yield step
+
+
+def passes_of(run: Run) -> Registry:
+    return Registry(tuple(type(each) for group in run.pipeline.groups for each in group))
+
+
 def check_run(run: Run, *, compare_values: bool = True) -> Run:
     """The run with the findings on its input, and a verdict on each step."""
-    known = Registry(tuple(type(each) for group in run.pipeline.groups for each in group))
-    checks = {step: check_step(step, known=known, compare_values=compare_values) for step in run.steps}
+    known = passes_of(run)
+    checks = {
+        step: check_step(step, known=known, compare_values=compare_values) for step in in_turn(run.steps)
+    }
     return replace(run, input_findings=tuple(check_input(run.input)), checks=checks)

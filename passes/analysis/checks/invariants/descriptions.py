@@ -36,7 +36,12 @@ def of_edge(graph: Graph, reader: Node, index: int, source: Port) -> Iterator[Br
         return
     message = f"Input {index} is described as {text(taken)}, but {producer.name} gives {text(given)}."
     marks = source, (reader.id, str(index)), (text(given), text(taken))
-    if _same_dtype(given, taken) and _may_hold_as_many(given.shape, taken.shape):
+    if _is_blank(given) or _is_blank(taken):
+        yield breach(ENDS_RULE, "note", reader, f"{message} One end was never described.", *marks)
+    elif producer.op == "Aipp" and given.dtype == taken.dtype and taken.format == "NC1HWC0_C04":
+        # The image unit is fused into the first convolution, so this edge never reaches memory.
+        yield breach(ENDS_RULE, "note", reader, f"{message} The two run as one.", *marks)
+    elif _same_dtype(given, taken) and _may_hold_as_many(given.shape, taken.shape):
         yield breach(ENDS_RULE, "note", reader, f"{message} The bytes are read as they lie.", *marks)
     else:
         yield breach(ENDS_RULE, "error", reader, message, *marks)
@@ -48,13 +53,21 @@ def text(tensor: Tensor) -> str:
 
 def agree(left: Tensor, right: Tensor) -> bool:
     """What is unknown agrees with anything, and ND with any format that only names its axes."""
-    formats = {left.format, right.format}
-    same_format = len(formats) == 1 or (ND in formats and all(map(is_plain, formats)))
+    same_format = _same_format(left.format, right.format)
     return _same_dtype(left, right) and same_format and _may_be_equal(left.shape, right.shape)
+
+
+def _is_blank(tensor: Tensor) -> bool:
+    """Before shapes are inferred, a dump holds the default description, which looks like a scalar."""
+    return (tensor.dtype, tensor.format, tensor.shape, tensor.origin_shape) == ("float32", ND, (), None)
 
 
 def _origin(tensor: Tensor) -> tuple[str, Shape]:
     return tensor.origin_format, tensor.model_shape
+
+
+def _same_format(left: str, right: str) -> bool:
+    return left == right or (ND in (left, right) and is_plain(left) and is_plain(right))
 
 
 def _same_dtype(left: Tensor, right: Tensor) -> bool:
@@ -80,7 +93,7 @@ def _constant(node: Node, value: Constant, tensor: Tensor) -> Iterator[Breach]:
 def _storage(node: Node, port: str, tensor: Tensor) -> Iterator[Breach]:
     if tensor.origin_shape is None or UNKNOWN_RANK in (tensor.shape, tensor.origin_shape):
         return
-    if tensor.format in (ND, tensor.origin_format) and tensor.shape == tensor.origin_shape:
+    if tensor.shape == tensor.origin_shape and _same_format(tensor.format, tensor.origin_format):
         return
     sizes = tuple((name, node.attrs[name]) for name in _RNN_SIZES if isinstance(node.attrs.get(name), int))
     storage = _expected(

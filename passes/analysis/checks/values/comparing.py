@@ -55,7 +55,7 @@ def is_float(array: Array) -> bool:
 def first_difference(
     sizes: Mapping[str, int], output: str, before: Array, after: Array, *, computes: bool
 ) -> Counterexample | None:
-    """Tolerance follows the dtype. Where nothing `computes`, elements are only moved or cast: one rounding."""
+    """Tolerance follows the dtype. If nothing `computes`, but only moves or casts, it is one rounding."""
     if before.dtype != after.dtype:
         return Counterexample(sizes, output, None, before.dtype.name, after.dtype.name)
     if before.shape != after.shape:
@@ -77,7 +77,7 @@ def _close(before: Array, after: Array, computes: bool) -> Array:
     with np.errstate(all="ignore"):
         expected, actual = (each.astype(np.result_type(np.float64, each.dtype)) for each in (before, after))
         finite = np.abs(expected[np.isfinite(expected)])
-        # A sum that cancels keeps the rounding errors of its terms, which are about as large as its neighbours.
+        # A sum that cancels keeps the rounding errors of its terms, which are as large as its neighbours.
         typical = float(np.median(finite)) if computes and finite.size else 0.0
         absolute = relative * typical + float(limits.smallest_subnormal)
         return np.asarray(np.isclose(actual, expected, relative, absolute, equal_nan=True))

@@ -75,7 +75,7 @@ class _Comparison:
 
     def _try(self, trial: Trial) -> None:
         region, budget = self.region, Budget()
-        seeds = Seeds(trial, self._unread, budget)
+        seeds = Seeds(trial, region.before, self._unread, budget)
         old, new = (self._interpreter(graph, seeds, budget) for graph in (region.before, region.after))
         try:
             expected = [_read(old, each.before, each.input) for each in region.probes]

@@ -22,11 +22,12 @@ SMALLEST_WEIGHT = 9
 class Seeds:
     """One trial's inputs. An output gets the same origin values on both sides, packed as that side says."""
 
-    def __init__(self, trial: Trial, unread: Container[Port], budget: Budget) -> None:
+    def __init__(self, trial: Trial, before: Graph, unread: Container[Port], budget: Budget) -> None:
         self.sizes: dict[str, int] = {}
         self.is_random = False
         """Whether anything was seeded, so that another trial would be another input."""
         self._trial = trial
+        self._before = before
         self._unread = unread
         self._budget = budget
         self._symbols: dict[str, int] = {}
@@ -68,7 +69,9 @@ class Seeds:
         return self._elements(port, tensor.shape, dtype, is_weight)
 
     def _elements(self, port: Port, shape: Shape, dtype: np.dtype[Any], is_weight: bool) -> Array:
-        elements = self._trial.elements(tuple(port), shape, dtype)
+        # By name, because ids change when a graph is saved and loaded.
+        key = node.name if (node := self._before.get(port.node)) else port.node
+        elements = self._trial.elements((key, port.output), shape, dtype)
         if not (is_weight and elements.size and "float" in dtype.name):
             return elements
         if len(shape) < 2:
