@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint browser
+.PHONY: run test lint bench browser
 
 run: .venv/run-installed
 	$(BIN)/python app.py $(ARGS)
@@ -14,6 +14,9 @@ lint: .venv/dev-installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+bench: .venv/bench-installed browser
+	$(BIN)/python -m benchmarks $(ARGS)
 
 # The browser tests use the Chromium named in PASS_WORKBENCH_CHROMIUM or found on PATH, or else Playwright's own.
 browser: .venv/dev-installed
@@ -31,4 +34,8 @@ $(BIN)/python:
 
 .venv/dev-installed: requirements-dev.txt .venv/run-installed
 	$(BIN)/python -m pip install --quiet -r requirements-dev.txt
+	touch $@
+
+.venv/bench-installed: benchmarks/requirements.txt .venv/dev-installed
+	$(BIN)/python -m pip install --quiet -r benchmarks/requirements.txt
 	touch $@

@@ -1,0 +1,71 @@
+"""How long it takes to see an ONNX file, here and in Netron."""
+
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from statistics import median
+from typing import NamedTuple
+
+from playwright.sync_api import Browser
+
+from benchmarks import processes
+from benchmarks.browser import Viewer, chromium, fresh_page, seconds_until_drawn
+from benchmarks.figures import Figure, Target
+from benchmarks.plan import Plan
+from benchmarks.transformer import BLOCK_NODES
+
+
+class _Case(NamedTuple):
+    nodes: int
+    mask: bool
+    ratio: float
+    runs: int
+
+
+_CASES = (
+    _Case(700, True, 1.5, runs=3),
+    _Case(2_000, True, 0.7, runs=3),
+    _Case(10_000, True, 0.1, runs=1),
+    _Case(10_000, False, 0.75, runs=3),
+)
+
+
+def opening(plan: Plan) -> Iterator[Figure]:
+    """File to drawn graph: this app / Netron"""
+    first = plan.models.onnx(BLOCK_NODES)
+    with chromium() as browser:
+        _cold(browser, "workbench", first)  # The browser's first page pays for its own start.
+        for case in _CASES:
+            nodes = plan.size(case.nodes)
+            path = plan.models.onnx(nodes, mask=case.mask)
+            runs = [(_handed_over(browser, first, path), _in_netron(browser, path)) for _ in range(case.runs)]
+            ours, theirs = map(median, zip(*runs, strict=True))
+            title = f"{nodes:,} nodes{'' if case.mask else ', no mask edges'}"
+            yield Figure(title, ours, theirs, "s", Target("at most", case.ratio))
+        nodes = plan.size(_CASES[0].nodes)
+        path = plan.models.onnx(nodes)
+        ours, theirs = _cold(browser, "workbench", path), _cold(browser, "netron", path)
+        yield Figure(f"{nodes:,} nodes, from a cold command", ours, theirs, "s")
+
+
+def _handed_over(browser: Browser, first: Path, path: Path) -> float:
+    """To a server that has shown one other small model, and so has nothing cached for this one."""
+    with processes.workbench(first, path) as url:
+        with fresh_page(browser, "workbench") as page:
+            seconds_until_drawn(page, url)
+        with fresh_page(browser, "workbench") as page:
+            return seconds_until_drawn(page, f"{url}?open={path.name}")
+
+
+def _in_netron(browser: Browser, path: Path) -> float:
+    with processes.netron(path) as url, fresh_page(browser, "netron") as page:
+        return seconds_until_drawn(page, url)
+
+
+def _cold(browser: Browser, viewer: Viewer, path: Path) -> float:
+    serve = processes.netron if viewer == "netron" else processes.workbench
+    with fresh_page(browser, viewer) as page:
+        start = time.perf_counter()
+        with serve(path) as url:
+            seconds_until_drawn(page, url)
+            return time.perf_counter() - start

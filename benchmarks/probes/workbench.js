@@ -1,0 +1,36 @@
+const pane = (side) => document.getElementById(`${side}-graph`)?._cyreg?.cy;
+const isIdle = () => !document.body?.dataset.busy;
+
+reportWhenDrawn(() => isIdle() && ["before", "after"].every((side) => pane(side)?.nodes().nonempty()));
+
+window.probe = {
+  /** Whether the panels have caught up with the panes. */
+  isSettled: () => isIdle() && !document.querySelector('[data-dash-is-loading="true"]'),
+
+  /** Milliseconds from the next key press until the step that it asks for is painted. */
+  awaitKey() {
+    const address = location.search;
+    this.keyToPaint = new Promise((done) => {
+      const time = ({ timeStamp }) =>
+        painted(() => isIdle() && location.search !== address).then((now) => done(now - timeStamp));
+      window.addEventListener("keydown", time, { once: true, capture: true });
+    });
+  },
+
+  /** Pans down at a steady speed on screen, and gives each frame's length and the nodes that came in. */
+  async pan(milliseconds, pixelsPerSecond) {
+    const cy = pane("before");
+    const frames = [];
+    const known = new Set(cy.nodes(".box").map((node) => node.id()));
+    const atStart = known.size;
+    cy.on("add", ".box", ({ target }) => known.add(target.id()));
+    const start = await nextFrame();
+    for (let last = start; last - start < milliseconds; ) {
+      const now = await nextFrame();
+      frames.push(now - last);
+      cy.panBy({ x: 0, y: ((last - now) * pixelsPerSecond) / 1000 });
+      last = now;
+    }
+    return { frames, refilled: known.size - atStart };
+  },
+};
