@@ -4,6 +4,6 @@
   const forward = (name) => (data) => void (data && main.then((module) => module[name](data)));
   window.dash_clientside = {
     ...window.dash_clientside,
-    workbench: { start: forward("start"), arrive: forward("arrive"), refill: forward("refill") },
+    workbench: { start: forward("start"), arrive: forward("arrive"), refill: forward("refill"), fail: forward("fail") },
   };
 }

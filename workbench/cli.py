@@ -16,6 +16,7 @@ from workbench.state.address import Address
 from workbench.state.bench import Bench
 
 DEFAULT_PORTS = range(8050, 8100)
+PATIENCE_SECONDS = 2.0
 
 
 class BadInput(click.ClickException):
@@ -75,12 +76,20 @@ def serve(
         _until_interrupted(),
         server.start(bench, host, DEFAULT_PORTS if port is None else [port]) as running,
     ):
+        opened = threading.Event()
+        threading.Thread(target=_announce, args=(running, opened, no_browser), daemon=True).start()
         bench.view(Address())
+        opened.set()
+        running.wait()
+
+
+def _announce(running: server.Server, opened: threading.Event, no_browser: bool) -> None:
+    """Bad input is mostly found before this speaks. For a large file, the page shows progress instead."""
+    opened.wait(PATIENCE_SECONDS)
+    if running.is_running:
         click.echo(f"Pass Workbench is at {running.url} (Ctrl-C stops it)")
         if not no_browser:
-            # A browser in the terminal would not return until it is closed.
-            threading.Thread(target=webbrowser.open, args=(running.url,), daemon=True).start()
-        running.wait()
+            webbrowser.open(running.url)
 
 
 @contextmanager

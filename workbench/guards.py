@@ -1,6 +1,7 @@
 """Who may talk to the server, and what a browser may do with its answers."""
 
 import ipaddress
+import os
 import secrets
 from collections.abc import Iterable
 from urllib.parse import urlencode, urlsplit
@@ -28,8 +29,8 @@ def is_loopback(host: str) -> bool:
 
 
 def token_for(host: str) -> str | None:
-    """A new secret if other machines can reach a server that listens on `host`."""
-    return None if is_loopback(host) else secrets.token_urlsafe(18)
+    """A secret, if other machines can reach a server that listens on `host`."""
+    return None if is_loopback(host) else os.environ.get("PASS_WORKBENCH_TOKEN") or secrets.token_urlsafe(18)
 
 
 def protect(server: flask.Flask, token: str | None, script_hashes: Iterable[str]) -> None:

@@ -1,10 +1,11 @@
 """The page, put together from its panels."""
 
+import mimetypes
 from pathlib import Path
 
 from dash import Dash, html
 
-from workbench import guards
+from workbench import failures, guards, routes
 from workbench.panels import help, inspector, navigator, panes, pipeline, stepper, toolbar
 from workbench.state.bench import Bench
 
@@ -19,6 +20,9 @@ def _divider(resizes: str) -> html.Div:
 
 def create_app(bench: Bench, token: str | None = None) -> Dash:
     """With a token it serves whoever has that; without one, only this machine."""
+    # Windows takes these from its registry, which often calls them plain text; a browser then runs no module.
+    for suffix, kind in ((".js", "text/javascript"), (".mjs", "text/javascript"), (".css", "text/css")):
+        mimetypes.add_type(kind, suffix)
     app = Dash(
         __name__,
         assets_folder=str(ASSETS),
@@ -26,6 +30,7 @@ def create_app(bench: Bench, token: str | None = None) -> Dash:
         update_title="",
         assets_ignore=r"\.mjs$",
         suppress_callback_exceptions=True,
+        on_error=failures.show_in_page,
     )
     work = html.Main([stepper.layout(), panes.layout(), _divider("inspector"), inspector.layout()])
     app.layout = html.Div(
@@ -34,5 +39,7 @@ def create_app(bench: Bench, token: str | None = None) -> Dash:
     )
     for panel in (navigator, toolbar, pipeline, stepper, panes, inspector):
         panel.register(app, bench)
+    routes.register(app.server, bench)
+    failures.register(app.server)
     guards.protect(app.server, token, app.csp_hashes())
     return app

@@ -7,6 +7,7 @@ import socket
 import threading
 from collections.abc import Sequence
 from typing import Any, Self
+from urllib.parse import quote
 
 import waitress
 from waitress import wasyncore
@@ -18,13 +19,14 @@ from workbench.state.bench import Bench
 
 LOOPBACK = "127.0.0.1"
 ANY_PORT = 0
-THREADS = 128
+THREADS = 200
 """Requests that wait for long work each hold one, and progress and Cancel need more beside them."""
 CONNECTIONS = 400
 """A browser opens up to six. Windows cannot watch more than 512."""
 
 _EVERY_ADDRESS = ("0.0.0.0", "::")
 _STOP_SECONDS = 2
+_SLACK_BYTES = 2**26
 
 
 class Server:
@@ -44,21 +46,26 @@ class Server:
             threads=THREADS,
             connection_limit=CONNECTIONS,
             asyncore_use_poll=True,
-            max_request_body_size=2**31,
+            # Waitress spools a body to disk before the app sees it, and cuts off a longer one.
+            max_request_body_size=bench.uploads.max_file_bytes + _SLACK_BYTES,
             ident="pass-workbench",
         )
         self._thread = threading.Thread(target=self._waitress.run, name="pass-workbench", daemon=True)
         self._thread.start()
 
+    @property
+    def is_running(self) -> bool:
+        return self._thread.is_alive()
+
     def wait(self) -> None:
         """Block until it is stopped."""
-        while self._thread.is_alive():
+        while self.is_running:
             # On Windows, Ctrl-C does not interrupt a join without a timeout.
             self._thread.join(0.5)
 
     def stop(self) -> None:
         """Cancel the work under way and free the port."""
-        if not self._thread.is_alive():
+        if not self.is_running:
             return
         self.bench.jobs.cancel_all()
         self._waitress.task_dispatcher.shutdown(timeout=_STOP_SECONDS)
@@ -82,7 +89,7 @@ def start(bench: Bench, host: str = LOOPBACK, ports: Sequence[int] = (ANY_PORT,)
 
 def page_url(host: str, port: int, token: str | None) -> str:
     name = socket.gethostname() if host in _EVERY_ADDRESS else f"[{host}]" if ":" in host else host
-    return f"http://{name}:{port}/" + (f"?token={token}" if token else "")
+    return f"http://{name}:{port}/" + (f"?token={quote(token)}" if token else "")
 
 
 def _listen(host: str, ports: Sequence[int]) -> socket.socket:

@@ -5,6 +5,8 @@ import { act } from "./navigation.mjs";
 
 async function upload(file) {
   showProgress(`Sending ${file.name}…`);
+  const asked = await fetch(`upload?size=${file.size}`).then((response) => response.json());
+  if (asked.error) throw new Error(asked.error);
   const response = await fetch(`upload?name=${encodeURIComponent(file.name)}`, {
     method: "POST",
     headers: { "Content-Type": "application/octet-stream" },

@@ -1,8 +1,9 @@
-// Wires the scripts together. Dash reaches them through the three functions in start.js.
+// Wires the scripts together. Dash reaches them through the functions in start.js.
 
 import * as appearance from "./appearance.mjs";
 import * as files from "./files.mjs";
 import * as keys from "./keys.mjs";
+import * as memory from "./memory.mjs";
 import * as navigation from "./navigation.mjs";
 import * as panes from "./panes.mjs";
 
@@ -11,7 +12,7 @@ appearance.applyTheme();
 export async function start(stylesheet) {
   await panes.attach(stylesheet);
   appearance.listen(panes.restyle);
-  for (const part of [navigation, keys, files]) part.listen();
+  for (const part of [navigation, keys, files, memory]) part.listen();
   navigation.restore();
 }
 
@@ -19,4 +20,5 @@ export function arrive(reply) {
   if (navigation.arrive(reply)) panes.show(reply.frame);
 }
 
+export const fail = navigation.fail;
 export const refill = panes.refill;

@@ -3,6 +3,8 @@
 import { byId, delegate, send, showError, showProgress } from "./dom.mjs";
 
 const PROGRESS_MILLISECONDS = 400;
+const MOST_SILENCES = 50;
+const NO_REPLY = "The server's reply did not arrive. Try again.";
 const LOST = "The server does not answer. Start it again, and the page carries on where it was.";
 
 let address = null;
@@ -27,28 +29,46 @@ export function restore() {
 
 function flush() {
   if (pending || !(queued.length || wantsRestore)) return;
-  const job = `${Date.now().toString(36)}${Math.random().toString(36).slice(2)}`;
-  pending = { job, form: queued.at(-1)?.form, restores: wantsRestore, silences: 0 };
-  send("request", { job, address: wantsRestore ? location.search : address, actions: queued.map((each) => each.action) });
+  const request = { address: wantsRestore ? location.search : address, actions: queued.map((each) => each.action) };
+  ask({ request, form: queued.at(-1)?.form, restores: wantsRestore });
   [queued, wantsRestore] = [[], false];
+}
+
+function ask({ request, form, restores }) {
+  const job = `${Date.now().toString(36)}${Math.random().toString(36).slice(2)}`;
+  pending = { job, request, form, restores, silences: 0, lost: false };
+  send("request", { job, ...request });
   document.body.dataset.busy = "true";
   setTimeout(watch, PROGRESS_MILLISECONDS, job);
 }
 
 async function watch(job) {
   if (pending?.job !== job) return;
-  const status = await fetch(`jobs/${job}`).then((response) => response.json()).catch(() => null);
+  const status = await fetch(`jobs/${job}`).then((response) => response.json()).catch(() => ({ error: LOST }));
   if (pending?.job !== job) return;
-  // A job that the server has not known for some seconds has failed, or its reply was lost.
-  pending.silences = status?.doing ? 0 : pending.silences + 1;
-  if (!status || pending.silences > 50) {
+  if (status.error) {
+    // Keys that are pressed at a dead page must not all take effect when it wakes.
+    [pending.lost, queued] = [true, []];
+    showProgress("");
+    showError(status.error);
+  } else if (pending.lost && !status.doing) {
+    // The address holds the whole view, so a server that has just started can answer the same request.
+    return ask(pending);
+  } else {
+    pending.silences = status.doing ? 0 : pending.silences + 1;
+    if (pending.silences > MOST_SILENCES) return fail({ error: NO_REPLY, of: "request" });
+    showProgress(`${status.doing || "Working"}…`);
+  }
+  setTimeout(watch, PROGRESS_MILLISECONDS, job);
+}
+
+/** A callback has failed. `of` is the component that set it off. */
+export function fail({ error, of }) {
+  if (of === "request") {
     queued = [];
     finish();
-    showError(status ? "The server could not do that. Its console says why." : LOST);
-    return;
   }
-  showProgress(`${status.doing || "Working"}…`);
-  setTimeout(watch, PROGRESS_MILLISECONDS, job);
+  showError(error);
 }
 
 function finish() {

@@ -1,12 +1,13 @@
-"""The line between the page's scripts and the server: moves, window refills, uploads and progress."""
+"""The line between the page's scripts and the server: moves, window refills and failures."""
 
+from numbers import Real
 from typing import Any
 
-import flask
 from dash import ClientsideFunction, Dash, Input, Output, dcc, html
 
 import passes
 from workbench.drawing.styles import STYLESHEET
+from workbench.failures import FAILURE, malformed
 from workbench.panels.parts import ADDRESS
 from workbench.state.address import Address
 from workbench.state.bench import Bench
@@ -17,7 +18,10 @@ Json = dict[str, Any]
 
 
 def layout() -> html.Div:
-    stores = [dcc.Store(id=each) for each in (ADDRESS, "request", "reply", "window-request", "window-reply")]
+    stores = [
+        dcc.Store(id=each)
+        for each in (ADDRESS, "request", "reply", "window-request", "window-reply", FAILURE)
+    ]
     progress = [html.Span(id="progress-text"), html.Button("Cancel", id="cancel-job", className="button")]
     error = [
         html.Span(id="error-text"),
@@ -34,11 +38,14 @@ def layout() -> html.Div:
 
 
 def register(app: Dash, bench: Bench) -> None:
-    for store, function in (("graph-styles", "start"), ("reply", "arrive"), ("window-reply", "refill")):
+    listeners = {"graph-styles": "start", "reply": "arrive", "window-reply": "refill", FAILURE: "fail"}
+    for store, function in listeners.items():
         app.clientside_callback(ClientsideFunction("workbench", function), Input(store, "data"))  # type: ignore[no-untyped-call]
 
     @app.callback(Output("reply", "data"), Input("request", "data"), prevent_initial_call=True)
     def move(request: Json) -> Json:
+        if not _has(request, job=str, address=str, actions=list) or not all(map(_has, request["actions"])):
+            raise malformed()
         with bench.jobs.run(request["job"]) as job:
             arrival = navigate(bench, Address.parse(request["address"]), request["actions"], job, frame)
         return {
@@ -50,6 +57,8 @@ def register(app: Dash, bench: Bench) -> None:
 
     @app.callback(Output("window-reply", "data"), Input("window-request", "data"), prevent_initial_call=True)
     def refill(request: Json) -> Json:
+        if not _has(request, address=str, x=Real, y=Real):
+            raise malformed()
         try:
             return {
                 "frame": frame(bench.view(Address.parse(request["address"])), (request["x"], request["y"]))
@@ -57,20 +66,9 @@ def register(app: Dash, bench: Bench) -> None:
         except passes.Error as error:
             return {"error": str(error)}
 
-    server: flask.Flask = app.server
 
-    @server.post("/upload")
-    def upload() -> Json:
-        return {
-            "key": bench.uploads.store(flask.request.get_data(), flask.request.args.get("name", "upload"))
-        }
-
-    @server.route("/jobs/<name>", methods=["GET", "DELETE"])
-    def job_status(name: str) -> Json:
-        job = bench.jobs.find(name)
-        job.cancelled |= flask.request.method == "DELETE"
-        return {"doing": job.doing}
-
-    @server.errorhandler(passes.Error)
-    def refuse(error: passes.Error) -> tuple[Json, int]:
-        return {"error": str(error)}, 400
+def _has(message: object, **fields: type) -> bool:
+    """Whether it is a JSON object with fields of these types."""
+    return isinstance(message, dict) and all(
+        isinstance(message.get(key), kind) for key, kind in fields.items()
+    )

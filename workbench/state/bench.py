@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import passes
+from workbench.state import weights
 from workbench.state.address import Address
 from workbench.state.cache import Cache
 from workbench.state.jobs import Job, Jobs
@@ -14,8 +15,6 @@ from workbench.state.timeline import Timeline
 from workbench.state.uploads import Uploads, default_folder
 from workbench.state.view import View
 
-CACHED_NODES = 1_000_000
-
 
 class Bench:
     def __init__(
@@ -23,7 +22,7 @@ class Bench:
     ) -> None:
         self.uploads = uploads or Uploads(default_folder())
         self.paths = GivenPaths(paths)
-        self.cache = Cache(CACHED_NODES)
+        self.cache = Cache(weights.CAPACITY)
         self.jobs = Jobs()
         self._pipeline = pipeline
 

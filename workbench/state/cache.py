@@ -3,20 +3,33 @@
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
 from typing import Any, TypeVar, cast
 
+from workbench.state.jobs import Job, current_job
+
 _Value = TypeVar("_Value")
+_POLL_SECONDS = 0.1
+
+
+@dataclass(frozen=True)
+class _Work:
+    """A value that some thread is computing."""
+
+    job: Job
+    thread: int = field(default_factory=threading.get_ident)
+    ended: threading.Event = field(default_factory=threading.Event)
 
 
 class Cache:
     """Drops the least recently used. Two threads that want the same value compute it once."""
 
     def __init__(self, capacity: int) -> None:
-        self._capacity = capacity
-        self._weight = 0
+        self.capacity = capacity
+        self.weight = 0
         self._entries: OrderedDict[Hashable, tuple[Any, int]] = OrderedDict()
-        self._computing: dict[Hashable, threading.RLock] = {}
-        self._lock = threading.Lock()
+        self._computing: dict[Hashable, _Work] = {}
+        self._lock = threading.RLock()
 
     def peek(self, key: Hashable) -> Any:
         """The value, or None if it is not at hand."""
@@ -27,24 +40,31 @@ class Cache:
             return self._entries[key][0]
 
     def get(self, key: Hashable, compute: Callable[[], _Value], weigh: Callable[[_Value], int]) -> _Value:
-        """`weigh` gives a value's size in the unit of the capacity."""
-        if (value := self.peek(key)) is not None:
-            return cast(_Value, value)
-        with self._lock:
-            turn = self._computing.setdefault(key, threading.RLock())
-        with turn:
-            try:
-                if (value := self.peek(key)) is None:
-                    value = compute()
-                    self._put(key, value, weigh(value))
-            finally:
-                with self._lock:
-                    self._computing.pop(key, None)
-        return cast(_Value, value)
+        """`weigh` gives a value's size in the unit of the capacity.
+
+        A failure is not shared: if the thread that computes is cancelled, one that waited takes over.
+        """
+        while True:
+            with self._lock:
+                if key in self._entries:
+                    return cast(_Value, self.peek(key))
+                work = self._computing.get(key) or self._computing.setdefault(key, _Work(current_job()))
+            if work.thread == threading.get_ident():
+                break
+            while not work.ended.wait(_POLL_SECONDS):
+                current_job().report(work.job.doing or "Working")
+        try:
+            value = compute()
+            self._put(key, value, weigh(value))
+            return value
+        finally:
+            with self._lock:
+                self._computing.pop(key, None)
+            work.ended.set()
 
     def _put(self, key: Hashable, value: Any, weight: int) -> None:
         with self._lock:
-            self._weight += weight - self._entries.get(key, (None, 0))[1]
+            self.weight += weight - self._entries.get(key, (None, 0))[1]
             self._entries[key] = (value, weight)
-            while self._weight > self._capacity and len(self._entries) > 1:
-                self._weight -= self._entries.popitem(last=False)[1][1]
+            while self.weight > self.capacity and len(self._entries) > 1:
+                self.weight -= self._entries.popitem(last=False)[1][1]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 
 import passes
@@ -18,6 +19,14 @@ class Job:
         self.doing = doing
 
 
+_current: ContextVar[Job] = ContextVar("job")
+
+
+def current_job() -> Job:
+    """The job that this thread is running. Outside of any, one that nobody watches."""
+    return _current.get(None) or Job()
+
+
 class Jobs:
     """The requests under way, by a name that their page made up."""
 
@@ -26,10 +35,12 @@ class Jobs:
 
     @contextmanager
     def run(self, name: str) -> Iterator[Job]:
-        job = self._running[name] = Job()
+        job = self._running[name] = Job("Working")
+        outer = _current.set(job)
         try:
             yield job
         finally:
+            _current.reset(outer)
             self._running.pop(name, None)
 
     def cancel_all(self) -> None:

@@ -1,5 +1,6 @@
 """Carrying out what the page asks for. Whatever goes wrong, what was open stays open."""
 
+import logging
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
@@ -36,12 +37,26 @@ def navigate(
         for each in actions:
             view = bench.view(_act(bench, view, each), job)
         return Arrival(view, draw(view))
-    except passes.Cancelled:
-        error = "Cancelled."
-    except passes.Error as failure:
-        error = str(failure)
+    except Exception as failure:
+        error = in_words(failure)
+    job.cancelled = False  # the way back may have to wait for another visitor's work
     view = _fall_back(bench, address if actions else address.changed(at="input"))
     return Arrival(view, draw(view), error)
+
+
+def in_words(error: Exception) -> str:
+    """What to tell the visitor. A fault of the program also leaves its traceback in the console."""
+    if isinstance(error, passes.Cancelled):
+        return "Cancelled."
+    if isinstance(error, passes.Error):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return "The server has not enough memory for that."
+    logging.getLogger("workbench").error("The workbench has met a fault of its own.", exc_info=error)
+    return (
+        f"That did not work, through a fault in the workbench ({type(error).__name__}: {str(error)[:200]}). "
+        "The server's console has the details."
+    )
 
 
 def _act(bench: Bench, view: View, asked: Mapping[str, Any]) -> Address:

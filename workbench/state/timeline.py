@@ -5,6 +5,7 @@ from functools import cached_property
 
 import passes
 from passes import Graph, Pipeline, Stage
+from workbench.state import weights
 from workbench.state.address import INPUT, RESULT, Position
 from workbench.state.cache import Cache
 from workbench.state.jobs import Job
@@ -67,7 +68,9 @@ class Timeline:
 
     def _compute(self, index: int) -> Stage:
         graph = self._stages[-1].after if self._stages else self.input
-        return self.cache.get(self.key(index), lambda: self.slots[index].compute(graph, self.job), _weight)
+        return self.cache.get(
+            self.key(index), lambda: self.slots[index].compute(graph, self.job), weights.of_stage
+        )
 
     def nearest(self, position: Position) -> Position:
         """The position itself, or if the run no longer has it, the closest one that it has."""
@@ -154,10 +157,3 @@ def _after(position: Position, stage: Stage) -> Iterator[Position]:
         yield Position(position.stage, position.step + 1)
     elif stage.failure:
         yield Position(position.stage)
-
-
-def _weight(stage: Stage) -> int:
-    """Roughly the nodes that it holds beyond those of its input."""
-    return (
-        10 + sum(2 + len(step.changes) + len(step.phases) for step in stage.steps) + len(stage.refusals) // 4
-    )

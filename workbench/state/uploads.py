@@ -1,18 +1,37 @@
 """Uploaded and edited files, stored by content hash so that an address outlives the server."""
 
 import hashlib
+import io
 import os
 import re
-import tempfile
+import secrets
+import time
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import IO
 
 import platformdirs
 
 import passes
 
-MAX_BYTES = 4 * 2**30
-"""Of the whole folder. Past it, the files that were opened longest ago go."""
+MAX_FILE_BYTES = 2 * 10**9
+MAX_FOLDER_BYTES = 4 * 10**9
+"""Past it, the files that were opened longest ago go."""
+
+_DIGEST = re.compile(r"[0-9a-f]{32}")
+_CHUNK_BYTES = 2**20
+_BLOCK_BYTES = 4096
+"""What even the smallest file takes on disk."""
+_LONGEST_NAME = 255
+_ABANDONED_SECONDS = 3600
+
+
+class TooLarge(passes.Error):
+    def __init__(self, limit: int) -> None:
+        super().__init__(
+            f"An upload may have up to {limit:,} bytes. Gzip the file, or name it on the command line."
+        )
 
 
 def default_folder() -> Path:
@@ -23,39 +42,70 @@ def default_folder() -> Path:
 
 
 class Uploads:
-    def __init__(self, folder: Path, max_bytes: int = MAX_BYTES) -> None:
+    def __init__(
+        self, folder: Path, max_folder_bytes: int = MAX_FOLDER_BYTES, max_file_bytes: int = MAX_FILE_BYTES
+    ) -> None:
+        self.max_file_bytes = max_file_bytes
         self._folder = folder
-        self._max_bytes = max_bytes
+        self._max_folder_bytes = max_folder_bytes
 
-    def store(self, data: bytes, name: str) -> str:
-        """Returns the key: the hash, a slash, and the name to show."""
-        digest = hashlib.sha256(data).hexdigest()[:32]
+    def store(self, content: bytes | IO[bytes], name: str) -> str:
+        """Returns the key: the hash, a slash, and the name to show. The file appears whole or not at all."""
+        draft = self._folder / f".{secrets.token_hex(8)}.part"
         try:
             self._folder.mkdir(parents=True, exist_ok=True, mode=0o700)
-            with tempfile.NamedTemporaryFile(dir=self._folder, prefix=".", delete=False) as unfinished:
-                unfinished.write(data)
-            Path(unfinished.name).replace(self._folder / digest)
+            digest = self._write(io.BytesIO(content) if isinstance(content, bytes) else content, draft)
+            self._publish(draft, self._folder / digest)
         except OSError as error:
             raise passes.Error(f"Cannot keep {name} in {self._folder}: {error.strerror}.") from None
+        finally:
+            with suppress(OSError):
+                draft.unlink()
         self._trim(keep=digest)
-        return f"{digest}/{name}"
+        return f"{digest}/{name[-_LONGEST_NAME:]}"
 
     def path(self, key: str) -> Path:
         digest, _, name = key.partition("/")
         path = self._folder / digest
-        if not (re.fullmatch(r"[0-9a-f]{32}", digest) and path.is_file()):
+        if not (_DIGEST.fullmatch(digest) and path.is_file()):
             raise passes.Error(f"{name or 'This upload'} is not on this server. Open the file again.")
         with suppress(OSError):
             os.utime(path)
         return path
 
+    def _write(self, stream: IO[bytes], draft: Path) -> str:
+        digest = hashlib.sha256()
+        with draft.open("xb") as file:
+            while chunk := stream.read(_CHUNK_BYTES):
+                if file.tell() + len(chunk) > self.max_file_bytes:
+                    raise TooLarge(self.max_file_bytes)
+                digest.update(chunk)
+                file.write(chunk)
+            file.flush()
+            os.fsync(file.fileno())
+        return digest.hexdigest()[:32]
+
+    @staticmethod
+    def _publish(draft: Path, path: Path) -> None:
+        # Windows cannot replace a file that another visitor is reading, and its content is the same.
+        if path.exists():
+            os.utime(path)
+        else:
+            draft.replace(path)
+
     def _trim(self, keep: str) -> None:
-        with suppress(OSError):
-            newest_first = sorted(
-                ((path.stat(), path) for path in self._folder.iterdir()), key=lambda each: -each[0].st_mtime
-            )
-            total = 0
-            for stat, path in newest_first:
-                total += stat.st_size
-                if total > self._max_bytes and path.name != keep:
-                    path.unlink(missing_ok=True)
+        total = 0
+        for path, stat in sorted(self._files(), key=lambda each: -each[1].st_mtime_ns):
+            if _DIGEST.fullmatch(path.name):
+                total += max(stat.st_size, _BLOCK_BYTES)
+                goes = total > self._max_folder_bytes and path.name != keep
+            else:
+                goes = path.suffix == ".part" and time.time() - stat.st_mtime > _ABANDONED_SECONDS
+            if goes:
+                with suppress(OSError):
+                    path.unlink()
+
+    def _files(self) -> Iterator[tuple[Path, os.stat_result]]:
+        for path in self._folder.glob("*"):
+            with suppress(OSError):  # another visitor's upload may just have removed it
+                yield path, path.stat()

@@ -1,11 +1,13 @@
 """Have Graphviz dot arrange pieces from left to right, within a time limit."""
 
+import atexit
 import json
 import re
 import subprocess
 import sys
 import threading
 from collections.abc import Collection, Sequence
+from subprocess import DEVNULL, PIPE
 
 from workbench.drawing.layout import dot_worker
 from workbench.drawing.layout.pieces import Outline
@@ -59,11 +61,18 @@ def _run_in_child(sources: Sequence[str], seconds: float) -> list[list[float]]:
     # -P keeps the worker's folder off the import path.
     command = [sys.executable, "-P", dot_worker.__file__]
     try:
-        output = subprocess.run(command, input=request, capture_output=True, timeout=seconds).stdout
-    except subprocess.TimeoutExpired as expired:
-        output = expired.stdout or b""
+        child = subprocess.Popen(command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL)
     except OSError:
         return []
+    # The server's threads are not unwound when it stops, and the child must not outlive it.
+    atexit.register(child.kill)
+    with child:
+        try:
+            output, _ = child.communicate(request, seconds)
+        except subprocess.TimeoutExpired:
+            child.kill()
+            output, _ = child.communicate()
+    atexit.unregister(child.kill)
     *whole_lines, _ = output.split(b"\n")
     # Start-up hooks of the interpreter may print lines of their own.
     return [json.loads(line) for line in whole_lines if _ANSWER.fullmatch(line)]

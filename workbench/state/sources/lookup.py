@@ -4,6 +4,7 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 
 from passes import Graph
+from workbench.state import weights
 from workbench.state.address import Address
 from workbench.state.cache import Cache
 from workbench.state.jobs import Job
@@ -23,4 +24,4 @@ class Lookup:
 
     def graph(self, key: Hashable, load: Callable[[], Graph]) -> Graph:
         """The graph of the source with this key."""
-        return self.cache.get(("graph", key), load, lambda graph: 100 + len(graph))
+        return self.cache.get(("graph", key), load, weights.of_graph)

@@ -1,0 +1,70 @@
+"""Whatever goes wrong in a request ends in words. Only a fault of the program leaves a traceback."""
+
+import logging
+from typing import Any
+
+import flask
+from dash import ctx, set_props
+from dash.exceptions import DependencyException, InvalidCallbackReturnValue
+from werkzeug.exceptions import BadRequest, HTTPException, RequestEntityTooLarge, UnsupportedMediaType
+
+import passes
+from workbench.panels.parts import ADDRESS
+from workbench.state.navigation import in_words
+
+FAILURE = "failure"
+"""The id of the store through which a failed callback reaches the page's script."""
+MAX_CALLBACK_BYTES = 2**26
+
+_CALLBACK_PATH = "/_dash-update-component"
+_MALFORMED = "This is no request that the page makes. If the server is a newer one, reload the page."
+
+Refusal = tuple[dict[str, str], int]
+
+
+def show_in_page(error: Exception) -> None:
+    """Dash's handler for a callback that raises. Its outputs stay as they were."""
+    if isinstance(error, HTTPException):
+        raise error
+    set_props(FAILURE, {"data": {"error": in_words(error), "of": ctx.triggered_id}})
+
+
+def malformed() -> BadRequest:
+    return BadRequest(_MALFORMED)
+
+
+def register(server: flask.Flask) -> None:
+    server.before_request(_check_callback)
+    server.register_error_handler(Exception, _refuse)
+
+
+def _check_callback() -> None:
+    request = flask.request
+    if request.path != _CALLBACK_PATH or request.method != "POST":
+        return
+    if request.content_encoding:
+        raise UnsupportedMediaType("A request may not be compressed.")
+    if (request.content_length or 0) > MAX_CALLBACK_BYTES:
+        raise RequestEntityTooLarge(f"A request may have up to {MAX_CALLBACK_BYTES:,} bytes.")
+    body = request.get_json()
+    if any(map(_is_bad_address, (*body["inputs"], *body.get("state", ())))):
+        raise malformed()
+
+
+def _is_bad_address(argument: Any) -> bool:
+    is_address = isinstance(argument, dict) and argument.get("id") == ADDRESS
+    return is_address and not isinstance(argument.get("value"), str | None)
+
+
+def _refuse(error: Exception) -> Refusal:
+    if isinstance(error, HTTPException):
+        return {"error": error.description or error.name}, error.code or 500
+    if isinstance(error, passes.Error):
+        return {"error": str(error)}, 400
+    if isinstance(error, DependencyException):
+        return {"error": "There is no such script."}, 404
+    # A callback's own faults go to `show_in_page`, so this arose while Dash took the request apart.
+    if flask.request.path == _CALLBACK_PATH and not isinstance(error, InvalidCallbackReturnValue):
+        logging.getLogger(__name__).debug("A malformed request", exc_info=error)
+        return {"error": _MALFORMED}, 400
+    return {"error": in_words(error)}, 500

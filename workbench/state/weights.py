@@ -1,0 +1,32 @@
+"""How much of the cache a graph or a stage takes. The unit is the memory of one node."""
+
+from collections.abc import Iterable
+
+from passes import Constant, Graph, Node, Stage
+
+NODE_BYTES = 4096
+CAPACITY = 2**31 // NODE_BYTES
+
+# Elements are fetched only on demand, so a huge model's are seldom all in memory. Counted in full,
+# they would leave no room for its own stages, and it would be read again at every step.
+_MOST_FOR_A_GRAPHS_CONSTANTS = CAPACITY // 2
+_MOST_FOR_A_STAGES_CONSTANTS = CAPACITY // 32
+_ELEMENT_BYTES = 4
+
+
+def of_graph(graph: Graph) -> int:
+    nested = sum(len(node.kernel) for node in graph.nodes if node.kernel is not None)
+    return 100 + len(graph) + nested + min(_of_constants(graph.nodes), _MOST_FOR_A_GRAPHS_CONSTANTS)
+
+
+def of_stage(stage: Stage) -> int:
+    """What it holds beyond its input."""
+    changes = [change for step in stage.steps for change in step.changes.values()]
+    added = (change.after for change in changes if change.before is None and change.after is not None)
+    records = sum(2 + len(step.phases) for step in stage.steps) + len(stage.refusals) // 4
+    return 10 + len(changes) + records + min(_of_constants(added), _MOST_FOR_A_STAGES_CONSTANTS)
+
+
+def _of_constants(nodes: Iterable[Node]) -> int:
+    constants = (each for node in nodes for each in node.attrs.values() if isinstance(each, Constant))
+    return sum(max(each.size, 0) for each in constants if each.fetch) * _ELEMENT_BYTES // NODE_BYTES
