@@ -11,6 +11,12 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 'es' if noun.endswith('s') else 's'}"
 
 
+def byte_size(number: int) -> str:
+    """``512 B``, ``1.5 MiB``."""
+    power = min(max(number.bit_length() - 1, 0) // 10, 4)
+    return f"{number / 1024**power:,.1f} {'KMGT'[power - 1]}iB" if power else f"{number:,} B"
+
+
 def size(value: Expr | None) -> str:
     return "?" if value is None else expression_text(value)
 

@@ -1,7 +1,9 @@
-// Opening a file, from the picker or by dropping it anywhere on the page.
+// Opening a file, or two to compare, from the picker or by dropping them anywhere on the page.
 
 import { delegate, showError, showProgress } from "./dom.mjs";
 import { act } from "./navigation.mjs";
+
+const TOO_MANY = "Open one file, or two to compare. For more, pack their folder as a .zip or .tar.gz and open that.";
 
 async function upload(file) {
   showProgress(`Sending ${file.name}…`);
@@ -17,21 +19,42 @@ async function upload(file) {
   return key;
 }
 
-async function open([file]) {
-  if (!file) return;
-  try {
-    act({ do: "open", upload: await upload(file) });
-  } catch (error) {
-    showProgress("");
-    showError(`Cannot open ${file.name}: ${error.message}`);
+/** Upload the files, and ask for the action that `actionFor` makes of their keys. */
+async function send(files, actionFor) {
+  const keys = [];
+  for (const file of files) {
+    try {
+      keys.push(await upload(file));
+    } catch (error) {
+      showProgress("");
+      return showError(`Cannot open ${file.name}: ${error.message}`);
+    }
   }
+  if (keys.length) act(actionFor(...keys));
+}
+
+/** Of two files, the first by name is the one before, since dumps carry a counter in their names. */
+async function open(files) {
+  if (files.length > 2) return showError(TOO_MANY);
+  files.sort((one, other) => one.name.localeCompare(other.name, "en", { numeric: true }));
+  await send(files, (before, after) => (after ? { do: "compare-uploads", before, after } : { do: "open", upload: before }));
+}
+
+const compareWith = (files) => send(files, (upload) => ({ do: "compare", upload }));
+
+function addPicker(button, properties, take) {
+  const picker = Object.assign(document.createElement("input"), { type: "file", hidden: true, ...properties });
+  document.body.append(picker);
+  picker.onchange = () => take([...picker.files]).then(() => (picker.value = ""));
+  delegate("click", button, (pressed) => {
+    pressed.closest("details.menu")?.removeAttribute("open");
+    picker.click();
+  });
 }
 
 export function listen() {
-  const picker = Object.assign(document.createElement("input"), { type: "file", id: "file-picker", hidden: true });
-  document.body.append(picker);
-  picker.onchange = () => open([...picker.files]).then(() => (picker.value = ""));
-  delegate("click", "#open-file", () => picker.click());
+  addPicker("#open-file", { id: "file-picker", multiple: true }, open);
+  addPicker("#compare-file", { id: "compare-picker" }, compareWith);
   for (const type of ["dragover", "dragleave", "drop"]) {
     document.addEventListener(type, (event) => {
       if (!event.dataTransfer.types.includes("Files")) return;

@@ -16,6 +16,8 @@ const KEYS = {
   "Shift+ArrowLeft": move("previous-pass"),
   ArrowDown: move("next-phase"),
   ArrowUp: move("previous-phase"),
+  n: () => act({ do: "walk", to: "next" }),
+  p: () => act({ do: "walk", to: "previous" }),
   Home: move("start"),
   End: move("end"),
   "/": () => (searchBox().focus(), searchBox().select()),

@@ -9,6 +9,7 @@ KEYS = (
     ("→  ←", "Next or previous step"),
     ("Shift →  ←", "Next or previous pass, as a whole"),
     ("↓  ↑", "Next or previous phase of a step"),
+    ("n  p", "Next or previous changed node"),
     ("Home  End", "The input graph; the result of the run"),
     ("/", "Search"),
     ("f", "Fit the graph into the panes"),

@@ -14,7 +14,8 @@ def layout() -> html.Section:
 
 def render(view: View) -> Children:
     tabs = [tab for tab in TABS if tab.applies(view)]
-    current = next((tab for tab in tabs if tab.key == view.address.get("tab")), tabs[0])
+    usual = next((tab for tab in tabs if tab.leads(view)), tabs[0])
+    current = next((tab for tab in tabs if tab.key == view.address.get("tab")), usual)
     buttons = [
         button(
             tab.label,

@@ -6,7 +6,7 @@ import dash_cytoscape
 from dash import Dash, html
 
 from passes import Graph
-from workbench.panels import lenses
+from workbench.panels import doors, lenses, recorded_stages
 from workbench.panels.axes import kernel_chip
 from workbench.panels.parts import Children, button, does, draw_region, muted
 from workbench.state.bench import Bench
@@ -66,6 +66,11 @@ def _doors(view: View, graph: Graph) -> list[Children]:
     ]
 
 
+def _title(view: View, side: str) -> list[Children]:
+    title = recorded_stages.pane_title(view, side)
+    return [html.Span(shortened(title, 44), className="pane-title", title=title), " "] if title else []
+
+
 def legend(side: str, view: View) -> Children:
     graph = view.moment.before if side == "before" else view.moment.after
     amount = count(len(graph), "node")
@@ -81,9 +86,12 @@ def legend(side: str, view: View) -> Children:
         for index, axis in enumerate(graph.axes)
     ]
     return [
-        html.Div([html.B(side.capitalize()), " ", muted(amount)]),
+        html.Div([html.B(side.capitalize()), " ", *_title(view, side), muted(amount)]),
+        *doors.kernel_breadcrumb(view),
         *_breadcrumb(view, graph),
         *_doors(view, graph),
+        *doors.into_kernel(view, graph),
+        *doors.into_unowned(view, graph),
         *axes,
     ]
 

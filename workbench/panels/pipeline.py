@@ -5,10 +5,12 @@ from collections.abc import Iterator
 from dash import Dash, html
 
 from passes import Finding, Pass, Pipeline, Stage
-from workbench.panels import pipeline_editor
+from workbench.panels import pipeline_editor, recorded_stages
 from workbench.panels.parts import Children, button, does, draw_region, muted
 from workbench.state.address import RESULT, Position
 from workbench.state.bench import Bench
+from workbench.state.recorded import Recorded
+from workbench.state.sources import Slot
 from workbench.state.view import View
 from workbench.wording import count
 
@@ -40,15 +42,18 @@ def _flag(findings: list[Finding] | tuple[Finding, ...]) -> Children:
     return None
 
 
-def _status(stage: Stage | None, group: tuple[Pass, ...]) -> html.Span:
-    if group and not any(each.enabled for each in group):
+def _status(stage: Stage | None, slot: Slot) -> html.Span:
+    group = slot.group
+    if not group:
+        text, kind = recorded_stages.status(slot, stage)
+    elif not any(each.enabled for each in group):
         text, kind = "off", ""
     elif stage is None:
         text, kind = "not run", ""
     elif stage.failure:
         text, kind = "failed", "error"
     elif stage.steps:
-        text, kind = (count(len(stage.steps), "step") if group else "changed"), "fired"
+        text, kind = count(len(stage.steps), "step"), "fired"
     else:
         text, kind = "no change", ""
     return html.Span(text, className=f"status {kind}")
@@ -80,6 +85,18 @@ def _steps(view: View, index: int, stage: Stage) -> Iterator[Children]:
         yield _row(view, Position(index, listed.stop), "step more", f"… {later:,} later")
 
 
+def _groups(view: View, index: int, stage: Recorded) -> Iterator[Children]:
+    """The repeats of one change, where a pass would have its steps."""
+    groups = stage.steps[0].phases if stage.steps else ()
+    listed = _around(view.position.phase, len(groups))
+    if listed.start:
+        yield _row(view, Position(index, 0, listed.start - 1), "group more", f"… {listed.start:,} earlier")
+    for number in listed:
+        yield _row(view, Position(index, 0, number), "group phase", groups[number].title)
+    if later := len(groups) - listed.stop:
+        yield _row(view, Position(index, 0, listed.stop), "group more", f"… {later:,} later")
+
+
 def _stage(view: View, index: int) -> html.Div:
     timeline = view.timeline
     slot, stage = timeline.slots[index], timeline.stage(index, compute=timeline.is_small)
@@ -91,16 +108,20 @@ def _stage(view: View, index: int) -> html.Div:
     rows = [
         _row(
             view,
-            Position(index),
+            Position(index, 0 if isinstance(stage, Recorded) and stage.steps else None),
             kind,
             label,
             _flag(stage.findings if stage else ()),
-            _status(stage, slot.group),
+            _status(stage, slot),
         )
     ]
-    if is_open:
+    if is_open and isinstance(stage, Recorded):
+        rows += [*recorded_stages.tools(view), *_groups(view, index, stage)]
+    elif is_open:
         rows += pipeline_editor.tools(view, index - len(timeline.source.recorded)) if slot.group else []
         rows += _steps(view, index, stage) if stage else []
+    if index + 1 == len(timeline.source.recorded):
+        rows += recorded_stages.later_stages(view)
     return html.Div(rows, className="stage-block")
 
 
@@ -111,22 +132,28 @@ def render(view: View) -> Children:
             view,
             Position(),
             "end",
-            "Input graph",
+            timeline.source.input_label or "Input graph",
             html.Span(count(len(timeline.input), "node"), className="status"),
         )
     ]
+    rows += recorded_stages.tools(view) if view.position == Position() else []
+    rows += [] if timeline.source.recorded else recorded_stages.later_stages(view)
     rows += [_stage(view, index) for index in range(len(timeline.slots))]
     stages = timeline.stages(compute=False)
-    if timeline.slots and not (stages and stages[-1].failure):
+    if timeline.slots and not (timeline.is_comparison or (stages and stages[-1].failure)):
         size = count(len(stages[-1].after), "node") if len(stages) == len(timeline.slots) else ""
         rows.append(_row(view, Position(RESULT), "end", "Result", html.Span(size, className="status")))
     heading = html.Div(
-        [html.H2("Pipeline"), muted(button("as text", does("set", edit="text", add=None), "link"))],
+        [
+            html.H2("Stages" if timeline.source.recorded else "Pipeline"),
+            muted(button("as text", does("set", edit="text", add=None), "link")),
+        ],
         className="pipeline-head",
     )
     return [
         heading,
         *pipeline_editor.text_form(view),
+        *(recorded_stages.read_all(view, "") if len(stages) < len(timeline.source.recorded) else []),
         html.Div(rows, className="rows"),
         *pipeline_editor.adder(view),
     ]

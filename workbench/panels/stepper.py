@@ -5,6 +5,7 @@ from dash import Dash, html
 from passes import Failure
 from workbench.panels.parts import Children, button, does, draw_region, finding_line
 from workbench.state.bench import Bench
+from workbench.state.recorded import Recorded
 from workbench.state.view import View
 
 _SHOWN_FINDINGS = 30
@@ -27,6 +28,10 @@ def layout() -> html.Div:
 
 def _where(view: View) -> str:
     position, moment = view.position, view.moment
+    if isinstance(moment.stage, Recorded):
+        groups = len(moment.step.phases) if moment.step else 0
+        group = "" if position.phase is None else f" · group {position.phase + 1:,} of {groups:,}"
+        return moment.stage.name + group
     if not (moment.stage and moment.step) or position.step is None:
         return ""
     name = moment.step.pass_name or moment.stage.name
@@ -47,7 +52,9 @@ def _failure(failure: Failure) -> html.Div:
 
 def story(view: View) -> Children:
     moment = view.moment
-    reason = f"{moment.reason} {moment.tally}".strip()
+    reason = (
+        moment.reason if isinstance(moment.stage, Recorded) else f"{moment.reason} {moment.tally}".strip()
+    )
     findings = sorted(moment.findings, key=lambda each: _URGENCY.index(each.severity))
     lines = [
         *([_failure(moment.failure)] if moment.failure else []),

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import passes
 from workbench.state.address import RESULT, SOURCE_KEYS, Address, Position
 from workbench.state.bench import Bench
+from workbench.state.sources.kernels import entering
 from workbench.state.timeline import Timeline
 from workbench.state.view import View
 
@@ -84,18 +85,22 @@ def _move(request: Request) -> Address:
 
 
 def move_to(view: View, position: Position) -> Address:
-    """The selection comes along only if something happens to that node there."""
+    """The selection comes along if something happens to that node there, or its history is on show."""
     position = view.timeline.nearest(position)
     there = View(view.address, view.timeline, position, view.registry)
     selected = view.address.number("node")
-    keeps = position == view.position or selected in there.moment.changes
+    keeps = (
+        position == view.position or view.address.get("tab") == "history" or selected in there.moment.changes
+    )
     return view.address.changed(at=position, node=selected if keeps else None, scope=None)
 
 
 @action("enter")
 def _enter(request: Request) -> Address:
-    """Go into the first subgraph that a node calls."""
+    """Go into the first subgraph that a node calls, or else into its kernel."""
     node = request.view.node(request.number("node"))
+    if node and node.kernel is not None and (request.text("into") == "kernel" or not node.subgraphs):
+        return entering(request.view, node.id)
     if node is None or not node.subgraphs:
         return request.view.address
     return request.view.address.changed(scope=node.subgraphs[0], node=None)

@@ -6,7 +6,7 @@ from dataclasses import replace
 import passes
 from workbench.state.actions import Request, action
 from workbench.state.address import Address, Position
-from workbench.state.sights import sight_of
+from workbench.state.sights import scene_of
 from workbench.state.sources.comparisons import comparing, graph_address
 from workbench.state.view import View
 
@@ -54,7 +54,7 @@ def changes_in_order(view: View) -> list[int]:
     changes = view.moment.changes
     order: list[int] = []
     for scope in sorted({change.node.scope for change in changes.values()}):
-        positions = sight_of(replace(view, address=view.address.changed(scope=scope))).scene.layout.positions
+        positions = scene_of(replace(view, address=view.address.changed(scope=scope))).layout.positions
         inside = [
             node for node, change in changes.items() if change.node.scope == scope and node in positions
         ]
@@ -71,14 +71,14 @@ def _moments_from(view: View, forwards: bool) -> Iterator[View]:
         phases = len(view.moment.step.phases)
         for phase in range(position.phase + 1, phases) if forwards else reversed(range(position.phase)):
             yield replace(view, position=replace(position, phase=phase))
+        position = replace(position, phase=None)
     elif position.step is None and view.moment.changes and view.moment.stage and forwards:
         # A whole pass has shown the changes of all its steps.
         position = Position(position.stage, len(view.moment.stage.steps) - 1)
     elif position.stage < 0 and view.moment.changes:
         return
     move = timeline.next_step if forwards else timeline.previous_step
-    while (position := move(position)).stage >= 0:
+    while (moved := move(position)) != position:
+        position = moved
         if position.step is not None:
             yield replace(view, position=position)
-        elif forwards and move(position) == position:
-            return

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from passes import Failure, Finding, Graph, NodeChange, Phase, Stage, Step
 from workbench.state.address import INPUT, RESULT, Position
+from workbench.state.recorded import Recorded, is_unreadable
 from workbench.state.timeline import Timeline
 from workbench.wording import count
 
@@ -41,12 +42,13 @@ class Moment:
 def moment_at(timeline: Timeline, position: Position) -> Moment:
     """`position` must be one that the timeline has."""
     if position.stage == INPUT:
+        title = timeline.source.input_label or "Input graph"
         advice = (
             "Step through the passes with the → key."
             if timeline.slots
             else "Add a pass on the left to see what it does."
         )
-        return Moment("Input graph", timeline.source.description or advice, timeline.input, timeline.input)
+        return Moment(title, timeline.source.description or advice, timeline.input, timeline.input)
     if position.step is None:
         key = ("moment", timeline.key(position.stage), position.stage)
         whole = _whole_run if position.stage == RESULT else _whole_stage
@@ -87,6 +89,9 @@ def _whole_run(timeline: Timeline, _: int) -> Moment:
 def _whole_stage(timeline: Timeline, index: int) -> Moment:
     stage = timeline.stage(index)
     assert stage is not None
+    if isinstance(stage, Recorded) and not stage.steps:
+        title = "Cannot be read" if is_unreadable(stage) else "No difference"
+        return Moment(title, stage.verdict, stage.before, stage.after, findings=stage.findings, stage=stage)
     group = timeline.slots[index].group
     if stage.failure:
         reason = "The pass failed, so it changed nothing and the run stops here."

@@ -9,6 +9,7 @@ from workbench.state import weights
 from workbench.state.address import INPUT, RESULT, Position
 from workbench.state.cache import Cache
 from workbench.state.jobs import Job
+from workbench.state.recorded import Recorded
 from workbench.state.sources import Slot, Source
 
 SMALL_GRAPH = 300
@@ -40,6 +41,11 @@ class Timeline:
     @property
     def is_small(self) -> bool:
         return len(self.input) <= SMALL_GRAPH and not self.source.recorded
+
+    @property
+    def is_comparison(self) -> bool:
+        """Of just two recorded graphs, so that a result would only repeat its one stage."""
+        return len(self.slots) == len(self.source.recorded) == 1
 
     def key(self, stage: int) -> Hashable:
         """Identifies the state after that stage. Pipelines that start alike share their first stages."""
@@ -76,11 +82,14 @@ class Timeline:
         """The position itself, or if the run no longer has it, the closest one that it has."""
         if position.stage == INPUT or not self.slots:
             return Position()
+        if self.is_comparison and position.stage != 0:
+            position = Position(0)
         if position.stage == RESULT or (stage := self.stage(position.stage)) is None:
             stages = self.stages()
             return Position(len(stages) - 1) if stages[-1].failure else Position(RESULT)
         if position.step is None or not stage.steps:
-            return Position(position.stage)
+            # A recorded stage is its one step.
+            return Position(position.stage, 0 if stage.steps and isinstance(stage, Recorded) else None)
         step = min(position.step, len(stage.steps) - 1)
         has_phase = position.phase is not None and position.phase < len(stage.steps[step].phases)
         return Position(position.stage, step, position.phase if has_phase else None)

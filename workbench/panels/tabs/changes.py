@@ -9,10 +9,12 @@ from dash import html
 import passes
 from passes import Graph, Node, NodeChange, Tensor, analysis
 from workbench.drawing.labels import SIGNS
+from workbench.panels import matches
 from workbench.panels.axes import axis_name, kernel_chip
 from workbench.panels.parts import Children, empty, muted, node_link, side_by_side, table
 from workbench.panels.tabs.tab import Tab
 from workbench.panels.tensor_tables import Side, kernel_table, marked, operator_tables
+from workbench.state.recorded import counts_bookkeeping
 from workbench.state.view import View
 from workbench.wording import shortened, size
 
@@ -110,9 +112,8 @@ def _other_differences(view: View, change: NodeChange, with_heading: bool) -> It
     if change.before is None or change.after is None:
         return
     found = analysis.differences(change.before, change.after, view.moment.before, view.moment.after)
-    rest = [
-        each for each in found if not each.bookkeeping and not (each.port and each.field in _IN_THE_TABLES)
-    ][:_LINKED_NODES]
+    counted = found if counts_bookkeeping(view.address) else [each for each in found if not each.bookkeeping]
+    rest = [each for each in counted if not (each.port and each.field in _IN_THE_TABLES)][:_LINKED_NODES]
     if rest:
         sides = []
         for side, node in zip(_SIDES, (change.before, change.after), strict=True):
@@ -187,6 +188,7 @@ def render(view: View) -> Children:
         if lead
         else []
     )
+    rows[:0] = matches.note(view, lead)
     others = [change for change in changes if lead is None or change.node.id != lead.id]
     rows += [row for change in others[:_SHOWN_NODES] for row in _node_rows(view, change, in_full=False)]
     if rest := others[_SHOWN_NODES:]:

@@ -19,3 +19,5 @@ class Tab:
     """A tab is offered only where it has something to do."""
     register: Callable[[Dash, Bench], None] = lambda app, bench: None
     """Adds the tab's own callbacks, if it needs any."""
+    leads: Callable[[View], bool] = lambda view: False
+    """Whether it is shown in place of the first tab, as long as none has been chosen."""

@@ -1,0 +1,43 @@
+"""The ways into the graphs that a graph holds, and back out."""
+
+from dash import html
+
+from passes import Graph
+from workbench.panels.parts import Children, button, does
+from workbench.state.view import View
+from workbench.wording import shortened
+
+_SHOWN_UNOWNED = 4
+
+
+def kernel_breadcrumb(view: View) -> list[Children]:
+    source = view.timeline.source
+    links = [
+        button(shortened(name, 28), does("open", **address.query), "link", "Leave the kernel")
+        for name, address in source.trail
+    ]
+    here = html.Span(shortened(source.input_label, 28))
+    return [html.Div([*links, here], className="breadcrumb")] if links else []
+
+
+def into_kernel(view: View, graph: Graph) -> list[Children]:
+    node = graph.get(view.selected) if view.selected else None
+    if node is None or node.kernel is None:
+        return []
+    return [button("Enter its kernel ▸", does("enter", node=node.id, into="kernel"), "tool enter-kernel")]
+
+
+def into_unowned(view: View, graph: Graph) -> list[Children]:
+    """A ``ge_onnx`` dump does not say which node calls a subgraph, so the root offers those."""
+    if view.scope or len(graph.scopes) < 2:
+        return []
+    owned = {"", *(scope for node in graph.nodes for scope in node.subgraphs)}
+    unowned = [scope for scope in graph.scopes if scope not in owned]
+    hint = "The file does not say which node calls this subgraph"
+    doors = [
+        button(f"Enter {shortened(scope, 34)} ▸", does("set", scope=scope, node=None), "tool", hint)
+        for scope in unowned[:_SHOWN_UNOWNED]
+    ]
+    if len(unowned) > _SHOWN_UNOWNED:
+        doors.append(button(f"… {len(unowned) - _SHOWN_UNOWNED:,} more", does("set", tab="overview"), "tool"))
+    return doors

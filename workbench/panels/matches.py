@@ -1,0 +1,43 @@
+"""How the nodes of two files were paired: fusions, many to one, and guesses."""
+
+from dash import html
+
+from passes import Node, analysis
+from workbench.panels.parts import Children, muted, node_link, side_by_side
+from workbench.state.recorded import Recorded
+from workbench.state.view import View
+
+
+def guess_tag() -> html.Span:
+    hint = "Neither a name nor a record of the compiler's proves this match"
+    return html.Span("a guess", className="guess", title=hint)
+
+
+def fusions(stage: Recorded) -> list[analysis.Change]:
+    changes = (change for step in stage.steps for change in step.changes.values())
+    return [each for each in changes if isinstance(each, analysis.Change) and each.members]
+
+
+def members(fusion: analysis.Change) -> list[Children]:
+    return [part for member in fusion.members for part in (muted(" + "), node_link(member))][1:]
+
+
+def fused_node(stage: Recorded, fusion: analysis.Change) -> list[Children]:
+    is_guess = any(member.id in stage.guessed for member in fusion.members)
+    return [node_link(fusion.node), *([guess_tag()] if is_guess else [])]
+
+
+def note(view: View, node: Node | None) -> list[Children]:
+    """A row for the inspector, if there is something to know about how this node was matched."""
+    stage = view.moment.stage
+    if node is None or not isinstance(stage, Recorded):
+        return []
+    if fusion := next(
+        (each for each in fusions(stage) if any(one.id == node.id for one in each.members)), None
+    ):
+        sides = members(fusion), [muted("fused into "), *fused_node(stage, fusion)]
+    elif node.id in stage.guessed:
+        sides = [node_link(stage.before.node(node))], [muted("matched with "), node_link(node), guess_tag()]
+    else:
+        return []
+    return [html.Div(side_by_side(*sides), className="match-note")]
