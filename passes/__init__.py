@@ -36,6 +36,7 @@ from passes.files import Dump, Story, for_sharing, load, read, save, stories
 from passes.formats import storage_shape
 from passes.ir import Axis, Constant, Expr, Graph, Node, NodeChange, Port, Tensor, View
 from passes.ir.builders import KernelBuilder, OperatorBuilder
+from passes.ir.expressions import substitute as expression_at
 from passes.ir.expressions import to_text as expression_text
 from passes.plugins import PluginError, Plugins, PluginState, load_plugins, registry
 
@@ -80,6 +81,7 @@ __all__ = [
     "Tensor",
     "View",
     "diff",
+    "expression_at",
     "expression_text",
     "for_sharing",
     "load",

@@ -5,6 +5,7 @@ from passes.analysis.changes import Change
 from passes.analysis.checks import check_input, check_step
 from passes.analysis.fields import Difference
 from passes.analysis.graph_diff import Diff, diff, differences
+from passes.analysis.kernel_interpreter.addressing import Addressing
 from passes.analysis.matching import Match
 from passes.analysis.node_history import Event, history
 from passes.analysis.overview import Conversion, conversions, dynamic_sources, op_counts
@@ -17,6 +18,7 @@ from passes.analysis.why_order import Advice, what_would_help
 from passes.engine import Counterexample, StepCheck
 
 __all__ = [
+    "Addressing",
     "Advice",
     "Change",
     "ChangeGroup",

@@ -5,6 +5,7 @@ from passes.formats.layout import Layout, pack, unpack
 from passes.formats.names import NAMES, parse_name
 from passes.formats.orders import UnknownElementOrder
 from passes.formats.storage import Storage, explain_storage, storage_shape, stored_tensor
+from passes.ir.dtypes import size_in_bytes
 
 __all__ = [
     "NAMES",
@@ -16,6 +17,7 @@ __all__ = [
     "origin_axes",
     "pack",
     "parse_name",
+    "size_in_bytes",
     "storage_shape",
     "stored_axes",
     "stored_tensor",

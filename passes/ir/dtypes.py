@@ -110,5 +110,11 @@ def describe(name: str) -> DType:
     return BY_NAME.get(name) or DType(name, BY_NAME[UNDEFINED].code, f"DT_{name.upper()}")
 
 
+def size_in_bytes(dtype: str, elements: int) -> int | None:
+    """Rounded up to whole bytes; None for a type of no fixed size."""
+    bits = describe(dtype).bits
+    return None if bits is None else -(-elements * bits // 8)
+
+
 def short_name(name: str) -> str:
     return _SHORT_NAMES.get(name, name)

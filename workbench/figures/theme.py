@@ -24,6 +24,12 @@ def plain(text: str) -> str:
     return escape(text, quote=False).replace("%", "&#37;")
 
 
+def translucent(colour: str, opacity: float) -> str:
+    """It lets the ground through, and so is pale in the light theme and dim in the dark one."""
+    red, green, blue = bytes.fromhex(colour[1:])
+    return f"rgba({red},{green},{blue},{opacity})"
+
+
 def figure(traces: list[Trace], **layout: Any) -> Figure:
     """A figure that holds still under the mouse. `layout` is Plotly's."""
     axes = {

@@ -130,6 +130,15 @@ def operator_tables(tensor: Tensor, other: Tensor | None, side: Side) -> Childre
     return html.Div([html.Div(tables, className="descriptions"), *symbol_lines(tensor, other)])
 
 
+def stored_table(tensor: Tensor, other: Tensor | None, side: Side) -> Children:
+    """The stored axes alone, in numbers."""
+
+    def stored(each: Tensor) -> Group:
+        return Group(_operator_groups(replace(each, symbolic_shape=None), merged=False)[1].columns)
+
+    return _table(stored(tensor), stored(other) if other else None, ("Size", "Stride"), side)
+
+
 def symbol_lines(tensor: Tensor, other: Tensor | None) -> list[Children]:
     lines = []
     for label, field in (("Symbolic shape", "symbolic_shape"), ("Symbolic value", "symbolic_value")):

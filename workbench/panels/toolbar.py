@@ -2,7 +2,7 @@
 
 from dash import Dash, html
 
-from workbench.panels import search, source_picker
+from workbench.panels import explorer, search, source_picker
 from workbench.state.bench import Bench
 
 
@@ -17,6 +17,7 @@ def layout() -> html.Header:
                 className="button",
                 title="Open or drop a graph file, an archive of dumps, or two files to compare",
             ),
+            explorer.layout(),
             html.Div(className="spacer"),
             search.layout(),
             html.Button("◐", id="switch-theme", className="button", title="Light or dark"),
@@ -28,4 +29,5 @@ def layout() -> html.Header:
 
 def register(app: Dash, bench: Bench) -> None:
     source_picker.register(app, bench)
+    explorer.register(app, bench)
     search.register(app, bench)

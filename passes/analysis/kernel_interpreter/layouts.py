@@ -45,11 +45,16 @@ class Layout:
     def size(self) -> int:
         return prod(self.shape)
 
+    def derive(self, indices: _Indices) -> _Indices:
+        """These indices along `axes`, and with them those along the view's own axes."""
+        for derivation in self.derivations:
+            indices = indices | derivation(indices)
+        return indices
+
     def addresses(self, offset: int) -> Array:
         """For each element: the offset, plus each index times its stride."""
-        indices = dict(zip(self.axes, np.indices(self.shape, np.float64, sparse=True), strict=True))
-        for derive in self.derivations:
-            indices.update(derive(indices))
+        grid = np.indices(self.shape, np.float64, sparse=True)
+        indices = self.derive(dict(zip(self.axes, grid, strict=True)))
         # Floats, because an index is fractional where tiles that are not full were merged with another axis.
         addresses = np.full(self.shape, float(offset))
         for axis, stride in self.strides.items():

@@ -1,0 +1,122 @@
+"""The controls of a memory map. Each sets a key of the address."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from dash import dcc, html
+
+import passes
+from workbench.memory.choices import SPANS, given_sizes, is_number
+from workbench.memory.comparison import Comparison
+from workbench.panels.axes import chip
+from workbench.panels.parts import Children, button, does, form, muted
+from workbench.panels.tensor_tables import Side
+from workbench.state.actions import Request, action
+from workbench.state.address import Address
+from workbench.wording import shortened, sizes
+
+SIDES: tuple[Side, Side] = ("before", "after")
+_SIZE_FIELD = "size:"
+
+
+@action("set-sizes")
+def _set_sizes(request: Request) -> Address:
+    """The sizes of symbols that are not on show stay. An empty field gives a symbol its own size back."""
+    chosen = given_sizes(request.view.address)
+    for field in (each for each in request.arguments if each.startswith(_SIZE_FIELD)):
+        symbol, text = field.removeprefix(_SIZE_FIELD), request.text(field).strip()
+        if not text:
+            chosen.pop(symbol, None)
+        elif is_number(text) and int(text) > 0:
+            chosen[symbol] = int(text)
+        else:
+            raise passes.Error(f"{symbol} must be a whole number above 0, not {text!r}.")
+    return request.view.address.changed(sizes=",".join(f"{k}:{v}" for k, v in chosen.items()) or None)
+
+
+def controls(
+    comparison: Comparison,
+    colours: Mapping[str, int | None],
+    ramp: Mapping[int, str],
+    lead: Sequence[Children],
+) -> html.Div:
+    parts = [*lead, _colouring(comparison, colours, ramp), _element(comparison), _sizes(comparison.sizes)]
+    return html.Div(parts, className="map-controls")
+
+
+def _colouring(
+    comparison: Comparison, colours: Mapping[str, int | None], ramp: Mapping[int, str]
+) -> Children:
+    if not ramp:
+        return None
+    current = comparison.colour_axis
+    choices = [
+        button(
+            chip(shortened(name, 20), colour, f"Colour by {name}"),
+            does("set", colour=name),
+            "colour-choice current" if name == current else "colour-choice",
+        )
+        for name, colour in colours.items()
+    ]
+    stops = list(ramp.values())
+    gradient = ", ".join([*stops[:: len(stops) // 8 + 1], stops[-1]])
+    bar = html.Span(className="ramp", style={"background": f"linear-gradient(to right, {gradient})"})
+    key = [html.Small(str(min(ramp))), bar, html.Small(str(max(ramp)))]
+    return html.Div([muted("Colour"), *choices, *key], className="control")
+
+
+def _element(comparison: Comparison) -> Children:
+    if not comparison.placements:
+        return None
+    axes = next(iter(comparison.placements.values())).axes
+    names = ", ".join(axis.name for axis in axes)
+    box = dcc.Input(value=comparison.choices.element, name="element", placeholder=names, autoComplete="off")
+    fields = [html.Label([muted("Element"), box], className="field", title=f"Type {names}, or click a slot")]
+    if comparison.choices.element and not comparison.typed:
+        fields.append(html.Small(f"not in {sizes(axis.size for axis in axes)}", className="misfit"))
+    return form(does("set", slice=None), fields, "Find", kind="inline element") if axes else None
+
+
+def _sizes(values: Mapping[str, int]) -> Children:
+    fields = [
+        html.Label(
+            [
+                html.Code(f"{shortened(symbol, 20)} ="),
+                dcc.Input(value=str(value), name=f"{_SIZE_FIELD}{symbol}", inputMode="numeric"),
+            ],
+            className="field",
+            title=f"A size for {symbol}, for this picture only. Enter applies it.",
+        )
+        for symbol, value in values.items()
+    ]
+    return form(does("set-sizes"), fields, "Apply", kind="inline sizes") if fields else None
+
+
+def slider(comparison: Comparison, side: int) -> Children:
+    """Moves the slice of a tensor that is too large to be shown whole, and sets its length."""
+    cut, span = comparison.slices[side], comparison.choices.span
+    grid, slots = cut.grid, cut.placement.slots
+    is_whole = grid.stop - grid.start == slots
+    if is_whole and slots <= SPANS[1]:
+        return None
+
+    def move(label: str, hint: str, slot: int) -> html.Button:
+        asks = does("set", slice=f"{SIDES[side]}:{slot}")
+        return button(label, asks, "tool", hint, disabled=not 0 <= slot < slots)
+
+    def zoom(label: str, hint: str, to: int | None) -> html.Button:
+        return button(label, does("set", span=to), "tool", hint, disabled=to is None)
+
+    thumb = {"--from": str(grid.start / slots), "--share": str((grid.stop - grid.start) / slots)}
+    data: dict[str, Any] = {"data-slots": str(slots), "data-side": SIDES[side]}
+    where = f"Slots {grid.start:,} to {grid.stop - 1:,} of {slots:,}. Click or drag to move."
+    return html.Div(
+        [
+            move("‹", "The slice before", grid.start - 1),
+            html.Div(html.Div(style=thumb), className="slice-track", title=where, **data),
+            move("›", "The next slice", grid.stop),
+            zoom("−", "More slots", None if is_whole else min((n for n in SPANS if n > span), default=None)),
+            zoom("+", "Fewer slots", max((n for n in SPANS if n < span), default=None)),
+        ],
+        className="slider",
+    )

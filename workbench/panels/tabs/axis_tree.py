@@ -1,0 +1,40 @@
+"""How a kernel's axes were split and merged, before and after."""
+
+from dash import html
+
+from passes import Graph
+from workbench.figures.axis_tree import axis_tree, positions
+from workbench.figures.theme import graph
+from workbench.panels.axes import COLOURS, kernel_colour
+from workbench.panels.parts import Children, muted, side_by_side
+from workbench.panels.tabs.tab import Tab
+from workbench.state.view import View
+
+_ROW_PIXELS, _COLUMN_PIXELS = 42, 92
+
+
+def _tree(view: View, kernel: Graph, columns: int) -> Children:
+    colours = [kernel_colour(kernel, axis, view.timeline.input) % COLOURS for axis in range(len(kernel.axes))]
+    node = kernel.get(view.of_interest) if view.of_interest else None
+    whose = [node] if node and node.schedule else kernel.nodes
+    looped = {axis for each in whose for axis in each.schedule}
+    rows = [row for _, row in positions(kernel.axes)] or [0]
+    room = {"minHeight": (max(rows) - min(rows) + 1) * _ROW_PIXELS, "minWidth": columns * _COLUMN_PIXELS}
+    around = node.name if node and node.schedule else "any node"
+    return [
+        html.H3(["Axes ", muted(f"a bold border marks a loop around {around}")]),
+        html.Div(graph(axis_tree(kernel.axes, colours, looped, columns)), className="axis-tree", style=room),
+    ]
+
+
+def render(view: View) -> Children:
+    kernels = view.moment.before, view.moment.after
+    columns = 1 + max((generation for each in kernels for generation, _ in positions(each.axes)), default=0)
+    return side_by_side(*(_tree(view, each, columns) for each in kernels))
+
+
+def _has_tree(view: View) -> bool:
+    return any(axis.parents for each in (view.moment.before, view.moment.after) for axis in each.axes)
+
+
+TAB = Tab("axis-tree", "Axis tree", render, _has_tree)

@@ -1,0 +1,71 @@
+"""The loops around a kernel node, before and after, beside the memory that they walk."""
+
+from dash import html
+
+import passes
+from passes import Graph
+from workbench.memory.placement import ViewPlacement
+from workbench.memory.ports import ViewEnd, chosen_pair, pairs_at
+from workbench.panels.axes import axis_name, kernel_chip
+from workbench.panels.memory_maps import Extras, Turn, memory_maps
+from workbench.panels.parts import Children, empty, muted
+from workbench.panels.tabs.memory import absences, compare, port_choice
+from workbench.panels.tabs.tab import Tab
+from workbench.state.view import View
+from workbench.wording import shortened, size
+
+WALKED_TURNS = 1024
+
+
+def _loop_nest(end: ViewEnd, trips: tuple[int, ...], original: Graph, remark: str) -> html.Div:
+    """Without trip counts, the sizes are shown as they are written."""
+    graph, node = end.graph, end.node
+    lines = []
+    for depth, axis in enumerate(node.schedule):
+        written = size(graph.axes[axis].size) if 0 <= axis < len(graph.axes) else "?"
+        bound = str(trips[depth]) if trips else shortened(written, 28)
+        words = ["for ", kernel_chip(graph, axis, original), f" < {bound}", html.B(className="counter")]
+        if axis == node.loop_axis and depth + 1 < len(node.schedule):
+            words.append(html.Small(" one vector call below"))
+        lines.append(
+            html.Div(words, style={"--depth": str(depth)}, title=f"{axis_name(graph, axis)} < {written}")
+        )
+    body = html.Div(shortened(node.name, 24), style={"--depth": str(len(lines))})
+    return html.Div([*lines, body, html.Small(remark) if remark else None], className="loop-nest")
+
+
+def _walk(placement: ViewPlacement) -> list[Turn]:
+    walk = placement.addressing.walk(WALKED_TURNS)
+    return [
+        (counters, None if is_skipped else tuple(element))
+        for counters, element, is_skipped in zip(*(each.tolist() for each in walk), strict=True)
+    ]
+
+
+def render(view: View) -> Children:
+    if (node := view.of_interest) is None or not (pairs := pairs_at(view.moment, node)):
+        return empty("Click a node to see the loops around it.")
+    pair = chosen_pair(pairs, view.address.get("port"))
+    comparison = compare(view, pair)
+    nests, walks = {}, {}
+    for side, end in enumerate(pair.ends):
+        if not isinstance(end, ViewEnd):
+            continue
+        trips: tuple[int, ...] = ()
+        remark = "" if end.node.schedule else "No loop is around it."
+        if side in comparison.slices and isinstance(placement := comparison.placements[side], ViewPlacement):
+            try:
+                trips = placement.addressing.trip_counts
+                walks[side] = _walk(placement)
+            except passes.Error as error:
+                remark = f"No walk: {error}."
+        nests[side] = _loop_nest(end, trips, view.timeline.input, remark)
+    hint = f"Walk the loops over the map, for at most {WALKED_TURNS:,} turns"
+    play = html.Button(className="button primary play", title=hint, **{"aria-label": "Play or pause"})  # type: ignore[arg-type]
+    step = html.Button("+1", className="button one-turn", title="One turn of the innermost loop")
+    player = html.Div([play, step], className="control") if any(walks.values()) else muted("")
+    extras = Extras([player, port_choice(node, pairs, pair)], absences(view, node, pair), nests, walks)
+    return memory_maps(comparison, view.timeline.input, extras)
+
+
+TAB = Tab("loops", "Loops", render, lambda view: view.moment.after.level == "kernel")
