@@ -32,7 +32,7 @@ from passes.engine import (
     source_of,
 )
 from passes.errors import Error
-from passes.files import Dump, Story, for_sharing, load, read, save, stories
+from passes.files import Dump, Story, for_sharing, load, read, save, stories, write
 from passes.formats import storage_shape
 from passes.ir import Axis, Constant, Expr, Graph, Node, NodeChange, Port, Tensor, View
 from passes.ir.builders import KernelBuilder, OperatorBuilder
@@ -97,4 +97,5 @@ __all__ = [
     "source_of",
     "storage_shape",
     "stories",
+    "write",
 ]

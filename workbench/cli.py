@@ -66,19 +66,35 @@ def main() -> None:
     show_default=True,
     help="Where to listen. Beyond this machine, visitors need the token in the printed address.",
 )
+@click.option(
+    "--plugin",
+    "plugins",
+    multiple=True,
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="A Python file with passes of your own. Saving it reloads it. May be repeated.",
+)
 @click.option("--no-browser", is_flag=True, help="Do not open the page.")
 def serve(
-    paths: tuple[Path, ...], pipeline: str | None, port: int | None, host: str, no_browser: bool
+    paths: tuple[Path, ...],
+    pipeline: str | None,
+    port: int | None,
+    host: str,
+    plugins: tuple[Path, ...],
+    no_browser: bool,
 ) -> None:
     """Open the workbench. This is what happens when no command is named."""
-    bench = Bench(paths, pipeline)
+    bench = Bench(paths, pipeline, plugins=plugins)
+    broken = bench.plugins.current().errors
+    for error in broken:
+        click.echo(f"{error.traceback}{error}", err=True)
     with (
         _until_interrupted(),
         server.start(bench, host, DEFAULT_PORTS if port is None else [port]) as running,
     ):
         opened = threading.Event()
         threading.Thread(target=_announce, args=(running, opened, no_browser), daemon=True).start()
-        bench.view(Address())
+        # The pipeline may name a pass of a broken plugin, which can be mended while the server runs.
+        bench.view(Address({"p": ""} if broken else {}))
         opened.set()
         running.wait()
 

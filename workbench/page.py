@@ -6,7 +6,19 @@ from pathlib import Path
 from dash import Dash, html
 
 from workbench import failures, guards, routes
-from workbench.panels import help, inspector, navigator, panes, pipeline, stepper, toolbar
+from workbench.panels import (
+    graph_editor,
+    help,
+    inspector,
+    live,
+    navigator,
+    panes,
+    pipeline,
+    plugins,
+    stepper,
+    toolbar,
+    two_pipelines,
+)
 from workbench.state.bench import Bench
 
 _PACKAGE = Path(__file__).parent
@@ -32,12 +44,32 @@ def create_app(bench: Bench, token: str | None = None) -> Dash:
         suppress_callback_exceptions=True,
         on_error=failures.show_in_page,
     )
-    work = html.Main([stepper.layout(), panes.layout(), _divider("inspector"), inspector.layout()])
+    head = html.Div([stepper.layout(), two_pipelines.layout(), plugins.layout(bench)])
+    work = html.Main([head, panes.layout(), _divider("inspector"), inspector.layout()])
     app.layout = html.Div(
-        [toolbar.layout(), pipeline.layout(), _divider("sidebar"), work, navigator.layout(), help.layout()],
+        [
+            toolbar.layout(),
+            pipeline.layout(),
+            _divider("sidebar"),
+            work,
+            navigator.layout(),
+            help.layout(),
+            graph_editor.layout(),
+        ],
         className="page",
     )
-    for panel in (navigator, toolbar, pipeline, stepper, panes, inspector):
+    for panel in (
+        navigator,
+        toolbar,
+        pipeline,
+        stepper,
+        panes,
+        inspector,
+        live,
+        plugins,
+        two_pipelines,
+        graph_editor,
+    ):
         panel.register(app, bench)
     routes.register(app.server, bench)
     failures.register(app.server)

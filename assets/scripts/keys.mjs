@@ -21,6 +21,7 @@ const KEYS = {
   Home: move("start"),
   End: move("end"),
   "/": () => (searchBox().focus(), searchBox().select()),
+  b: () => act({ do: "first-bad-step" }),
   f: fitGraph,
   "?": showHelp,
   Escape: () => act({ do: "select", node: null }),

@@ -10,6 +10,7 @@ KEYS = (
     ("Shift →  ←", "Next or previous pass, as a whole"),
     ("↓  ↑", "Next or previous phase of a step"),
     ("n  p", "Next or previous changed node"),
+    ("b", "The first bad step that the checks find"),
     ("Home  End", "The input graph; the result of the run"),
     ("/", "Search"),
     ("f", "Fit the graph into the panes"),

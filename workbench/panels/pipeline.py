@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dash import Dash, html
 
 from passes import Finding, Pass, Pipeline, Stage
-from workbench.panels import pipeline_editor, recorded_stages
+from workbench.panels import check_marks, pipeline_editor, recorded_stages, two_pipelines
 from workbench.panels.parts import Children, button, does, draw_region, muted
 from workbench.state.address import RESULT, Position
 from workbench.state.bench import Bench
@@ -26,7 +26,11 @@ def layout() -> html.Nav:
 def _row(
     view: View, position: Position, kind: str, label: Children, *badges: Children, hint: str = ""
 ) -> html.Button:
-    children = [html.Span(label, className="row-label"), *filter(None, badges)]
+    children = [
+        html.Span(label, className="row-label"),
+        *filter(None, badges),
+        check_marks.row_mark(view, position),
+    ]
     return button(
         children,
         does("go", at=str(position)),
@@ -146,13 +150,14 @@ def render(view: View) -> Children:
     heading = html.Div(
         [
             html.H2("Stages" if timeline.source.recorded else "Pipeline"),
-            muted(button("as text", does("set", edit="text", add=None), "link")),
+            muted([two_pipelines.opener(), button("as text", does("set", edit="text", add=None), "link")]),
         ],
         className="pipeline-head",
     )
     return [
         heading,
         *pipeline_editor.text_form(view),
+        *two_pipelines.chooser(view),
         *(recorded_stages.read_all(view, "") if len(stages) < len(timeline.source.recorded) else []),
         html.Div(rows, className="rows"),
         *pipeline_editor.adder(view),

@@ -3,6 +3,7 @@
 from dash import Dash, html
 
 from passes import Failure
+from workbench.panels.check_marks import step_verdict
 from workbench.panels.parts import Children, button, does, draw_region, finding_line
 from workbench.state.bench import Bench
 from workbench.state.recorded import Recorded
@@ -68,7 +69,10 @@ def story(view: View) -> Children:
         )
     return [
         html.Div([html.H2(moment.title, id="step-title"), html.Small(_where(view))], className="step-head"),
-        html.P(reason, id="step-reason", title=reason),
+        html.Div(
+            [html.Span(reason, id="step-reason", title=reason), " ", step_verdict(view)],
+            className="step-line",
+        ),
         html.Div(lines, id="findings", className="findings"),
     ]
 

@@ -2,7 +2,7 @@
 
 from dash import Dash, html
 
-from workbench.panels import explorer, search, source_picker
+from workbench.panels import explorer, graph_editor, search, source_picker
 from workbench.state.bench import Bench
 
 
@@ -17,6 +17,7 @@ def layout() -> html.Header:
                 className="button",
                 title="Open or drop a graph file, an archive of dumps, or two files to compare",
             ),
+            graph_editor.opener(),
             explorer.layout(),
             html.Div(className="spacer"),
             search.layout(),

@@ -29,7 +29,7 @@ class Position:
         return cls(RESULT if text == "result" else INPUT)
 
 
-SOURCE_KEYS = ("example", "open", "upload", "compare", "inside")
+SOURCE_KEYS = ("example", "open", "upload", "compare", "inside", "pipelines")
 """The keys that name a source. `sources.kinds` has the function that finds each."""
 
 

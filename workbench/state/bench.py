@@ -6,6 +6,7 @@ from pathlib import Path
 import passes
 from workbench.state import weights
 from workbench.state.address import Address
+from workbench.state.background import Background
 from workbench.state.cache import Cache
 from workbench.state.jobs import Job, Jobs
 from workbench.state.sources import kinds
@@ -18,12 +19,18 @@ from workbench.state.view import View
 
 class Bench:
     def __init__(
-        self, paths: Sequence[Path] = (), pipeline: str | None = None, uploads: Uploads | None = None
+        self,
+        paths: Sequence[Path] = (),
+        pipeline: str | None = None,
+        uploads: Uploads | None = None,
+        plugins: Sequence[Path] = (),
     ) -> None:
         self.uploads = uploads or Uploads(default_folder())
         self.paths = GivenPaths(paths)
         self.cache = Cache(weights.CAPACITY)
         self.jobs = Jobs()
+        self.background = Background(self.cache)
+        self.plugins = passes.Plugins(plugins)
         self._pipeline = pipeline
 
     def view(self, address: Address, job: Job | None = None) -> View:
@@ -38,7 +45,7 @@ class Bench:
         source = kinds.KINDS[address.source[0]](address, lookup)
         job.report(f"Reading {source.title}")
         graph = lookup.graph(source.key, source.load)
-        registry = passes.registry()
+        registry = self.plugins.current().registry
         text = source.pipeline if address.pipeline is None else address.pipeline
         timeline = Timeline(
             source, graph, passes.parse_pipeline(text, graph.level, known=registry), self.cache, job

@@ -4,13 +4,16 @@ from workbench.panels.tabs import (
     attributes,
     axis_tree,
     changes,
+    checks,
     history,
     loops,
     memory,
     overview,
     products,
+    source,
     summary,
     symbols,
+    why_not,
 )
 
 TABS = (
@@ -18,8 +21,11 @@ TABS = (
     summary.TAB,
     memory.TAB,
     symbols.TAB,
+    why_not.TAB,
+    checks.TAB,
     history.TAB,
     attributes.TAB,
+    source.TAB,
     overview.TAB,
     loops.TAB,
     axis_tree.TAB,

@@ -1,0 +1,55 @@
+// The dialog that edits the input graph as JSON.
+
+import { byId, delegate, showError } from "./dom.mjs";
+import { act, currentAddress } from "./navigation.mjs";
+
+/** The text that the draft started from. A draft outlives closing the dialog, until the graph is another. */
+let original = null;
+
+const ask = (options) =>
+  fetch(`graph-text?address=${encodeURIComponent(currentAddress())}`, options)
+    .then((response) => response.json())
+    .catch(() => ({ error: "The server does not answer." }));
+
+async function open() {
+  const { text, error } = await ask();
+  if (error) return showError(error);
+  const box = byId("graph-text");
+  byId("graph-editor").showModal();
+  if (text === original) return;
+  original = box.value = text;
+  byId("graph-error").textContent = "";
+  select(box, 0, 0);
+}
+
+async function apply() {
+  const { error, ...keys } = await ask({ method: "POST", body: byId("graph-text").value });
+  byId("graph-error").textContent = error ?? "";
+  if (error) return pointAt(error);
+  original = null;
+  byId("graph-editor").close();
+  act({ do: "open", ...keys });
+}
+
+/** Select the line that an error names, or the line with the name of its node. */
+function pointAt(error) {
+  const box = byId("graph-text");
+  const lines = box.value.split("\n");
+  const number = error.match(/\bline (\d+)/)?.[1];
+  const node = error.match(/\bnode '?([^\s',:]+)/)?.[1];
+  const index = number ? number - 1 : lines.findIndex((line) => line.includes(`"name": "${node}"`));
+  if (index in lines) select(box, index, lines[index].length);
+}
+
+function select(box, line, length) {
+  const start = box.value.split("\n", line).reduce((sum, each) => sum + each.length + 1, 0);
+  box.focus();
+  box.setSelectionRange(start, start + length);
+  box.scrollTo(0, line * parseFloat(getComputedStyle(box).lineHeight) - box.clientHeight / 2);
+}
+
+export function listen() {
+  delegate("click", "#edit-graph", open);
+  delegate("click", "#apply-graph", apply);
+  delegate("keydown", "#graph-text", (_, event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && apply());
+}

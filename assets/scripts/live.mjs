@@ -1,0 +1,48 @@
+// Fills in the parts of the page that wait for background work. With none waiting, nothing is asked.
+
+const FIRST_PAUSE_MILLISECONDS = 100;
+const LONGEST_PAUSE_MILLISECONDS = 800;
+
+const waiting = () => [...document.querySelectorAll(".live > .unanswered")].map((mark) => mark.parentElement);
+// Parts that are as they were are left alone, so that a click on them is not lost.
+let shown = new Map();
+let pause = FIRST_PAUSE_MILLISECONDS;
+let isPolling = false;
+
+async function refresh(parts) {
+  const ids = parts.map((part) => part.id);
+  const response = await fetch("live", {
+    method: "POST",
+    headers: { "Content-Type": "application/json" },
+    body: `[${parts.map((part) => part.dataset.live)}]`,
+  });
+  if (!response.ok) throw new Error(response.statusText);
+  const earlier = shown;
+  shown = new Map();
+  for (const [index, children] of (await response.json()).entries()) {
+    const [id, text] = [ids[index], JSON.stringify(children)];
+    if (text.includes('"unanswered"')) shown.set(id, text);
+    if (earlier.get(id) !== text && document.getElementById(id)) window.dash_clientside.set_props(id, { children });
+  }
+}
+
+async function poll() {
+  if (isPolling) return;
+  isPolling = true;
+  try {
+    while (!document.hidden && waiting().length) {
+      if (!document.body.dataset.busy) await refresh(waiting());
+      await new Promise((done) => setTimeout(done, pause));
+      const isNew = waiting().some((part) => !shown.has(part.id));
+      pause = isNew ? FIRST_PAUSE_MILLISECONDS : Math.min(pause * 1.3, LONGEST_PAUSE_MILLISECONDS);
+    }
+  } catch {
+    // The next move says what is wrong with the server, and starts the polling again.
+  }
+  [isPolling, pause] = [false, FIRST_PAUSE_MILLISECONDS];
+}
+
+export function listen() {
+  new MutationObserver(poll).observe(document.querySelector(".page"), { childList: true, subtree: true, attributeFilter: ["data-live"] });
+  document.addEventListener("visibilitychange", poll);
+}

@@ -1,0 +1,41 @@
+"""Plugins on the page: what is wrong with them, and a way for the page to learn that one was saved."""
+
+import hashlib
+from typing import Any
+
+import flask
+from dash import Dash, html
+
+from passes import PluginError
+from workbench.panels.parts import Children, draw_region
+from workbench.state.bench import Bench
+
+
+def layout(bench: Bench) -> html.Div:
+    """The page polls only if there are files to watch."""
+    watches: dict[str, Any] = {"data-watches": "files"} if bench.plugins.paths else {}
+    return html.Div(id="plugin-errors", className="banner", role="alert", **watches)
+
+
+def _report(error: PluginError) -> html.Div:
+    parts: list[Children] = [html.B("A plugin does not load"), html.Span(str(error))]
+    parts.append(html.Small("If an earlier version loaded, that one stays in use."))
+    if error.traceback:
+        parts.append(html.Pre(error.traceback, className="traceback"))
+    return html.Div(parts, className="finding error")
+
+
+def stamp(bench: Bench) -> str:
+    """Changes with the code in use, and with the errors."""
+    state = bench.plugins.current()
+    errors = [(str(each), each.traceback) for each in state.errors]
+    return hashlib.sha256(ascii((state.version, errors)).encode()).hexdigest()
+
+
+def register(app: Dash, bench: Bench) -> None:
+    draw_region(app, bench, "plugin-errors", lambda view: list(map(_report, bench.plugins.current().errors)))
+    server: flask.Flask = app.server
+
+    @server.get("/plugins")
+    def plugin_stamp() -> dict[str, str]:
+        return {"stamp": stamp(bench)}

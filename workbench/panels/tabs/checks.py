@@ -1,0 +1,153 @@
+"""The Checks tab: the verdict on this step, and on the input and the run."""
+
+from collections.abc import Sequence
+from urllib.parse import urlencode
+
+import flask
+from dash import Dash, html
+
+from passes import Finding, Stage
+from passes.analysis import Counterexample, StepCheck
+from workbench.panels.check_marks import current_check, kind_of, sentence, tally
+from workbench.panels.live import live
+from workbench.panels.parts import Children, button, does, finding_line, muted, side_by_side, table
+from workbench.panels.tabs.tab import Tab
+from workbench.state import checking
+from workbench.state.address import Position
+from workbench.state.background import Inquiry
+from workbench.state.bench import Bench
+from workbench.state.view import View
+from workbench.wording import count
+
+_LISTED = 20
+
+
+def _findings(findings: Sequence[Finding]) -> list[Children]:
+    ordered = sorted(findings, key=lambda each: ("error", "warning", "note").index(each.severity))
+    more = [muted(f"… and {len(findings) - _LISTED:,} more.")] if len(findings) > _LISTED else []
+    return [*map(finding_line, ordered[:_LISTED]), *more]
+
+
+def _counterexample(found: Counterexample) -> html.Table:
+    cells = {
+        "Sizes": ", ".join(f"{name} = {size}" for name, size in found.sizes.items()),
+        "Output": found.output,
+        "Index": "" if found.index is None else f"[{','.join(map(str, found.index))}]",
+        "Before": str(found.before),
+        "After": str(found.after),
+    }
+    shown = {name: text for name, text in cells.items() if text}
+    return table([[html.Code(text) for text in shown.values()]], list(shown), "counterexample")
+
+
+def _why_no_check(view: View) -> str:
+    if view.moment.failure:
+        return "This pass failed and changed nothing, so its steps are not checked."
+    if view.moment.step:
+        return "This change was not made by a pass here, so it is not checked."
+    return "Go to a step to see its verdict."
+
+
+@live
+def _this_step(view: View, inquiry: Inquiry, _: str) -> Children:
+    if (answer := current_check(view, inquiry)) is None:
+        return [html.H3("This step"), muted(_why_no_check(view))]
+    if (check := answer.value) is None:
+        return [html.H3("This step"), muted(answer.error or "Checking…")]
+    title = "This step" if view.position.phase is None else "The whole step"
+    return [
+        html.H3([html.Span(title), html.Span(sentence(check), className=f"verdict {kind_of(check)}")]),
+        *([_counterexample(check.counterexample)] if check.counterexample else []),
+        *(_findings(check.findings) or [muted("It breaks no invariant.")]),
+        *([html.P(muted(f"Values were {check.sentence}."))] if check.has_error and check.reason else []),
+    ]
+
+
+@live
+def _input(view: View, inquiry: Inquiry, _: str) -> Children:
+    answer = inquiry.ask(checking.input_errand(view))
+    if answer.value is None:
+        return html.H3([html.Span("The input"), muted(answer.error or "Checking…")])
+    said = f"{count(len(answer.value), 'finding')}, blamed on no pass" if answer.value else "No findings"
+    return [html.H3([html.Span("The input"), muted(said)]), *_findings(answer.value)]
+
+
+def _stage_row(index: int, stage: Stage, said: Children, step: int | None = None) -> list[Children]:
+    return [button(stage.name, does("go", at=str(Position(index, step))), "link"), said]
+
+
+@live
+def _run(view: View, inquiry: Inquiry, _: str) -> Children:
+    timeline = view.timeline
+    stages = timeline.stages(compute=timeline.is_small)
+    rows: list[list[Children]] = []
+    checks: list[StepCheck] = []
+    for index, stage in enumerate(stages):
+        if stage.failure:
+            rows.append(_stage_row(index, stage, html.Span("failed", className="verdict bad")))
+        elif checking.checkable(view, index):
+            answer = inquiry.ask(checking.stage_errand(view, index, stage))
+            found = answer.value or []
+            bad = next((number for number, each in enumerate(found) if each.has_error), None)
+            said = tally(found) if found else answer.error or _progress(view, stage)
+            kind = "verdict" if bad is None else "verdict bad"
+            rows.append(_stage_row(index, stage, html.Span(said, className=kind), bad))
+            checks += found
+    has_failed = bool(stages and stages[-1].failure)
+    not_run = 0 if has_failed else len(timeline.slots) - len(stages)
+    total = "Checking…" if inquiry.unanswered else tally(checks) if checks else "No step to check"
+    return [
+        html.H3([html.Span("The run"), muted(total)]),
+        table(rows),
+        html.P(muted(f"{count(not_run, 'pass')} not run yet.")) if not_run else None,
+        _buttons(has_failed or any(each.has_error for each in checks), bool(not_run)),
+    ]
+
+
+def _progress(view: View, stage: Stage) -> str:
+    done = sum(checking.known_check(view, step) is not None for step in stage.steps)
+    return f"checked {done:,} of {count(len(stage.steps), 'step')}…"
+
+
+def _buttons(is_bad: bool, is_unfinished: bool) -> html.Div:
+    first_bad = button("First bad step (b)", does("first-bad-step"), "tool", id="first-bad-step")
+    shrink = button(
+        "Shrink", does("shrink"), "tool", "Cut the graph down to a small one that fails alike", id="shrink"
+    )
+    off = button("Switch checks off", does("set", checks="off"), "tool", id="switch-checks")
+    shown = [first_bad] * (is_bad or is_unfinished) + [shrink] * is_bad + [off]
+    return html.Div(shown, className="check-buttons")
+
+
+def _downloads(view: View) -> list[Children]:
+    """After shrinking."""
+    keys = {"the graph": view.address.get("upload"), "its pytest case": view.address.get("case")}
+    if not all(keys.values()):
+        return []
+    links = [
+        html.A(f"Download {what}", href=f"stored?{urlencode({'key': key})}", download="", className="link")
+        for what, key in keys.items()
+    ]
+    said = html.B(f"Shrunk to {count(len(view.timeline.input), 'node')}.")
+    return [html.Div([said, *links], id="shrunk", className="finding")]
+
+
+def render(view: View) -> Children:
+    if not checking.is_on(view):
+        on = button("Switch them on", does("set", checks=None), "tool", id="switch-checks")
+        return html.P(["The checks are off. ", on], className="empty")
+    return side_by_side([*_downloads(view), _this_step(view)], [_run(view), _input(view)])
+
+
+def register(app: Dash, bench: Bench) -> None:
+    server: flask.Flask = app.server
+
+    @server.get("/stored")
+    def download_stored() -> flask.Response:
+        key = flask.request.args.get("key", "")
+        name = "".join(filter(str.isprintable, key.partition("/")[2])) or "download"
+        path = bench.uploads.path(key).absolute()
+        return flask.send_file(path, "application/octet-stream", as_attachment=True, download_name=name)
+
+
+TAB = Tab("checks", "Checks", render, register=register)

@@ -1,0 +1,144 @@
+"""The Why not tab: the nodes that this pass declined, and what each pass makes of the selected node."""
+
+from collections.abc import Sequence
+
+from dash import html
+
+from passes import Node, NodePass, Pass, Refusal, Stage
+from passes.analysis import Advice, Verdict
+from workbench.panels.live import live
+from workbench.panels.parts import Children, button, does, muted, side_by_side, table
+from workbench.panels.tabs.tab import Tab
+from workbench.state import reasons
+from workbench.state.address import Position
+from workbench.state.background import Answer, Inquiry
+from workbench.state.reasons import Gap
+from workbench.state.view import View
+from workbench.wording import count, shortened
+
+_LISTED = 40
+_NAME_LENGTH = 32
+
+
+def _link(view: View, node: Node) -> Children:
+    """A node that this step lacks is shown in the pass as a whole."""
+    shows = does("select", node=node.id)
+    if view.node(node.id) is None:
+        shows = does("go", at=str(Position(view.position.stage)), node=node.id)
+    return button(shortened(node.name, _NAME_LENGTH), shows, "link", f"Show {node.name}")
+
+
+def _remedies(firsts: Sequence[str], gap: Gap, then: str = "") -> list[Children]:
+    """`then` is the text of the pass that is helped, unless that stands after the gap already."""
+    lines = []
+    for first in firsts:
+        line: list[Children] = [f"Running {first} first would make it fire. "]
+        if gap.group is not None:
+            text = f"{first},{then}" if then else first
+            inserts = does("insert-passes", text=text, group=gap.group, show=gap.group + 1)
+            line.append(button("Run both" if then else "Insert it", inserts, "tool", f"Insert {text}"))
+        lines.append(html.Div(line, className="remedy"))
+    return lines
+
+
+def _advice_note(answer: Answer[Advice]) -> list[Children]:
+    if answer.value is None:
+        return [html.P(muted(answer.error or "Trying other passes first…"))]
+    untried = ", ".join(answer.value.untried)
+    return [html.P(muted(f"The graph is too large to try these first: {untried}."))] if untried else []
+
+
+def _looks_for(each: Pass) -> str:
+    if not each.enabled:
+        return f"{each.name} is switched off."
+    if not isinstance(each, NodePass):
+        return f"{each.name} works on the graph as a whole, and found nothing to do."
+    nodes = f"{', '.join(sorted(each.ops))} nodes" if each.ops else "nodes"
+    return (
+        f"{each.name} looks for {nodes}{f' named {each.at}' if each.at else ''}, and found none to look at."
+    )
+
+
+def _refusal_row(view: View, refusal: Refusal, is_shared: bool, remedies: list[Children]) -> list[Children]:
+    culprit = refusal.why.at
+    see = [muted(" · see "), _link(view, culprit)] if culprit and culprit.id != refusal.node.id else []
+    is_selected = view.selected is not None and view.selected.id == refusal.node.id
+    return [
+        html.Td([_link(view, refusal.node), " ", muted(refusal.node.op)], className="selected" * is_selected),
+        [muted(f"{refusal.pass_name}: ") if is_shared else None, refusal.why.reason, *see, *remedies],
+    ]
+
+
+def _listed(view: View, stage: Stage) -> list[Refusal]:
+    """The nearest misses, and the selected node's however far off."""
+    selected = view.selected.id if view.selected else None
+    return [each for rank, each in enumerate(stage.refusals) if rank < _LISTED or each.node.id == selected]
+
+
+@live
+def _refusals(view: View, inquiry: Inquiry, _: str) -> Children:
+    stage = view.moment.stage
+    if stage is None or not (group := view.timeline.slots[view.position.stage].group):
+        return [html.H3("No pass"), muted("Go to a pass of the pipeline to see the nodes that it declined.")]
+    declined = f"declined {count(len(stage.refusals), 'node')}, nearest misses first"
+    heading = html.H3([html.Span(stage.name), muted(declined if stage.refusals else "declined no node")])
+    if not stage.refusals and (stage.steps or stage.failure):
+        return [heading, muted("It failed." if stage.failure else "It fired wherever it looked.")]
+    gap = reasons.gap_before(view)
+    answer = inquiry.ask(reasons.advice_errand(view, gap.graph, group))
+    advice = answer.value or Advice({}, ())
+    listed = _listed(view, stage)
+    firsts = [advice.first(each.pass_name, each.node) for each in listed]
+    elsewhere = dict.fromkeys(first for each in group for first in advice.first(each.name))
+    rows = [
+        _refusal_row(view, each, len(group) > 1, _remedies(helpers, gap))
+        for each, helpers in zip(listed, firsts, strict=True)
+    ]
+    rest = len(stage.refusals) - len(listed)
+    return [
+        heading,
+        *([table(rows, kind="reasons")] if rows else [html.P(_looks_for(each)) for each in group]),
+        html.P(muted(f"… and {rest:,} more. Select a node to see its reason.")) if rest else None,
+        *([] if stage.steps or any(firsts) else _remedies(list(elsewhere), gap)),
+        *_advice_note(answer),
+    ]
+
+
+def _verdict_row(verdict: Verdict, gap: Gap, firsts: Sequence[str]) -> list[Children]:
+    said: list[Children] = [verdict.message, " "]
+    if verdict.outcome == "applies" and gap.group is not None:
+        applies = does("insert-passes", text=verdict.pipeline, group=gap.group, show=gap.group)
+        label = "Run on the whole graph" if verdict.whole_graph else "Apply here"
+        said.append(button(label, applies, "tool on apply", f"Insert {verdict.pipeline}"))
+    return [
+        verdict.pass_name,
+        html.Span(verdict.outcome, className=f"outcome {verdict.outcome}"),
+        [*said, *_remedies(firsts, gap, verdict.pipeline)],
+    ]
+
+
+@live
+def _at_node(view: View, inquiry: Inquiry, _: str) -> Children:
+    if view.selected is None:
+        return [html.H3("No node"), muted("Select a node to see which passes apply there, and why not.")]
+    gap, stage = reasons.gap_after(view), view.moment.stage
+    where = f"after {stage.name}" if stage and not stage.failure else ""
+    heading = html.H3([html.Span(f"Passes at {shortened(view.selected.name, _NAME_LENGTH)}"), muted(where)])
+    if (node := gap.graph.get(view.selected)) is None:
+        return [heading, muted("The node is gone by then.")]
+    found = inquiry.ask(reasons.verdicts_errand(view, gap.graph, node))
+    if not found.value:
+        none = f"No pass that runs without options looks at this {node.op} node."
+        return [heading, muted(found.error or ("Asking each pass…" if found.value is None else none))]
+    declined = [each.configured for each in found.value if each.outcome != "applies"]
+    answer = inquiry.ask(reasons.advice_errand(view, gap.graph, declined)) if declined else None
+    advice = (answer and answer.value) or Advice({}, ())
+    rows = [_verdict_row(each, gap, advice.first(each.pass_name, node)) for each in found.value]
+    return [heading, table(rows, kind="reasons"), *(_advice_note(answer) if answer else [])]
+
+
+def render(view: View) -> Children:
+    return side_by_side(_refusals(view), _at_node(view))
+
+
+TAB = Tab("why-not", "Why not", render)

@@ -1,0 +1,85 @@
+"""Why passes do not fire, as errands for the background, and the action that tries a remedy."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import passes
+from passes import Graph, Node, Pass, Pipeline, analysis
+from passes.analysis import Advice, Verdict
+from workbench.state.actions import Request, action
+from workbench.state.address import INPUT, RESULT, Address, Position
+from workbench.state.background import Errand
+from workbench.state.view import View
+
+_VERDICTS, _ADVICE = 0, 1
+
+
+@dataclass(frozen=True)
+class Gap:
+    """A place between two passes, where another could go."""
+
+    graph: Graph
+    """What a pass in this place would be given."""
+    group: int | None
+    """Its index in the pipeline. None among recorded stages, where no pass can go."""
+
+
+def _gap(view: View, graph: Graph, slot: int) -> Gap:
+    group = slot - len(view.timeline.source.recorded)
+    return Gap(graph, group if group >= 0 else None)
+
+
+def gap_before(view: View) -> Gap:
+    """Before the current pass, of which there must be one."""
+    assert view.moment.stage is not None
+    return _gap(view, view.moment.stage.before, view.position.stage)
+
+
+def gap_after(view: View) -> Gap:
+    """After the current pass. If that fails, the run never gets there, so it is the gap before."""
+    timeline, stage = view.timeline, view.moment.stage
+    if view.position.stage == INPUT:
+        return _gap(view, timeline.input, 0)
+    if view.position.stage == RESULT or stage is None:
+        return _gap(view, timeline.result, len(timeline.slots))
+    return gap_before(view) if stage.failure else _gap(view, stage.after, view.position.stage + 1)
+
+
+def verdicts_errand(view: View, graph: Graph, node: Node) -> Errand[list[Verdict]]:
+    return Errand(
+        ("verdicts", graph, node.id, view.registry),
+        lambda give_way: analysis.passes_at(graph, node, known=view.registry),
+        _VERDICTS,
+        _weight(graph),
+    )
+
+
+def advice_errand(view: View, graph: Graph, wanted: Sequence[Pass]) -> Errand[Advice]:
+    return Errand(
+        ("advice", graph, str(Pipeline((tuple(wanted),))), view.registry),
+        lambda give_way: analysis.what_would_help(
+            graph, wanted, known=view.registry, progress=lambda steps: give_way()
+        ),
+        _ADVICE,
+        _weight(graph),
+    )
+
+
+def _weight(graph: Graph) -> int:
+    """The key keeps the graph alive, though that shares most of its nodes with others."""
+    return 10 + len(graph) // 10
+
+
+@action("insert-passes")
+def _insert(request: Request) -> Address:
+    """Put pipeline text before a group, and go to the first step of the group `show`."""
+    view = request.view
+    groups, at = view.timeline.pipeline.groups, request.number("group")
+    if not 0 <= at <= len(groups):
+        raise passes.Error("That place is no longer in the pipeline.")
+    added = passes.parse_pipeline(request.text("text"), view.timeline.input.level, known=view.registry)
+    return view.address.changed(
+        p=Pipeline((*groups[:at], *added.groups, *groups[at:])),
+        at=Position(len(view.timeline.source.recorded) + request.number("show"), 0),
+        edit=None,
+    )
