@@ -40,3 +40,11 @@ def shortened(text: str, length: int) -> str:
         return text
     head = (length - 1) // 2
     return f"{text[:head]}…{text[head + 1 - length :]}"
+
+
+def short_name(name: str, length: int) -> str:
+    """A name with scopes keeps as many of its innermost ones as fit."""
+    tail = name[1 - length :]
+    if len(name) <= length or "/" not in tail.rstrip("/"):
+        return shortened(name, length)
+    return f"…{tail[tail.index('/') :]}"

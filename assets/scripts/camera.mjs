@@ -6,8 +6,8 @@ const WHOLE_GRAPH_ZOOM = 0.6;
 const CLOSE_ZOOM = 0.9;
 const LARGEST_ZOOM = 1.1;
 
-/** With room for the nodes themselves, for the pane's title above and for edge labels on the right. */
-const padded = ([left, top, right, bottom]) => [left - 82, top - 52, right + 100, bottom + 30];
+/** With room for the nodes themselves, and for edge labels on the right. */
+const padded = ([left, top, right, bottom]) => [left - 82, top - 26, right + 100, bottom + 30];
 
 function size(panes) {
   const all = Object.values(panes);

@@ -1,6 +1,7 @@
 import pytest
 
 from passes import examples
+from workbench.panels.tabs import symbols  # noqa: F401  (registers the action that sets hints)
 from workbench.state.address import Address, Position
 from workbench.state.bench import Bench
 from workbench.state.frames import frame

@@ -1,7 +1,9 @@
 """The text on nodes and edges."""
 
+import textwrap
+
 from passes import Constant, Node, Tensor, View
-from workbench.wording import short_dtype, shortened, sizes
+from workbench.wording import short_dtype, short_name, shortened, sizes
 
 SIGNS = {"added": "+", "removed": "−", "changed": "~", "rewired": "↪"}
 CHARACTER_WIDTH = 6.6
@@ -19,7 +21,7 @@ def node_label(node: Node, mark: str) -> str:
 
 
 def node_caption(node: Node) -> str:
-    return shortened(" ".join(node.name.split()), 24)
+    return short_name(" ".join(node.name.split()), 24)
 
 
 def output_label(node: Node, index: int) -> str:
@@ -37,10 +39,11 @@ def output_label(node: Node, index: int) -> str:
         ]
     line = " ".join(parts).strip()
     value = _value(node, output)
-    if value and len(line) <= width:
-        parts = [line, f"= {value}"]
-    elif len(line) <= width:
-        parts = [line]
+    if len(line) <= width:
+        parts = [line, value and f"= {value}"]
+    elif len(parts[1]) > width:
+        first, *rest = textwrap.wrap(line, width, break_long_words=False)
+        parts = [first, " ".join(rest)]
     return "\n".join(part if len(part) <= width else part[: width - 1] + "…" for part in parts if part)
 
 

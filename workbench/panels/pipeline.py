@@ -12,10 +12,11 @@ from workbench.state.bench import Bench
 from workbench.state.recorded import Recorded
 from workbench.state.sources import Slot
 from workbench.state.view import View
-from workbench.wording import count
+from workbench.wording import count, short_name
 
 _LISTED = 24
 """Steps or phases around the current one, so that the list stays quick however long the pass is."""
+_LONGEST_WORD = 26
 _FLAGS = {"error": "✕", "warning": "!", "note": "i"}
 
 
@@ -71,6 +72,10 @@ def _pass_label(each: Pass) -> Children:
     )
 
 
+def _brief(title: str) -> str:
+    return " ".join(short_name(word, _LONGEST_WORD) for word in title.split(" "))
+
+
 def _around(current: int | None, total: int) -> range:
     first = max(0, min((current or 0) - _LISTED // 2, total - _LISTED))
     return range(first, min(first + _LISTED, total))
@@ -82,9 +87,9 @@ def _steps(view: View, index: int, stage: Stage) -> Iterator[Children]:
         yield _row(view, Position(index, listed.start - 1), "step more", f"… {listed.start:,} earlier")
     for number in listed:
         step = stage.steps[number]
-        yield _row(view, Position(index, number), "step", step.title, _flag(step.findings), hint=step.title)
+        yield _row(view, Position(index, number), "step", _brief(step.title), _flag(step.findings), hint=step.title)
         for phase in _around(view.position.phase, len(step.phases)) if number == view.position.step else ():
-            yield _row(view, Position(index, number, phase), "phase", step.phases[phase].title)
+            yield _row(view, Position(index, number, phase), "phase", _brief(step.phases[phase].title))
     if later := len(stage.steps) - listed.stop:
         yield _row(view, Position(index, listed.stop), "step more", f"… {later:,} later")
 

@@ -10,6 +10,17 @@ from workbench.panels.parts import Children, button, does, form, menu, menu_item
 from workbench.state.view import View
 
 
+_STARTERS = {
+    "operator": (
+        ("infer-shape", "Work out every shape, origin and stored."),
+        ("infer-symbolic", "Follow unknown dims as symbols."),
+        ("lower", "From the framework's shapes to the chip's formats."),
+        ("o3", "The original's folding and clean-ups."),
+    ),
+    "kernel": (("kernel-v1", "The original's list of kernel passes."),),
+}
+
+
 def _cancel() -> html.Button:
     return button("Cancel", does("set", edit=None, add=None), "button")
 
@@ -111,8 +122,20 @@ def adder(view: View) -> list[Children]:
             [html.H2("Passes"), *items, html.H2("Presets"), *presets],
             "adder wide",
             id="add-pass",
-        )
+        ),
+        *_suggestions(view),
     ]
+
+
+def _suggestions(view: View) -> list[Children]:
+    """Where to start with a graph that has no pipeline yet."""
+    if view.timeline.slots:
+        return []
+    items = [
+        menu_item(name, what, does("add-pass", name=name))
+        for name, what in _STARTERS[view.timeline.input.level]
+    ]
+    return [html.Div([html.H2("Try"), *items], className="suggestions")]
 
 
 def _choose(kind: type[Pass]) -> dict[str, Any]:
