@@ -31,11 +31,13 @@ from passes.engine import (
     run_stage,
     source_of,
 )
-from passes.errors import Error
+from passes.errors import Error, did_you_mean
 from passes.files import Dump, Story, for_sharing, load, read, save, stories, write
 from passes.formats import storage_shape
 from passes.ir import Axis, Constant, Expr, Graph, Node, NodeChange, Port, Tensor, View
 from passes.ir.builders import KernelBuilder, OperatorBuilder
+from passes.ir.expressions import parse as parse_expression
+from passes.ir.expressions import provably_equal
 from passes.ir.expressions import substitute as expression_at
 from passes.ir.expressions import to_text as expression_text
 from passes.plugins import PluginError, Plugins, PluginState, load_plugins, registry
@@ -80,6 +82,7 @@ __all__ = [
     "Story",
     "Tensor",
     "View",
+    "did_you_mean",
     "diff",
     "expression_at",
     "expression_text",
@@ -88,7 +91,9 @@ __all__ = [
     "load_plugins",
     "option",
     "options_of",
+    "parse_expression",
     "parse_pipeline",
+    "provably_equal",
     "read",
     "registry",
     "run",

@@ -12,6 +12,7 @@ import click
 
 import passes
 from workbench import server
+from workbench.export.cli import export
 from workbench.state.address import Address
 from workbench.state.bench import Bench
 
@@ -52,6 +53,9 @@ class Commands(click.Group):
 @click.version_option(passes.__version__, message="pass-workbench %(version)s")
 def main() -> None:
     """Step through compiler passes in the browser, on an example or on the graph files at PATHS."""
+
+
+main.add_command(export)
 
 
 @main.command()

@@ -1,15 +1,16 @@
 """The page, put together from its panels."""
 
 import mimetypes
-from pathlib import Path
 
 from dash import Dash, html
 
 from workbench import failures, guards, routes
+from workbench.locations import ASSETS
 from workbench.panels import (
     graph_editor,
     help,
     inspector,
+    lesson,
     live,
     navigator,
     panes,
@@ -20,10 +21,6 @@ from workbench.panels import (
     two_pipelines,
 )
 from workbench.state.bench import Bench
-
-_PACKAGE = Path(__file__).parent
-# The wheel carries the assets inside the package; a checkout keeps them at its top level.
-ASSETS = _PACKAGE / "assets" if (_PACKAGE / "assets").is_dir() else _PACKAGE.parent / "assets"
 
 
 def _divider(resizes: str) -> html.Div:
@@ -46,10 +43,11 @@ def create_app(bench: Bench, token: str | None = None) -> Dash:
     )
     head = html.Div([stepper.layout(), two_pipelines.layout(), plugins.layout(bench)])
     work = html.Main([head, panes.layout(), _divider("inspector"), inspector.layout()])
+    sidebar = html.Aside([lesson.layout(), pipeline.layout()], className="sidebar")
     app.layout = html.Div(
         [
             toolbar.layout(),
-            pipeline.layout(),
+            sidebar,
             _divider("sidebar"),
             work,
             navigator.layout(),
@@ -61,6 +59,7 @@ def create_app(bench: Bench, token: str | None = None) -> Dash:
     for panel in (
         navigator,
         toolbar,
+        lesson,
         pipeline,
         stepper,
         panes,

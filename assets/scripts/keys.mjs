@@ -3,8 +3,10 @@
 import { byId, delegate } from "./dom.mjs";
 import { act } from "./navigation.mjs";
 import { fitGraph } from "./panes.mjs";
+import * as presenting from "./presenting.mjs";
 
 const move = (to) => () => act({ do: "move", to });
+const turn = (to) => () => act({ do: "turn", to });
 const showHelp = () => byId("help").showModal();
 const searchBox = () => document.querySelector(".search input");
 const openMenus = () => [...document.querySelectorAll("details.menu[open]")];
@@ -18,6 +20,11 @@ const KEYS = {
   ArrowUp: move("previous-phase"),
   n: () => act({ do: "walk", to: "next" }),
   p: () => act({ do: "walk", to: "previous" }),
+  "]": turn("next"),
+  "[": turn("previous"),
+  PageDown: turn("next"),
+  PageUp: turn("previous"),
+  P: presenting.toggle,
   Home: move("start"),
   End: move("end"),
   "/": () => (searchBox().focus(), searchBox().select()),

@@ -12,6 +12,8 @@ KEYS = (
     ("n  p", "Next or previous changed node"),
     ("b", "The first bad step that the checks find"),
     ("Home  End", "The input graph; the result of the run"),
+    ("]  [", "Next or previous stop of a lesson (also Page Down, Page Up)"),
+    ("Shift P", "Presentation mode"),
     ("/", "Search"),
     ("f", "Fit the graph into the panes"),
     ("Esc", "Close a menu, or clear the selection"),

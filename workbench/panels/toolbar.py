@@ -2,7 +2,7 @@
 
 from dash import Dash, html
 
-from workbench.panels import explorer, graph_editor, search, source_picker
+from workbench.panels import explorer, exports, graph_editor, lesson, search, source_picker
 from workbench.state.bench import Bench
 
 
@@ -18,9 +18,11 @@ def layout() -> html.Header:
                 title="Open or drop a graph file, an archive of dumps, or two files to compare",
             ),
             graph_editor.opener(),
+            lesson.picker(),
             explorer.layout(),
             html.Div(className="spacer"),
             search.layout(),
+            exports.layout(),
             html.Button("◐", id="switch-theme", className="button", title="Light or dark"),
             html.Button("?", id="show-help", className="button", title="Keys and marks (?)"),
         ],
@@ -32,3 +34,4 @@ def register(app: Dash, bench: Bench) -> None:
     source_picker.register(app, bench)
     explorer.register(app, bench)
     search.register(app, bench)
+    exports.register(app, bench)

@@ -65,7 +65,7 @@ def _go(request: Request) -> Address:
     return moved.changed(node=request.text("node")) if request.text("node") else moved
 
 
-_MOVES: dict[str, Callable[[Timeline, Position], Position]] = {
+MOVES: dict[str, Callable[[Timeline, Position], Position]] = {
     "next-step": Timeline.next_step,
     "previous-step": Timeline.previous_step,
     "next-pass": Timeline.next_pass,
@@ -79,7 +79,7 @@ _MOVES: dict[str, Callable[[Timeline, Position], Position]] = {
 
 @action("move")
 def _move(request: Request) -> Address:
-    if (move := _MOVES.get(request.text("to"))) is None:
+    if (move := MOVES.get(request.text("to"))) is None:
         raise passes.Error(f"There is no move {request.text('to')!r}.")
     return move_to(request.view, move(request.view.timeline, request.view.position))
 

@@ -29,8 +29,10 @@ class Position:
         return cls(RESULT if text == "result" else INPUT)
 
 
-SOURCE_KEYS = ("example", "open", "upload", "compare", "inside", "pipelines")
+SOURCE_KEYS = ("example", "open", "upload", "compare", "inside", "pipelines", "lesson")
 """The keys that name a source. `sources.kinds` has the function that finds each."""
+VEIL = "veil"
+"""The key that hides the After side while a lesson waits for a prediction."""
 
 
 @dataclass(frozen=True)

@@ -1,15 +1,17 @@
 """What one server holds for all of its visitors. None of it belongs to a visitor or a tab."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import passes
+from workbench.lessons import stops
 from workbench.state import weights
 from workbench.state.address import Address
 from workbench.state.background import Background
 from workbench.state.cache import Cache
 from workbench.state.jobs import Job, Jobs
-from workbench.state.sources import kinds
+from workbench.state.sources import Source, kinds
 from workbench.state.sources.lookup import Lookup
 from workbench.state.sources.paths import GivenPaths
 from workbench.state.timeline import Timeline
@@ -42,9 +44,20 @@ class Bench:
         elif address.source[0] == "open" and address.pipeline is None:
             address = address.changed(p=self._pipeline)
         assert address.source is not None
-        source = kinds.KINDS[address.source[0]](address, lookup)
+        return self.view_of(kinds.KINDS[address.source[0]](address, lookup), address, job)
+
+    def view_of(self, source: Source, address: Address, job: Job) -> View:
+        """Resolve an address in a source that is already found."""
+        if address.position is None and source.lesson:
+            address = stops.enter(partial(self.view_of, source, job=job), source.lesson, address)
+        elif address.position is None and (saved := source.saved_view):
+            address = Address({**address.changed(tab=None).query, **saved.keys})
+            moment = self.view_of(source, address, job).moment
+            address = address.changed(
+                node=saved.selection and saved.selection.find(moment.before, moment.after)
+            )
         job.report(f"Reading {source.title}")
-        graph = lookup.graph(source.key, source.load)
+        graph = self.lookup(job).graph(source.key, source.load)
         registry = self.plugins.current().registry
         text = source.pipeline if address.pipeline is None else address.pipeline
         timeline = Timeline(

@@ -77,6 +77,12 @@ def moment_at(timeline: Timeline, position: Position) -> Moment:
     )
 
 
+def veiled(moment: Moment) -> Moment:
+    """The moment with its outcome taken out, so that no panel can give it away."""
+    reason = "The After side stays hidden until you answer."
+    return Moment("What happens next?", reason, moment.before, moment.before, stage=moment.stage)
+
+
 def _whole_run(timeline: Timeline, _: int) -> Moment:
     stages = timeline.stages()
     steps = [step for stage in stages for step in stage.steps]

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from passes import Node, Registry
-from workbench.state.address import Address, Position
-from workbench.state.moment import Moment, moment_at
+from workbench.state.address import VEIL, Address, Position
+from workbench.state.moment import Moment, moment_at, veiled
 from workbench.state.timeline import Timeline
 
 
@@ -18,7 +18,12 @@ class View:
 
     @cached_property
     def moment(self) -> Moment:
-        return moment_at(self.timeline, self.position)
+        moment = moment_at(self.timeline, self.position)
+        return veiled(moment) if self.is_veiled else moment
+
+    @property
+    def is_veiled(self) -> bool:
+        return VEIL in self.address.query
 
     def node(self, node_id: int | None) -> Node | None:
         """Its latest version at this moment."""

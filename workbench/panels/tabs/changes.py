@@ -133,7 +133,7 @@ def _other_differences(view: View, change: NodeChange, with_heading: bool) -> It
         yield side_by_side(*sides)
 
 
-def _node_rows(view: View, change: NodeChange, in_full: bool) -> list[Children]:
+def node_rows(view: View, change: NodeChange, in_full: bool) -> list[Children]:
     ports = sorted(_ports(change), key=lambda port: not _reads_differently(view, port))
     if not in_full:
         exists_once = change.before is None or change.after is None
@@ -184,13 +184,13 @@ def render(view: View) -> Children:
     changes = sorted(moment.changes.values(), key=lambda change: _weight(view, change))
     lead = view.selected or (None if changes else view.of_interest)
     rows = (
-        _node_rows(view, NodeChange(moment.before.get(lead), moment.after.get(lead)), in_full=True)
+        node_rows(view, NodeChange(moment.before.get(lead), moment.after.get(lead)), in_full=True)
         if lead
         else []
     )
     rows[:0] = matches.note(view, lead)
     others = [change for change in changes if lead is None or change.node.id != lead.id]
-    rows += [row for change in others[:_SHOWN_NODES] for row in _node_rows(view, change, in_full=False)]
+    rows += [row for change in others[:_SHOWN_NODES] for row in node_rows(view, change, in_full=False)]
     if rest := others[_SHOWN_NODES:]:
         links = [node_link(change.node) for change in rest[:_LINKED_NODES]]
         rows.append(html.P([muted(f"And {len(rest):,} more:"), *links], className="links"))

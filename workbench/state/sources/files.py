@@ -11,6 +11,7 @@ from passes import Dump, Graph, Stage, Story
 from workbench.state.address import Address
 from workbench.state.jobs import Job
 from workbench.state.recorded import compare, counts_bookkeeping, unreadable
+from workbench.state.sources import documents
 from workbench.state.sources.lookup import Lookup
 from workbench.state.sources.shelves import Shelf
 from workbench.state.sources.source import Slot, Source
@@ -20,6 +21,8 @@ from workbench.wording import count
 def find(address: Address, lookup: Lookup) -> Source:
     assert address.source is not None
     shelf = Shelf.named(*address.source, lookup)
+    if document := documents.in_file(shelf, address):
+        return document
     if not shelf.stories:
         return Source(shelf.key, shelf.title, partial(_read_file, shelf))
     if "dump" in address.query:

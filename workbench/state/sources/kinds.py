@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 
 from passes import examples
 from workbench.state.address import Address
-from workbench.state.sources import comparisons, files, kernels, pipelines
+from workbench.state.sources import comparisons, documents, files, kernels, pipelines
 from workbench.state.sources.lookup import Lookup
 from workbench.state.sources.shelves import Shelf
 from workbench.state.sources.source import Source
@@ -28,6 +28,7 @@ KINDS: Mapping[str, Callable[[Address, Lookup], Source]] = {
     "upload": files.find,
     "compare": comparisons.find,
     "inside": kernels.find,
+    "lesson": documents.shipped_lesson,
     "pipelines": pipelines.find,
 }
 

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 
 import passes
 from passes import Graph, Stage
+from workbench.lessons.lesson import Lesson
 from workbench.state.address import Address
 from workbench.state.jobs import Job
+from workbench.state.saved_view import SavedView
 
 
 @dataclass(frozen=True)
@@ -42,3 +44,6 @@ class Source:
     """Opens the first of several recorded graphs by itself."""
     trail: tuple[tuple[str, Address], ...] = ()
     """For a nested kernel: the graphs around it, outermost first, each with its name."""
+    lesson: Lesson | None = None
+    saved_view: SavedView | None = None
+    """Where a workspace opens."""

@@ -1,0 +1,60 @@
+// The Export menu: fetches a file made from the view on show, and hands it to the browser.
+
+import { delegate, showError, showProgress } from "./dom.mjs";
+import { currentAddress } from "./navigation.mjs";
+
+const LONGEST_SIDE_PIXELS = 16000;
+
+async function fetchExport(ending) {
+  const theme = document.documentElement.dataset.theme;
+  const body = new URLSearchParams({ address: currentAddress(), theme });
+  const response = await fetch(`export/${ending}`, { method: "POST", body });
+  if (!response.ok) throw new Error((await response.json().catch(() => ({}))).error ?? response.statusText);
+  return new File([await response.blob()], decodeURIComponent(response.headers.get("X-File-Name")));
+}
+
+/** At twice the size, as far as a canvas allows. */
+async function asPng(svg) {
+  const image = new Image();
+  image.src = `data:image/svg+xml,${encodeURIComponent(await svg.text())}`;
+  await image.decode();
+  const scale = Math.min(2, LONGEST_SIDE_PIXELS / Math.max(image.width, image.height));
+  const canvas = new OffscreenCanvas(Math.round(image.width * scale), Math.round(image.height * scale));
+  canvas.getContext("2d").drawImage(image, 0, 0, canvas.width, canvas.height);
+  return new File([await canvas.convertToBlob()], svg.name.replace(/svg$/, "png"));
+}
+
+function save(file) {
+  const link = Object.assign(document.createElement("a"), { href: URL.createObjectURL(file), download: file.name });
+  link.click();
+  setTimeout(URL.revokeObjectURL, 60_000, link.href);
+}
+
+async function download(button) {
+  const ending = button.dataset.export;
+  button.closest("details.menu").removeAttribute("open");
+  showError("");
+  showProgress("Exporting…");
+  try {
+    save(ending === "png" ? await asPng(await fetchExport("svg")) : await fetchExport(ending));
+  } catch (error) {
+    showError(`Cannot export: ${error.message}`);
+  } finally {
+    showProgress("");
+  }
+}
+
+/** Where the clipboard is out of reach, the text is left selected. */
+async function copy(button) {
+  const command = button.querySelector("code");
+  getSelection().selectAllChildren(command);
+  await navigator.clipboard?.writeText(command.textContent).then(
+    () => button.closest("details.menu").removeAttribute("open"),
+    () => {},
+  );
+}
+
+export function listen() {
+  delegate("click", "button[data-export]", download);
+  delegate("click", "#copy-command", copy);
+}

@@ -1,0 +1,76 @@
+// A pane of an exported page: SVG that pans and zooms, with the few Cytoscape methods that the camera calls.
+
+const [MIN_ZOOM, MAX_ZOOM] = [0.02, 2.5];
+const DRAG_PIXELS = 4;
+
+export class Pane {
+  #svg;
+  #drawn = new Map();
+  #view = { zoom: 1, pan: { x: 0, y: 0 } };
+  twin = null;
+
+  /** `onTap` gets the element under a press that was no drag. */
+  constructor(svg, onTap) {
+    this.#svg = svg;
+    svg.addEventListener("wheel", (event) => this.#wheel(event), { passive: false });
+    svg.addEventListener("pointerdown", (event) => this.#drag(event, onTap));
+  }
+
+  width = () => this.#svg.clientWidth;
+  height = () => this.#svg.clientHeight;
+  zoom = () => this.#view.zoom;
+  minZoom = () => MIN_ZOOM;
+  extent = () => ({ x1: -this.#view.pan.x / this.zoom(), y1: -this.#view.pan.y / this.zoom() });
+  box = (node) => this.#drawn.get(String(node))?.group.querySelector(".box");
+
+  viewport(view) {
+    for (const pane of [this, this.twin]) {
+      pane.#view = view;
+      pane.#svg.firstChild.setAttribute("transform", `translate(${view.pan.x} ${view.pan.y}) scale(${view.zoom})`);
+    }
+  }
+
+  /** Touch only the nodes whose markup differs. */
+  show(wanted) {
+    for (const [node, { markup, group }] of this.#drawn) {
+      if (wanted.get(node) === markup) continue;
+      group.remove();
+      this.#drawn.delete(node);
+    }
+    for (const [node, markup] of wanted) {
+      if (!markup || this.#drawn.has(node)) continue;
+      const group = this.#svg.firstChild.appendChild(document.createElementNS(this.#svg.namespaceURI, "g"));
+      group.innerHTML = markup;
+      this.#drawn.set(node, { markup, group });
+    }
+  }
+
+  choose(node) {
+    this.#svg.querySelector(".chosen")?.classList.remove("chosen");
+    this.box(node)?.classList.add("chosen");
+  }
+
+  #wheel(event) {
+    event.preventDefault();
+    const { left, top } = this.#svg.getBoundingClientRect();
+    const [x, y] = [event.clientX - left, event.clientY - top];
+    const zoom = Math.min(Math.max(this.zoom() * Math.exp(-event.deltaY / 600), MIN_ZOOM), MAX_ZOOM);
+    const [{ pan }, growth] = [this.#view, zoom / this.zoom()];
+    this.viewport({ zoom, pan: { x: x - (x - pan.x) * growth, y: y - (y - pan.y) * growth } });
+  }
+
+  #drag(press, onTap) {
+    const { zoom, pan } = this.#view;
+    let isDrag = false;
+    this.#svg.setPointerCapture(press.pointerId);
+    this.#svg.onpointermove = ({ clientX, clientY }) => {
+      const [dx, dy] = [clientX - press.clientX, clientY - press.clientY];
+      isDrag ||= Math.hypot(dx, dy) > DRAG_PIXELS;
+      if (isDrag) this.viewport({ zoom, pan: { x: pan.x + dx, y: pan.y + dy } });
+    };
+    this.#svg.onlostpointercapture = () => {
+      this.#svg.onpointermove = null;
+      if (!isDrag) onTap(press.target);
+    };
+  }
+}

@@ -1,0 +1,113 @@
+// The script of an exported page. Python drew and escaped all markup; this only chooses what to show.
+
+import * as appearance from "../appearance.mjs";
+import { aim, fit } from "../camera.mjs";
+import { byId, delegate } from "../dom.mjs";
+import * as presenting from "../presenting.mjs";
+import { Pane } from "./pane.mjs";
+
+const MOVES = {
+  ArrowRight: "next-step",
+  ArrowLeft: "previous-step",
+  "Shift+ArrowRight": "next-pass",
+  "Shift+ArrowLeft": "previous-pass",
+  ArrowDown: "next-phase",
+  ArrowUp: "previous-phase",
+  PageDown: "next-step",
+  PageUp: "previous-step",
+  "]": "next-step",
+  "[": "previous-step",
+  Home: "start",
+  End: "end",
+};
+
+async function unpack(base64) {
+  const bytes = Uint8Array.from(atob(base64), (character) => character.charCodeAt(0));
+  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
+}
+
+appearance.applyTheme();
+const { slides, pool, start } = await unpack(byId("slides").textContent);
+const panes = { before: new Pane(byId("before-graph"), tap), after: new Pane(byId("after-graph"), tap) };
+[panes.before.twin, panes.after.twin] = [panes.after, panes.before];
+
+let slide = null;
+let tables = new Map();
+
+/** Each slide holds only what differs from the one before it. */
+function replay(track, upTo) {
+  const state = new Map();
+  for (const each of slides.slice(0, upTo + 1)) {
+    for (const [node, number] of Object.entries(each[track])) state.set(node, pool[number]);
+  }
+  return state;
+}
+
+function show(number) {
+  const isNewScene = slides[number].scene !== slide?.scene;
+  slide = slides[number];
+  document.body.classList.toggle("veiled", slide.veiled);
+  for (const [region, markup] of Object.entries(slide.regions)) byId(region).innerHTML = pool[markup];
+  for (const [side, pane] of Object.entries(panes)) {
+    pane.show(replay(side, number));
+    pane.choose(slide.selected);
+  }
+  tables = replay("tables", number);
+  aim(panes, slide, isNewScene);
+  // A sandboxed frame, as in a notebook, has no address of its own.
+  if (location.protocol !== "about:") history.replaceState(null, "", `#${number + 1}`);
+}
+
+function select(node) {
+  const table = tables.get(String(node));
+  byId("tab-name").innerHTML = table ? "Changes" : pool[slide.regions["tab-name"]];
+  byId("tab-body").innerHTML = table ?? pool[slide.regions["tab-body"]];
+  for (const pane of Object.values(panes)) pane.choose(node);
+}
+
+function visit(node) {
+  select(node);
+  const box = (panes.after.box(node) ?? panes.before.box(node))?.getBBox();
+  if (!box) return;
+  const anchor = [box.x + box.width / 2, box.y + box.height / 2];
+  aim(panes, { ...slide, camera: { anchor, focus: [...anchor, ...anchor] } }, false);
+}
+
+function tap(target) {
+  const stub = target.closest(".stub");
+  if (stub) visit(stub.dataset.other);
+  else select(target.closest(".box")?.dataset.node);
+}
+
+const ACTIONS = {
+  move: ({ to }) => show(slide.moves[to]),
+  turn: ({ to }) => show(slide.moves[to === "previous" ? "previous-step" : "next-step"]),
+  go: ({ at }) => show(slides.findIndex((each) => each.at === at)),
+  select: ({ node }) => visit(node),
+};
+const KEYS = { f: () => fit(panes, slide.bounds), P: presenting.toggle, Escape: () => select(null) };
+
+function press(event) {
+  if (event.ctrlKey || event.metaKey || event.altKey) return;
+  const move = MOVES[event.shiftKey && event.key.startsWith("Arrow") ? `Shift+${event.key}` : event.key];
+  if (!move && !KEYS[event.key]) return;
+  event.preventDefault();
+  if (move) show(slide.moves[move]);
+  else KEYS[event.key]();
+}
+
+function restore() {
+  const number = Number(location.hash.slice(1)) - 1;
+  show(slides[number] ? number : start);
+}
+
+appearance.listen(() => {});
+presenting.listen();
+document.addEventListener("keydown", press);
+window.addEventListener("hashchange", restore);
+delegate("click", "button[data-action]", (button) => {
+  const action = JSON.parse(button.dataset.action);
+  ACTIONS[action.do](action);
+});
+restore();
+new ResizeObserver(() => aim(panes, slide, false)).observe(byId("before-graph"));

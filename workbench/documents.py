@@ -1,0 +1,67 @@
+"""Lessons and workspaces as text. Like graphs, they are told by their content and not by their name."""
+
+import gzip
+import json
+import re
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Literal
+
+import passes
+
+MAX_BYTES = 512 * 2**20
+_HEAD_BYTES = 16_384
+_GZIP_MAGIC = b"\x1f\x8b"
+_WORKSPACE = re.compile(r'\s*(```\w*\s*)?\{.*"(workspace|graphs)"\s*:\s*[\[\d"]', re.DOTALL)
+_LESSON = re.compile(r"^[^\S\n]*(lesson\s*:|example\s*:.*^##\s)", re.MULTILINE | re.IGNORECASE | re.DOTALL)
+_FENCED = re.compile(r"(\s*)`{3,}(?:json|markdown|md|text)?[^\S\n]*(\n.*\n)`{3,}\s*", re.DOTALL)
+
+
+def kind_of(path: Path) -> Literal["lesson", "workspace"] | None:
+    """None for any other file, and for one that cannot be read: the graph readers will say why."""
+    try:
+        head = _read(path, _HEAD_BYTES)
+    except passes.Error:
+        return None
+    text = _tidy(head.decode(json.detect_encoding(head), "replace"))
+    return "workspace" if _WORKSPACE.match(text) else "lesson" if _LESSON.search(text) else None
+
+
+def read_text(path: Path) -> str:
+    """UTF-8 or UTF-16, gzipped or not, with any line ends, and without a Markdown fence around it."""
+    data = _read(path, MAX_BYTES + 1)
+    if len(data) > MAX_BYTES:
+        raise passes.Error(f"It is larger than {MAX_BYTES // 2**20} MB, which is the limit.")
+    encoding = json.detect_encoding(data)
+    try:
+        text = _tidy(data.decode(encoding))
+    except UnicodeDecodeError as error:
+        line = data[: error.start].decode(encoding, "replace").count("\n") + 1
+        raise passes.Error(f"Line {line}: this is not valid {encoding.upper()}. Save it as UTF-8.") from None
+    fenced = _FENCED.fullmatch(text)
+    return fenced[1] + fenced[2] if fenced else text
+
+
+def _read(path: Path, limit: int) -> bytes:
+    try:
+        with path.open("rb") as stream:
+            return (gzip.GzipFile(fileobj=stream) if stream.peek(2)[:2] == _GZIP_MAGIC else stream).read(
+                limit
+            )
+    except (OSError, EOFError, zlib.error) as error:
+        raise passes.Error(f"Cannot read it: {getattr(error, 'strerror', None) or error}.") from None
+
+
+def _tidy(text: str) -> str:
+    return re.sub(r"\r\n?", "\n", text.lstrip("\ufeff").rstrip("\x1a"))
+
+
+@contextmanager
+def at(place: str) -> Iterator[None]:
+    """Put the place in front of the message of any error."""
+    try:
+        yield
+    except passes.Error as error:
+        raise passes.Error(f"{place}: {error}") from None

@@ -1,0 +1,113 @@
+"""The command ``pass-workbench export``."""
+
+import os
+import secrets
+from pathlib import Path
+
+import click
+
+import passes
+from workbench.export import kinds
+from workbench.export.static import THEMES
+from workbench.state.address import RESULT, VEIL, Address, Position
+from workbench.state.bench import Bench
+from workbench.state.view import View
+
+_OF_ONE_MOMENT = ("svg", "json", "txt")
+
+
+@click.command()
+@click.argument("paths", nargs=-1, type=click.Path(path_type=Path))
+@click.option("-p", "--pipeline", help="Passes to apply, such as infer-shape,split-shape-n.")
+@click.option(
+    "-o", "--output", required=True, metavar="OUT", type=click.Path(path_type=Path), help="The file to write."
+)
+@click.option("--at", metavar="PLACE", help="input, result, or pass, step and phase from 1, as in 4.1.2.")
+@click.option(
+    "--select", metavar="NODE", help="The node to select. A picture of a large graph is cut around it."
+)
+@click.option("--theme", type=click.Choice(THEMES), default=THEMES[0], help="The colours of a picture.")
+@click.option("--example", metavar="NAME", help="A built-in example, in place of PATHS.")
+@click.option("--lesson", metavar="NAME", help="A built-in lesson, in place of PATHS.")
+def export(
+    paths: tuple[Path, ...],
+    pipeline: str | None,
+    output: Path,
+    at: str | None,
+    select: str | None,
+    theme: str,
+    example: str | None,
+    lesson: str | None,
+) -> None:
+    """Write a run, a diff or a lesson to a file, without a browser.
+
+    PATHS is a graph, two graphs to compare, a folder of dumps, a lesson or a workspace.
+    The ending of OUT chooses what is written:
+
+    \b
+      .html       one page that steps with the keys, offline
+      .svg        before and after, as a picture
+      .workspace  graphs, pipeline and position, to open again
+      .json .txt  the graph, as Graph JSON or ge_proto text
+      .sh         the command line that repeats the run
+    """
+    ending = kinds.ending_of(output.name)
+    if [bool(paths), bool(example), bool(lesson)].count(True) != 1:
+        raise passes.Error("Name what to export: either PATHS, --example or --lesson.")
+    _check_paths(paths, output)
+    bench = Bench(paths, pipeline)
+    view = bench.view(Address().changed(example=example, lesson=lesson, p=pipeline))
+    if len(paths) == 2 and "compare" not in view.address.query:
+        raise passes.Error("Only two graph files can be compared. Export a folder or an archive by itself.")
+    if view.timeline.source.lesson and pipeline is not None:
+        raise passes.Error("A lesson has its own pipeline. Leave out -p.")
+    view = bench.view(view.address.changed(**{VEIL: None}, at=_position(view, at, ending)))
+    if select is not None:
+        graph = view.moment.before if view.moment.before.named(select) else view.moment.after
+        view = bench.view(view.address.changed(node=graph.node(select).id))
+    _save(output, kinds.export(output.name, kinds.Order(bench, view, theme)))
+    click.echo(f"Wrote {output}")
+    if failed := next((each.failure for each in view.timeline.stages(compute=False) if each.failure), None):
+        click.echo(str(failed), err=True)
+        raise SystemExit(1)
+
+
+def _check_paths(paths: tuple[Path, ...], output: Path) -> None:
+    if len(paths) > 2:
+        raise passes.Error("Name one path, or two graphs to compare. For more, name their folder.")
+    for path in paths:
+        if not os.path.exists(path):  # noqa: PTH110 (Path's own raises on a name that is too long)
+            raise passes.Error(f"{path}: There is no such file or folder.")
+        if os.path.realpath(path) == os.path.realpath(output):
+            raise passes.Error(f"{output} is also the input. Choose another name.")
+
+
+def _position(view: View, at: str | None, ending: str) -> Position:
+    """Unless it is asked for or saved, a single picture or graph is that of the result."""
+    if at is None:
+        wants_result = ending in _OF_ONE_MOMENT and view.timeline.source.saved_view is None
+        return Position(RESULT) if wants_result else view.position
+    position = Position.parse(at)
+    if str(position) != at:
+        raise passes.Error(f"--at takes input, result, or pass, step and phase as in 4.1.2, not {at!r}.")
+    if position.stage != RESULT and (nearest := view.timeline.nearest(position)) != position:
+        raise passes.Error(f"The run has no place {at}. The nearest is {nearest}.")
+    return position
+
+
+def _save(path: Path, content: bytes) -> None:
+    """The file appears whole or not at all."""
+    target = Path(os.path.realpath(path))
+    draft = target.with_name(f".{secrets.token_hex(8)}.part")
+    try:
+        stream = draft.open("xb")
+        try:
+            with stream:
+                stream.write(content)
+                stream.flush()
+                os.fsync(stream.fileno())
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise passes.Error(f"Cannot write {path}: {error.strerror}.") from None

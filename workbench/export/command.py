@@ -1,0 +1,63 @@
+"""The command line that repeats a run."""
+
+import re
+import shlex
+from pathlib import Path
+
+from workbench import documents
+from workbench.state.address import Address
+from workbench.state.bench import Bench
+from workbench.state.sources.shelves import FILE_KEYS, Shelf
+from workbench.state.view import View
+
+_LONGEST_STEM = 80
+
+
+def file_stem(view: View) -> str:
+    """A name for exported files that every system accepts."""
+    title = re.sub(r"\.(txt|json|onnx|pbtxt|om|air|md|workspace)(\.gz)?\b", "", view.timeline.source.title)
+    return re.sub(r"\W+", "-", title)[:_LONGEST_STEM].strip("-") or "graph"
+
+
+def command_line(bench: Bench, view: View) -> str:
+    """Quoted for a POSIX shell. What no file holds, such as a nested kernel, is opened from its workspace."""
+    return shlex.join(_words(bench, view) or ["pass-workbench", f"{file_stem(view)}.workspace"])
+
+
+def _words(bench: Bench, view: View) -> list[str] | None:
+    address, text = view.address, str(view.timeline.pipeline)
+    pipeline = ["-p", text] if text else []
+    match address.source:
+        case ("example", name):
+            return ["pass-workbench", "export", "--example", name, "-p", text, "-o", f"{name}.html"]
+        case ("lesson", name):
+            return ["pass-workbench", "export", "--lesson", name, "-o", f"{name}.html"]
+        case ("compare", _):
+            sides = [Address.parse(address.get(key)) for key in ("compare", "with")]
+            shelves = [shelf for each in sides if not each.position and (shelf := _shelf(bench, each))]
+            if len(shelves) == 2 and all(map(_is_graph_file, shelves)):
+                program = ["pass-workbench"] if pipeline else ["passes", "diff"]
+                return [*program, *map(_path, shelves), *pipeline]
+        case _ if shelf := _shelf(bench, address):
+            program = ["passes", "run"] if pipeline and _is_graph_file(shelf) else ["pass-workbench"]
+            return [*program, _path(shelf), *pipeline]
+    return None
+
+
+def _shelf(bench: Bench, address: Address) -> Shelf | None:
+    """The file or folder that the address names, if it names the whole of one."""
+    is_part = address.query.keys() & {"story", "dump", "until"}
+    if is_part or address.source is None or address.source[0] not in FILE_KEYS:
+        return None
+    return Shelf.named(*address.source, bench.lookup())
+
+
+def _is_graph_file(shelf: Shelf) -> bool:
+    return documents.kind_of(shelf.path) is None and not shelf.stories
+
+
+def _path(shelf: Shelf) -> str:
+    """Never absolute, because that would give away the account's name."""
+    is_near = "open" in shelf.address.query and shelf.path.is_relative_to(Path.cwd())
+    path = shelf.path.relative_to(Path.cwd()).as_posix() if is_near else shelf.title
+    return f"./{path}" if path.startswith("-") else path

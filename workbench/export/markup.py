@@ -1,0 +1,48 @@
+"""Dash components as plain HTML, so that an exported page is drawn by the same panels as the live one."""
+
+import json
+import re
+from collections.abc import Collection
+from html import escape
+from typing import Any
+
+from dash.development.base_component import Component
+
+from workbench.panels.parts import Children
+
+_UNWRITABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_ATTRIBUTES = ("id", "title", "role", "aria-label", "colSpan", "rowSpan", "open", "data-action")
+_NEED_A_SERVER = {"form", "input", "select", "textarea"}
+_LEFT_OUT = {"tools", "adder", "traceback"}
+"""Classes. The first two edit the pipeline, and a traceback holds paths."""
+_TEXT_BUTTONS = {"link", "row"}
+
+
+def text(words: object) -> str:
+    """Safe in HTML and in XML, as content or as the value of an attribute."""
+    return escape(_UNWRITABLE.sub("\N{REPLACEMENT CHARACTER}", str(words)))
+
+
+def markup(children: Children, actions: Collection[str] = ()) -> str:
+    """Controls that ask for other `actions` become text if they read as text, and are otherwise left out."""
+    if children is None:
+        return ""
+    if isinstance(children, list | tuple):
+        return "".join(markup(each, actions) for each in children)
+    if not isinstance(children, Component):
+        return text(children)
+    props: dict[str, Any] = vars(children)
+    tag, classes = type(children).__name__.lower(), (props.get("className") or "").split()
+    if not _is_html(children) or tag in _NEED_A_SERVER or _LEFT_OUT.intersection(classes):
+        return ""
+    if tag == "button" and json.loads(props.get("data-action", "{}")).get("do") not in actions:
+        if not _TEXT_BUTTONS.intersection(classes):
+            return ""
+        tag, classes, props = "span", [*classes, "inert"], {"children": props.get("children")}
+    attributes = {"class": " ".join(classes), **{name: props.get(name) for name in _ATTRIBUTES}}
+    written = "".join(f' {name}="{text(value)}"' for name, value in attributes.items() if value)
+    return f"<{tag}{written}>{markup(props.get('children'), actions)}</{tag}>"
+
+
+def _is_html(component: Component) -> bool:
+    return type(component).__module__.startswith("dash.html.")

@@ -1,0 +1,126 @@
+"""Before and after, side by side, as one SVG file."""
+
+import re
+import textwrap
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from passes import Graph
+from workbench.drawing import labels
+from workbench.drawing.layout import NODE_HEIGHT, Point
+from workbench.drawing.picture import Picture, paint
+from workbench.export.markup import text
+from workbench.export.shapes import shapes, words
+from workbench.export.static import drawing_styles
+from workbench.panels.axes import COLOURS, kernel_colour
+from workbench.state.frames import WINDOW
+from workbench.state.sights import sight_of
+from workbench.state.view import View
+from workbench.wording import count, shortened, size
+
+_MARGIN = 14
+_LINE = 18
+_NARROWEST_PANE = 380
+_PROSE_CHARACTER = 7.0
+_SHOWN_FINDINGS = 5
+
+
+@dataclass(frozen=True)
+class _Extent:
+    left: float
+    top: float
+    width: float
+    height: float
+
+
+def draw(view: View, theme: str = "light") -> str:
+    """Of a large graph, the nodes nearest to what this moment is about."""
+    sight, moment = sight_of(view), view.moment
+    scene = sight.scene
+    subject = sight.folding.shown_as(view.of_interest.id) if view.of_interest else None
+    anchor = subject if subject is not None and subject in scene else scene.first()
+    window, _ = scene.nearest((0, 0) if anchor is None else scene.layout.positions[anchor], WINDOW)
+    graphs = {"Before": moment.before, "After": moment.after}
+    pictures = [paint(scene, graph, window, sight.changes) for graph in (sight.before, sight.after)]
+    extent = _extent(pictures)
+    legends = [
+        list(_legend(view, side, graph, picture))
+        for (side, graph), picture in zip(graphs.items(), pictures, strict=True)
+    ]
+    legend_height = _LINE * max(map(len, legends)) + _MARGIN
+    pane_width = max(extent.width + 2 * _MARGIN, _NARROWEST_PANE)
+    pane_height = legend_height + extent.height + _MARGIN
+    width = 2 * pane_width + 3 * _MARGIN
+    story = list(_story(view, int((width - 2 * _MARGIN) / _PROSE_CHARACTER)))
+    top = _LINE * len(story) + 1.5 * _MARGIN
+    shift = ((pane_width - extent.width) / 2 - extent.left, legend_height - extent.top)
+    panes = [
+        _moved(
+            (_MARGIN + index * (pane_width + _MARGIN), top),
+            f'<rect class="frame" width="{pane_width:.0f}" height="{pane_height:.0f}" rx="8"/>'
+            + _lines(legend)
+            + _moved(shift, "\n".join(shapes(picture).values())),
+        )
+        for index, (legend, picture) in enumerate(zip(legends, pictures, strict=True))
+    ]
+    height = top + pane_height + _MARGIN
+    return (
+        f'<svg xmlns="http://www.w3.org/2000/svg" class="drawing" width="{width:.0f}" height="{height:.0f}" '
+        f'viewBox="0 0 {width:.0f} {height:.0f}">\n<title>{text(moment.title)}</title>\n'
+        f"<style>{_styles(theme)}</style>\n"
+        f'<rect class="ground" width="100%" height="100%"/>\n{_lines(story)}\n{"".join(panes)}</svg>\n'
+    )
+
+
+def _styles(theme: str) -> str:
+    return re.sub(r"\s+", " ", drawing_styles(theme))
+
+
+def _moved(to: Point, content: str) -> str:
+    return f'<g transform="translate({to[0]:.0f} {to[1]:.0f})">{content}</g>\n'
+
+
+def _lines(lines: list[tuple[str, str]]) -> str:
+    return "".join(
+        words(kind, (_MARGIN, 6 + _LINE * row), content) for row, (kind, content) in enumerate(lines, 1)
+    )
+
+
+def _story(view: View, characters: int) -> Iterator[tuple[str, str]]:
+    moment = view.moment
+    yield "heading", shortened(moment.title, characters * 4 // 5)
+    paragraphs = [
+        ("prose", f"{moment.reason} {moment.tally}"),
+        *([("prose error", str(moment.failure))] if moment.failure else []),
+        *((f"prose {each.severity}", str(each)) for each in moment.findings[:_SHOWN_FINDINGS]),
+    ]
+    if (more := len(moment.findings) - _SHOWN_FINDINGS) > 0:
+        paragraphs.append(("prose", f"… and {count(more, 'more finding')}."))
+    for kind, paragraph in paragraphs:
+        yield from ((kind, line) for line in textwrap.wrap(paragraph, characters))
+
+
+def _legend(view: View, side: str, graph: Graph, picture: Picture) -> Iterator[tuple[str, str]]:
+    part = f"{len(picture.boxes):,} of " if len(picture.boxes) < len(graph) else ""
+    yield "side", f"{side} · {part}{count(len(graph), 'node')}"
+    for index, axis in enumerate(graph.axes):
+        colour = kernel_colour(graph, index, view.timeline.input) % COLOURS
+        yield f"loop loop-{colour}", shortened(f"{axis.name}: {size(axis.size)}", 52)
+
+
+def _extent(pictures: list[Picture]) -> _Extent:
+    points = [point for picture in pictures for point in _corners(picture)] or [(0, 0)]
+    xs, ys = zip(*points, strict=True)
+    return _Extent(min(xs), min(ys), max(xs) - min(xs), max(ys) - min(ys))
+
+
+def _corners(picture: Picture) -> Iterator[Point]:
+    for box in picture.boxes:
+        x, y = box.centre
+        yield from ((x - box.width / 2, y - NODE_HEIGHT / 2), (x + box.width / 2, y + NODE_HEIGHT / 2))
+    for line in picture.lines:
+        (x, y), longest = line.points[0], max(map(len, line.label.splitlines()), default=0)
+        yield from (*line.points, (x + 7 + longest * labels.CHARACTER_WIDTH, y))
+    for stub in picture.stubs:
+        x, y = stub.centre
+        yield from ((x - 43, y - 8), (x + 43, y + 8))

@@ -1,0 +1,27 @@
+"""The lessons that come with the workbench. A new file in shipped/ is found by itself."""
+
+from functools import cache
+from pathlib import Path
+
+import passes
+from passes import did_you_mean
+from workbench import documents
+from workbench.lessons import reader
+from workbench.lessons.lesson import Lesson
+
+_FOLDER = Path(__file__).with_name("shipped")
+
+
+@cache
+def shipped() -> dict[str, Lesson]:
+    """By name. The number that a file's name starts with only gives the order."""
+    return {
+        path.stem.partition("-")[2]: reader.read(documents.read_text(path), path.name)
+        for path in sorted(_FOLDER.glob("*.md"))
+    }
+
+
+def find(name: str) -> Lesson:
+    if name not in shipped():
+        raise passes.Error(f"There is no lesson {name!r}.{did_you_mean(name, shipped())}")
+    return shipped()[name]

@@ -1,0 +1,60 @@
+"""The Export menu, and the route from which its script fetches each file."""
+
+from typing import Any
+from urllib.parse import quote
+
+import flask
+from dash import Dash, html
+
+from workbench.export import kinds
+from workbench.export.command import command_line, file_stem
+from workbench.panels.parts import draw_region, menu
+from workbench.state.address import VEIL, Address
+from workbench.state.bench import Bench
+
+_OFFERS = {
+    "All of it": (
+        ("html", "Web page", "One HTML file that steps with the keys, offline"),
+        ("workspace", "Workspace", "Graphs, pipeline and position, to open here again"),
+    ),
+    "This step": (
+        ("svg", "SVG picture", "Before and after, side by side"),
+        ("png", "PNG picture", "The same, in pixels"),
+        ("json", "Graph JSON", "The graph on the After side"),
+        ("txt", "ge_proto text", "The same graph, in the compiler's dump format"),
+    ),
+}
+
+
+def _offer(ending: str, title: str, detail: str) -> html.Button:
+    props: dict[str, Any] = {"data-export": ending}
+    return html.Button([html.B(title), html.Small(detail)], className="menu-item", **props)
+
+
+def layout() -> html.Details:
+    items = [
+        item
+        for heading, offers in _OFFERS.items()
+        for item in (html.H2(heading), *(_offer(*each) for each in offers))
+    ]
+    command = html.Button(
+        [html.B("Copy the command line"), html.Code(id="command-line")],
+        id="copy-command",
+        className="menu-item",
+    )
+    return menu("Export ▾", [*items, html.H2("To repeat the run"), command], "exports", id="export-menu")
+
+
+def register(app: Dash, bench: Bench) -> None:
+    draw_region(app, bench, "command-line", lambda view: command_line(bench, view))
+    server: flask.Flask = app.server
+
+    @server.post("/export/<ending>")
+    def download(ending: str) -> flask.Response:
+        form = flask.request.form
+        view = bench.view(Address.parse(form.get("address", "")).changed(**{VEIL: None}))
+        name = f"{file_stem(view)}.{ending}"
+        content = kinds.export(name, kinds.Order(bench, view, form.get("theme", "light")))
+        return flask.Response(
+            content, mimetype="application/octet-stream", headers={"X-File-Name": quote(name)}
+        )

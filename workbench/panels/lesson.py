@@ -1,0 +1,117 @@
+"""The Lessons menu, and the card that tells the current stop."""
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+
+from dash import Dash, dcc, html
+
+import passes
+from passes import did_you_mean
+from workbench.lessons import actions, library  # noqa: F401  (registers its actions)
+from workbench.lessons.answers import Answer
+from workbench.lessons.lesson import Stop
+from workbench.lessons.stops import Resolve, answer_at, stop_number
+from workbench.panels.parts import Children, button, does, draw_region, form, menu, menu_item
+from workbench.panels.tabs import TABS
+from workbench.state.bench import Bench
+from workbench.state.view import View
+
+_EMPHASIS = re.compile(r"(`[^`]+`|\*\*[^*]+\*\*)")
+
+
+def picker() -> html.Details:
+    lessons = [
+        menu_item(each.title, each.summary, does("open", lesson=name))
+        for name, each in library.shipped().items()
+    ]
+    present = html.Button(
+        [html.B("Presentation mode"), html.Small("Larger type, and nothing but the step. Key: Shift+P")],
+        id="present",
+        className="menu-item",
+    )
+    return menu("Lessons ▾", [*lessons, html.H2("On a projector"), present], "wide", id="lessons-menu")
+
+
+def layout() -> html.Section:
+    return html.Section(id="lesson", className="lesson")
+
+
+def card(resolve: Resolve, view: View, takes_guesses: bool = True) -> Children:
+    if (lesson := view.timeline.source.lesson) is None:
+        return None
+    number = stop_number(lesson, view.address)
+    stop = lesson.stops[number - 1]
+    _check_tab(stop)
+    parts = [
+        html.Div(
+            [html.Span(lesson.title), html.Span(f"{number} of {len(lesson.stops)}")], className="lesson-head"
+        ),
+        html.H2(stop.title, id="stop-title"),
+        *map(_paragraph, stop.text),
+    ]
+    if stop.asks:
+        parts.append(_paragraph(stop.settings["ask"].value, "question"))
+    if view.is_veiled and takes_guesses:
+        parts.append(_guess_form(number))
+    elif not view.is_veiled and (answer := answer_at(resolve, lesson, view.address)):
+        parts += [_verdict(answer, view.address.get("guess")), *map(_paragraph, stop.explanation)]
+    buttons = _buttons(view, number == 1, number == len(lesson.stops), takes_guesses)
+    return [*parts, html.Div(list(buttons), className="lesson-buttons")]
+
+
+def _check_tab(stop: Stop) -> None:
+    keys = [tab.key for tab in TABS]
+    if (tab := stop.settings.get("tab")) and tab.value.lower().replace(" ", "-") not in keys:
+        hint = did_you_mean(tab.value, keys) or f" There are {', '.join(keys)}."
+        raise passes.Error(f"{tab.place}: There is no tab {tab.value!r}.{hint}")
+
+
+def _paragraph(text: str, kind: str = "") -> html.P:
+    """Of Markdown, only `code`, **bold** and bullets are understood. All else is text."""
+    pieces: list[Children] = _EMPHASIS.split(re.sub(r"^- ", "• ", text))
+    pieces[1::2] = [html.Code(each[1:-1]) if each[0] == "`" else html.B(each[2:-2]) for each in pieces[1::2]]
+    return html.P(pieces, className=kind)
+
+
+def _guess_form(number: int) -> html.Form:
+    # An id of its own keeps the last stop's guess out of the box.
+    box = dcc.Input(
+        id=f"guess-{number}", name="guess", value="", placeholder="Your prediction", autoComplete="off"
+    )
+    return form(does("guess"), [box], "Check")
+
+
+def _verdict(answer: Answer, guess: str) -> html.Div:
+    shown = html.Code(str(answer))
+    if not guess:
+        return html.Div(["Answer: ", shown], id="verdict", className="finding")
+    if answer.accepts(guess):
+        return html.Div([html.B("✓ Right."), shown], id="verdict", className="finding right")
+    told = [html.B("Not quite."), "You said ", html.Code(guess), "It is ", shown]
+    return html.Div(told, id="verdict", className="finding warning")
+
+
+def _buttons(view: View, is_first: bool, is_last: bool, takes_guesses: bool) -> Iterator[Children]:
+    if not is_first:
+        yield button(
+            "‹ Back",
+            does("turn", to="previous"),
+            "button",
+            "Previous stop ([ or Page Up)",
+            id="previous-stop",
+        )
+    if view.is_veiled or not is_last:
+        kind = "button" if view.is_veiled and takes_guesses else "button primary"
+        label = "Reveal" if view.is_veiled else "Next ›"
+        yield button(label, does("turn", to="next"), kind, "Go on (] or Page Down)", id="next-stop")
+    elif following := _following(view.address.get("lesson")):
+        yield button("Next lesson ›", does("open", lesson=following), "button", id="next-lesson")
+
+
+def _following(name: str) -> str | None:
+    return dict(pairwise(library.shipped())).get(name)
+
+
+def register(app: Dash, bench: Bench) -> None:
+    draw_region(app, bench, "lesson", lambda view: card(bench.view, view))
