@@ -1,10 +1,12 @@
 """How the page writes numbers, sizes and tensors."""
 
+import re
 from collections.abc import Iterable
 
 from passes import Expr, expression_text
 
 _SHORT_DTYPES = (("bfloat", "bf"), ("float", "f"), ("uint", "u"), ("int", "i"))
+_SHORT_PAIR = 40
 
 
 def count(number: int, noun: str) -> str:
@@ -48,3 +50,14 @@ def short_name(name: str, length: int) -> str:
     if len(name) <= length or "/" not in tail.rstrip("/"):
         return shortened(name, length)
     return f"…{tail[tail.index('/') :]}"
+
+
+def distinctive(first: str, second: str) -> tuple[str, str]:
+    """Two long names without the words that both start or end with, as in ``00026`` and ``00046``."""
+    if len(first) + len(second) <= _SHORT_PAIR:
+        return first, second
+    one, other = (re.split(r"(?<=[_./ ])", name) for name in (first, second))
+    for end in (0, -1):
+        while min(len(one), len(other)) > 1 and one[end] == other[end]:
+            del one[end], other[end]
+    return "".join(one).rstrip("_./ "), "".join(other).rstrip("_./ ")

@@ -37,6 +37,7 @@ _RULES: dict[str, dict[str, Any]] = {
         }
         for mark in SIGNS
     },
+    ".box.guessed": {"border-style": "dashed"},
     ".box.chosen": {"outline-color": "var(--accent)", "outline-width": 2, "outline-offset": 3},
     ".caption": {
         **_TEXT,

@@ -38,6 +38,7 @@ def layout() -> html.Dialog:
                 [
                     *marks,
                     ("╌╌", "A control edge: it fixes only the order"),
+                    ("⬚", "A dashed border: between two files, this match is a guess"),
                     ("▸", "Holds a graph: double-click to enter"),
                 ]
             ),

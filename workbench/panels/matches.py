@@ -13,11 +13,6 @@ def guess_tag() -> html.Span:
     return html.Span("a guess", className="guess", title=hint)
 
 
-def fusions(stage: Recorded) -> list[analysis.Change]:
-    changes = (change for step in stage.steps for change in step.changes.values())
-    return [each for each in changes if isinstance(each, analysis.Change) and each.members]
-
-
 def members(fusion: analysis.Change) -> list[Children]:
     return [part for member in fusion.members for part in (muted(" + "), node_link(member))][1:]
 
@@ -32,9 +27,7 @@ def note(view: View, node: Node | None) -> list[Children]:
     stage = view.moment.stage
     if node is None or not isinstance(stage, Recorded):
         return []
-    if fusion := next(
-        (each for each in fusions(stage) if any(one.id == node.id for one in each.members)), None
-    ):
+    if fusion := stage.fusion_of(node.id):
         sides = members(fusion), [muted("fused into "), *fused_node(stage, fusion)]
     elif node.id in stage.guessed:
         sides = [node_link(stage.before.node(node))], [muted("matched with "), node_link(node), guess_tag()]

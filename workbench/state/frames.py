@@ -5,6 +5,7 @@ from typing import Any
 from workbench.drawing.elements import elements
 from workbench.drawing.layout import Point
 from workbench.drawing.picture import paint
+from workbench.state.recorded import Recorded
 from workbench.state.sights import Sight, sight_of
 from workbench.state.view import View
 
@@ -30,11 +31,24 @@ def frame(view: View, centre: Point | None = None) -> dict[str, Any]:
         "before": elements(paint(scene, sight.before, window, sight.changes)),
         "after": elements(paint(scene, sight.after, window, sight.changes)),
         "selected": subject if view.selected else None,
+        **_matching(view, window),
         "window": {"centre": centre or at, "reach": reach},
         "bounds": scene.bounds(),
         "drawn": scene.bounds([each for each in window if each in sight.before or each in sight.after]),
         "camera": None if centre else {"anchor": at, "focus": focus},
         "marks": _marks(sight, changed),
+    }
+
+
+def _matching(view: View, window: list[int]) -> dict[str, list[int]]:
+    """In a comparison: the nodes matched by a guess, and the members of the selected node's fusion."""
+    stage = view.moment.stage
+    if not isinstance(stage, Recorded):
+        return {"guessed": [], "fused": []}
+    fusion = stage.fusion_of(view.selected.id) if view.selected else None
+    return {
+        "guessed": [each for each in window if each in stage.guessed],
+        "fused": [member.id for member in fusion.members] if fusion else [],
     }
 
 

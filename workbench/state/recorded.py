@@ -18,6 +18,20 @@ class Recorded(Stage):
     verdict: str = ""
     """The outcome in a sentence or two."""
 
+    @property
+    def fusions(self) -> list[analysis.Change]:
+        changes = (change for step in self.steps for change in step.changes.values())
+        return [each for each in changes if isinstance(each, analysis.Change) and each.members]
+
+    def fusion_of(self, node_id: int) -> analysis.Change | None:
+        """The fusion that this node went into, or came out of."""
+        change = self.steps[0].changes.get(node_id) if self.steps else None
+        if not isinstance(change, analysis.Change):
+            return None
+        if change.fused_into:
+            return self.fusion_of(change.fused_into.id)
+        return change if change.members else None
+
 
 def counts_bookkeeping(address: Address) -> bool:
     return address.get("diff") == "all"

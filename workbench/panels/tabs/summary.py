@@ -29,7 +29,7 @@ def _transitions(title: str, counts: Mapping[tuple[str, str], int]) -> Children:
 
 
 def _fusions(stage: Recorded) -> Children:
-    found = matches.fusions(stage)
+    found = stage.fusions
     return column(
         "Fusions",
         found,
@@ -40,7 +40,7 @@ def _fusions(stage: Recorded) -> Children:
 
 def _guesses(stage: Recorded) -> Children:
     """Those among the members of a fusion are labelled there."""
-    fused = {member.id for each in matches.fusions(stage) for member in each.members}
+    fused = {member.id for each in stage.fusions for member in each.members}
     guessed = [each for each in sorted(stage.guessed - fused) if each in stage.after]
     return column(
         "Guessed matches",

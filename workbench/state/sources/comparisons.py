@@ -7,6 +7,7 @@ from workbench.state.recorded import compare, counts_bookkeeping
 from workbench.state.sources.lookup import Lookup
 from workbench.state.sources.source import Slot, Source
 from workbench.state.view import View
+from workbench.wording import distinctive
 
 
 def comparing(before: Address, after: Address) -> Address:
@@ -34,7 +35,7 @@ def find(address: Address, lookup: Lookup) -> Source:
 
     return Source(
         _key(before),
-        " → ".join(titles),
+        " → ".join(distinctive(*titles)),
         lambda: before.moment.after,
         description="The first of the two graphs. The → key shows how the second differs.",
         opens_at=titles[1],
