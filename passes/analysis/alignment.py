@@ -2,12 +2,12 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from itertools import count
 
 from passes.analysis.matching import Match
 from passes.ir import ROOT, Graph, Input, Node, NodeId, Port
 from passes.ir.graph import NodeEdit
+from passes.ir.records import updated
 
 
 def align(before: Graph, after: Graph, matches: Sequence[Match]) -> tuple[Graph, dict[NodeId, NodeId]]:
@@ -21,11 +21,11 @@ def align(before: Graph, after: Graph, matches: Sequence[Match]) -> tuple[Graph,
     scopes = _scope_names(before, after, matches)
     nodes = [_renumbered(node, ids, scopes) for node in after.nodes]
     subgraphs = {scopes[name]: attrs for name, attrs in after.header.subgraphs.items()}
-    graph = Graph.of(nodes, replace(after.header, subgraphs=subgraphs))
+    graph = Graph.of(nodes, updated(after.header, subgraphs=subgraphs))
     if list(ids.values()) != sorted(ids.values()):
         moved = (NodeEdit(node.id, node, (at, 0)) for at, node in enumerate(nodes) if at != node.id)
         graph = graph.edited(*moved)
-    return replace(graph, next_id=next(fresh)), ids
+    return updated(graph, next_id=next(fresh)), ids
 
 
 def _scope_names(before: Graph, after: Graph, matches: Sequence[Match]) -> dict[str, str]:
@@ -50,7 +50,7 @@ def _scope_names(before: Graph, after: Graph, matches: Sequence[Match]) -> dict[
 
 
 def _renumbered(node: Node, ids: Mapping[NodeId, NodeId], scopes: Mapping[str, str]) -> Node:
-    return replace(
+    return updated(
         node,
         id=ids[node.id],
         inputs=tuple(

@@ -13,6 +13,7 @@ from passes.analysis.summary import Summary, summarise
 from passes.engine import Phase, Stage, Step
 from passes.errors import count
 from passes.ir import Graph, Node, NodeId
+from passes.ir.bulk import bulk_work
 from passes.ir.history import Snapshot
 
 
@@ -35,6 +36,7 @@ def differences(
 class Diff:
     """How two graphs differ. It is true if they do; renaming and list order alone are no difference."""
 
+    @bulk_work
     def __init__(self, before: Graph, after: Graph, *, bookkeeping: bool = False) -> None:
         self.before, self.after = before, after
         self.matches: tuple[Match, ...] = tuple(match_nodes(before, after))
@@ -111,6 +113,7 @@ class Diff:
         return {key: inner for key, inner in found.items() if inner}
 
     @cached_property
+    @bulk_work
     def changes(self) -> Mapping[NodeId, Change]:
         """The marked nodes, by their ids in `as_stage`: those of the graph before, then the added ones."""
         comparison = Comparison(self.before, self._aligned, self._absorbed)

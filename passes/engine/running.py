@@ -13,6 +13,7 @@ from passes.engine.verdicts import StepCheck
 from passes.engine.walk import Walk
 from passes.errors import Error, GraphError, PipelineError
 from passes.ir import Graph, Node
+from passes.ir.bulk import bulk_work
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +63,7 @@ class Run:
         return next((step for step, check in self.checks.items() if check.has_error), None)
 
 
+@bulk_work
 def run_stage(graph: Graph, group: Group, progress: Progress | None = None) -> Stage:
     """Run one pass, or one group of node passes, to its end. Whatever goes wrong is the stage's `failure`."""
     name = ", ".join(each.name for each in group)

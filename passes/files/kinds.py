@@ -14,6 +14,7 @@ from passes.files.place import within
 from passes.files.protobuf import Message, parse
 from passes.files.source import Source
 from passes.ir import Graph
+from passes.ir.bulk import bulk_work
 
 
 class Kind(NamedTuple):
@@ -91,6 +92,7 @@ KINDS = (
 """The first that matches reads the file."""
 
 
+@bulk_work
 def read(data: bytes, name: str, folder: Path | None = None) -> Graph:
     """The graph in a file's bytes, gzipped or not.
 

@@ -3,6 +3,7 @@
 import operator
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from passes.errors import Error
 from passes.formats.blocks import block_size, show
@@ -121,6 +122,7 @@ def stored_tensor(
     )
 
 
+@lru_cache(maxsize=4096)
 def store(origin: Conversion, reshape_type: str) -> Storage:
     """Expand and convert ``origin.shape``. The arguments are taken as they are, as from a dump."""
     job = _expanded(origin, reshape_type)

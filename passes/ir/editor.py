@@ -1,12 +1,12 @@
 """The editor: every change to a graph is made, and recorded, here."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 from typing import Any, cast
 
 from passes.errors import GraphError
 from passes.ir.graph import Edit, Graph, NodeEdit, Place
 from passes.ir.node import ROOT, Input, Node, NodeId, NodeRef, Port, Use, id_of, new_edges, port_of
+from passes.ir.records import updated
 from passes.ir.tensors import Tensor, View
 
 Source = Node | Port | Input | None
@@ -58,8 +58,8 @@ class Editor:
         """Replace fields of a node, such as `name`, `op`, `outputs` or `schedule`."""
         old = self.graph.node(node)
         fields = {key: tuple(value) if isinstance(value, list) else value for key, value in fields.items()}
-        new = replace(old, **fields)
-        if new == old:
+        new = updated(old, **fields)
+        if new is old:
             return old
         if "inputs" in fields or "control_inputs" in fields:
             self._check_edges(new, old)
@@ -110,7 +110,7 @@ class Editor:
         gone = self.graph.node(node)
         self._feed(self.graph.uses(gone), Input(None))
         freed = (
-            replace(after, control_inputs=tuple(each for each in after.control_inputs if each != gone.id))
+            updated(after, control_inputs=tuple(each for each in after.control_inputs if each != gone.id))
             for after in self.graph.control_successors(gone)
         )
         self._apply(*(NodeEdit(each.id, each) for each in freed))
@@ -126,7 +126,7 @@ class Editor:
 
     def update_header(self, **fields: Any) -> None:
         """Replace fields of the graph's `Header`, such as `axes` or `guards`."""
-        header = replace(self.graph.header, **fields)
+        header = updated(self.graph.header, **fields)
         if header != self.graph.header:
             self._apply(header)
 
@@ -147,13 +147,13 @@ class Editor:
         edits = []
         for use in uses:
             node = latest.get(use.node) or self.graph.node(use.node)
-            latest[node.id] = replace(node, inputs=_fed(node.inputs, use.input, source))
+            latest[node.id] = updated(node, inputs=_fed(node.inputs, use.input, source))
             edits.append(NodeEdit(node.id, latest[node.id]))
         self._apply(*edits)
 
     def _remove_subgraph(self, scope: str) -> None:
         subgraphs = self.graph.header.subgraphs
-        if scope in subgraphs and not any(scope in node.subgraphs for node in self.graph.nodes):
+        if scope in subgraphs and not self.graph.callers(scope):
             members = self.graph.nodes_in(scope)
             self.update_header(subgraphs={name: each for name, each in subgraphs.items() if name != scope})
             for member in members:

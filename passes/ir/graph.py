@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from operator import attrgetter
 from typing import Any, Literal, TypeVar
 
 from rpds import HashTrieMap
@@ -15,6 +16,7 @@ from passes.ir.attributes import NO_ATTRS
 from passes.ir.expressions import Guard
 from passes.ir.index import IndexDraft
 from passes.ir.node import ROOT, Node, NodeId, NodeRef, Port, Use, id_of, new_edges
+from passes.ir.scopes import ScopeIndex
 from passes.ir.tensors import Axis, Tensor, View
 
 Level = Literal["operator", "kernel"]
@@ -54,6 +56,7 @@ class Graph:
     _uses: HashTrieMap[NodeId, tuple[Use, ...]]
     _controlled: HashTrieMap[NodeId, tuple[NodeId, ...]]
     _named: HashTrieMap[str, tuple[NodeId, ...]]
+    _scopes: ScopeIndex
 
     @classmethod
     def of(cls, nodes: Iterable[Node] = (), header: Header | None = None) -> Graph:
@@ -67,7 +70,7 @@ class Graph:
             for before in node.control_inputs:
                 controlled[before].append(node.id)
         next_id = max(by_id, default=-1) + 1
-        indexes = _frozen(uses), _frozen(controlled), _frozen(named)
+        indexes = _frozen(uses), _frozen(controlled), _frozen(named), ScopeIndex.of(by_id.values())
         return cls(header or Header(), next_id, HashTrieMap(by_id), HashTrieMap(), *indexes)
 
     @property
@@ -90,17 +93,27 @@ class Graph:
     @cached_property
     def nodes(self) -> tuple[Node, ...]:
         """Every node in list order, those of subgraphs included. The first use sorts the whole graph."""
-        return tuple(sorted(self._nodes.values(), key=self.place))
-
-    @cached_property
-    def _by_scope(self) -> dict[str, list[Node]]:
-        by_scope = defaultdict(list)
-        for node in self.nodes:
-            by_scope[node.scope].append(node)
-        return by_scope
+        nodes = sorted(self._nodes.values(), key=attrgetter("id"))
+        if places := dict(self._places.items()):
+            nodes.sort(key=lambda node: places.get(node.id) or (node.id, 0))
+        return tuple(nodes)
 
     def nodes_in(self, scope: str = ROOT) -> tuple[Node, ...]:
-        return tuple(self._by_scope.get(scope, ()))
+        """In list order. Listing a subgraph costs in proportion to its own size."""
+        if scope == ROOT:
+            return tuple([node for node in self.nodes if node.scope == ROOT])
+        return tuple(self._in_list_order(self._scopes.members(scope)))
+
+    def count_in(self, scope: str = ROOT) -> int:
+        """The number of nodes in one scope, without listing them."""
+        return len(self) - self._scopes.member_count if scope == ROOT else len(self._scopes.members(scope))
+
+    def callers(self, scope: str) -> list[Node]:
+        """The nodes that call this subgraph, in list order."""
+        return self._in_list_order(self._scopes.callers(scope))
+
+    def _in_list_order(self, ids: Iterable[NodeId]) -> list[Node]:
+        return self._distinct(sorted(ids, key=self.place))
 
     def __len__(self) -> int:
         return len(self._nodes)
@@ -113,7 +126,8 @@ class Graph:
 
     def get(self, node: NodeRef) -> Node | None:
         """The node as it is in this graph, or None if it is not here."""
-        return self._nodes.get(id_of(node))
+        # `id_of` is spelled out here and in `node`, because nothing is called more often.
+        return self._nodes.get(node if isinstance(node, int) else node.id)
 
     def node(self, node: NodeRef | str) -> Node:
         """The node with this id or name, or this graph's version of a node."""
@@ -121,7 +135,7 @@ class Graph:
             if named := self.named(node):
                 return named[0]
             raise GraphError(f"There is no node {node!r}.{did_you_mean(node, self._named.keys())}")
-        if (found := self.get(node)) is None:
+        if (found := self._nodes.get(node if isinstance(node, int) else node.id)) is None:
             raise GraphError(f"Node {node if isinstance(node, int) else node.name!r} is not in the graph.")
         return found
 
@@ -162,11 +176,13 @@ class Graph:
 
     def predecessors(self, node: NodeRef) -> list[Node]:
         """By data and by control edges."""
-        return self._distinct(each.id for each in self.producers(node) + self.control_predecessors(node))
+        own = self.node(node)
+        return self._distinct([*(source.node for _, source in own.connected()), *own.control_inputs])
 
     def successors(self, node: NodeRef) -> list[Node]:
         """By data and by control edges."""
-        return self._distinct(each.id for each in self.consumers(node) + self.control_successors(node))
+        waiting = self._controlled.get(id_of(node), ())
+        return self._distinct([*(use.node for use in self.uses(node)), *waiting])
 
     def _distinct(self, ids: Iterable[NodeId]) -> list[Node]:
         return [self._nodes[each] for each in dict.fromkeys(ids)]
@@ -174,6 +190,7 @@ class Graph:
     def edited(self, *edits: Edit) -> Graph:
         """The graph after these edits. This is the editor's primitive; it checks nothing."""
         header, next_id, nodes, places = self.header, self.next_id, self._nodes, self._places
+        scopes = self._scopes
         uses, controlled, named = (
             IndexDraft(self._uses),
             IndexDraft(self._controlled),
@@ -187,10 +204,15 @@ class Graph:
             next_id = max(next_id, key + 1)
             nodes = nodes.insert(key, new) if new else nodes.discard(key)
             places = places.insert(key, edit.place) if edit.place else places
-            uses.exchange(_use_entries(old, new), _use_entries(new, old))
+            if not (old and new and old.inputs is new.inputs):
+                uses.exchange(_use_entries(old, new), _use_entries(new, old))
+            if old and new and _INDEXED(old) == _INDEXED(new):
+                continue
+            scopes = scopes.exchanged(old, new)
             controlled.exchange(_control_entries(old), _control_entries(new))
             named.exchange([(old.name, key)] if old else [], [(new.name, key)] if new else [])
-        return Graph(header, next_id, nodes, places, uses.finished(), controlled.finished(), named.finished())
+        indexes = uses.finished(), controlled.finished(), named.finished(), scopes
+        return Graph(header, next_id, nodes, places, *indexes)
 
 
 @dataclass(frozen=True, slots=True)
@@ -203,6 +225,8 @@ class NodeEdit:
 
 
 Edit = NodeEdit | Header
+_INDEXED = attrgetter("name", "control_inputs", "scope", "subgraphs")
+"""The fields besides the inputs that a graph has an index for."""
 _Key = TypeVar("_Key")
 _Item = TypeVar("_Item")
 

@@ -2,11 +2,12 @@
 
 import weakref
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal
 
 from passes.ir.graph import Edit, Graph, NodeEdit
 from passes.ir.node import Node, NodeId
+from passes.ir.records import updated
 
 Mark = Literal["added", "removed", "changed", "rewired"]
 
@@ -63,7 +64,7 @@ def _differ_in_edges_alone(before: Node, after: Node) -> bool:
     same_descriptions = [each.tensor for each in before.inputs] == [each.tensor for each in after.inputs]
     return (
         same_descriptions
-        and replace(before, inputs=after.inputs, control_inputs=after.control_inputs) == after
+        and updated(before, inputs=after.inputs, control_inputs=after.control_inputs) == after
     )
 
 

@@ -28,7 +28,7 @@ def _outer_producer(graph: Graph, data: Node) -> Node | None:
     index = data.attrs.get(PARENT_INDEX)
     if data.scope == ROOT or not isinstance(index, int) or index < 0:
         return None
-    callers = [node for node in graph.nodes if data.scope in node.subgraphs]
+    callers = graph.callers(data.scope)
     if len(callers) != 1:
         return None
     caller = callers[0]

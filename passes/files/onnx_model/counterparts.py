@@ -29,7 +29,7 @@ _RENAMED = {name: name for name in _SAME_NAME} | {
 
 def translate(name: str, draft: Draft) -> Draft:
     """The node that stands for a standard ONNX op. `draft` is it as the file has it, and is not changed."""
-    result = replace(draft, inputs=list(draft.inputs), attrs=dict(draft.attrs))
+    result = Draft(draft.op, list(draft.inputs), draft.outputs, dict(draft.attrs), draft.opset)
     if draft.opset < 7 and (name == "PRelu" or {"broadcast", "axis"} <= draft.attrs.keys()):
         # These lined their inputs up by other rules, so no rule of ours may claim them.
         result.op = f"onnx.v{draft.opset}.{name}"

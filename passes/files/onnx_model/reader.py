@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +18,7 @@ from passes.files.onnx_model.draft import Draft, Extra, Value
 from passes.files.onnx_model.result_types import result_dtype
 from passes.files.onnx_model.values import text
 from passes.ir import NO_FORMAT, ROOT, UNKNOWN_RANK, Graph, Header, Input, Node, Port, Tensor, dtypes
+from passes.ir.records import updated
 from passes.ops.constants import CAPTURED, PARENT_INDEX
 
 _UNDESCRIBED = Tensor.plain(dtypes.UNDEFINED, UNKNOWN_RANK)
@@ -74,7 +75,7 @@ class _Model:
     subgraph_names: _Names = field(default_factory=_Names)
 
     def opset(self, domain: str) -> int:
-        return self.opsets.get(domain, onnx.defs.onnx_opset_version())
+        return self.opsets[domain] if domain in self.opsets else onnx.defs.onnx_opset_version()
 
     def nodes_by_scope(self) -> list[Node]:
         """A body is read in the middle of its parent, but listed after it."""
@@ -87,7 +88,7 @@ class _Model:
         def moved(each: Input) -> Input:
             return each._replace(source=each.source and Port(new_id[each.source.node], each.source.output))
 
-        return [replace(node, id=new_id[node.id], inputs=tuple(map(moved, node.inputs))) for node in listed]
+        return [updated(node, id=new_id[node.id], inputs=tuple(map(moved, node.inputs))) for node in listed]
 
 
 class _Scope:
@@ -119,7 +120,7 @@ class _Scope:
         for index, info in enumerate(own):
             tensor = values.declared_tensor(info)
             if tensor.dtype == dtypes.UNDEFINED:
-                tensor = replace(tensor, dtype=parent.dtype(index))
+                tensor = updated(tensor, dtype=parent.dtype(index))
             self._add_source("Data", text(info.name), tensor, {"index": index, PARENT_INDEX: index})
         for index, name in enumerate(scopes.outer_names(self._proto), start=len(own)):
             outer = parent.input(captured[name]) or _UNDESCRIBED
@@ -136,13 +137,13 @@ class _Scope:
         results = [self._value(text(info.name), "The graph's output list") for info in self._proto.output]
         for index in range(len(results) if first_result is None else first_result, len(results)):
             attrs = {PARENT_INDEX: index - (first_result or 0)}
-            results[index] = Value(results[index].port, replace(results[index].tensor, attrs=attrs))
+            results[index] = Value(results[index].port, updated(results[index].tensor, attrs=attrs))
         self._add(self._names.claim("Node_Output"), Draft("NetOutput", list(results), [], {}, 0))
         return [each.tensor for each in results[first_result:]]
 
     def _add_source(self, op: str, name: str, tensor: Tensor, attrs: dict[str, Any]) -> None:
         self._define(
-            self._add(self._names.claim(name or op), Draft(op, [], [replace(tensor, name=name)], attrs, 0))
+            self._add(self._names.claim(name or op), Draft(op, [], [updated(tensor, name=name)], attrs, 0))
         )
 
     def _add_operator(self, proto: NodeProto) -> None:
@@ -153,7 +154,7 @@ class _Scope:
         subgraphs = self._add_bodies(proto, name, draft)
         for index, tensor in enumerate(draft.outputs):
             if tensor.dtype == dtypes.UNDEFINED and not subgraphs:
-                draft.outputs[index] = replace(tensor, dtype=result_dtype(op, domain, draft, index))
+                draft.outputs[index] = updated(tensor, dtype=result_dtype(op, domain, draft, index))
         if domain:
             # The rules for a standard op must not claim its namesake from another domain.
             draft.op = f"onnx.{domain}.{op}" if onnx.defs.has(op) else draft.op
@@ -168,7 +169,7 @@ class _Scope:
         return Draft(
             f"onnx.{text(proto.op_type)}",
             list(inputs),
-            [replace(self._declared.get(each, _UNDESCRIBED), name=each) for each in outputs],
+            [updated(self._declared.get(each, _UNDESCRIBED), name=each) for each in outputs],
             {
                 text(each.name): values.attribute_value(each, self._model.folder)
                 for each in proto.attribute
@@ -194,7 +195,7 @@ class _Scope:
             results = scope.add_rest(first_result=int(proto.op_type == "Loop"))
             for index, (tensor, result) in enumerate(zip(draft.outputs, results, strict=False)):
                 if tensor.dtype == dtypes.UNDEFINED:
-                    draft.outputs[index] = replace(tensor, dtype=result.dtype)
+                    draft.outputs[index] = updated(tensor, dtype=result.dtype)
         return names
 
     def _add(self, name: str, draft: Draft, subgraphs: Sequence[str] = ()) -> Node:

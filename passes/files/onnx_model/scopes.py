@@ -19,6 +19,8 @@ def bodies(node: NodeProto) -> Iterator[tuple[str, GraphProto]]:
 
 
 def captured_by(node: NodeProto) -> list[str]:
+    if not node.attribute:
+        return []
     return list(dict.fromkeys(name for _, body in bodies(node) for name in outer_names(body)))
 
 

@@ -1,8 +1,8 @@
 """ONNX's types, tensors and attribute values, as ours."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
-from functools import cache, partial
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 from math import prod
 from pathlib import Path
 from typing import Any
@@ -24,6 +24,7 @@ def text(field: str | bytes) -> str:
     return field if isinstance(field, str) else field.decode(errors="replace")
 
 
+@lru_cache(maxsize=256)
 def dtype_name(code: int) -> str:
     try:
         name = onnx.helper.tensor_dtype_to_np_dtype(code).name
@@ -80,7 +81,22 @@ def constant(proto: TensorProto | SparseTensorProto, folder: Path | None) -> Con
         raise FileError(f"The constant {dense.name!r} has the shape {list(shape)}.")
     if dtypes.describe(dtype).numpy is None:
         return Constant(dtype, shape)
-    return Constant(dtype, shape, cache(partial(_fetch, proto, folder)))
+    return Constant(dtype, shape, _Stored(proto, folder))
+
+
+@dataclass(eq=False)
+class _Stored:
+    """Fetches once. `functools.cache` would take more memory and time than the rest of the node."""
+
+    proto: TensorProto | SparseTensorProto
+    folder: Path | None
+
+    @cached_property
+    def _array(self) -> Array | None:
+        return _fetch(self.proto, self.folder)
+
+    def __call__(self) -> Array | None:
+        return self._array
 
 
 def _fetch(proto: TensorProto | SparseTensorProto, folder: Path | None) -> Array | None:
@@ -113,6 +129,8 @@ def _external_bytes(proto: TensorProto, folder: Path | None) -> bytes:
 
 
 def _scattered(values: Array, indices: Array, shape: Sequence[int]) -> Array:
+    if prod(shape) * values.itemsize > limits.MAX_BYTES:
+        raise MemoryError
     dense = np.zeros(shape, values.dtype)
     dense.flat[indices if indices.ndim == 1 else np.ravel_multi_index(tuple(indices.T), shape)] = values
     return dense

@@ -1,11 +1,10 @@
 """Catch and update: a shape rule knows only origin formats, so a node is put into origin terms and back."""
 
-from dataclasses import replace
-
 from passes.engine import PassFailed
 from passes.formats.blocks import show
 from passes.formats.names import ND
 from passes.ir import NO_FORMAT, UNKNOWN_RANK, Input, Node, Shape, Tensor
+from passes.ir.records import updated
 from passes.transforms.operators._descriptions import (
     Describer,
     is_in_origin_format,
@@ -26,15 +25,15 @@ class CatchUpdate:
         """The node in origin terms. An output changes only its format: the rule is to write its shape."""
         inputs = tuple(Input(source, self._caught_input(tensor)) for source, tensor in self._before.inputs)
         outputs = tuple(_in_origin_format(each) for each in self._before.tensors)
-        return replace(self._before, inputs=inputs, outputs=outputs)
+        return updated(self._before, inputs=inputs, outputs=outputs)
 
     def as_seen_by_rule(self) -> Node:
         """The node as it came, with the origin shapes that catch gives its inputs."""
         inputs = tuple(
-            Input(source, tensor and replace(tensor, origin_shape=self._input_origin(tensor)))
+            Input(source, tensor and updated(tensor, origin_shape=self._input_origin(tensor)))
             for source, tensor in self._before.inputs
         )
-        return replace(self._before, inputs=inputs)
+        return updated(self._before, inputs=inputs)
 
     def update(self) -> None:
         """Put the node back into its storage formats, port by port.
@@ -72,29 +71,29 @@ class CatchUpdate:
     def _caught_input(self, tensor: Tensor | None) -> Tensor | None:
         if tensor is None or tensor.is_absent:
             return tensor
-        return replace(_in_origin_format(tensor), shape=self._input_origin(tensor))
+        return updated(_in_origin_format(tensor), shape=self._input_origin(tensor))
 
     def _updated_input(self, index: int, before: Tensor | None, now: Tensor | None) -> Tensor | None:
         if before is None or now is None or before.is_absent:
             return now
         if not self._is_caught_input(before) or before.format == NO_FORMAT:
-            return replace(now, origin_format=now.format, origin_shape=now.shape)
+            return updated(now, origin_format=now.format, origin_shape=now.shape)
         if is_stored_as_nd(before):
             return self._left_as_nd(now, f"Input {index}")
         if self._corrected and before.origin_shape is None:
             return before
-        stored = self._describer.stored_shape(replace(before, origin_shape=now.shape), f"Input {index}")
-        return replace(before, shape=stored)
+        stored = self._describer.stored_shape(updated(before, origin_shape=now.shape), f"Input {index}")
+        return updated(before, shape=stored)
 
     def _updated_output(self, index: int, before: Tensor, now: Tensor) -> Tensor:
         port = f"Output {index}"
         was_caught = not (is_in_origin_format(before) and before.origin_shape in (None, before.shape))
-        inferred = replace(with_origin_shape(before, now.shape), dtype=now.dtype, shape=now.shape)
-        unformatted = replace(inferred, format=now.format, groups=now.groups, c0=now.c0)
+        inferred = updated(with_origin_shape(before, now.shape), dtype=now.dtype, shape=now.shape)
+        unformatted = updated(inferred, format=now.format, groups=now.groups, c0=now.c0)
         if before.origin_format == NO_FORMAT and before.format != NO_FORMAT:
             self._describer.fault(f"{port} has no origin format, so catch loses its format {before.format}.")
         if not was_caught or before.origin_format == NO_FORMAT:
-            return replace(unformatted, origin_format=now.format)
+            return updated(unformatted, origin_format=now.format)
         if now.format != before.origin_format:
             cause = (
                 f"output {index} has the origin format {before.origin_format}, but came out as {now.format}"
@@ -102,11 +101,11 @@ class CatchUpdate:
             raise PassFailed(cause, self._before)
         if is_stored_as_nd(before):
             return self._left_as_nd(unformatted, port)
-        return replace(inferred, shape=self._describer.stored_shape(inferred, port))
+        return updated(inferred, shape=self._describer.stored_shape(inferred, port))
 
     def _left_as_nd(self, tensor: Tensor, port: str) -> Tensor:
         if self._corrected:
-            return replace(tensor, format=ND)
+            return updated(tensor, format=ND)
         if tensor.format != ND:
             self._describer.edit.report(
                 "warning",
@@ -117,4 +116,4 @@ class CatchUpdate:
 
 
 def _in_origin_format(tensor: Tensor) -> Tensor:
-    return replace(tensor, format=tensor.origin_format, groups=1, c0=None)
+    return updated(tensor, format=tensor.origin_format, groups=1, c0=None)

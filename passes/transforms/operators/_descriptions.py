@@ -1,6 +1,6 @@
 """Keeping a tensor's stored shape in step with its origin, and handing a new origin to consumers."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from passes.engine import Rewriter, Severity
 from passes.formats.blocks import block_size, show
@@ -8,6 +8,7 @@ from passes.formats.convert import Conversion, ConversionError
 from passes.formats.names import ND, to_dump_text
 from passes.formats.storage import store
 from passes.ir import Node, Shape, Tensor
+from passes.ir.records import updated
 
 _RNN_SIZES = ("input_size", "hidden_size", "state_size")
 
@@ -30,13 +31,13 @@ def with_origin_shape(tensor: Tensor, shape: Shape) -> Tensor:
     """The tensor with a new origin shape, and without the symbols that no longer describe it."""
     old, symbols = tensor.model_shape, tensor.symbolic_shape
     if shape == old:
-        return replace(tensor, origin_shape=shape)
+        return updated(tensor, origin_shape=shape)
     if symbols and len(symbols) == len(old) == len(shape):
         dims = list(zip(old, shape, symbols, strict=True))
         if all(before == after or after >= 0 for before, after, _ in dims):
             symbols = tuple(symbol if after < 0 else after for _, after, symbol in dims)
-            return replace(tensor, origin_shape=shape, symbolic_shape=symbols, symbolic_value=None)
-    return replace(tensor, origin_shape=shape, symbolic_shape=None, symbolic_value=None)
+            return updated(tensor, origin_shape=shape, symbolic_shape=symbols, symbolic_value=None)
+    return updated(tensor, origin_shape=shape, symbolic_shape=None, symbolic_value=None)
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,7 +69,7 @@ class Describer:
         if self.corrected and storage.corrected not in (None, storage.shape):
             return storage.corrected or ()
         if storage.quirk or storage.caveat:
-            stored = stored_text(replace(tensor, shape=storage.shape))
+            stored = stored_text(updated(tensor, shape=storage.shape))
             why = storage.quirk.message if storage.quirk else storage.caveat
             right = storage.corrected
             hint = "" if right is None or right == storage.shape else f" corrected=true gives {show(right)}."
@@ -78,11 +79,11 @@ class Describer:
 
     def reshaped(self, tensor: Tensor, shape: Shape, dtype: str, port: str) -> Tensor:
         """The tensor with this origin shape and dtype, in the format that it has."""
-        new = replace(with_origin_shape(tensor, shape), dtype=dtype)
+        new = updated(with_origin_shape(tensor, shape), dtype=dtype)
         as_written = is_in_origin_format(tensor) and tensor.shape == tensor.model_shape
         if as_written or is_stored_as_nd(tensor):
-            return replace(new, shape=shape)
-        return replace(new, shape=self.stored_shape(new, port))
+            return updated(new, shape=shape)
+        return updated(new, shape=self.stored_shape(new, port))
 
     def fault(self, message: str) -> None:
         self.edit.report("error", self.node, message)

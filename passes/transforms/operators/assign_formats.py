@@ -1,12 +1,11 @@
 """Put each op into the formats that the chip computes in."""
 
-from dataclasses import replace
-
 from passes.engine import Applied, Declined, NodePass, Outcome, Rewriter
 from passes.formats import explain_storage
 from passes.formats.names import ND, is_plain
 from passes.ir import UNKNOWN_RANK, Input, Node, Port, Tensor
 from passes.ir.dtypes import BY_NAME, UNDEFINED
+from passes.ir.records import updated
 from passes.transforms.operators import _format_choice as choice
 from passes.transforms.operators._descriptions import stored_text
 from passes.transforms.operators._format_choice import Choice, Target
@@ -80,7 +79,7 @@ def _name_axes(node: Node, chosen: Choice, edit: Rewriter) -> Node:
 
 
 def _with_origin(tensor: Tensor, target: Target) -> Tensor:
-    return replace(
+    return updated(
         tensor,
         format=target.origin_format,
         origin_format=target.origin_format,
@@ -102,7 +101,7 @@ def _blocked(plain: Tensor, target: Target) -> Tensor:
         c0=target.c0,
     )
     shape = storage.corrected or storage.shape
-    return replace(plain, format=target.format, shape=shape, groups=target.groups, c0=target.c0)
+    return updated(plain, format=target.format, shape=shape, groups=target.groups, c0=target.c0)
 
 
 def _convert_input(node: Node, index: int, target: Target, edit: Rewriter) -> None:

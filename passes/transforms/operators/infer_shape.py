@@ -1,6 +1,5 @@
 """Shape inference, with the original's catch and update around each rule."""
 
-from dataclasses import replace
 from typing import cast
 
 from passes import ops
@@ -10,6 +9,7 @@ from passes.formats.blocks import show
 from passes.formats.names import ND, is_plain
 from passes.ir import UNKNOWN_RANK, Array, Constant, Graph, Node, Shape, Tensor
 from passes.ir.dtypes import UNDEFINED
+from passes.ir.records import updated
 from passes.transforms.operators._catch_update import CatchUpdate
 from passes.transforms.operators._descriptions import Describer, hand_over, reshape_outputs, stored_text
 from passes.transforms.operators._subgraph_shapes import flow_through_subgraphs
@@ -125,7 +125,7 @@ def _catch(wrapper: CatchUpdate, node: Node, edit: Rewriter) -> None:
 def _write(results: list[ops.Operand], node: Node, edit: Rewriter) -> None:
     caught = edit.graph.node(node)
     outputs = [
-        replace(
+        updated(
             tensor,
             shape=UNKNOWN_RANK if result.shape is None else cast(Shape, result.shape),
             dtype=tensor.dtype if result.dtype == UNDEFINED else result.dtype,
@@ -153,7 +153,9 @@ def _outcome(before: Node, after: Node) -> Outcome:
 
 def _change(old: Tensor, new: Tensor) -> str:
     dtype = "" if old.dtype == new.dtype else f" {new.dtype}"
-    stored = "" if (new.shape, new.format) == (new.model_shape, old.format) else f", stored as {stored_text(new)}"
+    stored = (
+        "" if (new.shape, new.format) == (new.model_shape, old.format) else f", stored as {stored_text(new)}"
+    )
     if old.model_shape in (UNKNOWN_RANK, new.model_shape):
         return f"The result is{dtype} {show(new.model_shape)}{stored}."
     return f"{show(old.model_shape)} becomes{dtype} {show(new.model_shape)}{stored}."
