@@ -35,8 +35,8 @@ async function apply() {
 function pointAt(error) {
   const box = byId("graph-text");
   const lines = box.value.split("\n");
-  const number = error.match(/\bline (\d+)/)?.[1];
-  const node = error.match(/\bnode '?([^\s',:]+)/)?.[1];
+  const number = error.match(/\bline (\d+)/i)?.[1];
+  const node = error.match(/\bnode '?([^\s',:]+)/i)?.[1];
   const index = number ? number - 1 : lines.findIndex((line) => line.includes(`"name": "${node}"`));
   if (index in lines) select(box, index, lines[index].length);
 }

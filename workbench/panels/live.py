@@ -34,7 +34,8 @@ class Live:
         # The id follows the address, so a late answer cannot land in the next view.
         key = hashlib.sha256(asked.encode()).hexdigest()[:16]
         properties: dict[str, Any] = {"data-live": asked}
-        content = self.content(view, Inquiry(view.timeline.cache), str(which))
+        inquiry = Inquiry(view.timeline.cache, view.timeline.job.does_errands)
+        content = self.content(view, inquiry, str(which))
         return html.Div(content, id=f"live-{key}", className="live", **properties)
 
     def content(self, view: View, inquiry: Inquiry, which: str) -> list[Children]:

@@ -51,15 +51,15 @@ def chooser(view: View) -> list[Children]:
 
 @action("compare-pipelines")
 def _compare(request: Request) -> Address:
-    view, texts = request.view, {}
+    view, parsed = request.view, {}
     for side in pipelines.SIDES:
         try:
-            texts[side] = passes.parse_pipeline(
+            parsed[side] = passes.parse_pipeline(
                 request.text(side), view.timeline.input.level, known=view.registry
             )
         except passes.Error as error:
             raise passes.Error(f"On the {side}: {error}") from None
-    return pipelines.comparing(view.address, **texts)
+    return pipelines.comparing(view.address, **parsed).changed(checks=view.address.query.get("checks"))
 
 
 def _leave(alone: View, at: Position) -> dict[str, str]:
@@ -97,7 +97,11 @@ def banner(bench: Bench, view: View) -> Children:
     parting = pipelines.parting(left.timeline, right.timeline)
     said = "The two pipelines take the same steps."
     if parting:
-        shared = f"after {count(parting.shared_steps, 'shared step')}" if parting.shared_steps else "at once"
+        shared = (
+            f"after {count(parting.shared_steps, 'shared step')}"
+            if parting.shared_steps
+            else "at their first step"
+        )
         said = f"The pipelines part {shared}{'' if parting.results else ', and still end alike'}."
     rows = [
         (

@@ -50,7 +50,8 @@ def _open(request: Request) -> Address:
     """Start afresh on another source, on the same tab of the inspector."""
     if not request.arguments.keys() & set(SOURCE_KEYS):
         raise passes.Error("There is nothing to open.")
-    return Address().changed(**request.arguments).changed(tab=request.view.address.query.get("tab"))
+    settings = {key: request.view.address.query.get(key) for key in ("tab", "checks")}
+    return Address().changed(**request.arguments).changed(**settings)
 
 
 @action("select")

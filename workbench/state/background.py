@@ -116,12 +116,16 @@ def _attempt(errand: Errand[_Value], give_way: Callable[[], None]) -> Answer[_Va
 class Inquiry:
     """Looks up what errands have come to, and notes those that are still to do."""
 
-    def __init__(self, cache: Cache) -> None:
+    def __init__(self, cache: Cache, does_errands: bool = False) -> None:
         self._cache = cache
+        self._does_errands = does_errands
         self.unanswered: list[Errand[Any]] = []
 
     def ask(self, errand: Errand[_Value]) -> Answer[_Value]:
-        if (answer := self._cache.peek(("errand", errand.key))) is None:
+        key = ("errand", errand.key)
+        if self._does_errands:
+            return self._cache.get(key, lambda: Answer(errand.work(lambda: None)), lambda _: errand.weight)
+        if (answer := self._cache.peek(key)) is None:
             self.unanswered.append(errand)
             return Answer()
         return cast(Answer[_Value], answer)

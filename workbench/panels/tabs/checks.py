@@ -98,9 +98,9 @@ def _run(view: View, inquiry: Inquiry, _: str) -> Children:
     total = "Checking…" if inquiry.unanswered else tally(checks) if checks else "No step to check"
     return [
         html.H3([html.Span("The run"), muted(total)]),
-        table(rows),
-        html.P(muted(f"{count(not_run, 'pass')} not run yet.")) if not_run else None,
         _buttons(has_failed or any(each.has_error for each in checks), bool(not_run)),
+        table(rows, kind="run-checks"),
+        html.P(muted(f"{count(not_run, 'pass')} not run yet.")) if not_run else None,
     ]
 
 

@@ -83,7 +83,10 @@ def _refusals(view: View, inquiry: Inquiry, _: str) -> Children:
     declined = f"declined {count(len(stage.refusals), 'node')}, nearest misses first"
     heading = html.H3([html.Span(stage.name), muted(declined if stage.refusals else "declined no node")])
     if not stage.refusals and (stage.steps or stage.failure):
-        return [heading, muted("It failed." if stage.failure else "It fired wherever it looked.")]
+        return [
+            heading,
+            muted("It failed." if stage.failure else f"It took {count(len(stage.steps), 'step')}."),
+        ]
     gap = reasons.gap_before(view)
     answer = inquiry.ask(reasons.advice_errand(view, gap.graph, group))
     advice = answer.value or Advice({}, ())

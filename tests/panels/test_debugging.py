@@ -1,0 +1,229 @@
+"""The panels that debug a pass, drawn without a browser."""
+
+import json
+
+import numpy as np
+import pytest
+
+import passes
+from tests.support.debugging import CRASHING, PLUGIN, UNLOADABLE, WRONG, plugin_bench
+from workbench.page import create_app
+from workbench.panels import live, pipeline, plugins, stepper, two_pipelines
+from workbench.panels.tabs import checks, source, why_not
+from workbench.state import graph_edits
+from workbench.state.address import Address
+from workbench.state.bench import Bench
+from workbench.state.jobs import Job
+from workbench.state.navigation import navigate
+
+
+@pytest.fixture
+def bench():
+    return Bench()
+
+
+def at(bench, query):
+    return bench.view(Address.parse(query))
+
+
+def with_node(bench, query, name):
+    view = at(bench, query)
+    return bench.view(view.address.changed(node=view.moment.before.node(name).id))
+
+
+def parts(tree):
+    if isinstance(tree, list | tuple):
+        for each in tree:
+            yield from parts(each)
+    elif tree is not None:
+        yield tree
+        yield from parts(getattr(tree, "children", None))
+
+
+def text(tree):
+    return " ".join(" ".join(each for each in parts(tree) if isinstance(each, str)).split())
+
+
+def is_waiting(tree):
+    return any(getattr(each, "className", "") == "unanswered" for each in parts(tree))
+
+
+def settled(bench, render, view):
+    """What a panel shows once the page has nothing more to poll for."""
+    while is_waiting(drawn := render(view)):
+        asked = [json.loads(vars(each)["data-live"]) for each in parts(drawn) if hasattr(each, "data-live")]
+        live.refresh(bench, asked)
+        bench.background.wait()
+    return drawn
+
+
+def ask(bench, view, **action):
+    return navigate(bench, view.address, [action], Job(), lambda view: None)
+
+
+def click(bench, view, tree, label):
+    control = next(each for each in parts(tree) if hasattr(each, "data-action") and text(each) == label)
+    arrival = ask(bench, view, **json.loads(vars(control)["data-action"]))
+    assert arrival.error == ""
+    return arrival.view
+
+
+@pytest.mark.parametrize(
+    ("example", "verdict", "mark"),
+    [
+        ("sum-of-squares", "✓ Same values on 3 inputs", "✓"),
+        ("transposed-load", "✕ Differs", "⚑"),
+        ("flatten", "Not checked: the pass only sets or infers shapes", "–"),
+    ],
+)
+def test_a_step_is_drawn_before_its_verdict_is_known(bench, example, verdict, mark):
+    view = at(bench, f"example={example}&at=1.1")
+    assert "Checking…" in text(stepper.story(view))
+    assert verdict in text(settled(bench, stepper.story, view))
+    assert f"{view.moment.title} {mark}" in text(settled(bench, pipeline.render, view)).replace(" ✕ ", " ")
+
+
+def test_with_checks_off_nothing_is_polled_for_even_on_the_next_graph(bench):
+    view = ask(bench, at(bench, "example=flatten&checks=off"), do="open", example="transposed-load").view
+    assert not is_waiting([stepper.story(view), pipeline.render(view), checks.render(view)])
+    assert is_waiting(checks.render(click(bench, view, checks.render(view), "Switch them on")))
+
+
+def test_the_first_bad_step_shows_its_counterexample(tmp_path):
+    bench = plugin_bench(tmp_path, WRONG)
+    view = ask(bench, at(bench, ""), do="first-bad-step").view
+    assert (view.moment.title, view.address.get("tab")) == ("Turn less", "checks")
+    shown = text(settled(bench, checks.render, view))
+    assert "✕ Differs Output Index Before After less [0,0]" in shown
+    assert "3 steps: 1 bad, 2 with the same values" in shown
+
+
+def test_a_sound_run_has_no_bad_step_and_nothing_to_shrink(bench):
+    view = at(bench, "example=sum-of-squares")
+    assert ask(bench, view, do="first-bad-step").error.startswith("There is no bad step")
+    assert "Shrink" not in text(settled(bench, checks.render, view))
+
+
+def test_shrinking_opens_a_smaller_graph_at_its_bad_step_with_both_downloads(tmp_path):
+    bench = plugin_bench(tmp_path, WRONG)
+    view = at(bench, "at=1.1")
+    small = click(bench, view, settled(bench, checks.render, view), "Shrink")
+    assert len(small.timeline.input) < len(view.timeline.input)
+    assert small.moment.title == "Turn less"
+    client = create_app(bench).server.test_client()
+    links = [each.href for each in parts(checks.render(small)) if hasattr(each, "href")]
+    graph, case = (client.get(f"/{link}", buffered=True) for link in links)
+    assert not passes.diff(passes.read(graph.data, "small.json"), small.timeline.input)
+    assert "def test_" in case.text
+    assert case.headers["Content-Disposition"] == "attachment; filename=test_shrunk.py"
+    assert client.get("/stored?key=../sums.json").status_code == 400
+
+
+def test_refusals_name_the_condition_and_lead_to_the_node(tmp_path):
+    bench = plugin_bench(tmp_path)
+    view = at(bench, "p=swap,swap&at=2")
+    drawn = settled(bench, why_not.render, view)
+    assert "first Add x comes before y · see x" in text(drawn)
+    assert click(bench, view, drawn, "second").selected.name == "second"
+
+
+def test_a_pass_that_met_no_node_says_what_it_looks_for(tmp_path):
+    view = at(plugin_bench(tmp_path), "example=split-shape-n&p=swap&at=1")
+    assert "swap looks for Add nodes, and found none" in text(why_not.render(view))
+
+
+def test_one_rewrite_is_applied_after_the_current_pass(tmp_path):
+    bench = plugin_bench(tmp_path)
+    view = with_node(bench, "p=infer-shape,infer-shape&at=1", "second")
+    applied = click(bench, view, settled(bench, why_not.render, view), "Apply here")
+    assert str(applied.timeline.pipeline) == "infer-shape,swap{at=second},infer-shape"
+    assert (applied.moment.title, len(applied.moment.stage.steps)) == ("Swap in second", 1)
+
+
+def test_the_pass_that_would_help_is_inserted_first(bench):
+    view = at(bench, "example=split-shape-n&p=dimension-compute&at=1")
+    assert "Trying other passes first…" in text(why_not.render(view))
+    drawn = settled(bench, why_not.render, view)
+    assert "Running split-shape-n first would make it fire." in text(drawn)
+    helped = click(bench, view, drawn, "Insert it")
+    assert str(helped.timeline.pipeline) == "split-shape-n,dimension-compute"
+    assert helped.moment.step.pass_name == "dimension-compute"
+
+
+@pytest.mark.parametrize(
+    ("code", "query", "line", "did"),
+    [
+        (PLUGIN, "at=1.1", "return passes.Applied", "made this step"),
+        (PLUGIN, "at=1", "class Swap", ""),
+        (PLUGIN, "p=swap,swap&at=2", "return passes.Declined", "declined first"),
+        (CRASHING, "at=1", "1 / 0", "raised"),
+    ],
+)
+def test_the_marked_line_is_the_one_that_acted(tmp_path, code, query, line, did):
+    _, found, said = source.line_of_interest(with_node(plugin_bench(tmp_path, code), query, "first"))
+    assert found.text.splitlines()[found.line - 1].strip().startswith(line)
+    assert said == did
+
+
+def test_code_cannot_close_the_fence_that_it_is_shown_in(tmp_path):
+    view = at(plugin_bench(tmp_path, PLUGIN + '"""\n```\n![](picture)\n"""\n'), "at=1.1")
+    listing = next(each for each in parts(source.render(view)) if type(each).__name__ == "Markdown")
+    assert listing.children.startswith("````python\n")
+
+
+def test_a_plugin_that_stops_loading_keeps_its_last_version(tmp_path):
+    bench = plugin_bench(tmp_path)
+    before = plugins.stamp(bench)
+    (tmp_path / "swap.py").write_text(UNLOADABLE)
+    assert plugins.stamp(bench) != before
+    assert at(bench, "at=1.2").moment.title == "Swap in second"
+
+
+def test_an_edit_is_stored_and_keeps_the_pipeline_and_the_step(tmp_path):
+    bench = plugin_bench(tmp_path)
+    view = at(bench, "at=1.2")
+    edited = graph_edits.editable_text(view.timeline.input).replace('"second', '"other')
+    after = ask(bench, view, do="open", **graph_edits.store_edit(bench.uploads, view, edited.encode())).view
+    assert (after.timeline.source.title, after.moment.title) == ("sums-edited.json", "Swap in other")
+
+
+def test_an_edit_into_the_other_level_drops_the_pipeline(bench):
+    kernel = graph_edits.editable_text(at(bench, "example=sum-of-squares").timeline.input)
+    assert "p" not in graph_edits.store_edit(bench.uploads, at(bench, "example=flatten"), kernel.encode())
+
+
+@pytest.mark.parametrize(("nodes", "values", "cause"), [(2001, 1, "nodes"), (1, 200_001, "values")])
+def test_a_large_graph_says_why_it_cannot_be_edited(nodes, values, cause):
+    build = passes.OperatorBuilder("large")
+    constants = [build.const(f"c{index}", np.zeros(values), "float32") for index in range(nodes)]
+    with pytest.raises(passes.Error, match=rf"too large to edit here: .* {cause}, and the limit"):
+        graph_edits.editable_text(build.outputs(constants[0]))
+
+
+def test_switching_a_pass_off_parts_the_pipelines_at_its_first_step(bench):
+    view = at(bench, "example=sum-of-squares&at=4&edit=compare")
+    both = click(bench, view, two_pipelines.chooser(view), "With expand-dims-for-all-reduce switched off")
+    assert len(both.moment.before.axes) == len(both.moment.after.axes) + 1
+    banner = two_pipelines.banner(bench, both)
+    assert "The pipelines part after 2 shared steps." in text(banner)
+    left = click(bench, both, banner, "Add a leading axis for sum")
+    assert (left.timeline.pipeline, str(left.position)) == (view.timeline.pipeline, "4.1")
+
+
+@pytest.mark.parametrize(
+    ("right", "said"),
+    [
+        ("pow-equiv-substitution", "take the same steps"),
+        ("", "takes no further step"),
+        ("pow-equiv-substitution{at=nowhere}", "pow-equiv-substitution failed"),
+    ],
+)
+def test_any_typed_pipeline_can_be_compared(bench, right, said):
+    view = at(bench, "example=sum-of-squares")
+    both = ask(bench, view, do="compare-pipelines", left="pow-equiv-substitution", right=right).view
+    assert said in text(two_pipelines.banner(bench, both))
+
+
+def test_a_bad_pipeline_is_named_by_its_side(bench):
+    arrival = ask(bench, at(bench, "example=flatten"), do="compare-pipelines", left="cse", right="cze")
+    assert arrival.error.startswith("On the right: Pipeline, column 1: There is no pass 'cze'")
