@@ -53,8 +53,8 @@ def tools(view: View) -> list[Children]:
     offered: list[Children] = []
     if isinstance(stage, Recorded) and stage.steps:
         offered += [
-            button("↑", does("walk", to="previous"), "tool", "Previous change (p)"),
-            button("↓", does("walk", to="next"), "tool", "Next change (n)"),
+            button("‹ p", does("walk", to="previous"), "tool", "Previous change (p)"),
+            button("n ›", does("walk", to="next"), "tool", "Next change (n)"),
         ]
     if isinstance(stage, Recorded) and not is_unreadable(stage):
         offered.append(bookkeeping_switch(view))

@@ -1,0 +1,49 @@
+import pytest
+
+import passes
+from passes import examples
+from tests.support.dump_folders import dump_path, label, write_story
+from tests.support.samples import sample
+from workbench.state.bench import Bench
+from workbench.state.uploads import Uploads
+
+
+@pytest.fixture
+def dumps(tmp_path):
+    write_story(tmp_path / "dumps", 6)
+    return tmp_path / "dumps"
+
+
+def test_two_picked_files_open_on_their_diff(visit, dumps, tmp_path):
+    page = visit(bench=Bench(uploads=Uploads(tmp_path / "uploads")))
+    page.page.set_input_files("#file-picker", [dump_path(dumps, 4), dump_path(dumps, 0)])
+    page.expect("#before-legend").to_contain_text(label(0))
+    page.expect("#after-legend").to_contain_text(label(4))
+    page.expect("#summary-tab").to_contain_text("Shapes")
+    page.press("n")
+    page.expect("#changes-tab").to_be_visible()
+    assert "chosen" in page.boxes("after")["conv1"]["classes"]
+
+    passes.save(examples.find("one-convolution").build(), tmp_path / "other.json")
+    page.click("#compare-menu summary")
+    with page.page.expect_file_chooser() as chooser:
+        page.page.click("#compare-file")
+    chooser.value.set_files(tmp_path / "other.json")
+    page.expect("#before-legend").to_contain_text(label(4))
+    page.expect("#after-legend").to_contain_text("other.json")
+
+
+def test_a_story_is_read_on_request(visit, dumps):
+    page = visit("?tab=overview", Bench([dumps]))
+    page.click("#pipeline .read-all")
+    page.expect("#pipeline .row.idle").to_have_count(3)
+    page.expect("#op-counts .bars .point").not_to_have_count(0)
+
+
+def test_a_real_kernel_is_entered_by_double_click_and_left(visit):
+    page = visit("?open=autofuse_graph.txt", Bench([sample("ge")]))
+    page.expect("#after-legend").to_contain_text("3 nodes")
+    page.click_node("after", "Abs_5_out0_asc", click_count=2)
+    page.expect("#after-legend").to_contain_text("10 nodes")
+    page.click("#after-legend .breadcrumb button")
+    page.expect("#after-legend").to_contain_text("3 nodes")
