@@ -1,9 +1,13 @@
 """How much a file may hold. Each limit is far above real use; past it comes a quick refusal."""
 
 from passes.errors import FileError
+from passes.ir import tensors
 
 MAX_BYTES = 2**31
 """Of one file after unpacking, which is also the most that protobuf can write."""
+MAX_GZIP_RATIO = 500
+"""Dumps stay far below it, and a bomb comes to 1,000. It is refused long before it reaches `MAX_BYTES`."""
+BYTES_AT_ANY_RATIO = 2**28
 MAX_ARCHIVE_BYTES = 2**34
 """Of all the members of an archive together, after unpacking."""
 MAX_FILES = 100_000
@@ -11,7 +15,7 @@ MAX_FILES = 100_000
 MAX_NODES = 1_000_000
 MAX_PORTS = 100_000
 """Outputs that edges use but the file does not describe."""
-MAX_RANK = 64
+MAX_RANK = tensors.MAX_RANK
 MAX_AXES = 10_000
 """In the table of one kernel."""
 MAX_NESTING = 100

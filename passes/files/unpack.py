@@ -27,12 +27,17 @@ _MARKS = (
 )
 
 
-def read_all(stream: IO[bytes] | gzip.GzipFile) -> bytes:
-    """Everything in a stream whose stated size cannot be trusted."""
+def read_all(stream: IO[bytes] | gzip.GzipFile, packed: IO[bytes] | None = None) -> bytes:
+    """Everything in a stream whose stated size cannot be trusted. `packed` is what it is unpacked from."""
     content, size, can_reread = io.BytesIO(), 0, stream.seekable()
     while chunk := stream.read(_CHUNK_BYTES):
         size += len(chunk)
         limits.check(size, limits.MAX_BYTES, "bytes after unpacking")
+        if packed and size > max(limits.BYTES_AT_ANY_RATIO, limits.MAX_GZIP_RATIO * packed.tell()):
+            raise FileError(
+                f"It unpacks to more than {limits.MAX_GZIP_RATIO} times its size, which is the limit. "
+                "If it is a real model, unpack it first."
+            )
         if size <= _BYTES_KEPT_UNMEASURED or not can_reread:
             content.write(chunk)
     if content.tell() < size:
@@ -47,7 +52,8 @@ def gunzip(data: bytes) -> bytes:
         if not data.startswith(GZIP_MAGIC):
             break
         try:
-            data = read_all(gzip.GzipFile(fileobj=io.BytesIO(data)))
+            packed = io.BytesIO(data)
+            data = read_all(gzip.GzipFile(fileobj=packed), packed)
         except EOFError:
             raise FileError(f"The gzip data is cut off after {len(data):,} bytes.") from None
         except (gzip.BadGzipFile, zlib.error) as error:

@@ -22,7 +22,7 @@ MAX_EXPONENT = 256
 MAX_NUMBER_BITS = 4096
 MAX_ARGUMENTS = 32
 MAX_FUNCTION_NESTING = 12
-MAX_TERMS = 10_000
+MAX_TERMS = 1000
 _POWER_TOO_LARGE = f"the power is too large (exponents go up to {MAX_EXPONENT})"
 
 
@@ -45,15 +45,19 @@ def provably_equal(left: Expr, right: Expr) -> bool:
     if left == right or (isinstance(left, int) and isinstance(right, int)):
         return bool(left == right)
     difference = left - right
-    return _terms(difference) <= MAX_TERMS and bool(sympy.cancel(difference) == 0)
+    return max(_terms(difference)) <= MAX_TERMS and bool(sympy.cancel(difference) == 0)
 
 
-def _terms(expr: sympy.Expr) -> int:
-    """About how many terms multiplying out would give."""
-    counts = [min(_terms(each), MAX_TERMS + 1) for each in expr.args]
+def _terms(expr: sympy.Expr) -> tuple[int, int]:
+    """About how many terms multiplying out would give, above and below one fraction bar."""
+    parts = [[min(count, MAX_TERMS + 1) for count in _terms(each)] for each in expr.args]
     if expr.is_Pow and expr.exp.is_Rational:
-        return math.comb(counts[0] - 1 + math.ceil(abs(expr.exp)), counts[0] - 1)
-    return math.prod(counts) if expr.is_Mul else sum(counts) or 1
+        above, below = (math.comb(each - 1 + math.ceil(abs(expr.exp)), each - 1) for each in parts[0])
+        return (above, below) if expr.exp > 0 else (below, above)
+    common = math.prod(below for _, below in parts)
+    if expr.is_Mul:
+        return math.prod(above for above, _ in parts), common
+    return sum(above * common // below for above, below in parts) or 1, common
 
 
 def symbols_in(expr: Expr) -> set[str]:

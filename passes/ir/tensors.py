@@ -11,6 +11,9 @@ from passes.ir.expressions import Expr
 Shape = tuple[int, ...]
 UNKNOWN_DIM = -1
 UNKNOWN_RANK: Shape = (-2,)
+MAX_RANK = 64
+"""Also the most that NumPy can hold."""
+MAX_DIM = 2**63 - 1
 NO_FORMAT = "FORMAT_RESERVED"
 
 

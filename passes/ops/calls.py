@@ -10,6 +10,7 @@ import numpy as np
 from passes.errors import Error, count
 from passes.ir import Array, Input, Node, Tensor
 from passes.ir.expressions import settle
+from passes.ir.tensors import MAX_DIM, MAX_RANK
 from passes.ops import stored
 from passes.ops.cautious import CautiousSolver
 from passes.ops.constants import constant_of
@@ -114,7 +115,11 @@ def _call(node: Node, inputs: tuple[Operand | None, ...], solver: CautiousSolver
 def _settled(result: Operand) -> Operand:
     if result.shape is None:
         return result
+    if len(result.shape) > MAX_RANK:
+        raise Unsupported(f"the result would have {len(result.shape):,} dims, and the limit is {MAX_RANK}")
     shape = tuple(settle(dim) for dim in result.shape)
+    if any(isinstance(dim, int) and dim > MAX_DIM for dim in shape):
+        raise Unsupported(f"a dim of the result would be larger than {MAX_DIM:,}")
     if any(isinstance(dim, int) and dim < 0 for dim in shape):
         raise Invalid(f"the result would have the shape {show(shape)}")
     return replace(result, shape=shape)

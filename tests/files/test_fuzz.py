@@ -7,6 +7,7 @@ import re
 import shutil
 from contextlib import suppress
 
+import onnx.parser
 import pytest
 
 import passes
@@ -20,14 +21,26 @@ _ODD_TOKENS = (
     b'"\\377"', b'"\\ud800"', b'"9**9**9"', b'"1/0"', b"\xc2\xb2", b"{ i: 1 }",
 )  # fmt: skip
 _NESTS = (b"a {", b"[", b"(", b'{"a":', b"\x3a\x7f")
+_ONNX = """<ir_version: 8, opset_import: ["": 18]>
+net (float[batch, 2, 4, 4] x, bool go) => (float[batch, 8] y) <float[2, 2, 1, 1] w = {1, 2, 3, 4}> {
+    sum = Conv <strides = [1, 1], auto_pad = "VALID"> (x, w)
+    small = MaxPool <kernel_shape = [2, 2], strides = [2, 2]> (sum)
+    shape = Constant <value = int64[2] {-1, 8}> ()
+    flat = Reshape(small, shape)
+    y = If <then_branch = a () => (float p) { p = Neg(flat) },
+            else_branch = b () => (float q) { q = LeakyRelu <alpha = 0.5> (flat) }> (go)
+}"""
 
 
 def seeds():
+    model = onnx.parser.parse_model(_ONNX)
     air = as_air(fixture("ge_proto.txt"))
     kernel = files.write(read(fixture("ascgraph.txt")), "a.txt")
     output = {"dtype": "DT_FLOAT", "shape": {"dim": [2]}, "attr": [{"key": "k", "value": {"f": "0.5"}}]}
     return {
         **{path.name: path.read_bytes() for path in FIXTURES.iterdir()},
+        "onnx": model.SerializeToString(),
+        "onnx text": str(model).encode(),
         "air": air,
         "om": as_om([(0, air), (1, b"weights")]),
         "gzip": gzip.compress(fixture("ge_proto.txt"), mtime=0),

@@ -15,6 +15,7 @@ from typing import IO
 
 from passes.errors import FileError
 from passes.files import limits, refusals, unpack
+from passes.files.confinement import real_path_in
 from passes.files.disk import system_errors
 from passes.files.source import HEAD_BYTES
 
@@ -97,8 +98,8 @@ def _in_folder(root: Path) -> Iterator[Member]:
 @contextmanager
 def _open_file(path: Path, root: Path | None = None) -> Iterator[IO[bytes]]:
     with system_errors(path):
-        real = Path(os.path.realpath(path))
-        if root and not real.is_relative_to(root.resolve()):
+        real = real_path_in(root, path.relative_to(root)) if root else path
+        if real is None:
             raise FileError("This is a link that leads out of the folder.")
         if real.exists() and not real.is_file():
             raise FileError("This is not an ordinary file.")

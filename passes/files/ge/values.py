@@ -10,6 +10,7 @@ import numpy as np
 
 from passes.errors import FileError
 from passes.files import limits
+from passes.files.confinement import real_path_in
 from passes.files.ge import schema
 from passes.files.protobuf import Message, Value
 from passes.files.protobuf.message import as_bytes, as_flag, as_float, as_integer, as_message, as_text
@@ -152,8 +153,8 @@ def _array(data: bytes, dtype: str, shape: Shape) -> Array:
 def _side_file(folder: Path, location: str, size: int, dtype: str, shape: Shape) -> Array | None:
     """Weights that a large ``.air`` model keeps in a file of their own, which must lie in its folder."""
     try:
-        path = (folder / location).resolve()
-        if path.is_relative_to(folder.resolve()) and path.is_file() and path.stat().st_size == size:
+        path = real_path_in(folder, location)
+        if path and path.is_file() and path.stat().st_size == size:
             return _array(path.read_bytes(), dtype, shape)
     except (OSError, ValueError, RuntimeError):
         pass  # an unknown value is normal

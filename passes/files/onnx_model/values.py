@@ -13,6 +13,7 @@ from onnx import AttributeProto, SparseTensorProto, TensorProto, ValueInfoProto
 
 from passes.errors import Error, FileError
 from passes.files import limits
+from passes.files.confinement import real_path_in
 from passes.ir import UNKNOWN_DIM, UNKNOWN_RANK, Array, Constant, Expr, Tensor, dtypes, expressions
 
 _RESPELLED = {"object": "string", "float4_e2m1fn": "float4_e2m1", "float8_e8m0fnu": "float8_e8m0"}
@@ -119,8 +120,8 @@ def _elements(proto: TensorProto, folder: Path | None) -> Array:
 
 def _external_bytes(proto: TensorProto, folder: Path | None) -> bytes:
     where = {entry.key: entry.value for entry in proto.external_data}
-    path = folder and (folder / text(where["location"])).resolve()
-    if not (folder and path and path.is_relative_to(folder.resolve()) and path.is_file()):
+    path = folder and real_path_in(folder, text(where["location"]))
+    if not (path and path.is_file()):
         raise FileNotFoundError(where["location"])
     bits = prod(proto.dims) * (dtypes.describe(dtype_name(proto.data_type)).bits or 8)
     with path.open("rb") as file:

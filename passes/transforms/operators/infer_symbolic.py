@@ -5,12 +5,11 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from passes.engine import Declined, Pass, PassFailed, Rewriter, option
 from passes.errors import PipelineError, did_you_mean
 from passes.ir import ROOT
+from passes.ir.tensors import MAX_RANK
 from passes.ops.symbolic import Answerer
 from passes.transforms.operators._symbolic_inference import infer_symbols
 from passes.transforms.operators._symbolic_inputs import GraphInput, data_nodes, graph_inputs
 from passes.transforms.operators._symbolic_steps import Steps
-
-MAX_RANK = 64
 
 
 class InferSymbolic(Pass):

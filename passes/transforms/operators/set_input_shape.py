@@ -4,6 +4,7 @@ from passes.engine import Declined, Pass, Rewriter, named_node, option
 from passes.errors import PipelineError
 from passes.formats.blocks import show
 from passes.ir import UNKNOWN_DIM, UNKNOWN_RANK, Constant, Node
+from passes.ir.tensors import MAX_DIM, MAX_RANK
 from passes.transforms.operators._descriptions import reshape_outputs, stored_text
 
 
@@ -40,6 +41,10 @@ class SetInputShape(Pass):
         )
 
     def _check(self, node: Node, edit: Rewriter) -> None:
+        if len(self.shape) > MAX_RANK:
+            raise PipelineError(f"A shape may have up to {MAX_RANK} dims, not {len(self.shape):,}.")
+        if max(self.shape, default=0) > MAX_DIM:
+            raise PipelineError(f"A dim may be up to {MAX_DIM:,}.")
         if self.shape != UNKNOWN_RANK and any(dim < UNKNOWN_DIM for dim in self.shape):
             raise PipelineError(
                 f"Bad shape {show(self.shape)}: an unknown dim is -1, and an unknown rank is -2 alone."

@@ -31,7 +31,8 @@ class GivenPaths:
         ]
         for root, rest in (*inner, *((root, name) for root in self.given)):
             try:
-                inside = Path(os.path.realpath(root / rest))
+                # Unless it is strict, it gives up at a loop of links and leaves later links unresolved.
+                inside = Path(os.path.realpath(root / rest, strict=True))
                 if inside.is_relative_to(root) and (inside.is_file() or inside.is_dir()):
                     return inside
             except (OSError, ValueError):

@@ -1,0 +1,56 @@
+"""The page when something goes wrong on the other side, and inside a notebook's frame."""
+
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+from playwright.sync_api import expect
+
+from workbench import server
+from workbench.panels import navigator
+from workbench.state.bench import Bench
+from workbench.state.uploads import Uploads
+
+
+def test_the_page_carries_on_when_the_server_is_back(visit):
+    with server.start(Bench()) as first:
+        bench = visit("?example=flatten&at=input", url=first.url)
+    bench.page.keyboard.press("ArrowRight")
+    bench.expect("#error.shown").to_contain_text("The server does not answer")
+    with server.start(Bench(), ports=[first.port]):
+        bench.expect("#error.shown").to_have_count(0)
+        assert bench.settled().query("at").startswith("1")
+        bench.page.close()
+    bench.problems.clear()  # the browser logs each request that it could not make
+
+
+def test_a_fault_is_told_in_words_and_the_page_lives_on(visit, monkeypatch):
+    bench = visit("?example=flatten&at=input")
+    boxes = bench.boxes("after").keys()
+    with monkeypatch.context() as patch:
+        patch.setattr(navigator, "navigate", lambda *arguments: 1 / 0)
+        bench.press("ArrowRight").expect("#error.shown").to_contain_text("ZeroDivisionError")
+    assert (bench.query("at"), bench.boxes("after").keys()) == ("input", boxes)
+    bench.press("ArrowRight").expect("#error.shown").to_have_count(0)
+    assert bench.query("at") != "input"
+
+
+def test_a_file_past_the_limit_is_not_sent(visit, tmp_path):
+    bench = visit(bench=Bench(uploads=Uploads(tmp_path, max_file_bytes=10)))
+    bench.page.set_input_files("#file-picker", {"name": "big.onnx", "mimeType": "", "buffer": bytes(11)})
+    bench.expect("#error.shown").to_contain_text("big.onnx: An upload may have up to 10 bytes")
+
+
+def test_a_local_notebook_can_frame_the_page(browser, serve):
+    url = serve(Bench())
+
+    class Notebook(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response(200)
+            self.send_header("Content-Type", "text/html")
+            self.end_headers()
+            self.wfile.write(f'<iframe width="1280" height="720" src="{url}"></iframe>'.encode())
+
+    with HTTPServer((server.LOOPBACK, 0), Notebook) as notebook, browser.new_page() as page:
+        threading.Thread(target=notebook.handle_request, daemon=True).start()
+        page.goto(f"http://localhost:{notebook.server_port}/")
+        expect(page.frame_locator("iframe").locator("#step-title")).not_to_be_empty()

@@ -1,0 +1,13 @@
+from contextlib import ExitStack
+
+import pytest
+
+from tests.support.client import Visitor
+from workbench import server
+
+
+@pytest.fixture
+def visitor_of():
+    """Starts a server for a `Bench`, and returns a visitor of it."""
+    with ExitStack() as cleanup:
+        yield lambda bench: Visitor(cleanup.enter_context(server.start(bench)).url)

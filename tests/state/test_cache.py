@@ -1,0 +1,53 @@
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+import passes
+from workbench.state import weights
+from workbench.state.cache import Cache
+
+
+def test_the_least_recently_used_goes():
+    cache = Cache(5)
+    for key in ("aa", "bb", "aa", "cc"):
+        cache.get(key, key.upper, len)
+    assert ([cache.peek(key) for key in ("aa", "bb", "cc")], cache.weight) == (["AA", None, "CC"], 4)
+
+
+def test_a_value_wanted_by_many_is_computed_once():
+    cache, calls, together = Cache(5), [], threading.Barrier(8)
+
+    def want(_):
+        together.wait()
+        return cache.get("key", lambda: calls.append(sum(range(10**6))), lambda _: 1)
+
+    with ThreadPoolExecutor(8) as threads:
+        assert list(threads.map(want, range(8))) == [None] * 8
+    assert len(calls) == 1
+
+
+def test_a_failure_is_not_kept():
+    cache = Cache(5)
+    with pytest.raises(ZeroDivisionError):
+        cache.get("key", lambda: 1 / 0, int)
+    assert cache.get("key", lambda: 2, int) == 2
+
+
+def with_weight(elements):
+    builder = passes.OperatorBuilder()
+    weight = builder.const("w", np.broadcast_to(np.float32(1), elements), "float32")
+    builder.op("NetOutput", builder.op("Neg", weight), outputs=[])
+    return builder.graph
+
+
+def test_constants_weigh_what_they_take():
+    small, large = with_weight(1), with_weight(2**20)
+    assert (weights.of_graph(large) - weights.of_graph(small)) * weights.NODE_BYTES == 4 * 2**20
+    light, heavy = (passes.run(graph, "constant-folding").stages[0] for graph in (small, large))
+    assert (weights.of_stage(heavy) - weights.of_stage(light)) * weights.NODE_BYTES == 4 * 2**20
+
+
+def test_a_huge_model_leaves_room_for_its_stages():
+    assert weights.CAPACITY / 2 < weights.of_graph(with_weight(10**10)) < weights.CAPACITY
