@@ -2,6 +2,7 @@
 
 import { aim, fit } from "./camera.mjs";
 import { byId, send, showError } from "./dom.mjs";
+import { fill } from "./filling.mjs";
 import { act } from "./navigation.mjs";
 import { drawOverview } from "./overview.mjs";
 
@@ -74,18 +75,12 @@ function listen(cy) {
 export function show(next) {
   const isNewScene = next.scene !== frame?.scene;
   frame = { ...next, camera: next.camera ?? frame.camera };
-  for (const [side, cy] of Object.entries(panes)) cy.batch(() => update(cy, next[side], next));
   if (next.camera) aim(panes, frame, isNewScene);
+  for (const [side, cy] of Object.entries(panes)) fill(cy, next[side], () => highlight(cy, next));
   moved();
 }
 
-/** Touch only the elements that differ. Removing a node takes its edges, which are then added again. */
-function update(cy, elements, { selected, fused, guessed }) {
-  const wanted = new Map(elements.map((each) => [each.data.id, JSON.stringify(each)]));
-  cy.elements().filter((each) => wanted.get(each.id()) !== each.scratch("_sent")).remove();
-  const missing = elements.filter((each) => cy.getElementById(each.data.id).empty());
-  // Cytoscape keeps and changes the objects that it is given, so it gets copies.
-  cy.add(missing.map(({ data }) => ({ ...JSON.parse(wanted.get(data.id)), scratch: { _sent: wanted.get(data.id) } })));
+function highlight(cy, { selected, fused, guessed }) {
   cy.nodes(".chosen, .guessed").removeClass("chosen guessed");
   for (const node of [selected, ...fused]) cy.getElementById(`n${node}`).addClass("chosen");
   for (const node of guessed) cy.getElementById(`n${node}`).addClass("guessed");

@@ -34,4 +34,4 @@ def large_and_small(plan: Plan, query: str = "") -> Iterator[list[Page]]:
 def settle(page: Page) -> None:
     """Wait for the panels, which are asked for a moment after the panes are drawn."""
     page.wait_for_timeout(_QUIET_MILLISECONDS)
-    page.wait_for_function("probe.isSettled()")
+    page.evaluate("probe.settled()")

@@ -4,8 +4,8 @@ const isIdle = () => !document.body?.dataset.busy;
 reportWhenDrawn(() => isIdle() && ["before", "after"].every((side) => pane(side)?.nodes().nonempty()));
 
 window.probe = {
-  /** Whether the panels have caught up with the panes. */
-  isSettled: () => isIdle() && !document.querySelector('[data-dash-is-loading="true"]'),
+  /** Resolves once the window is full and the panels have caught up with the panes. */
+  settled: () => painted(() => isIdle() && !document.querySelector('[data-dash-is-loading="true"], [data-filling]')),
 
   /** Milliseconds from the next key press until the step that it asks for is painted. */
   awaitKey() {
