@@ -66,7 +66,8 @@ function hover(area, event) {
 
 function choose(area, event) {
   const [side, place] = pointedAt(area, event);
-  const reading = side.readings[side.cells[place]?.[2]];
+  // The address counts an element's indices as the first side does, where the sides differ.
+  const reading = sidesOf(area.closest(".maps")).map((each) => each.readings[side.cells[place]?.[2]]).find(Boolean);
   if (reading) act({ do: "set", element: reading[0].replaceAll(" ", ""), slice: side.start ? `${side.name}:${side.start}` : null });
 }
 
@@ -80,7 +81,7 @@ function slide(track, event) {
   track.onpointerup = (released) => {
     track.onpointermove = track.onpointerup = null;
     track.style.removeProperty("--dragged");
-    act({ do: "set", slice: `${track.dataset.side}:${Math.floor(shareAt(released) * track.dataset.slots)}` });
+    act({ do: "set", slice: `${track.dataset.side}:${Math.floor(shareAt(released) * (track.dataset.slots - 1))}` });
   };
 }
 

@@ -34,7 +34,7 @@ def positions(axes: Sequence[Axis]) -> list[tuple[int, float]]:
         wishes = {}
         for axis in members:
             level = fmean([rows[parent] for parent in _parents(axes, axis)] or [0])
-            wishes[axis] = level - 0.5 * (len(axes[axis].parents) == 1)
+            wishes[axis] = level - 0.5 * (len(_parents(axes, axis)) == 1)
         free = float("-inf")
         for axis in sorted(members, key=wishes.__getitem__):
             rows[axis] = max(wishes[axis], free)
@@ -80,7 +80,7 @@ def _box(axis: Axis, place: tuple[int, float], colour: str, is_looped: bool) -> 
         "text": f"<b>{name}</b><br>{detail or plain(shortened(extent, _NAME_LENGTH))}",
         "hovertext": plain(f"{axis.name}: {axis.type}, of size {extent}"),
         "showarrow": False,
-        "borderpad": 3,
+        "borderpad": 4,
         "bordercolor": colour if is_looped else translucent(colour, 0.45),
         "borderwidth": 2.5 if is_looped else 1,
         "bgcolor": NEUTRAL,

@@ -122,6 +122,8 @@ class Comparison:
     def _cut_slices(self) -> None:
         """The side that was moved leads, and the other shows where its first element went."""
         moved, slot = self.choices.slice or (None, 0)
+        if moved not in self.placements or slot >= self.placements[moved].slots:
+            moved = None
         followed = self.typed
         for side in sorted(self.placements, key=lambda each: each != moved):
             placement, element = self.placements[side], followed[side] if followed else None

@@ -71,7 +71,9 @@ def _element(comparison: Comparison) -> Children:
     axes = next(iter(comparison.placements.values())).axes
     names = ", ".join(axis.name for axis in axes)
     box = dcc.Input(value=comparison.choices.element, name="element", placeholder=names, autoComplete="off")
-    fields = [html.Label([muted("Element"), box], className="field", title=f"Type {names}, or click a slot")]
+    fields: list[Children] = [
+        html.Label([muted("Element"), box], className="field", title=f"Type {names}, or click a slot")
+    ]
     if comparison.choices.element and not comparison.typed:
         fields.append(html.Small(f"not in {sizes(axis.size for axis in axes)}", className="misfit"))
     return form(does("set", slice=None), fields, "Find", kind="inline element") if axes else None

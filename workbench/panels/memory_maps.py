@@ -18,7 +18,7 @@ from workbench.panels.axes import COLOURS, kernel_colour, origin_colour
 from workbench.panels.memory_controls import SIDES, controls, slider
 from workbench.panels.parts import Children, muted, side_by_side
 from workbench.panels.tensor_tables import kernel_table, stored_table
-from workbench.wording import count
+from workbench.wording import count, short_dtype
 
 Turn = tuple[Sequence[int], Element | None]
 """The counters of a loop nest, and the element that they stand for."""
@@ -44,14 +44,14 @@ def memory_maps(comparison: Comparison, original: Graph, extras: Extras) -> html
     shown = [index for each in indices.values() for index in each.values()]
     ramp = shades(shown, (colours.get(comparison.colour_axis or "") or 0) % COLOURS)
     lit = comparison.lit
-    sides = []
+    sides: list[Children] = []
     for side, end in enumerate(comparison.ends):
         if end is None:
             sides.append([muted(extras.absent[side])])
             continue
         aside = html.Div(extras.asides.get(side) or _table(comparison, side, original), className="map-aside")
         if (cut := comparison.slices.get(side)) is None:
-            body, line = html.P(comparison.problems[side], className="finding no-map"), None
+            body, line = html.Div(comparison.problems[side], className="finding no-map"), None
         else:
             element = lit[side] if lit else None
             body = _map(cut, element, indices[side], ramp)
@@ -141,7 +141,7 @@ def _heading(end: End, placement: Placement | None) -> html.H3:
         title = f"{end.tensor.format}:{groups}" if groups > 1 else end.tensor.format
     else:
         dtype, title = end.view.dtype, end.node.op
-    facts = [end.label, dtype, *(usage(placement, dtype) if placement else ())]
+    facts = [end.label, short_dtype(dtype), *(usage(placement, dtype) if placement else ())]
     if isinstance(end, ViewEnd) and placement and end.node.op not in ("Load", "Store"):
         facts.append("nominal: only a Load or a Store addresses memory")
     return html.H3([html.Span(title), muted(" · ".join(facts))], title=" · ".join(facts))
@@ -155,7 +155,7 @@ def usage(placement: Placement, dtype: str) -> list[str]:
         percent = 100 * vacant / slots
         share = "under 1" if percent < 1 else "over 99" if percent > 99 else round(percent)
         kind = "padding" if placement.vacancy == "padding" else "gaps"
-        facts.append(f"{share}% {kind} ({vacant:,} of {slots:,} slots)")
+        facts.append(f"{share}% {kind} ({count(vacant, 'slot')})")
     if placement.copies > 1:
         still = ", ".join(axis.name for axis in placement.axes if axis.is_still and axis.size > 1)
         facts.append(f"stride 0 on {still}: {placement.copies:,} turns to a slot")

@@ -10,7 +10,7 @@ from workbench.panels.parts import Children, muted, side_by_side
 from workbench.panels.tabs.tab import Tab
 from workbench.state.view import View
 
-_ROW_PIXELS, _COLUMN_PIXELS = 42, 92
+_ROW_PIXELS, _COLUMN_PIXELS = 45, 92
 
 
 def _tree(view: View, kernel: Graph, columns: int) -> Children:

@@ -24,7 +24,12 @@ def _loop_nest(end: ViewEnd, trips: tuple[int, ...], original: Graph, remark: st
     for depth, axis in enumerate(node.schedule):
         written = size(graph.axes[axis].size) if 0 <= axis < len(graph.axes) else "?"
         bound = str(trips[depth]) if trips else shortened(written, 28)
-        words = ["for ", kernel_chip(graph, axis, original), f" < {bound}", html.B(className="counter")]
+        words: list[Children] = [
+            "for ",
+            kernel_chip(graph, axis, original),
+            f" < {bound}",
+            html.B(className="counter"),
+        ]
         if axis == node.loop_axis and depth + 1 < len(node.schedule):
             words.append(html.Small(" one vector call below"))
         lines.append(

@@ -74,7 +74,7 @@ def _cells(tensor: Tensor, texts: list[Children], results: list[int]) -> html.Di
     cells = []
     for text, result in zip(texts[:_SHOWN_CELLS], results, strict=False):
         data: dict[str, Any] = {"data-result": result}
-        parts = [html.Sub(str(result)), html.Code(text)]
+        parts = [html.Sub(f"#{result}"), html.Code(text)]
         cells.append(html.Div(parts, className=f"product-cell axis-{result % COLOURS}", **data))
     matrices = [
         html.Div(cells[start : start + rows * columns], className="matrix", style={"--columns": str(columns)})
@@ -120,14 +120,14 @@ def render(view: View) -> Children:
     if step is not view.moment.step:
         return [_row(each) for each in found]
     phase = view.position.phase
-    labels = {None: "Whole step", **{index: f"Axis {each.axis}" for index, each in enumerate(found)}}
+    labels = [(None, "Whole step"), *((index, f"Axis {each.axis}") for index, each in enumerate(found))]
     choices = [
         button(
             label,
             does("go", at=str(replace(view.position, phase=index))),
             "tool on" if index == phase else "tool",
         )
-        for index, label in labels.items()
+        for index, label in labels
     ]
     key = muted("Cells with the same colour and number multiply into one result.")
     shown = found if phase is None else found[phase : phase + 1]
