@@ -20,10 +20,21 @@ def check_step(step: Step, *, known: Registry | None = None, compare_values: boo
     It depends on nothing but the step, so steps can be checked in any order and on any thread.
     `known` must hold the step's pass if that is a plugin which only sets shapes.
     """
-    before, after = step.before, step.after
     only_shapes = any(
         each.only_shapes and each.name == step.pass_name for each in (known or registry()).passes
     )
+    try:
+        return _verdict(step, only_shapes, compare_values)
+    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
+        # A plugin can put anything into a node, such as text where a shape belongs.
+        reason = f"the step leaves a graph that the checks cannot read ({type(error).__name__}: {error})"
+        return StepCheck(
+            "not checked", reason=reason, findings=(Finding("warning", None, f"Not checked: {reason}."),)
+        )
+
+
+def _verdict(step: Step, only_shapes: bool, compare_values: bool) -> StepCheck:
+    before, after = step.before, step.after
     breaches = invariants.of_change(before, after, step.changes, only_shapes)
     if only_shapes:
         verdict = StepCheck("not checked", reason="the pass only sets or infers shapes")

@@ -7,10 +7,10 @@ outputs = run(graph, sizes, inputs)
 
 from passes.analysis.kernel_interpreter.binding import size_symbols
 from passes.analysis.kernel_interpreter.errors import CannotEvaluate, InconsistentGraph, KernelError
-from passes.analysis.kernel_interpreter.interpreter import run
+from passes.analysis.kernel_interpreter.interpreter import run, trace
 from passes.analysis.kernel_interpreter.memory import ELEMENT_LIMIT, InputBuffer, input_buffers
 
 __all__ = [
     "ELEMENT_LIMIT", "CannotEvaluate", "InconsistentGraph", "InputBuffer", "KernelError", "input_buffers",
-    "run", "size_symbols",
+    "run", "size_symbols", "trace",
 ]  # fmt: skip

@@ -26,12 +26,19 @@ def run(
     Inputs and results go by node name. A result ends at the highest address written, and is 0 where nothing
     was. Outputs with the same `index` are one buffer. Raises `CannotEvaluate` or `InconsistentGraph`.
     """
+    return trace(graph, sizes, inputs, limit)[0]
+
+
+def trace(
+    graph: Graph, sizes: Mapping[str, int], inputs: Mapping[str, Array], limit: int = memory.ELEMENT_LIMIT
+) -> tuple[dict[str, Array], Mapping[Port, Labelled]]:
+    """What `run` gives, and every tensor that was computed on the way."""
     interpreter = _Interpreter(graph, memory.Machine(graph, sizes, limit), inputs)
     with np.errstate(all="ignore"):
         for node in topological(graph):
             with blaming(node):
                 interpreter.evaluate(node)
-    return interpreter.results()
+    return interpreter.results(), interpreter.tensors
 
 
 class _Interpreter:
@@ -40,7 +47,7 @@ class _Interpreter:
         self._machine = machine
         self._inputs = inputs
         self._done: set[NodeId] = set()
-        self._tensors: dict[Port, Labelled] = {}
+        self.tensors: dict[Port, Labelled] = {}
         self._store_addresses: dict[NodeId, Array] = {}
         self._buffers: dict[object, Array] = {}
         self._rules: dict[str | None, Callable[[Node, Layout], Array]] = {
@@ -81,7 +88,7 @@ class _Interpreter:
         self._done.add(node.id)
 
     def _keep(self, node: Node, output: int, values: Array, axes: tuple[int, ...]) -> None:
-        self._tensors[node.port(output)] = Labelled(convert(values, numpy_type(node.views[output])), axes)
+        self.tensors[node.port(output)] = Labelled(convert(values, numpy_type(node.views[output])), axes)
 
     def _producer(self, node: Node, index: int) -> Node:
         if (producer := self._graph.producer(node, index)) is None:
@@ -94,7 +101,7 @@ class _Interpreter:
         operands = []
         for index, each in enumerate(node.inputs):
             producer = self._producer(node, index)
-            if each.source is None or (tensor := self._tensors.get(each.source)) is None:
+            if each.source is None or (tensor := self.tensors.get(each.source)) is None:
                 raise CannotEvaluate(f"it reads the {producer.op} {producer.name}, which gives no tensor")
             operands.append(Labelled(widen(tensor.values), tensor.axes))
         return operands
@@ -119,7 +126,7 @@ class _Interpreter:
             store = self._producer(node, index)
             if store.op != "Store":
                 raise CannotEvaluate(f"it is fed by the {store.op} {store.name}, not by a Store")
-            values = self._tensors[store.port()].values
+            values = self.tensors[store.port()].values
             buffer = np.zeros(0, values.dtype) if buffer is None else buffer
             buffer = memory.written(buffer, self._store_addresses[store.id], values)
             self._buffers[_buffer_key(node)] = buffer

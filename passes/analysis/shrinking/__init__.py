@@ -111,7 +111,9 @@ class _Search:
 
     def _drop(self, nodes: list[Node]) -> bool:
         dropped, bulk = {node.id for node in nodes}, _bulk(self.graph)
-        candidates = (without(self.graph, dropped, manner) for manner in Manner if dropped)
+        # Reusing searches the whole graph for each edge, so it is kept for the last, small cuts.
+        manners = (each for each in Manner if each is not Manner.REUSE or len(dropped) == 1)
+        candidates = (without(self.graph, dropped, manner) for manner in manners if dropped)
         return any(_bulk(each) < bulk and self._accept(each) for each in candidates)
 
     def _accept(self, candidate: Graph) -> bool:

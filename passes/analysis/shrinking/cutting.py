@@ -4,9 +4,12 @@ from collections.abc import Collection
 from dataclasses import replace
 from enum import Enum, auto
 
+import networkx as nx
+
 from passes.analysis.checks.invariants.interface import INPUT_OPS
 from passes.ir import ROOT, Editor, Graph, Input, Node, NodeId, Port, Tensor, View
 from passes.ir.builders import dense_strides
+from passes.ir.order import to_networkx
 
 
 class Manner(Enum):
@@ -16,6 +19,8 @@ class Manner(Enum):
     """What only fed them becomes a result."""
     BRIDGE = auto()
     """The same, and their readers read what fed them, where that is described alike."""
+    REUSE = auto()
+    """As `SWEEP`, and their readers read the last node that is described alike and closes no cycle."""
 
 
 def is_scaffolding(node: Node) -> bool:
@@ -81,7 +86,11 @@ class _Cut:
             node = self.edit.graph.get(old)
             if node is None or self.edit.graph.uses(node) or not self._graph.uses(old):
                 continue
-            if self._manner is Manner.SWEEP or is_scaffolding(node) or not any(node.connected()):
+            if (
+                self._manner in (Manner.SWEEP, Manner.REUSE)
+                or is_scaffolding(node)
+                or not any(node.connected())
+            ):
                 self.edit.remove(node)
             else:
                 sources = (self._graph.node(use.node).source(use.input) for use in self._graph.uses(old))
@@ -101,6 +110,8 @@ class _Cut:
     def _across(self, port: Port) -> Port:
         """Follow dropped nodes upwards, while one of their inputs looks like their output."""
         path: dict[Port, None] = {}
+        if self._manner is Manner.REUSE and port.node in self._dropped:
+            return self._alike(port)
         if self._manner is not Manner.BRIDGE:
             return port
         while port.node in self._dropped and port not in self._bridged and port not in path:
@@ -111,6 +122,13 @@ class _Cut:
         end = self._bridged.get(port, port)
         self._bridged.update(dict.fromkeys(path, end))
         return end
+
+    def _alike(self, port: Port) -> Port:
+        barred = {*self._dropped, *nx.descendants(to_networkx(self._graph), port.node)}
+        nodes = (node for node in self._graph.nodes_in() if node.id not in barred and node.op != "Store")
+        wanted = _look(self._graph.output(port))
+        alike = [node.port() for node in nodes if _look(self._graph.output(node.port())) == wanted]
+        return alike[-1] if alike else port
 
     def _stand_in(self, port: Port) -> Port:
         output = self._graph.output(port)

@@ -8,5 +8,5 @@ from passes.ir import Graph, NodeChange, NodeId
 
 
 def compare(before: Graph, after: Graph, changes: Mapping[NodeId, NodeChange]) -> StepCheck:
-    level = kernels if before.level == "kernel" else operators
-    return level.compare(before, after, changes)
+    compare_level = kernels.compare if before.level == "kernel" else operators.compare
+    return compare_level(before, after, changes)

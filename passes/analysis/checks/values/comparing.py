@@ -71,7 +71,7 @@ def first_difference(
 
 
 def _close(before: Array, after: Array, computes: bool) -> Array:
-    limits = ml_dtypes.finfo(before.dtype)
+    limits = ml_dtypes.finfo(before.dtype)  # type: ignore[no-untyped-call]
     roundings = _ROUNDINGS_IN_WIDE_FLOATS if before.dtype.itemsize >= 4 else _ROUNDINGS_IN_NARROW_FLOATS
     relative = float(limits.eps) * (roundings if computes else 1)
     with np.errstate(all="ignore"):
@@ -86,6 +86,6 @@ def _close(before: Array, after: Array, computes: bool) -> Array:
 def _plain(element: np.generic) -> float | str:
     """A number that prints no more digits than its dtype holds. JSON has no infinity and no NaN."""
     if not is_float(np.asarray(element)):
-        return element.item() if element.dtype.kind in "iub" else str(element)  # type: ignore[return-value]
+        return element.item() if element.dtype.kind in "iub" else str(element)
     is_real_number = element.dtype.kind != "c" and np.isfinite(element)
     return float(str(element)) if is_real_number else str(element)

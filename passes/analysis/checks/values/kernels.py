@@ -2,9 +2,12 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import partial
+from typing import NamedTuple
 
 from passes.analysis import kernel_interpreter
 from passes.analysis.checks.values.comparing import Mismatch, Tally, first_difference
+from passes.analysis.checks.values.kernel_insides import Tensors, lasting_difference
 from passes.analysis.checks.values.trials import DIVISIBLE, Trial, trials_for
 from passes.analysis.kernel_interpreter import InconsistentGraph, InputBuffer, KernelError
 from passes.analysis.kernel_interpreter.memory import is_input
@@ -17,11 +20,15 @@ NODE_LIMIT = 1000
 _MOVES = ("none", "load", "store", "broadcast", "transpose", "concat", "split", "gather")
 
 
+class _Outcome(NamedTuple):
+    graph: Graph
+    stored: Mapping[str, tuple[Node, Array]]
+    tensors: Tensors
+
+
 def compare(before: Graph, after: Graph, changes: Mapping[NodeId, NodeChange]) -> StepCheck:
     if max(len(before), len(after)) > NODE_LIMIT:
         return StepCheck("not checked", reason=f"the kernel has more than {NODE_LIMIT:,} nodes")
-    if not any(node.op in ("Output", "Workspace") and any(node.connected()) for node in before.nodes):
-        return StepCheck("not checked", reason="the kernel writes no Output, so it has no result to compare")
     tally = Tally()
     for trial in trials_for(changes.values()):
         if not tally.mismatches:
@@ -35,12 +42,12 @@ def _try(before: Graph, after: Graph, trial: Trial, tally: Tally) -> None:
     try:
         sizes = _sizes(before, after, trial)
         inputs = _inputs(before, after, sizes, trial)
-        expected = _run(before, sizes, inputs)
+        old = _run(before, sizes, inputs)
     except KernelError as error:
         tally.obstacles.append(f"the kernel cannot be run before the step ({error})")
         return
     try:
-        actual = _run(after, sizes, inputs)
+        new = _run(after, sizes, inputs)
     except InconsistentGraph as error:
         node = error.node or after.nodes[-1]
         example = Counterexample(sizes, node.name, None, "computable", f"impossible: {error.reason}")
@@ -48,13 +55,28 @@ def _try(before: Graph, after: Graph, trial: Trial, tally: Tally) -> None:
     except KernelError as error:
         tally.obstacles.append(f"the kernel cannot be run after the step ({error})")
     else:
-        computes = any(compute_type(node.op) not in _MOVES and node.op != "Cast" for node in before.nodes)
-        for key, (node, values) in expected.items():
-            now = actual[key][1] if key in actual else values[:0]
-            if found := first_difference(sizes, node.name, values, now, computes=computes):
-                tally.mismatches.append(Mismatch(node, found, trial))
-                return
-        tally.record_agreement(trial, [values for _, values in expected.values()])
+        if found := _difference(old, new, sizes):
+            tally.mismatches.append(Mismatch(*found, trial))
+        elif results := [values for _, values in old.stored.values()] or _loose_ends(old, new):
+            tally.record_agreement(trial, results)
+        else:
+            tally.obstacles.append("the kernel has no Output, and no last node that outlives the step")
+
+
+def _difference(old: _Outcome, new: _Outcome, sizes: Mapping[str, int]) -> tuple[Node, Counterexample] | None:
+    computes = any(compute_type(node.op) not in _MOVES and node.op != "Cast" for node in old.graph.nodes)
+    differ = partial(first_difference, sizes, computes=computes)
+    for key, (node, values) in old.stored.items():
+        if example := differ(node.name, values, new.stored[key][1] if key in new.stored else values[:0]):
+            return node, example
+    return lasting_difference(old.graph, old.tensors, new.graph, new.tensors, differ)
+
+
+def _loose_ends(old: _Outcome, new: _Outcome) -> list[Array]:
+    """The results of a kernel that stores nothing, as far as both sides have them."""
+    ends = (port for port in old.tensors if port in new.tensors and not old.graph.uses(port.node))
+    pairs = ((old.tensors[port].values, new.tensors[port].values) for port in ends)
+    return [was for was, now in pairs if was.size == now.size]
 
 
 def _sizes(before: Graph, after: Graph, trial: Trial) -> dict[str, int]:
@@ -95,9 +117,8 @@ def _needs(graph: Graph, sizes: Mapping[str, int]) -> list[tuple[str, InputBuffe
     return [(_key(node), buffers[node.name]) for node in graph.nodes if is_input(node)]
 
 
-def _run(
-    graph: Graph, sizes: Mapping[str, int], inputs: Mapping[str, Array]
-) -> dict[str, tuple[Node, Array]]:
+def _run(graph: Graph, sizes: Mapping[str, int], inputs: Mapping[str, Array]) -> _Outcome:
     named = {node.name: inputs[_key(node)] for node in graph.nodes if is_input(node) and _key(node) in inputs}
-    results = kernel_interpreter.run(graph, sizes, named)
-    return {_key(graph.node(name)): (graph.node(name), values) for name, values in results.items()}
+    results, tensors = kernel_interpreter.trace(graph, sizes, named)
+    stored = {_key(graph.node(name)): (graph.node(name), values) for name, values in results.items()}
+    return _Outcome(graph, stored, tensors)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from functools import cached_property, partial
 
-from passes.analysis.checks.values.comparing import Mismatch, Tally, first_difference
+from passes.analysis.checks.values.comparing import Mismatch, Tally, first_difference, is_float
 from passes.analysis.checks.values.region import Probe, Region
 from passes.analysis.checks.values.seeding import Seeds
 from passes.analysis.checks.values.trials import DIVISIBLE, Trial, trials_for
@@ -51,6 +51,7 @@ class _Comparison:
         """The readers that get other values than before."""
         self._is_repetitive = False
         self._is_large = False
+        self._flat: list[Trial] = []
         self._unread = _unread_by_the_step(region)
         for trial in trials:
             if not (self.misled or self._is_repetitive) and (trial.spread == "wide" or not self._is_large):
@@ -69,9 +70,12 @@ class _Comparison:
         if self.misled:
             # The result of a rewired node tells more than the input that it now reads.
             return all(each.id in self.region.changes for each in narrower.misled)
-        return (self._is_repetitive and self.is_same) or narrower.tally.mismatches[
-            0
-        ].trial in self.tally.agreed
+        if self._is_repetitive:
+            return self.is_same
+        # Neighbours that turn everything into 0 would excuse any rewrite. A twin needs no such excuse.
+        trial, region = narrower.tally.mismatches[0].trial, narrower.region
+        reads_a_twin = bool(region.given(region.after) - region.given(region.before))
+        return trial in self.tally.agreed and (reads_a_twin or trial not in self._flat)
 
     def _try(self, trial: Trial) -> None:
         region, budget = self.region, Budget()
@@ -89,6 +93,8 @@ class _Comparison:
             return
         if not self.misled:
             self.tally.record_agreement(trial, expected)
+        if all(map(_is_flat, expected)):
+            self._flat.append(trial)
         self._is_repetitive = not seeds.is_random
         self._is_large = bool(self.tally.agreed) and budget.spent > _ELEMENTS_ENOUGH
 
@@ -112,6 +118,10 @@ class _Comparison:
         graphs = self.region.before, self.region.after
         nodes = (graph.get(key) for graph in graphs for key in self.region.computed)
         return any(node and node.op not in _MOVES for node in nodes)
+
+
+def _is_flat(values: Array) -> bool:
+    return is_float(values) and values.size > 1 and bool((values == values.flat[0]).all())
 
 
 def _source(probe: Probe) -> Port:

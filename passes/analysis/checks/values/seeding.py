@@ -59,19 +59,19 @@ class Seeds:
             return (
                 np.array([self._number(each) for each in tensor.symbolic_value]).astype(dtype).reshape(shape)
             )
-        origin = self._elements(port, shape, dtype, is_weight)
+        # By name, because ids change when a graph is saved and loaded.
+        key = (self._before.get(producer) or producer).name, port.output
+        origin = self._elements(key, shape, dtype, is_weight)
         with suppress(Error, ops.Unsupported):
             packed = stored.from_origin(origin, tensor)
             if packed.shape == tensor.shape or not is_known(tensor.shape):
                 return packed
         if not is_known(tensor.shape):
             raise NoValue(f"the order of the elements of {producer.name} in {tensor.format} is not known")
-        return self._elements(port, tensor.shape, dtype, is_weight)
+        return self._elements(key, tensor.shape, dtype, is_weight)
 
-    def _elements(self, port: Port, shape: Shape, dtype: np.dtype[Any], is_weight: bool) -> Array:
-        # By name, because ids change when a graph is saved and loaded.
-        key = node.name if (node := self._before.get(port.node)) else port.node
-        elements = self._trial.elements((key, port.output), shape, dtype)
+    def _elements(self, key: object, shape: Shape, dtype: np.dtype[Any], is_weight: bool) -> Array:
+        elements = self._trial.elements(key, shape, dtype)
         if not (is_weight and elements.size and "float" in dtype.name):
             return elements
         if len(shape) < 2:

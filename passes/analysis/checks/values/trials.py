@@ -36,7 +36,7 @@ class Trial:
             return np.asarray(random.random(shape) < 0.5)
         if "int" in dtype.name:
             return np.asarray(self._integers(random, shape, dtype)).astype(dtype)
-        unit = np.asarray(random.random(shape, np.float64 if dtype.itemsize > 4 else np.float32))
+        unit: Array = np.asarray(random.random(shape, np.float64 if dtype.itemsize > 4 else np.float32))
         if self.spread == "wide":
             reach = 4 if dtype == np.float16 else 7
             return np.asarray((unit * 2 - 1) * 10.0 ** random.integers(0, reach, shape)).astype(dtype)
@@ -55,7 +55,7 @@ class Trial:
 _USUAL = (
     Trial((7, 5, 3, 11), (4, 2), "signed"),
     # Equal sizes suit symbols that must match, and positive elements suit roots, logarithms and indices.
-    Trial((5,), (3, 2), "positive"),
+    Trial((6,), (5, 4), "positive"),
     Trial((1,), (1,), "signed"),
 )
 _WIDE = Trial((7,), (2, 3), "wide")
