@@ -1,5 +1,6 @@
 """The command ``pass-workbench``. It serves the page, unless its first word names another command."""
 
+import gc
 import signal
 import threading
 import webbrowser
@@ -16,6 +17,7 @@ from workbench.export.cli import export
 from workbench.state.address import Address
 from workbench.state.bench import Bench
 
+ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
 DEFAULT_PORTS = range(8050, 8100)
 PATIENCE_SECONDS = 2.0
 
@@ -87,6 +89,8 @@ def serve(
     no_browser: bool,
 ) -> None:
     """Open the workbench. This is what happens when no command is named."""
+    # Graphs are millions of long-lived objects without cycles: at the usual pace, collecting stalls the page.
+    gc.set_threshold(ALLOCATIONS_BETWEEN_COLLECTIONS)
     bench = Bench(paths, pipeline, plugins=plugins)
     broken = bench.plugins.current().errors
     for error in broken:

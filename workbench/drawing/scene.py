@@ -61,7 +61,8 @@ class Scene:
         self.layout = layout
         self.widths = dict(union.widths)
         self._ids = np.fromiter(layout.positions, dtype=np.int64, count=len(layout.positions))
-        self._points = np.array(list(layout.positions.values()), dtype=float).reshape(-1, 2)
+        # Column by column in memory, which makes the sweeps at each step many times quicker.
+        self._points = np.array(list(layout.positions.values()), dtype=float, order="F").reshape(-1, 2)
 
     def __len__(self) -> int:
         return len(self._ids)
@@ -73,7 +74,7 @@ class Scene:
         """Up to `limit` nodes, and how far from the point they reach; None if they are all there are."""
         if len(self) <= limit:
             return self._ids.tolist(), None
-        distances = np.abs(self._points - point).max(axis=1)
+        distances = np.maximum(*np.abs(self._points - point).T)
         chosen = np.argpartition(distances, limit - 1)[:limit]
         return self._ids[chosen].tolist(), float(distances[chosen].max())
 

@@ -31,8 +31,7 @@ def into_unowned(view: View, graph: Graph) -> list[Children]:
     """A ``ge_onnx`` dump does not say which node calls a subgraph, so the root offers those."""
     if view.scope or len(graph.scopes) < 2:
         return []
-    owned = {"", *(scope for node in graph.nodes for scope in node.subgraphs)}
-    unowned = [scope for scope in graph.scopes if scope not in owned]
+    unowned = [scope for scope in graph.scopes if scope and not graph.callers(scope)]
     hint = "The file does not say which node calls this subgraph"
     doors = [
         button(f"Enter {shortened(scope, 34)} ▸", does("set", scope=scope, node=None), "tool", hint)

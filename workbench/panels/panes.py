@@ -47,10 +47,9 @@ def layout() -> html.Div:
 def _breadcrumb(view: View, graph: Graph) -> list[Children]:
     """The way from the root down to the subgraph on show."""
     trail, scope = [], view.scope
-    owners = {each: node for node in graph.nodes for each in node.subgraphs} if scope else {}
     while scope and scope not in trail:
         trail.append(scope)
-        scope = owners[scope].scope if scope in owners else ""
+        scope = callers[-1].scope if (callers := graph.callers(scope)) else ""
     links = [
         button(shortened(each or graph.name or "root", 28), does("set", scope=each, node=None), "link")
         for each in ("", *reversed(trail))
@@ -75,7 +74,7 @@ def legend(side: str, view: View) -> Children:
     graph = view.moment.before if side == "before" else view.moment.after
     amount = count(len(graph), "node")
     if len(graph.scopes) > 1:
-        amount = f"{len(graph.nodes_in(view.scope)):,} of {amount}"
+        amount = f"{graph.count_in(view.scope):,} of {amount}"
     axes = [
         html.Div(
             [
