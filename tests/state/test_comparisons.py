@@ -172,6 +172,11 @@ def test_a_bad_second_file_leaves_the_first_open(pair, tmp_path):
     assert "two graphs" in arrive(pair, "compare=open=old/model.json").error
 
 
+def test_graphs_of_two_levels_are_not_compared():
+    arrival = arrive(Bench(), "example=flatten", {"do": "compare", "example": "sum-of-squares"})
+    assert arrival.error == "Sum of squares is a kernel graph, and cannot be compared with an operator graph."
+
+
 def test_the_overview_ranks_conversions_and_charts_the_ops():
     view = Bench().view(Address({"example": "one-convolution", "at": "result"}))
     drawn = overview.render(view)

@@ -17,6 +17,7 @@ from workbench.state.view import View
 from workbench.wording import count, shortened
 
 _LISTED = 200
+_SHORT_STORY = 3
 _IDENTIFYING_KEYS = (*FILE_KEYS, "example", "story", "dump")
 
 
@@ -25,6 +26,8 @@ class Entry:
     title: str
     detail: str
     address: Address
+    is_stage: bool = False
+    """Of a long story. Those are listed last, where they bury nothing."""
 
 
 def layout() -> html.Div:
@@ -51,13 +54,14 @@ def _stories(shelf: Shelf) -> Iterator[Entry]:
 
 
 def _files(shelf: Shelf) -> Iterator[Entry]:
-    """Files that no story leads to come first."""
     if not shelf.stories:
         yield Entry(shelf.title, "", shelf.address)
-    for story in sorted(shelf.stories, key=lambda story: len(story.stages) > 1):
+    for story in shelf.stories:
         for dump in story.stages:
             detail = f"✕ {dump.problem}" if dump.problem else f"{story.role} · {story.title}"
-            yield Entry(dump.name, detail, shelf.address.changed(dump=dump.name))
+            yield Entry(
+                dump.name, detail, shelf.address.changed(dump=dump.name), len(story.stages) > _SHORT_STORY
+            )
 
 
 def entries(bench: Bench, view: View) -> tuple[list[Entry], list[Entry]]:
@@ -70,7 +74,7 @@ def entries(bench: Bench, view: View) -> tuple[list[Entry], list[Entry]]:
             files += _files(shelf)
         except passes.Error as error:
             files.append(Entry(shelf.title, f"✕ {error}", shelf.address))
-    return stories, files
+    return stories, sorted(files, key=lambda each: each.is_stage)
 
 
 def _current(bench: Bench, view: View) -> Address:
@@ -127,8 +131,9 @@ def render(bench: Bench, view: View) -> Children:
     current = _current(bench, view)
     items = [
         *_section("Stories", stories, "open", current),
-        *_section("Files", files, "open", current),
+        *_section("Files", [each for each in files if not each.is_stage], "open", current),
         *_section("Examples", shown, "open", current),
+        *_section("Stages by themselves", [each for each in files if each.is_stage], "open", current),
     ]
     title = view.timeline.source.title
     label = html.Span(f"{shortened(title, 44)} ▾", title=title)

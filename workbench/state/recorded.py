@@ -37,6 +37,15 @@ def counts_bookkeeping(address: Address) -> bool:
     return address.get("diff") == "all"
 
 
+def check_comparable(name: str, before: Graph, after: Graph) -> None:
+    """The panels and the pipeline take all the graphs of a timeline to be of one level."""
+    if before.level != after.level:
+        kinds = {"operator": "an operator graph", "kernel": "a kernel graph"}
+        raise passes.Error(
+            f"{name} is {kinds[after.level]}, and cannot be compared with {kinds[before.level]}."
+        )
+
+
 def compare(label: str, before: Graph, after: Graph, *, bookkeeping: bool) -> Recorded:
     """One step with a phase for each group of changes, or no step if the graphs are equal."""
     found = passes.diff(before, after, bookkeeping=bookkeeping)

@@ -83,7 +83,7 @@ def _port_side(view: View, change: NodeChange, port: _Port, side: Side, is_first
     output, other = (port.after, port.before) if is_after else (port.before, port.after)
     if node is None or output is None:
         return (
-            muted(f"{shortened(change.node.name, 40)} is {'removed' if is_after else 'new'}.")
+            muted(f"{shortened(change.node.name, 40)} is {'gone' if is_after else 'new'}.")
             if node is None and is_first
             else None
         )

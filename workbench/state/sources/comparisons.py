@@ -3,7 +3,7 @@
 from passes import Error, Graph, Stage
 from workbench.state.address import INPUT, RESULT, Address, Position
 from workbench.state.jobs import Job
-from workbench.state.recorded import compare, counts_bookkeeping
+from workbench.state.recorded import check_comparable, compare, counts_bookkeeping
 from workbench.state.sources.lookup import Lookup
 from workbench.state.sources.source import Slot, Source
 from workbench.state.view import View
@@ -27,6 +27,7 @@ def find(address: Address, lookup: Lookup) -> Source:
     sides = [Address.parse(address.get(key)) for key in ("compare", "with")]
     before, after = (_side(each, lookup) for each in sides)
     titles = [_title(before), _title(after)]
+    check_comparable(titles[1], before.moment.after, after.moment.after)
     bookkeeping = counts_bookkeeping(address)
 
     def compute(graph: Graph, job: Job) -> Stage:
