@@ -13,12 +13,13 @@ def updated(record: _Record, /, **fields: Any) -> _Record:
 
     So what a step leaves as it was stays shared with earlier graphs, and compares equal at once.
     """
-    positions, read_all = _layout(record.__class__)
+    kind: type = type(record)
+    positions, read_all = _layout(kind)
     old = read_all(record)
     new = list(old)
     for name, value in fields.items():
         if name not in positions:
-            raise TypeError(f"{type(record).__name__} has no field {name!r}")
+            raise TypeError(f"{kind.__name__} has no field {name!r}")
         new[positions[name]] = value
     return record if tuple(new) == old else type(record)(*new)
 
