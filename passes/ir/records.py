@@ -9,7 +9,7 @@ _Record = TypeVar("_Record")
 
 
 def updated(record: _Record, /, **fields: Any) -> _Record:
-    """Like `dataclasses.replace` and twice as fast, but the record itself if it has these values already.
+    """Like `dataclasses.replace`, but the record itself if it has these values already.
 
     So what a step leaves as it was stays shared with earlier graphs, and compares equal at once.
     """
