@@ -12,6 +12,8 @@ import passes
 class Job:
     doing: str = ""
     cancelled: bool = False
+    does_errands: bool = False
+    """Whether it does background work on the spot, because no page will ask again."""
 
     def report(self, doing: str) -> None:
         if self.cancelled:
