@@ -14,6 +14,8 @@ function sidesOf(maps) {
   return parsed.sides.filter(Boolean).map((side) => ({ ...side, box: maps.querySelector(`.side.${side.name}`) }));
 }
 
+const tag = (name, textContent) => Object.assign(document.createElement(name), { textContent });
+
 function moveTo(mark, cell) {
   mark.style.display = cell ? "block" : "none";
   if (cell) for (const [name, value] of [["--x", cell[0]], ["--y", cell[1]]]) mark.style.setProperty(name, value);
@@ -25,7 +27,7 @@ function light(side, element, words, cell = null) {
   const reading = side.readings[element];
   if (reading) {
     const [indices, working, address] = reading;
-    line.replaceChildren(`(${indices}) at ${working} = `, Object.assign(document.createElement("b"), { textContent: address }));
+    line.replaceChildren(tag("span", `(${indices}) at ${working}`), " = ", tag("b", address));
     cell = side.cells[address - side.start];
   } else {
     line.textContent = words;
@@ -104,7 +106,7 @@ function takeTurn(maps) {
     const [counters, element] = side.walk[walk.turn] ?? [[], null];
     side.box.querySelectorAll(".counter").forEach((counter, depth) => (counter.textContent = counters[depth] ?? ""));
     const cell = light(side, element, walk.turn < side.walk.length ? "skipped: past the end" : "done");
-    if (cell) moveTo(side.box.querySelector(".trail").appendChild(document.createElement("div")), cell);
+    if (cell) moveTo(side.box.querySelector(".trail").appendChild(tag("div", "")), cell);
   }
   if (++walk.turn >= turnsOf(maps)) pause(maps);
 }

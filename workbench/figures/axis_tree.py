@@ -81,7 +81,7 @@ def _box(axis: Axis, place: tuple[int, float], colour: str, is_looped: bool) -> 
         "hovertext": plain(f"{axis.name}: {axis.type}, of size {extent}"),
         "showarrow": False,
         "borderpad": 4,
-        "bordercolor": colour if is_looped else translucent(colour, 0.45),
+        "bordercolor": colour,
         "borderwidth": 2.5 if is_looped else 1,
         "bgcolor": NEUTRAL,
     }

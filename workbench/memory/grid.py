@@ -48,7 +48,7 @@ def grid_around(placement: Placement, slot: int, most: int) -> Grid:
     rows, columns = placement.tile or (0, 0)
     if is_tiled := 0 < rows * columns <= 2 * most and columns <= _WIDEST:
         blocks = max(shown // (rows * columns), 1)
-        across = min(blocks, 2 ** round(log(max(sqrt(blocks * _ASPECT * rows / columns), 1), 2)))
+        across = min(blocks, 2 ** int(log(max(sqrt(blocks * _ASPECT * rows / columns), 1), 2)))
         length = blocks * rows * columns
     else:
         strides = sorted({each for each in (*placement.row_lengths, placement.slots) if each >= 1})

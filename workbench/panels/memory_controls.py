@@ -111,14 +111,15 @@ def slider(comparison: Comparison, side: int) -> Children:
 
     thumb = {"--from": str(grid.start / slots), "--share": str((grid.stop - grid.start) / slots)}
     data: dict[str, Any] = {"data-slots": str(slots), "data-side": SIDES[side]}
-    where = f"Slots {grid.start:,} to {grid.stop - 1:,} of {slots:,}. Click or drag to move."
+    where = html.Small(f"{grid.start:,} to {grid.stop - 1:,} of {slots:,}")
     return html.Div(
         [
             move("‹", "The slice before", grid.start - 1),
-            html.Div(html.Div(style=thumb), className="slice-track", title=where, **data),
+            html.Div(html.Div(style=thumb), className="slice-track", title="Click or drag to move", **data),
             move("›", "The next slice", grid.stop),
             zoom("−", "More slots", None if is_whole else min((n for n in SPANS if n > span), default=None)),
             zoom("+", "Fewer slots", max((n for n in SPANS if n < span), default=None)),
+            where,
         ],
         className="slider",
     )

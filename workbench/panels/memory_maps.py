@@ -49,15 +49,17 @@ def memory_maps(comparison: Comparison, original: Graph, extras: Extras) -> html
         if end is None:
             sides.append([muted(extras.absent[side])])
             continue
-        aside = html.Div(extras.asides.get(side) or _table(comparison, side, original), className="map-aside")
+        aside = [extras.asides.get(side) or _table(comparison, side, original)]
         if (cut := comparison.slices.get(side)) is None:
             body, line = html.Div(comparison.problems[side], className="finding no-map"), None
         else:
             element = lit[side] if lit else None
             body = _map(cut, element, indices[side], ramp)
-            line = html.Div([_readout(cut, element), slider(comparison, side)], className="map-line")
+            line = _readout(cut, element)
+            aside.append(slider(comparison, side))
         heading = _heading(end, comparison.placements.get(side))
-        sides.append([heading, line, html.Div([aside, body], className="map-body")])
+        row = html.Div([html.Div(aside, className="map-aside"), body], className="map-body")
+        sides.append([heading, line, row])
     data: dict[str, Any] = {"data-maps": json.dumps(script_data(comparison, extras.walks))}
     return html.Div(
         [controls(comparison, colours, ramp, extras.lead), side_by_side(*sides)], className="maps", **data
@@ -107,7 +109,7 @@ def _readout(cut: Slice, element: Element | None) -> html.Div:
     text: Children = muted("no such element")
     if element is not None:
         indices, working, address = _readings(cut.placement, [element])[element]
-        text = [f"({indices}) at {working} = ", html.B(str(address))]
+        text = [html.Span(f"({indices}) at {working}", title=working), " = ", html.B(str(address))]
     return html.Div(
         [html.Code(text, className="chosen"), html.Code(className="hovered")], className="readout"
     )
