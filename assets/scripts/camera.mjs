@@ -1,5 +1,7 @@
 // Where the panes look. Boxes are [left, top, right, bottom] of node centres, in the layout's pixels.
 
+import { magnification } from "./presenting.mjs";
+
 const READABLE_ZOOM = 0.66;
 /** Seeing a small graph whole is worth slightly smaller type. */
 const WHOLE_GRAPH_ZOOM = 0.6;
@@ -17,7 +19,7 @@ function size(panes) {
 function zoomToFit(panes, box) {
   const [left, top, right, bottom] = padded(box);
   const [width, height] = size(panes);
-  return Math.min(width / (right - left), height / (bottom - top), LARGEST_ZOOM);
+  return Math.min(width / (right - left), height / (bottom - top), LARGEST_ZOOM * magnification());
 }
 
 function look(panes, box, zoom) {
@@ -53,11 +55,12 @@ function keptInside(panes, box, bounds, zoom) {
 export function aim(panes, { camera, bounds }, isNewScene) {
   if (size(panes).includes(0)) return;
   const { focus, anchor } = camera;
-  const target = zoomToFit(panes, focus) >= READABLE_ZOOM ? focus : [...anchor, ...anchor];
+  const [readable, whole, close] = [READABLE_ZOOM, WHOLE_GRAPH_ZOOM, CLOSE_ZOOM].map((each) => each * magnification());
+  const target = zoomToFit(panes, focus) >= readable ? focus : [...anchor, ...anchor];
   const current = panes.before.zoom();
-  if (!isNewScene && current >= WHOLE_GRAPH_ZOOM && inView(panes, target)) return;
-  if (zoomToFit(panes, bounds) >= WHOLE_GRAPH_ZOOM) return fit(panes, bounds);
-  const wished = isNewScene || current < READABLE_ZOOM ? CLOSE_ZOOM : current;
-  const zoom = Math.max(READABLE_ZOOM, Math.min(wished, zoomToFit(panes, target)));
+  if (!isNewScene && current >= whole && inView(panes, target)) return;
+  if (zoomToFit(panes, bounds) >= whole) return fit(panes, bounds);
+  const wished = isNewScene || current < readable ? close : current;
+  const zoom = Math.max(readable, Math.min(wished, zoomToFit(panes, target)));
   look(panes, keptInside(panes, target, bounds, zoom), zoom);
 }

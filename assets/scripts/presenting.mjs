@@ -4,7 +4,8 @@ import { delegate } from "./dom.mjs";
 
 const root = document.documentElement;
 
-export const isPresenting = () => root.classList.contains("presenting");
+/** How much larger than usual the graphs are drawn. The style sheet does the same for the text. */
+export const magnification = () => (root.classList.contains("presenting") ? 1.35 : 1);
 
 export function toggle() {
   root.classList.toggle("presenting");

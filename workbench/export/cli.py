@@ -27,6 +27,14 @@ _OF_ONE_MOMENT = ("svg", "json", "txt")
     "--select", metavar="NODE", help="The node to select. A picture of a large graph is cut around it."
 )
 @click.option("--theme", type=click.Choice(THEMES), default=THEMES[0], help="The colours of a picture.")
+@click.option(
+    "--plugin",
+    "plugins",
+    multiple=True,
+    metavar="FILE",
+    type=click.Path(path_type=Path),
+    help="A Python file with passes of your own. May be repeated.",
+)
 @click.option("--example", metavar="NAME", help="A built-in example, in place of PATHS.")
 @click.option("--lesson", metavar="NAME", help="A built-in lesson, in place of PATHS.")
 def export(
@@ -36,6 +44,7 @@ def export(
     at: str | None,
     select: str | None,
     theme: str,
+    plugins: tuple[Path, ...],
     example: str | None,
     lesson: str | None,
 ) -> None:
@@ -55,7 +64,9 @@ def export(
     if [bool(paths), bool(example), bool(lesson)].count(True) != 1:
         raise passes.Error("Name what to export: either PATHS, --example or --lesson.")
     _check_paths(paths, output)
-    bench = Bench(paths, pipeline)
+    bench = Bench(paths, pipeline, plugins=plugins)
+    if broken := bench.plugins.current().errors if plugins else ():
+        raise broken[-1]
     view = bench.view(Address().changed(example=example, lesson=lesson, p=pipeline))
     if len(paths) == 2 and "compare" not in view.address.query:
         raise passes.Error("Only two graph files can be compared. Export a folder or an archive by itself.")
@@ -65,10 +76,13 @@ def export(
     if select is not None:
         graph = view.moment.before if view.moment.before.named(select) else view.moment.after
         view = bench.view(view.address.changed(node=graph.node(select).id))
+    failure = next((each.failure for each in view.timeline.stages() if each.failure), None)
+    if failure and failure.bad_input:
+        raise passes.Error(str(failure))
     _save(output, kinds.export(output.name, kinds.Order(bench, view, theme)))
     click.echo(f"Wrote {output}")
-    if failed := next((each.failure for each in view.timeline.stages(compute=False) if each.failure), None):
-        click.echo(str(failed), err=True)
+    if failure:
+        click.echo(str(failure), err=True)
         raise SystemExit(1)
 
 

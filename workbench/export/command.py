@@ -21,7 +21,9 @@ def file_stem(view: View) -> str:
 
 def command_line(bench: Bench, view: View) -> str:
     """Quoted for a POSIX shell. What no file holds, such as a nested kernel, is opened from its workspace."""
-    return shlex.join(_words(bench, view) or ["pass-workbench", f"{file_stem(view)}.workspace"])
+    words = _words(bench, view) or ["pass-workbench", f"{file_stem(view)}.workspace"]
+    plugins = bench.plugins.paths if view.timeline.pipeline.groups else ()
+    return shlex.join([*words, *(word for each in plugins for word in ("--plugin", _near(each, each.name)))])
 
 
 def _words(bench: Bench, view: View) -> list[str] | None:
@@ -57,7 +59,11 @@ def _is_graph_file(shelf: Shelf) -> bool:
 
 
 def _path(shelf: Shelf) -> str:
-    """Never absolute, because that would give away the account's name."""
-    is_near = "open" in shelf.address.query and shelf.path.is_relative_to(Path.cwd())
-    path = shelf.path.relative_to(Path.cwd()).as_posix() if is_near else shelf.title
-    return f"./{path}" if path.startswith("-") else path
+    return _near(shelf.path if "open" in shelf.address.query else Path(shelf.title), shelf.title)
+
+
+def _near(path: Path, name: str) -> str:
+    """The way from the working folder, or else the name: a whole path would give away the account's."""
+    path, here = path.absolute(), Path.cwd()
+    text = path.relative_to(here).as_posix() if path.is_relative_to(here) else name
+    return f"./{text}" if text.startswith("-") else text

@@ -10,6 +10,7 @@ from workbench.export import offline_page, svg, workspace
 from workbench.export.command import command_line
 from workbench.export.privacy import shared_source, shared_workspace
 from workbench.state.bench import Bench
+from workbench.state.jobs import Job
 from workbench.state.view import View
 
 
@@ -22,7 +23,7 @@ class Order:
 
 def _page(order: Order) -> bytes:
     view = order.view
-    resolve = partial(order.bench.view_of, shared_source(view), job=view.timeline.job)
+    resolve = partial(order.bench.view_of, shared_source(view), job=Job(does_errands=True))
     return offline_page.write(resolve, resolve(view.address.changed(node=None))).encode()
 
 

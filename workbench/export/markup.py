@@ -2,10 +2,11 @@
 
 import json
 import re
-from collections.abc import Collection
+from functools import lru_cache
 from html import escape
 from typing import Any
 
+from dash import html
 from dash.development.base_component import Component
 
 from workbench.panels.parts import Children
@@ -15,7 +16,7 @@ _ATTRIBUTES = ("id", "title", "role", "aria-label", "colSpan", "rowSpan", "open"
 _NEED_A_SERVER = {"form", "input", "select", "textarea"}
 _LEFT_OUT = {"tools", "adder", "traceback"}
 """Classes. The first two edit the pipeline, and a traceback holds paths."""
-_TEXT_BUTTONS = {"link", "row"}
+_TEXT_BUTTONS = {"link", "row", "verdict"}
 
 
 def text(words: object) -> str:
@@ -23,7 +24,7 @@ def text(words: object) -> str:
     return escape(_UNWRITABLE.sub("\N{REPLACEMENT CHARACTER}", str(words)))
 
 
-def markup(children: Children, actions: Collection[str] = ()) -> str:
+def markup(children: Children, actions: tuple[str, ...] = ()) -> str:
     """Controls that ask for other `actions` become text if they read as text, and are otherwise left out."""
     if children is None:
         return ""
@@ -31,17 +32,25 @@ def markup(children: Children, actions: Collection[str] = ()) -> str:
         return "".join(markup(each, actions) for each in children)
     if not isinstance(children, Component):
         return text(children)
-    props: dict[str, Any] = vars(children)
-    tag, classes = type(children).__name__.lower(), (props.get("className") or "").split()
-    if not _is_html(children) or tag in _NEED_A_SERVER or _LEFT_OUT.intersection(classes):
+    return (_table if isinstance(children, html.Table) else _element)(children, actions)
+
+
+def _element(component: Component, actions: tuple[str, ...]) -> str:
+    props: dict[str, Any] = vars(component)
+    tag, classes = type(component).__name__.lower(), (props.get("className") or "").split()
+    if not _is_html(component) or tag in _NEED_A_SERVER or _LEFT_OUT.intersection(classes):
         return ""
     if tag == "button" and json.loads(props.get("data-action", "{}")).get("do") not in actions:
         if not _TEXT_BUTTONS.intersection(classes):
             return ""
         tag, classes, props = "span", [*classes, "inert"], {"children": props.get("children")}
-    attributes = {"class": " ".join(classes), **{name: props.get(name) for name in _ATTRIBUTES}}
+    attributes = {"class": " ".join(classes), **{name: props[name] for name in _ATTRIBUTES if name in props}}
     written = "".join(f' {name}="{text(value)}"' for name, value in attributes.items() if value)
     return f"<{tag}{written}>{markup(props.get('children'), actions)}</{tag}>"
+
+
+# The panels hand out the very same table for tensors that are described alike.
+_table = lru_cache(maxsize=2048)(_element)
 
 
 def _is_html(component: Component) -> bool:

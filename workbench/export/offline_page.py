@@ -23,7 +23,7 @@ def write(resolve: Resolve, view: View) -> str:
     return Template(_TEMPLATE.read_text(encoding="utf-8")).substitute(
         title=text(view.timeline.source.title),
         styles=static.page_styles(),
-        stepper=markup(stepper.layout(), [] if view.timeline.source.lesson else ["move"]),
+        stepper=markup(stepper.layout(), () if view.timeline.source.lesson else ("move",)),
         slides=base64.b64encode(slides).decode(),
         modules=json.dumps({"imports": static.modules(_VIEWER)}),
         viewer=_VIEWER,

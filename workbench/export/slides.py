@@ -23,8 +23,10 @@ MAX_NODES = 3_000
 MAX_SLIDES = 5_000
 MAX_CHARACTERS = 100_000_000
 """Of all markup before compression, which is what the reader's browser has to hold."""
+CHECKED_SLIDES = 200
+"""A longer run is exported without the checks, which would take longer than all the rest."""
 _INSTEAD = "Export a workspace instead, or a shorter run."
-_TEXT_TABS = ("symbols", "attributes", "checks")
+_TEXT_TABS = ("symbols", "why-not", "checks", "history", "attributes")
 """Besides Changes, the tabs that a lesson can show without a server."""
 _FOCUS_NODES = 200
 
@@ -36,16 +38,18 @@ def deck(resolve: Resolve, view: View) -> Json:
     _check(len(view.timeline.input.nodes_in(view.scope)), MAX_NODES, "nodes in one drawing")
     if view.timeline.source.lesson:
         views = list(lesson_views(resolve, view))
-        moves, start, actions = _turns(len(views)), 0, ["select", "turn"]
+        moves, start, actions = _turns(len(views)), 0, ("select", "turn")
     else:
-        address = Address().changed(diff=view.address.query.get("diff"))
         positions = list(_positions(view.timeline))
         _check(len(positions), MAX_SLIDES, "passes, steps and phases")
+        is_short = view.timeline.is_small and len(positions) <= CHECKED_SLIDES
+        checks = view.address.query.get("checks") if is_short else "off"
+        address = Address().changed(diff=view.address.query.get("diff"), checks=checks)
         views = [replace(view, address=address, position=each) for each in positions]
         moves, start, actions = (
             _moves(view.timeline, positions),
             positions.index(view.position),
-            ["select", "go"],
+            ("select", "go"),
         )
     recorder = _Recorder(resolve, actions)
     slides = [{**recorder.slide(each), "moves": ways} for each, ways in zip(views, moves, strict=True)]
@@ -89,7 +93,7 @@ def _turns(total: int) -> list[dict[str, int]]:
 
 
 class _Recorder:
-    def __init__(self, resolve: Resolve, actions: Sequence[str]) -> None:
+    def __init__(self, resolve: Resolve, actions: tuple[str, ...]) -> None:
         self._resolve = resolve
         self.pool = {"": 0}
         self._characters = 0

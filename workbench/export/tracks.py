@@ -75,5 +75,5 @@ class TableTrack:
             )
             if (before or after) and self._versions.get(node) != (before, after, how):
                 self._versions[node] = before, after, how
-                fresh[node] = markup(node_rows(view, NodeChange(before, after), in_full=True), ["select"])
+                fresh[node] = markup(node_rows(view, NodeChange(before, after), in_full=True), ("select",))
         return _update(self._shown, fresh)

@@ -70,7 +70,7 @@ def _one(item: Expr | str) -> Answer:
 
 
 def _names(names: Iterable[str]) -> Answer:
-    return Answer(tuple(dict.fromkeys(names)), is_ordered=False)
+    return Answer(tuple(sorted(set(names))), is_ordered=False)
 
 
 def _index(axis: str, names: list[str]) -> int:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from functools import partial
 
 import passes
@@ -52,8 +53,8 @@ class _Section:
 
     def _is_key(self, word: str) -> bool:
         """A misspelt key must not pass for prose, but prose may start with "Note:"."""
-        is_suspect = self.last != "text" and word.islower() and (self.last or did_you_mean(word, _KEYS))
-        return word.lower() in _KEYS or bool(is_suspect)
+        is_suspect = self.last in _KEYS or bool(get_close_matches(word, _KEYS, cutoff=0.8))
+        return word.lower() in _KEYS or (word.islower() and is_suspect)
 
     def _set(self, key: str, setting: Setting) -> None:
         with setting.blamed():

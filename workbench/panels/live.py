@@ -29,19 +29,20 @@ class Live:
     name: str
     draw: Draw
 
-    def __call__(self, view: View, which: object = "") -> html.Div:
+    def __call__(self, view: View, which: object = "") -> Children:
+        inquiry = Inquiry(view.timeline.cache)
+        drawn = self.draw(view, inquiry, str(which))
+        if not inquiry.unanswered:
+            return html.Div(drawn, className="live") if isinstance(drawn, list) else drawn
         asked = json.dumps({"name": self.name, "which": str(which), "address": str(view.address)})
         # The id follows the address, so a late answer cannot land in the next view.
         key = hashlib.sha256(asked.encode()).hexdigest()[:16]
         properties: dict[str, Any] = {"data-live": asked}
-        inquiry = Inquiry(view.timeline.cache, view.timeline.job.does_errands)
-        content = self.content(view, inquiry, str(which))
-        return html.Div(content, id=f"live-{key}", className="live", **properties)
+        return html.Div(_marked(drawn), id=f"live-{key}", className="live", **properties)
 
-    def content(self, view: View, inquiry: Inquiry, which: str) -> list[Children]:
-        drawn = self.draw(view, inquiry, which)
-        mark = [html.Span(className="unanswered", hidden=True)] if inquiry.unanswered else []
-        return [*(drawn if isinstance(drawn, list) else [drawn]), *mark]
+
+def _marked(drawn: Children) -> list[Children]:
+    return [*(drawn if isinstance(drawn, list) else [drawn]), html.Span(className="unanswered", hidden=True)]
 
 
 PARTS: dict[str, Live] = {}
@@ -55,14 +56,18 @@ def live(draw: Draw) -> Live:
 
 
 def refresh(bench: Bench, asked: list[dict[str, str]]) -> list[Children]:
-    """The present content of these parts. What they still lack is set going."""
+    """The content of each part, or None while it has nothing to show. What they lack is set going."""
     views = {text: bench.view(Address.parse(text)) for text in {each["address"] for each in asked}}
-    contents = []
+    contents: list[Children] = []
     for each in asked:
         inquiry = Inquiry(bench.cache)
-        contents.append(PARTS[each["name"]].content(views[each["address"]], inquiry, each["which"]))
+        drawn = PARTS[each["name"]].draw(views[each["address"]], inquiry, each["which"])
         for errand in inquiry.unanswered:
             bench.background.want(errand)
+        if inquiry.unanswered:
+            contents.append(None if drawn is None else _marked(drawn))
+        else:
+            contents.append([] if drawn is None else drawn)
     return contents
 
 

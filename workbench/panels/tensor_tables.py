@@ -3,8 +3,10 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import zip_longest
-from typing import Literal
+from operator import attrgetter
+from typing import Any, Literal
 
 from dash import html
 
@@ -14,6 +16,10 @@ from workbench.panels.parts import Children, muted
 from workbench.wording import shortened, size, sizes
 
 Side = Literal["before", "after"]
+_described = attrgetter(
+    "dtype", "shape", "format", "origin_shape", "origin_format", "groups", "c0", "reshape_type",
+    "symbolic_shape", "symbolic_value",
+)  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -119,6 +125,13 @@ def kernel_table(
 
 
 def operator_tables(tensor: Tensor, other: Tensor | None, side: Side) -> Children:
+    return _operator_tables(_described(tensor), other and _described(other), side)
+
+
+@lru_cache(maxsize=1024)
+def _operator_tables(fields: tuple[Any, ...], others: tuple[Any, ...] | None, side: Side) -> Children:
+    """A large graph has few distinct descriptions, and an export draws every one of its tensors."""
+    tensor, other = Tensor(*fields), Tensor(*others) if others else None
     if tensor.is_absent:
         return muted("An optional input that is not supplied.")
     merged = all(_is_plain(each) for each in (tensor, other) if each)

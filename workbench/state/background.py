@@ -124,7 +124,9 @@ class Inquiry:
     def ask(self, errand: Errand[_Value]) -> Answer[_Value]:
         key = ("errand", errand.key)
         if self._does_errands:
-            return self._cache.get(key, lambda: Answer(errand.work(lambda: None)), lambda _: errand.weight)
+            return self._cache.get(
+                key, lambda: _attempt(errand, lambda: None) or Answer(), lambda _: errand.weight
+            )
         if (answer := self._cache.peek(key)) is None:
             self.unanswered.append(errand)
             return Answer()

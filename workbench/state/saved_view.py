@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from passes import Graph, Node
 from workbench.state.address import SOURCE_KEYS, VEIL
 
-_OF_THE_SOURCE = {*SOURCE_KEYS, "with", "story", "dump", "until", "p", "node"}
+_OF_THE_SOURCE = {*SOURCE_KEYS, "with", "story", "dump", "until", "left", "right", "case", "p", "node"}
 _PASSING = {"edit", "add", "stop", "guess", VEIL, "token"}
 
 

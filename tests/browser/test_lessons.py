@@ -1,0 +1,32 @@
+import pytest
+
+from workbench.lessons import library
+from workbench.lessons.stops import answer_at
+from workbench.state.address import Address
+from workbench.state.bench import Bench
+
+
+@pytest.mark.parametrize("name", library.shipped())
+def test_a_lesson_plays_to_its_end(visit, name):
+    bench, lesson = Bench(), library.find(name)
+    workbench = visit(f"?lesson={name}", bench)
+    for number, stop in enumerate(lesson.stops, 1):
+        workbench.expect("#stop-title").to_have_text(stop.title)
+        assert workbench.query("stop") == str(number)
+        if stop.asks:
+            workbench.expect("#after-graph").to_be_hidden()
+            answer = answer_at(bench.view, lesson, Address({"lesson": name, "stop": str(number)}))
+            workbench.page.fill("#lesson input", str(answer))
+            workbench.press("Enter").expect("#verdict").to_contain_text("Right.")
+            workbench.expect("#after-graph").to_be_visible()
+        workbench.press("]")
+    workbench.expect("#next-stop").to_have_count(0)
+
+
+def test_a_lesson_opens_from_the_menu_and_can_be_presented(visit):
+    workbench = visit().click("#lessons-menu summary").click("#lessons-menu >> text=Find the fault")
+    workbench.press("PageDown").expect("#checks-tab").to_contain_text("1 bad")
+    height = workbench.page.locator("#stop-title").bounding_box()["height"]
+    workbench.press("Shift+P").expect(".toolbar").to_be_hidden()
+    assert workbench.page.locator("#stop-title").bounding_box()["height"] > 1.25 * height
+    workbench.click("#stop-presenting").expect(".toolbar").to_be_visible()
