@@ -13,7 +13,7 @@ from workbench.panels.tabs.tab import Tab
 from workbench.state.view import View
 from workbench.wording import byte_size, count, shortened
 
-_CHART_HEIGHT = 170
+_CHART_HEIGHT = 152
 
 
 def _ops(view: View) -> Children:
