@@ -21,8 +21,9 @@ async function refresh(parts) {
   shown = new Map();
   for (const [index, children] of (await response.json()).entries()) {
     const [id, text] = [ids[index], JSON.stringify(children)];
-    if (text.includes('"unanswered"')) shown.set(id, text);
-    if (earlier.get(id) !== text && document.getElementById(id)) window.dash_clientside.set_props(id, { children });
+    if (!children || text.includes('"unanswered"')) shown.set(id, text);
+    const isNews = children && earlier.get(id) !== text;
+    if (isNews && document.getElementById(id)) window.dash_clientside.set_props(id, { children });
   }
 }
 
@@ -43,6 +44,7 @@ async function poll() {
 }
 
 export function listen() {
-  new MutationObserver(poll).observe(document.querySelector(".page"), { childList: true, subtree: true, attributeFilter: ["data-live"] });
+  const changes = { childList: true, subtree: true, attributeFilter: ["data-live"] };
+  new MutationObserver(poll).observe(document.querySelector(".page"), changes);
   document.addEventListener("visibilitychange", poll);
 }

@@ -12,5 +12,6 @@ function reveal() {
 }
 
 export function listen() {
-  new MutationObserver(reveal).observe(byId("inspector"), { childList: true, subtree: true, attributeFilter: ["data-line"] });
+  const changes = { childList: true, subtree: true, attributeFilter: ["data-line"] };
+  new MutationObserver(reveal).observe(byId("inspector"), changes);
 }

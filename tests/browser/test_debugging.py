@@ -56,6 +56,6 @@ def test_a_slip_in_the_json_is_shown_in_place_and_the_text_stays(visit):
         assert box.input_value() == text.replace('"op": "Sum"', slip)
         assert '"name": "sum"' in selection()
 
-    box.fill(text.replace('"sum"', '"total"'))
+    box.fill(text.replace('"sum"', '"total"').replace('"sum:', '"total:'))
     box.press("Control+Enter")
     workbench.expect("#step-title").to_have_text("Add a leading axis for total")

@@ -95,7 +95,7 @@ def test_the_first_bad_step_shows_its_counterexample(tmp_path):
     assert (view.moment.title, view.address.get("tab")) == ("Turn less", "checks")
     shown = text(settled(bench, checks.render, view))
     assert "✕ Differs Output Index Before After less [0,0]" in shown
-    assert "3 steps: 1 bad, 2 with the same values" in shown
+    assert "3 steps: 1 bad, 2 the same" in shown
 
 
 def test_a_sound_run_has_no_bad_step_and_nothing_to_shrink(bench):

@@ -76,8 +76,8 @@ def _mark(checks: Sequence[StepCheck], hint: str) -> html.Span:
 
 
 def tally(checks: Sequence[StepCheck]) -> str:
-    """``5 steps: 1 bad, 4 with the same values``"""
+    """``5 steps: 1 bad, 4 the same``"""
     kinds = list(map(kind_of, checks))
-    words = {"bad": "bad", "same": "with the same values", "unchecked": "with values not checked"}
+    words = {"bad": "bad", "same": "the same", "unchecked": "not checked"}
     parts = (f"{kinds.count(kind):,} {word}" for kind, word in words.items() if kind in kinds)
     return f"{count(len(checks), 'step')}: {', '.join(parts)}"

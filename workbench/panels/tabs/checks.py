@@ -17,7 +17,7 @@ from workbench.state.address import Position
 from workbench.state.background import Inquiry
 from workbench.state.bench import Bench
 from workbench.state.view import View
-from workbench.wording import count
+from workbench.wording import count, shortened
 
 _LISTED = 20
 
@@ -73,7 +73,10 @@ def _input(view: View, inquiry: Inquiry, _: str) -> Children:
 
 
 def _stage_row(index: int, stage: Stage, said: Children, step: int | None = None) -> list[Children]:
-    return [button(stage.name, does("go", at=str(Position(index, step))), "link"), said]
+    return [
+        button(shortened(stage.name, 30), does("go", at=str(Position(index, step))), "link", stage.name),
+        said,
+    ]
 
 
 @live

@@ -114,9 +114,8 @@ def _verdict_row(verdict: Verdict, gap: Gap, firsts: Sequence[str]) -> list[Chil
         label = "Run on the whole graph" if verdict.whole_graph else "Apply here"
         said.append(button(label, applies, "tool on apply", f"Insert {verdict.pipeline}"))
     return [
-        verdict.pass_name,
         html.Span(verdict.outcome, className=f"outcome {verdict.outcome}"),
-        [*said, *_remedies(firsts, gap, verdict.pipeline)],
+        [html.B(verdict.pass_name), " ", *said, *_remedies(firsts, gap, verdict.pipeline)],
     ]
 
 
