@@ -99,6 +99,6 @@ def _listen(host: str, ports: Sequence[int]) -> socket.socket:
             return socket.create_server((host, port), family=family)
         except OSError as error:
             if error.errno != errno.EADDRINUSE:
-                cause = os.strerror(error.errno) if (error.errno or 0) > 0 else "Unknown host"
+                cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "Unknown host"
                 raise passes.Error(f"Cannot listen on {host}, port {port}: {cause}.") from None
     raise passes.Error(f"Port {ports[0]} is in use. Stop what runs there, or choose another with --port.")
