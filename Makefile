@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint bench browser
+.PHONY: run test lint docs bench browser
 
 run: .venv/run-installed
 	$(BIN)/python app.py $(ARGS)
@@ -14,6 +14,10 @@ lint: .venv/dev-installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: .venv/dev-installed browser
+	$(BIN)/python -m docs.scripts.write_passes_page
+	$(BIN)/python -m docs.scripts.make_images
 
 bench: .venv/bench-installed browser
 	$(BIN)/python -m benchmarks $(ARGS)
