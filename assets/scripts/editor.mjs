@@ -43,9 +43,11 @@ function pointAt(error) {
 
 function select(box, line, length) {
   const start = box.value.split("\n", line).reduce((sum, each) => sum + each.length + 1, 0);
+  // Only taking the focus scrolls the caret into view.
+  box.blur();
+  box.setSelectionRange(start, start);
   box.focus();
   box.setSelectionRange(start, start + length);
-  box.scrollTo(0, line * parseFloat(getComputedStyle(box).lineHeight) - box.clientHeight / 2);
 }
 
 export function listen() {

@@ -227,3 +227,9 @@ def test_any_typed_pipeline_can_be_compared(bench, right, said):
 def test_a_bad_pipeline_is_named_by_its_side(bench):
     arrival = ask(bench, at(bench, "example=flatten"), do="compare-pipelines", left="cse", right="cze")
     assert arrival.error.startswith("On the right: Pipeline, column 1: There is no pass 'cze'")
+
+
+def test_a_page_that_cannot_ask_again_gets_its_verdict_at_once(bench):
+    drawn = stepper.story(bench.view(Address.parse("example=transposed-load"), Job(does_errands=True)))
+    assert "✕ Differs" in text(drawn)
+    assert not is_waiting(drawn)

@@ -26,7 +26,7 @@ def layout() -> html.Dialog:
     return html.Dialog(
         [
             html.H2("The input graph as JSON"),
-            html.Textarea(id="graph-text", spellCheck="false", wrap="off", title="Graph JSON"),
+            html.Textarea(id="graph-text", spellCheck="false", title="Graph JSON"),
             html.Div(id="graph-error", className="form-error", role="alert"),
             html.Div(buttons, className="form-buttons"),
         ],

@@ -30,7 +30,7 @@ class Live:
     draw: Draw
 
     def __call__(self, view: View, which: object = "") -> Children:
-        inquiry = Inquiry(view.timeline.cache)
+        inquiry = Inquiry(view.timeline.cache, view.timeline.job.does_errands)
         drawn = self.draw(view, inquiry, str(which))
         if not inquiry.unanswered:
             return html.Div(drawn, className="live") if isinstance(drawn, list) else drawn

@@ -39,7 +39,7 @@ def line_of_interest(view: View) -> tuple[Pass, PassSource, str]:
             if lines
             else (each, source, "")
         )
-    for refusal in moment.stage.refusals if moment.stage and view.selected else ():
+    for refusal in moment.stage.refusals if moment.stage else ():
         if view.selected and refusal.node.id == view.selected.id and refusal.why.source:
             each = named(refusal.pass_name)
             return each, passes.source_of(type(each), refusal.why.source), f"declined {refusal.node.name}"
