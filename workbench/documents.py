@@ -14,7 +14,9 @@ import passes
 MAX_BYTES = 512 * 2**20
 _HEAD_BYTES = 16_384
 _GZIP_MAGIC = b"\x1f\x8b"
-_WORKSPACE = re.compile(r'\s*(```\w*\s*)?\{.*"(workspace|graphs)"\s*:\s*[\[\d"]', re.DOTALL)
+_BINARY = re.compile(r"[^\x00-\x08]{0,200}[\x00-\x08]")
+_JSON_START = re.compile(r"(\s|```\w*|//.*)*+\{")
+_JSON_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"(?:\s*:)?|[][{}]')
 _LESSON = re.compile(r"^[^\S\n]*(lesson\s*:|example\s*:.*^##\s)", re.MULTILINE | re.IGNORECASE | re.DOTALL)
 _FENCED = re.compile(r"(\s*)`{3,}(?:json|markdown|md|text)?[^\S\n]*(\n.*\n)`{3,}\s*", re.DOTALL)
 
@@ -26,7 +28,18 @@ def kind_of(path: Path) -> Literal["lesson", "workspace"] | None:
     except passes.Error:
         return None
     text = _tidy(head.decode(json.detect_encoding(head), "replace"))
-    return "workspace" if _WORKSPACE.match(text) else "lesson" if _LESSON.search(text) else None
+    if _JSON_START.match(text):
+        return "workspace" if {"workspace", "graphs"}.intersection(_top_keys(text)) else None
+    return "lesson" if _LESSON.search(text) and not _BINARY.match(text) else None
+
+
+def _top_keys(head: str) -> Iterator[str]:
+    """Of JSON that may be cut off. Deeper keys do not count: the compiler's ops have a "workspace" too."""
+    depth = 0
+    for token in _JSON_TOKEN.findall(head):
+        depth += (token in "[{") - (token in "]}")
+        if depth == 1 and token.endswith(":"):
+            yield token[1 : token.rindex('"')]
 
 
 def read_text(path: Path) -> str:

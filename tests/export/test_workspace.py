@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 import passes
+from tests.support.samples import sample
 from workbench.export.kinds import Order, export
 from workbench.state.address import Address
 from workbench.state.bench import Bench
@@ -77,3 +78,22 @@ def test_a_bad_workspace_is_refused_with_the_cause(changes, message):
 def test_a_workspace_that_is_cut_off_names_the_line():
     with pytest.raises(passes.Error, match=r"renamed\.txt: Line \d+"):
         uploaded(VERSION_1.read_bytes()[:400])
+
+
+def test_a_workspace_is_told_by_its_top_keys_in_any_order():
+    reordered = json.dumps(json.loads(VERSION_1.read_text()), sort_keys=True).encode("utf-16")
+    assert uploaded(reordered).selected.name == "shapes"
+
+
+def test_a_graph_whose_ops_have_a_workspace_is_still_a_graph():
+    graph = passes.OperatorBuilder("scratch")
+    graph = graph.outputs(graph.op("Relu", graph.data("x", [2]), shape=[2], workspace=64, graphs=[1]))
+    assert uploaded(passes.write(graph, "graph.json")).timeline.source.saved_view is None
+
+
+def test_two_real_dumps_reopen_to_the_same_differences():
+    bench = Bench([sample(f"ge/ge_proto_000{number}_afterUBMatch.txt.gz") for number in (26, 46)])
+    view = bench.view(Address())
+    again = uploaded(export("a.workspace", Order(bench, view)))
+    assert (again.position, again.moment.tally) == (view.position, view.moment.tally)
+    assert view.moment.changes

@@ -78,7 +78,7 @@ def read(text: str, name: str) -> Workspace:
         if not graphs or not all(isinstance(each, dict) for each in graphs):
             raise passes.Error('"graphs" must list one object or more.')
         return Workspace(
-            _field(document, "title", str, name),
+            _field(document, "title", str, "") or name,
             _field(document, "pipeline", str, ""),
             SavedView(keys, _selection(_field(document, "selection", dict, {}))),
             tuple(_entry(each, f"{name}, graph {number}") for number, each in enumerate(graphs, 1)),

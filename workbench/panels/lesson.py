@@ -88,7 +88,7 @@ def _verdict(answer: Answer, guess: str) -> html.Div:
         return html.Div(["Answer: ", shown], id="verdict", className="finding")
     if answer.accepts(guess):
         return html.Div([html.B("✓ Right."), shown], id="verdict", className="finding right")
-    told = [html.B("Not quite."), "You said ", html.Code(guess), "It is ", shown]
+    told: list[Children] = [html.B("Not quite."), "You said ", html.Code(guess), "It is ", shown]
     return html.Div(told, id="verdict", className="finding warning")
 
 

@@ -200,7 +200,8 @@ def render(view: View) -> Children:
             axis_table(moment.after, moment.before, original, "after"),
         )
         rows.insert(len(rows) if changes else 0, axes)
-    return rows or empty("Nothing changes here. Click a node to see its axes, strides and formats.")
+    outcome = "" if view.is_veiled else "Nothing changes here. "
+    return rows or empty(f"{outcome}Click a node to see its axes, strides and formats.")
 
 
 TAB = Tab("changes", "Changes", render)
