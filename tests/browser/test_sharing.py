@@ -52,6 +52,8 @@ def test_an_exported_run_steps_pans_and_changes_theme(offline):
         page.keyboard.press(key)
         expect(page.locator("#step-title")).to_have_text(title)
     expect(page.locator("#after-graph .box")).to_have_count(6)
+    page.keyboard.press("p")
+    expect(page.locator("#after-graph .chosen .name")).to_have_text("store")
     page.locator("#after-graph .box", has_text="load").click()
     expect(page.locator("#tab-body .after td.added").last).to_have_text("s0*s1")
     before, after = (page.locator(f"#{side}-graph > g") for side in ("before", "after"))

@@ -73,6 +73,15 @@ function visit(node) {
   aim(panes, { ...slide, camera: { anchor, focus: [...anchor, ...anchor] } }, false);
 }
 
+/** To the next or the previous marked node, from the top down. */
+function walk(by) {
+  const marked = [...document.querySelectorAll(".box:is(.added, .removed, .changed, .rewired) > rect")];
+  marked.sort((one, other) => one.y.baseVal.value - other.y.baseVal.value || one.x.baseVal.value - other.x.baseVal.value);
+  const nodes = [...new Set(marked.map((each) => each.parentNode.dataset.node))];
+  const index = nodes.indexOf(document.querySelector(".chosen")?.dataset.node);
+  if (nodes.length) visit(nodes.at(index < 0 && by < 0 ? -1 : (index + by) % nodes.length));
+}
+
 function tap(target) {
   const stub = target.closest(".stub");
   if (stub) visit(stub.dataset.other);
@@ -85,7 +94,13 @@ const ACTIONS = {
   go: ({ at }) => show(slides.findIndex((each) => each.at === at)),
   select: ({ node }) => visit(node),
 };
-const KEYS = { f: () => fit(panes, slide.bounds), P: presenting.toggle, Escape: () => select(null) };
+const KEYS = {
+  f: () => fit(panes, slide.bounds),
+  n: () => walk(1),
+  p: () => walk(-1),
+  P: presenting.toggle,
+  Escape: () => select(null),
+};
 
 function press(event) {
   if (event.ctrlKey || event.metaKey || event.altKey) return;
