@@ -18,6 +18,7 @@ _PROBES = Path(__file__).parent / "probes"
 _BROWSERS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
 _OTHER_HOSTS = re.compile(rf"^(?!(blob:)?http://{re.escape(LOOPBACK)}:)")
 _DRAWN = "drawn after "
+_NEW_WINDOW_MILLISECONDS = 500
 _PATIENCE_MILLISECONDS = 600_000
 
 
@@ -40,7 +41,10 @@ def fresh_page(browser: Browser, viewer: Viewer) -> Iterator[Page]:
         context.set_default_timeout(_PATIENCE_MILLISECONDS)
         context.route(_OTHER_HOSTS, lambda route: route.abort())
         context.add_init_script("\n".join((_PROBES / f"{each}.js").read_text() for each in ("drawn", viewer)))
-        yield context.new_page()
+        page = context.new_page()
+        # A new window keeps Chromium busy for a moment, which is no part of either viewer's time.
+        page.wait_for_timeout(_NEW_WINDOW_MILLISECONDS)
+        yield page
 
 
 def seconds_until_drawn(page: Page, url: str) -> float:

@@ -93,8 +93,16 @@ export function arrive({ job, frame, title, error }) {
   document.title = `${title} · Pass Workbench`;
   flush();
   // While keys are held down, only the panes keep up; the panels follow at the end.
-  if (!pending && (moved || !inForm)) send("address", address);
+  if (!pending && (moved || !inForm)) drawPanels();
   return true;
+}
+
+/** Dash takes longer over the panels than the panes take to paint, so the panes go first. */
+async function drawPanels() {
+  document.body.dataset.panelsDue = "true";
+  for (const wait of [requestAnimationFrame, requestAnimationFrame, setTimeout]) await new Promise((done) => wait(done));
+  if (!pending) send("address", address);
+  delete document.body.dataset.panelsDue;
 }
 
 export function listen() {

@@ -28,7 +28,10 @@ def _best_seconds(path: Path) -> tuple[float, float]:
     data = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
     text, model = data.decode(), model_class()
     runs = [
-        (_seconds(lambda: text_format.Parse(text, model())), _seconds(lambda: passes.read(data, path.name)))
+        (
+            _seconds(lambda: text_format.Parse(text, model())),
+            _seconds(lambda: passes.from_bytes(data, path.name)),
+        )
         for _ in range(_RUNS)
     ]
     theirs, ours = map(min, zip(*runs, strict=True))

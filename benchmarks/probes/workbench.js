@@ -1,11 +1,12 @@
 const pane = (side) => document.getElementById(`${side}-graph`)?._cyreg?.cy;
+const UNFINISHED = '[data-dash-is-loading="true"], [data-filling], [data-panels-due]';
 const isIdle = () => !document.body?.dataset.busy;
 
 reportWhenDrawn(() => isIdle() && ["before", "after"].every((side) => pane(side)?.nodes().nonempty()));
 
 window.probe = {
   /** Resolves once the window is full and the panels have caught up with the panes. */
-  settled: () => painted(() => isIdle() && !document.querySelector('[data-dash-is-loading="true"], [data-filling]')),
+  settled: () => painted(() => isIdle() && !document.querySelector(UNFINISHED)),
 
   /** Milliseconds from the next key press until the step that it asks for is painted. */
   awaitKey() {

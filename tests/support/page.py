@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 
 _CYTOSCAPE = "document.getElementById(`${side}-graph`)._cyreg.cy"
 _SETTLED = """() => !document.body.dataset.busy && document.querySelector('#step-title')
-    && !document.querySelector('[data-dash-is-loading="true"], [data-filling]')"""
+    && !document.querySelector('[data-dash-is-loading="true"], [data-filling], [data-panels-due]')"""
 
 
 class Workbench:
