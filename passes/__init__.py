@@ -3,7 +3,7 @@
 The public names are those listed here and in `passes.analysis`, `passes.examples` and `passes.formats`.
 """
 
-from passes.analysis import diff
+from passes.analysis.graph_diff import diff
 from passes.api import parse_pipeline, run
 from passes.engine import (
     Applied,
@@ -32,15 +32,15 @@ from passes.engine import (
     source_of,
 )
 from passes.errors import Error, did_you_mean
-from passes.files import Dump, Story, for_sharing, load, read, save, stories, write
-from passes.formats import storage_shape
+from passes.files import Dump, Story, for_sharing, from_bytes, load, save, stories, to_bytes
+from passes.formats.storage import storage_shape
 from passes.ir import Axis, Constant, Expr, Graph, Node, NodeChange, Port, Tensor, View
 from passes.ir.builders import KernelBuilder, OperatorBuilder
 from passes.ir.expressions import parse as parse_expression
 from passes.ir.expressions import provably_equal
-from passes.ir.expressions import substitute as expression_at
+from passes.ir.expressions import substitute as substitute_symbols
 from passes.ir.expressions import to_text as expression_text
-from passes.plugins import PluginError, Plugins, PluginState, load_plugins, registry
+from passes.plugins import PluginError, Plugins, load_plugins, registry
 
 __version__ = "0.1.0"
 
@@ -69,7 +69,6 @@ __all__ = [
     "Phase",
     "Pipeline",
     "PluginError",
-    "PluginState",
     "Plugins",
     "Port",
     "Preset",
@@ -84,9 +83,9 @@ __all__ = [
     "View",
     "did_you_mean",
     "diff",
-    "expression_at",
     "expression_text",
     "for_sharing",
+    "from_bytes",
     "load",
     "load_plugins",
     "option",
@@ -94,7 +93,6 @@ __all__ = [
     "parse_expression",
     "parse_pipeline",
     "provably_equal",
-    "read",
     "registry",
     "run",
     "run_stage",
@@ -102,5 +100,6 @@ __all__ = [
     "source_of",
     "storage_shape",
     "stories",
-    "write",
+    "substitute_symbols",
+    "to_bytes",
 ]

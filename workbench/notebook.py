@@ -48,7 +48,7 @@ def inline(graph: Graph | str | os.PathLike[str], pipeline: str | None, height: 
 def _store(bench: Bench, graph: Graph | str | os.PathLike[str]) -> str:
     """As an upload, so that the address names it by its content."""
     if isinstance(graph, Graph):
-        return bench.uploads.store(passes.write(graph, "graph.json"), graph.name or "graph")
+        return bench.uploads.store(passes.to_bytes(graph, "graph.json"), graph.name or "graph")
     path = Path(graph).expanduser()
     try:
         return bench.uploads.store(path.read_bytes(), path.name)

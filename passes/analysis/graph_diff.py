@@ -22,7 +22,7 @@ def diff(before: Graph, after: Graph, *, bookkeeping: bool = False) -> "Diff":
     return Diff(before, after, bookkeeping=bookkeeping)
 
 
-def differences(
+def node_differences(
     before: Node, after: Node, before_graph: Graph | None = None, after_graph: Graph | None = None
 ) -> list[Difference]:
     """Every field in which two versions of a node differ, bookkeeping included and flagged.

@@ -7,7 +7,7 @@ from typing import Literal
 from passes.analysis.bookkeeping import original_names
 from passes.analysis.changes import Change, listed
 from passes.analysis.fields import Difference
-from passes.analysis.graph_diff import differences
+from passes.analysis.graph_diff import node_differences
 from passes.engine import Stage, Step
 from passes.ir import Node, NodeChange, NodeId
 
@@ -69,7 +69,9 @@ def _events(stage: int, number: int, step: Step, change: NodeChange) -> Iterator
             "appeared", stage, number, new, _told("appeared", "made from", sources), (), sources, news
         )
         return
-    found = tuple(each for each in differences(old, new, step.before, step.after) if not each.bookkeeping)
+    found = tuple(
+        each for each in node_differences(old, new, step.before, step.after) if not each.bookkeeping
+    )
     if isinstance(change, Change) and change.members:
         text = f"fused from {listed([each.name for each in change.members])}"
         yield Event("fused", stage, number, new, text, found, change.members, news)

@@ -31,7 +31,7 @@ class Parting:
     """From the first run's result to the second's. Runs that part may still end alike."""
 
 
-def first_difference(first: Run, second: Run) -> Parting | None:
+def where_runs_part(first: Run, second: Run) -> Parting | None:
     """None if both runs take the same steps. A step goes by its effect, whichever pass took it."""
     for shared, (left, right) in enumerate(zip_longest(_positions(first), _positions(second))):
         if not (left and right and _same_effect(left.step, right.step)):

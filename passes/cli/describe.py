@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from passes.analysis import differences
+from passes.analysis import node_differences
 from passes.analysis.fields import axis_labels
 from passes.ir import Expr, Graph, Node, NodeChange, Tensor, View
 from passes.ir.expressions import to_text
@@ -44,7 +44,7 @@ def change_text(change: NodeChange, before: Graph, after: Graph) -> str:
     sign = SIGNS[change.mark]
     if change.before is None or change.after is None:
         return f"{sign} {node_text(change.node, after if change.after else before)}"
-    found = differences(change.before, change.after, before, after)
+    found = node_differences(change.before, change.after, before, after)
     telling = [each for each in found if not each.bookkeeping] or found
     return f"{sign} {change.node.name}: {'; '.join(map(str, telling))}".removesuffix(": ")
 

@@ -5,9 +5,7 @@ from typing import Any
 
 import click
 
-from passes import analysis
-from passes.analysis import Diff, Difference
-from passes.analysis.changes import Change
+from passes.analysis import Change, Diff, Difference
 from passes.cli.console import FAILED, all_option, json_option, left_out, say, say_json, table
 from passes.cli.describe import SIGNS
 from passes.errors import count
@@ -28,7 +26,7 @@ def diff(before: str, after: str, bookkeeping: bool, everything: bool, as_json: 
 
     Renaming and list order alone are no difference. The exit status is 1 if there is one.
     """
-    found = analysis.diff(load(before), load(after), bookkeeping=bookkeeping)
+    found = Diff(load(before), load(after), bookkeeping=bookkeeping)
     if as_json:
         say_json(_document(found))
     else:

@@ -11,7 +11,8 @@ import click
 from passes.cli.console import json_option, say, say_json, table
 from passes.cli.describe import sizes_text
 from passes.errors import Error
-from passes.formats import explain_storage, parse_name, stored_axes
+from passes.formats import explain_storage, stored_axes
+from passes.formats.names import parse_name
 from passes.ir import Shape, Tensor, dtypes, is_known
 
 

@@ -7,7 +7,7 @@ from functools import cache
 from passes.errors import Error, did_you_mean
 from passes.examples._example import Example
 
-__all__ = ["Example", "catalogue", "find"]
+__all__ = ["catalogue", "find"]
 
 
 @cache

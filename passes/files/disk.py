@@ -33,7 +33,7 @@ def load(path: str | os.PathLike[str]) -> Graph:
         limits.check(path.stat().st_size, limits.MAX_BYTES, "bytes")
         with path.open("rb") as stream:
             data = unpack.read_all(stream)
-    return kinds.read(data, path.name, path.parent)
+    return kinds.from_bytes(data, path.name, path.parent)
 
 
 def _protobuf_text(graph: Graph) -> str:
@@ -43,7 +43,7 @@ def _protobuf_text(graph: Graph) -> str:
 _WRITERS: dict[str, Callable[[Graph], str]] = {".json": graph_json.write, ".txt": _protobuf_text}
 
 
-def write(graph: Graph, name: str) -> bytes:
+def to_bytes(graph: Graph, name: str) -> bytes:
     """The content of a file of this name: Graph JSON for ``.json``, the compiler's text for ``.txt``.
 
     A further ``.gz`` compresses it.
@@ -61,12 +61,12 @@ def write(graph: Graph, name: str) -> bytes:
 
 
 def save(graph: Graph, path: str | os.PathLike[str]) -> None:
-    """Write a graph as `write` does. The file appears whole or not at all."""
+    """Write a graph as `to_bytes` gives it. The file appears whole or not at all."""
     path = user_path(path)
     with within(str(path)), system_errors(path):
         if path.is_dir():
             raise FileError("This is a folder. Name a file in it.")
-        _replace(Path(os.path.realpath(path)), write(graph, path.name))
+        _replace(Path(os.path.realpath(path)), to_bytes(graph, path.name))
 
 
 def _replace(path: Path, data: bytes) -> None:

@@ -93,7 +93,7 @@ KINDS = (
 
 
 @bulk_work
-def read(data: bytes, name: str, folder: Path | None = None) -> Graph:
+def from_bytes(data: bytes, name: str, folder: Path | None = None) -> Graph:
     """The graph in a file's bytes, gzipped or not.
 
     ``name`` is for messages. ``folder`` is where weights kept in side files are looked for.

@@ -65,6 +65,7 @@ def symbols_in(expr: Expr) -> set[str]:
 
 
 def substitute(expr: Expr, values: Mapping[str, Expr]) -> Expr:
+    """The expression with these values for its symbols. Those that have none stay."""
     if isinstance(expr, int):
         return expr
     known = {each: sympy.S.One * values[each.name] for each in expr.free_symbols if each.name in values}

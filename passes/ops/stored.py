@@ -3,8 +3,9 @@
 from dataclasses import replace
 from math import prod
 
-from passes.formats import pack, storage_shape, unpack
+from passes.formats import pack, unpack
 from passes.formats.names import ND, is_plain
+from passes.formats.storage import storage_shape
 from passes.ir import UNKNOWN_RANK, Array, Input, Node, Shape, Tensor, dtypes, is_known
 from passes.ops.numerics import numpy_type
 from passes.ops.registry import Unsupported

@@ -7,7 +7,7 @@ import pytest
 
 import passes
 from passes import Constant, Graph, KernelBuilder, OperatorBuilder, Tensor
-from passes.analysis import differences, is_bookkeeping
+from passes.analysis import is_bookkeeping, node_differences
 from passes.ir import DTypeCode, Editor
 from tests.analysis.random_edits import disguised, edited, random_graph
 
@@ -43,7 +43,7 @@ def branching(then_op="Exp"):
 
 
 def told(before, after, name="node"):
-    found = differences(before.node(name), after.node(name), before, after)
+    found = node_differences(before.node(name), after.node(name), before, after)
     return [str(each) for each in found if not each.bookkeeping]
 
 

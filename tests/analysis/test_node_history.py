@@ -4,7 +4,7 @@ from random import Random
 
 import passes
 from passes import Applied, NodePass, OperatorBuilder, Pass, PassFailed, Pipeline, Tensor
-from passes.analysis import first_difference, history
+from passes.analysis import history, where_runs_part
 from tests.analysis.random_edits import disguised
 
 
@@ -103,11 +103,11 @@ def test_both_ends_of_a_fusion():
 
 
 def test_runs_that_differ_only_in_names_never_part():
-    assert first_difference(run(SquareToProduct()), run(SquareToProduct(suffix="_other"))) is None
+    assert where_runs_part(run(SquareToProduct()), run(SquareToProduct(suffix="_other"))) is None
 
 
 def test_runs_part_at_the_first_step_with_another_effect():
-    parting = first_difference(
+    parting = where_runs_part(
         run(SquareToProduct(), Halve()), run(SquareToProduct(), Halve(at="second_product"))
     )
     assert parting.shared_steps == 2
@@ -116,5 +116,5 @@ def test_runs_part_at_the_first_step_with_another_effect():
 
 
 def test_a_run_parts_from_one_that_ends_sooner():
-    parting = first_difference(run(Halve(), SquareToProduct()), run(SquareToProduct(), Halve()))
+    parting = where_runs_part(run(Halve(), SquareToProduct()), run(SquareToProduct(), Halve()))
     assert (parting.shared_steps, parting.first, parting.second.step.title) == (2, None, "Half precision")

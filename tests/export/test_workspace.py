@@ -14,7 +14,7 @@ VERSION_1 = Path(__file__).parent / "fixtures" / "version-1.workspace"
 
 def seen(view):
     moment = view.moment
-    graphs = [passes.write(each, "graph.json") for each in (moment.before, moment.after)]
+    graphs = [passes.to_bytes(each, "graph.json") for each in (moment.before, moment.after)]
     selected = view.selected and view.selected.name
     return view.position, str(view.timeline.pipeline), moment.title, selected, view.address.get("tab"), graphs
 
@@ -88,7 +88,7 @@ def test_a_workspace_is_told_by_its_top_keys_in_any_order():
 def test_a_graph_whose_ops_have_a_workspace_is_still_a_graph():
     graph = passes.OperatorBuilder("scratch")
     graph = graph.outputs(graph.op("Relu", graph.data("x", [2]), shape=[2], workspace=64, graphs=[1]))
-    assert uploaded(passes.write(graph, "graph.json")).timeline.source.saved_view is None
+    assert uploaded(passes.to_bytes(graph, "graph.json")).timeline.source.saved_view is None
 
 
 def test_two_real_dumps_reopen_to_the_same_differences():

@@ -19,7 +19,7 @@ def fixture(name):
 
 
 def read(content, name="file"):
-    return passes.read(content.encode() if isinstance(content, str) else content, name)
+    return passes.from_bytes(content.encode() if isinstance(content, str) else content, name)
 
 
 def refusal(content, name="file"):
@@ -29,7 +29,7 @@ def refusal(content, name="file"):
 
 
 def through(graph, ending):
-    return read(files.write(graph, f"copy{ending}"))
+    return read(files.to_bytes(graph, f"copy{ending}"))
 
 
 def contents(graph):

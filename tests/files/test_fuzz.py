@@ -35,7 +35,7 @@ net (float[batch, 2, 4, 4] x, bool go) => (float[batch, 8] y) <float[2, 2, 1, 1]
 def seeds():
     model = onnx.parser.parse_model(_ONNX)
     air = as_air(fixture("ge_proto.txt"))
-    kernel = files.write(read(fixture("ascgraph.txt")), "a.txt")
+    kernel = files.to_bytes(read(fixture("ascgraph.txt")), "a.txt")
     output = {"dtype": "DT_FLOAT", "shape": {"dim": [2]}, "attr": [{"key": "k", "value": {"f": "0.5"}}]}
     return {
         **{path.name: path.read_bytes() for path in FIXTURES.iterdir()},
@@ -79,7 +79,7 @@ def test_a_damaged_file(name, data):
             continue
         assert len(through(graph, ".json")) == len(graph)
         with suppress(passes.Error):
-            files.write(passes.for_sharing(graph), "a.txt")
+            files.to_bytes(passes.for_sharing(graph), "a.txt")
     assert refused
 
 

@@ -105,7 +105,7 @@ def test_round_trip(graph, ending):
 
 
 def test_protobuf_accepts_what_is_written_and_empty_lists_keep_their_type(graph):
-    text = files.write(graph, "out.txt").decode()
+    text = files.to_bytes(graph, "out.txt").decode()
     conv = text_format.Parse(text, model_class()()).graph[0].op[0]
     attributes = {entry.key: entry.value for entry in conv.attr}
     assert "VT_LIST_STRING" in str(attributes[b"_datadump_original_op_names"])

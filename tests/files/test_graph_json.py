@@ -19,7 +19,7 @@ def with_node(**node):
 
 @pytest.mark.parametrize("name", ["operator_v1.json", "kernel_v1.json"])
 def test_version_1_is_written_back_as_it_was(name):
-    assert files.write(read(fixture(name)), name).decode() == fixture(name).decode()
+    assert files.to_bytes(read(fixture(name)), name).decode() == fixture(name).decode()
 
 
 def test_version_1_operator_graph():

@@ -120,7 +120,7 @@ def test_a_kernel_is_written_as_proto_text():
 
 def test_proto_text_cannot_hold_control_edges():
     with pytest.raises(passes.Error, match=r"Node 'load': .* control edges"):
-        files.write(read(fixture("kernel_v1.json")), "out.txt")
+        files.to_bytes(read(fixture("kernel_v1.json")), "out.txt")
 
 
 def test_a_nested_kernel_in_a_graph_and_in_the_envelope():

@@ -43,7 +43,7 @@ def test_each_opens_and_survives_a_round_trip(name, ending):
 
 @pytest.mark.parametrize("name", [name for name, count in NODE_COUNTS.items() if 1 < count < 100])
 def test_protobuf_accepts_what_is_written(name):
-    model = text_format.Parse(files.write(load(name), "out.txt").decode(), model_class()())
+    model = text_format.Parse(files.to_bytes(load(name), "out.txt").decode(), model_class()())
     assert sum(len(graph.op) for graph in model.graph) == NODE_COUNTS[name]
 
 
@@ -66,5 +66,5 @@ def test_a_nested_kernel():
 
 @pytest.mark.parametrize("name", ["ge/ge_proto_00000001_Build.txt", "ge/ge_proto_00000062_Build.txt.gz"])
 def test_for_sharing_removes_the_masked_account_name(name):
-    assert b"xxxx" in files.write(load(name), "out.txt")
-    assert b"xxxx" not in files.write(passes.for_sharing(load(name)), "out.txt")
+    assert b"xxxx" in files.to_bytes(load(name), "out.txt")
+    assert b"xxxx" not in files.to_bytes(passes.for_sharing(load(name)), "out.txt")

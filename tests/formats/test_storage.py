@@ -3,8 +3,9 @@ from pathlib import Path
 
 import pytest
 
+from passes import storage_shape
 from passes.errors import Error
-from passes.formats import explain_storage, storage_shape
+from passes.formats import explain_storage
 
 ROWS = [
     json.loads(line) for line in (Path(__file__).parents[1] / "cases/formats.jsonl").read_text().splitlines()

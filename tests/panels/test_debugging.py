@@ -113,7 +113,7 @@ def test_shrinking_opens_a_smaller_graph_at_its_bad_step_with_both_downloads(tmp
     client = create_app(bench).server.test_client()
     links = [each.href for each in parts(checks.render(small)) if hasattr(each, "href")]
     graph, case = (client.get(f"/{link}", buffered=True) for link in links)
-    assert not passes.diff(passes.read(graph.data, "small.json"), small.timeline.input)
+    assert not passes.diff(passes.from_bytes(graph.data, "small.json"), small.timeline.input)
     assert "def test_" in case.text
     assert case.headers["Content-Disposition"] == "attachment; filename=test_shrunk.py"
     assert client.get("/stored?key=../sums.json").status_code == 400

@@ -28,7 +28,7 @@ def _page(order: Order) -> bytes:
 
 
 def _graph(name: str, order: Order) -> bytes:
-    return passes.write(passes.for_sharing(order.view.moment.after), name)
+    return passes.to_bytes(passes.for_sharing(order.view.moment.after), name)
 
 
 WRITERS: dict[str, Callable[[Order], bytes]] = {

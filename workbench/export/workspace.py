@@ -57,7 +57,7 @@ def write(workspace: Workspace) -> bytes:
 def _entry_json(entry: Entry) -> bytes:
     """The graph is set in as its writer laid it out, with a node to a line."""
     try:
-        content = f'"graph": {passes.write(entry.load(), "graph.json").decode().rstrip()}'
+        content = f'"graph": {passes.to_bytes(entry.load(), "graph.json").decode().rstrip()}'
     except passes.Error as error:
         content = f'"problem": {json.dumps(str(error))}'
     return textwrap.indent(f'{{"label": {json.dumps(entry.label)}, {content}}}', "  ").encode()
@@ -121,7 +121,9 @@ def _entry(fields: Mapping[str, Any], place: str) -> Entry:
     if problem := _field(fields, "problem", str, ""):
         return Entry(_field(fields, "label", str, ""), partial(refuse, problem))
     graph = _field(fields, "graph", dict, {})
-    return Entry(_field(fields, "label", str, ""), lambda: passes.read(json.dumps(graph).encode(), place))
+    return Entry(
+        _field(fields, "label", str, ""), lambda: passes.from_bytes(json.dumps(graph).encode(), place)
+    )
 
 
 def refuse(problem: str) -> Graph:

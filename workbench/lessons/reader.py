@@ -131,7 +131,7 @@ def _graph(top: _Section, name: str) -> tuple[Callable[[], Graph], str]:
     """How to get the graph, and the pipeline that goes with it unless the lesson has its own."""
     named = top.settings.get("example")
     if top.graph is not None and named is None:
-        return partial(passes.read, top.graph.encode(), name), ""
+        return partial(passes.from_bytes, top.graph.encode(), name), ""
     if top.graph is not None or named is None:
         raise passes.Error(
             f"{(named or top).place}: A lesson has either 'example: NAME' or a graph in a fenced block."

@@ -60,7 +60,7 @@ def _names_in(dim: passes.Expr | str) -> list[str]:
 
 
 def _value_of(dim: passes.Expr | str, values: Mapping[str, int]) -> int:
-    value = values[dim] if isinstance(dim, str) else passes.expression_at(dim, values)
+    value = values[dim] if isinstance(dim, str) else passes.substitute_symbols(dim, values)
     if not isinstance(value, int) or value < 0:
         raise passes.Error(f"The dim {size(dim)} is {size(value)} at these sizes. Choose others.")
     return value
@@ -90,7 +90,7 @@ class ViewEnd:
 
     def at(self, values: Mapping[str, int]) -> passes.View:
         repeats, strides = (
-            tuple(passes.expression_at(each, values) for each in listed)
+            tuple(passes.substitute_symbols(each, values) for each in listed)
             for listed in (self.view.repeats, self.view.strides)
         )
         return replace(self.view, repeats=repeats, strides=strides)

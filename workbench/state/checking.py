@@ -95,7 +95,7 @@ def _shrink(request: Request) -> Address:
     )
     name = f"{PurePosixPath(timeline.source.title).stem.removesuffix('-shrunk')}-shrunk.json"
     small = Address().changed(
-        upload=bench.uploads.store(passes.write(shrunk.graph, name), name),
+        upload=bench.uploads.store(passes.to_bytes(shrunk.graph, name), name),
         p=timeline.pipeline,
         case=bench.uploads.store(shrunk.test.encode(), "test_shrunk.py"),
         tab="checks",

@@ -22,7 +22,7 @@ def editable_text(graph: Graph) -> str:
     constants = (each for node in graph.nodes for each in node.attrs.values() if isinstance(each, Constant))
     if (values := sum(each.size for each in constants if each.fetch)) > MAX_VALUES:
         raise _too_large(f"its constants hold {count(values, 'value')}, and the limit is {MAX_VALUES:,}")
-    data = passes.write(graph, "graph.json")
+    data = passes.to_bytes(graph, "graph.json")
     if len(data) > MAX_TEXT_BYTES:
         raise _too_large(f"its text has {count(len(data), 'byte')}, and the limit is {MAX_TEXT_BYTES:,}")
     return data.decode()
@@ -42,7 +42,7 @@ def store_edit(uploads: Uploads, view: View, text: bytes) -> dict[str, str]:
     """
     timeline = view.timeline
     name = f"{PurePosixPath(timeline.source.title).stem.removesuffix('-edited')}-edited.json"
-    graph = passes.read(text, name)
+    graph = passes.from_bytes(text, name)
     keys = {"upload": uploads.store(text, name)}
     if graph.level == timeline.input.level:
         keys["p"] = str(timeline.pipeline)

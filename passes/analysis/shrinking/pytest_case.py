@@ -20,7 +20,7 @@ GRAPH = r'''
 
 def test_{name}():
     # It failed with {message!a}
-    graph = passes.read(GRAPH.encode(), "shrunk.json")
+    graph = passes.from_bytes(GRAPH.encode(), "shrunk.json")
     run = passes.run(graph, PIPELINE, check=True, known=passes.load_plugins(PLUGINS))
     assert run.error is None, run.error.traceback or str(run.error)
     assert [str(finding) for finding in run.check_findings if finding.severity == "error"] == []

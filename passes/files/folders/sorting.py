@@ -44,7 +44,7 @@ class Dump:
         """Read the file. Nothing is cached."""
         with within(self.name):
             data = self._member.read()
-        return kinds.read(data, self.name, self._member.folder)
+        return kinds.from_bytes(data, self.name, self._member.folder)
 
 
 @dataclass(frozen=True)

@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from passes import formats
 from passes.errors import Error
 from passes.files import limits
 from passes.files.graph_json.checked import Entry, expect, expression, integer, text
 from passes.files.graph_json.constants import read_elements
 from passes.files.place import within
-from passes.formats.names import check_groups_and_c0
+from passes.formats.names import check_groups_and_c0, parse_name
+from passes.formats.storage import storage_shape
 from passes.ir import NO_ATTRS, UNKNOWN_DIM, UNKNOWN_RANK, Constant, DTypeCode, Tagged, Tensor, dtypes
 
 _TENSOR_KEYS = (
@@ -28,7 +28,7 @@ def read_dtype(value: Any) -> str:
 
 
 def _format(value: Any) -> str:
-    return formats.parse_name(text(value))
+    return parse_name(text(value))
 
 
 def _shape(value: Any) -> tuple[int, ...]:
@@ -71,7 +71,7 @@ def read_tensor(value: Any) -> Tensor:
     options: dict[str, Any] = {"reshape_type": tensor.reshape_type, "groups": tensor.groups, "c0": tensor.c0}
     return replace(
         tensor,
-        shape=formats.storage_shape(tensor.origin_format, origin_shape, format, tensor.dtype, **options),
+        shape=storage_shape(tensor.origin_format, origin_shape, format, tensor.dtype, **options),
     )
 
 

@@ -7,9 +7,9 @@ import ml_dtypes
 
 from passes.engine import Rewriter
 from passes.errors import Error
-from passes.formats import storage_shape
 from passes.formats.blocks import show
 from passes.formats.names import is_plain
+from passes.formats.storage import storage_shape
 from passes.ir import Constant, Graph, Node, Port, Shape, Tensor, dtypes
 from passes.ops.constants import CONSTANT_OPS
 from passes.transforms.operators._deletion import isolate_and_delete

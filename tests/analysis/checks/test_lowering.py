@@ -66,7 +66,7 @@ def test_a_small_cnn_gives_onnxruntimes_outputs_before_and_after_lower():
     inputs = {"image": random.normal(size=(2, 3, 10, 8)).astype(np.float32)}
     expected = onnxruntime.InferenceSession(model).run(None, inputs)
 
-    run = passes.run(passes.read(model, "cnn.onnx"), "lower", check=True)
+    run = passes.run(passes.from_bytes(model, "cnn.onnx"), "lower", check=True)
     assert_sound(run)
     convolutions = [node for node in run.graph.nodes if node.op == "Conv2D"]
     formats = [tuple(each.tensor.format for each in node.inputs[:2]) for node in convolutions]

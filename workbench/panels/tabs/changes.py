@@ -111,7 +111,7 @@ def _other_differences(view: View, change: NodeChange, with_heading: bool) -> It
     """Edges, names, schedules and attributes."""
     if change.before is None or change.after is None:
         return
-    found = analysis.differences(change.before, change.after, view.moment.before, view.moment.after)
+    found = analysis.node_differences(change.before, change.after, view.moment.before, view.moment.after)
     counted = found if counts_bookkeeping(view.address) else [each for each in found if not each.bookkeeping]
     rest = [each for each in counted if not (each.port and each.field in _IN_THE_TABLES)][:_LINKED_NODES]
     if rest:

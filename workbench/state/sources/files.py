@@ -44,7 +44,7 @@ def story_at(shelf: Shelf, address: Address) -> Story:
 
 def _read_file(shelf: Shelf) -> Graph:
     if "upload" in shelf.address.query:
-        return passes.read(shelf.path.read_bytes(), shelf.title)
+        return passes.from_bytes(shelf.path.read_bytes(), shelf.title)
     return passes.load(shelf.path)
 
 

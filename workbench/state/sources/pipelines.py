@@ -58,7 +58,7 @@ def parting(left: Timeline, right: Timeline) -> Parting | None:
     key = ("parting", left.key(RESULT), right.key(RESULT))
     weight = 10 + len(left.input)
     return left.cache.get(
-        key, lambda: analysis.first_difference(run_of(left), run_of(right)), lambda _: weight
+        key, lambda: analysis.where_runs_part(run_of(left), run_of(right)), lambda _: weight
     )
 
 
