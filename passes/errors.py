@@ -1,7 +1,7 @@
 """What the library raises, and the wording that its messages share."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 
 class Error(Exception):
@@ -30,3 +30,10 @@ def did_you_mean(word: str, choices: Iterable[str]) -> str:
 def count(number: int, noun: str, plural: str = "") -> str:
     """``1 node``, ``2 nodes``."""
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def listed(words: Sequence[str], most: int = 4) -> str:
+    """``a, b and c``. If there are more than `most`, the last of those says how many are left."""
+    if len(words) > most:
+        words = [*words[: most - 1], f"{len(words) - most + 1:,} more"]
+    return " and ".join(filter(None, (", ".join(words[:-1]), *words[-1:])))

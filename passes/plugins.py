@@ -21,7 +21,7 @@ from typing import get_args
 from passes.engine import Pass, Registry, options_of, passes_in
 from passes.engine.pipeline import PASS_NAME
 from passes.errors import Error, did_you_mean
-from passes.files.disk import system_errors
+from passes.files.disk import system_errors, user_path
 from passes.ir import Level
 from passes.transforms import built_in
 
@@ -150,7 +150,7 @@ class _File:
 
 
 def _files(paths: Iterable[_Path]) -> list[_File]:
-    absolute = (Path(os.path.expanduser(path)).absolute() for path in paths)  # noqa: PTH111
+    absolute = (user_path(path).absolute() for path in paths)
     return [_File(path) for path in dict.fromkeys(absolute)]
 
 

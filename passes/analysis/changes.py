@@ -22,10 +22,3 @@ class Change(NodeChange):
             return "removed" if self.after is None else "added"
         is_rewired = not self.members and all(each.kind == "edge" for each in self.differences)
         return "rewired" if is_rewired else "changed"
-
-
-def listed(words: list[str], most: int = 4) -> str:
-    """``a, b and c``."""
-    if len(words) > most:
-        words = [*words[: most - 1], f"{len(words) - most + 1:,} more"]
-    return " and ".join(filter(None, (", ".join(words[:-1]), *words[-1:])))

@@ -10,7 +10,9 @@ from passes.analysis import bookkeeping
 from passes.analysis.attribute_values import is_empty, same_value, value_text
 from passes.analysis.omissions import Omissions
 from passes.ir import ROOT, Graph, Input, Node, NodeId, Port, Tensor, View
-from passes.ir.expressions import provably_equal, to_text
+from passes.ir.expressions import list_text, provably_equal
+from passes.ir.node import port_text
+from passes.ops.constants import CONSTANT_OPS
 
 Kind = Literal["name", "op", "edge", "port", "schedule", "attribute", "subgraph", "kernel", "graph"]
 
@@ -20,7 +22,7 @@ _Entry = tuple[str, Any, Any]
 _TENSOR_FIELDS = ("dtype", "shape", "format", "origin_format", "groups", "c0", "reshape_type")
 _SYMBOLIC_FIELDS = ("symbolic_shape", "symbolic_value")
 _UNORDERED = (bookkeeping.ORIGINAL_NAMES, bookkeeping.ORIGINAL_TYPES)
-_CONSTANT_OPS = ("Const", "Constant", "Variable")
+_OPS_WITH_A_VALUE = (*CONSTANT_OPS, "Variable")
 
 
 @dataclass(frozen=True, slots=True)
@@ -162,7 +164,7 @@ class _Names:
         return ", ".join(map(self.node, ids)) or None
 
     def port(self, port: Port | None) -> str | None:
-        return None if port is None else self.node(port.node) + (f":{port.output}" if port.output else "")
+        return None if port is None else port_text(self.node(port.node), port.output)
 
     def output(self, port: Port | None) -> Tensor | View | None:
         return self._graph.output(port) if self._graph and port and port.node in self._graph else None
@@ -198,13 +200,13 @@ def _sizes(field: str, was: Tensor | View, now: Tensor | View) -> Iterator[Diffe
     old, new = getattr(was, field), getattr(now, field)
     if old == new or (old and new and len(old) == len(new) and all(map(provably_equal, old, new))):
         return
-    before, after = (None if each is None else f"[{', '.join(map(to_text, each))}]" for each in (old, new))
+    before, after = (None if each is None else list_text(each) for each in (old, new))
     yield Difference("port", field, before, after)
 
 
 def _attributes(old: Node, new: Node, entries: Iterable[_Entry]) -> Iterator[Difference]:
     for key, before, after in entries:
-        if key == "value" and old.op in _CONSTANT_OPS and (before is None or after is None):
+        if key == "value" and old.op in _OPS_WITH_A_VALUE and (before is None or after is None):
             continue  # A dump without constant data drops the whole attribute.
         holders = [node for node in (old, new) if key in node.attrs]
         noise = all(bookkeeping.is_bookkeeping(key, node) for node in holders)

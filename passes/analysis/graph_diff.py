@@ -5,13 +5,13 @@ from collections.abc import Iterator, Mapping
 from functools import cached_property
 
 from passes.analysis.alignment import align
-from passes.analysis.changes import Change, listed
+from passes.analysis.changes import Change
 from passes.analysis.fields import Comparison, Difference
 from passes.analysis.headers import header_differences
 from passes.analysis.matching import Match, match_nodes
 from passes.analysis.summary import Summary, summarise
 from passes.engine import Phase, Stage, Step
-from passes.errors import count
+from passes.errors import count, listed
 from passes.ir import Graph, Node, NodeId
 from passes.ir.bulk import bulk_work
 from passes.ir.history import Snapshot

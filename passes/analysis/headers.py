@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from passes.analysis.fields import Difference, axis_labels, noted_entries
 from passes.ir import Axis, Graph
 from passes.ir.expressions import provably_equal, to_text
-
-_AXIS_FLAGS = ("bind_block", "allow_oversize_axis", "allow_unaligned_tail")
+from passes.ir.tensors import AXIS_FLAGS
 
 
 def header_differences(before: Graph, after: Graph) -> Iterator[Difference]:
@@ -59,5 +58,5 @@ def _traits(axis: Axis, labels: list[str]) -> list[str]:
         traits.append(f"paired with {named.get(axis.split_pair, axis.split_pair)}")
     if axis.align != plain.align:
         traits.append(f"aligned to {to_text(axis.align)}")
-    flags = (flag for flag in _AXIS_FLAGS if getattr(axis, flag) != getattr(plain, flag))
+    flags = (flag for flag in AXIS_FLAGS if getattr(axis, flag) != getattr(plain, flag))
     return traits + [f"{flag}={str(getattr(axis, flag)).lower()}" for flag in flags]

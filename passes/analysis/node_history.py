@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from typing import Literal
 
 from passes.analysis.bookkeeping import original_names
-from passes.analysis.changes import Change, listed
+from passes.analysis.changes import Change
 from passes.analysis.fields import Difference
 from passes.analysis.graph_diff import node_differences
 from passes.engine import Stage, Step
+from passes.errors import listed
 from passes.ir import Node, NodeChange, NodeId
 
 EventKind = Literal["present", "appeared", "fused", "changed", "rewired", "renamed", "removed"]

@@ -8,9 +8,9 @@ from math import prod
 from passes.analysis.searching import is_dynamic
 from passes.ir import Graph, Node, Tensor, View, dtypes, is_known
 from passes.ir.expressions import substitute
+from passes.ops.constants import PARENT_INDEX
 
 _CONVERSION_OPS = ("TransData", "TransDataRNN", "Cast")
-_PARENT_INPUT = "_parent_node_index"
 
 
 def op_counts(graphs: Iterable[Graph]) -> dict[str, list[int]]:
@@ -60,7 +60,7 @@ def dynamic_sources(graph: Graph) -> list[Node]:
 def _feeding(node: Node, caller: Node | None, graph: Graph) -> list[Tensor | View | None]:
     """A subgraph's input is fed from outside, and a caller also by what its subgraphs make."""
     sources = [source for _, source in node.connected()]
-    index = node.attrs.get(_PARENT_INPUT)
+    index = node.attrs.get(PARENT_INDEX)
     if caller and isinstance(index, int) and index >= 0 and (outer := caller.source(index)):
         sources.append(outer)
     inner = [each for scope in node.subgraphs for member in graph.nodes_in(scope) for each in member.outputs]
@@ -75,10 +75,10 @@ def _first_input(node: Node, graph: Graph) -> Tensor | View | None:
 
 
 def _size_in_bytes(end: Tensor | View | None, graph: Graph) -> int | None:
-    if end is None or (bits := dtypes.describe(end.dtype).bits) is None:
+    if end is None:
         return None
     if isinstance(end, Tensor):
         elements = prod(end.shape) if is_known(end.shape) else None
     else:
         elements = substitute(prod(end.repeats), graph.header.hints)
-    return -(-elements * bits // 8) if isinstance(elements, int) else None
+    return dtypes.size_in_bytes(end.dtype, elements) if isinstance(elements, int) else None

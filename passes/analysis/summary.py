@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 import networkx as nx
 
-from passes.analysis.changes import Change, listed
+from passes.analysis.changes import Change
 from passes.analysis.fields import Difference
+from passes.errors import listed
 from passes.ir import Graph, Node, NodeId
 
 _LONGEST_NAMED_CHAIN = 4

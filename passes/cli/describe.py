@@ -1,17 +1,12 @@
 """Nodes, and changes to them, in a line each."""
 
-from collections.abc import Iterable
-
 from passes.analysis import node_differences
 from passes.analysis.fields import axis_labels
-from passes.ir import Expr, Graph, Node, NodeChange, Tensor, View
-from passes.ir.expressions import to_text
+from passes.ir import Graph, Node, NodeChange, Tensor, View
+from passes.ir.expressions import list_text, to_text
+from passes.ir.node import port_text
 
 SIGNS = {"added": "+", "removed": "-", "changed": "~", "rewired": ">"}
-
-
-def sizes_text(sizes: Iterable[Expr]) -> str:
-    return f"[{', '.join(map(to_text, sizes))}]"
 
 
 def output_text(output: Tensor | View, graph: Graph) -> str:
@@ -21,19 +16,18 @@ def output_text(output: Tensor | View, graph: Graph) -> str:
         labels = dict(enumerate(axis_labels(graph)))
         axes = ", ".join(labels.get(axis, str(axis)) for axis in output.axes)
         return (
-            f"{output.dtype} [{axes}] repeats {sizes_text(output.repeats)} "
-            f"strides {sizes_text(output.strides)}"
+            f"{output.dtype} [{axes}] repeats {list_text(output.repeats)} strides {list_text(output.strides)}"
         )
-    text = f"{output.dtype} {output.format} {sizes_text(output.shape)}"
+    text = f"{output.dtype} {output.format} {list_text(output.shape)}"
     if (output.origin_format, output.model_shape) != (output.format, output.shape):
-        text += f" from {output.origin_format} {sizes_text(output.model_shape)}"
-    return text if output.symbolic_shape is None else f"{text} = {sizes_text(output.symbolic_shape)}"
+        text += f" from {output.origin_format} {list_text(output.model_shape)}"
+    return text if output.symbolic_shape is None else f"{text} = {list_text(output.symbolic_shape)}"
 
 
 def node_text(node: Node, graph: Graph) -> str:
     """``sum = Add(x, split:1): float32 ND [2, 3]``."""
     sources = (
-        "none" if source is None else graph.node(source.node).name + f":{source.output}" * bool(source.output)
+        "none" if source is None else port_text(graph.node(source.node).name, source.output)
         for source, _ in node.inputs
     )
     outputs = "; ".join(output_text(each, graph) for each in node.outputs)

@@ -9,8 +9,7 @@ from passes import analysis
 from passes.cli.console import json_option, plugin_option, prints_to_stderr, say, say_json
 from passes.errors import count
 from passes.files import load, save
-from passes.files.disk import system_errors, user_path
-from passes.files.place import within
+from passes.files.disk import save_file
 from passes.plugins import load_plugins
 
 
@@ -38,8 +37,7 @@ def shrink(
         save(shrunk.graph, output)
         test = test or str(_test_beside(Path(output)))
     if test is not None:
-        with within(test), system_errors(path := user_path(test)):
-            path.write_text(shrunk.test, encoding="utf-8")
+        save_file(test, lambda _: shrunk.test.encode())
     sizes = f"{len(graph):,} → {count(len(shrunk.graph), 'node')} in {count(shrunk.attempts, 'attempt')}"
     if as_json:
         counts = {"nodes_before": len(graph), "nodes_after": len(shrunk.graph), "attempts": shrunk.attempts}

@@ -9,11 +9,11 @@ from typing import Any
 import click
 
 from passes.cli.console import json_option, say, say_json, table
-from passes.cli.describe import sizes_text
 from passes.errors import Error
 from passes.formats import explain_storage, stored_axes
 from passes.formats.names import parse_name
 from passes.ir import Shape, Tensor, dtypes, is_known
+from passes.ir.expressions import list_text
 
 
 # Unknown options are let through so that a shape may begin with -1.
@@ -81,20 +81,20 @@ def _room(tensor: Tensor, describes_it: bool) -> dict[str, Any]:
     """The bytes, and the share of the slots that hold no element; None for what is not known."""
     if not (describes_it and is_known(tensor.shape) and is_known(tensor.model_shape)):
         return {"bytes": None, "waste": None}
-    slots, elements, bits = prod(tensor.shape), prod(tensor.model_shape), dtypes.describe(tensor.dtype).bits
+    slots, elements = prod(tensor.shape), prod(tensor.model_shape)
     return {
-        "bytes": None if bits is None else (slots * bits + 7) // 8,
+        "bytes": dtypes.size_in_bytes(tensor.dtype, slots),
         "waste": (slots - elements) / slots if slots >= elements > 0 else None,
     }
 
 
 def _lines(document: dict[str, Any]) -> Iterator[str]:
-    rows = [("Origin", f"{document['origin_format']} {sizes_text(document['origin_shape'])}")]
+    rows = [("Origin", f"{document['origin_format']} {list_text(document['origin_shape'])}")]
     if document["expanded"] != document["origin_shape"]:
-        rows.append(("Expanded", f"{document['origin_format']} {sizes_text(document['expanded'])}"))
-    rows.append(("Stored", f"{document['format']} {sizes_text(document['shape'])} {document['dtype']}"))
+        rows.append(("Expanded", f"{document['origin_format']} {list_text(document['expanded'])}"))
+    rows.append(("Stored", f"{document['format']} {list_text(document['shape'])} {document['dtype']}"))
     if document["corrected"] not in (None, document["shape"]):
-        rows.append(("Corrected", f"{document['format']} {sizes_text(document['corrected'])}"))
+        rows.append(("Corrected", f"{document['format']} {list_text(document['corrected'])}"))
     if document["bytes"] is not None:
         rows.append(("Bytes", f"{document['bytes']:,}"))
     if document["waste"] is not None:

@@ -10,7 +10,7 @@ from passes.engine.pipeline import Group, Pipeline
 from passes.engine.rewriter import Progress, Rewriter
 from passes.engine.steps import Stage, Step
 from passes.engine.verdicts import StepCheck
-from passes.engine.walk import Walk
+from passes.engine.walk import Walk, conclude
 from passes.errors import Error, GraphError, PipelineError
 from passes.ir import Graph, Node
 from passes.ir.bulk import bulk_work
@@ -89,20 +89,12 @@ def run_at(graph: Graph, node_pass: NodePass, node: Node) -> Stage:
     edit.visit(node)
     try:
         if node_pass.looks_at(node):
-            _conclude(node_pass.rewrite(node, edit), node, edit)
+            outcome = node_pass.rewrite(node, edit)
+            if not conclude(outcome, node, edit) and isinstance(outcome, Applied):
+                edit.decline(node, Declined("it would change nothing"))
     except (Exception, SystemExit) as error:
         return edit.finish(node_pass.name, _failure(error, edit))
     return edit.finish(node_pass.name)
-
-
-def _conclude(outcome: object, node: Node, edit: Rewriter) -> None:
-    if isinstance(outcome, Declined):
-        edit.discard()
-        edit.decline(node, outcome)
-    elif not isinstance(outcome, Applied):
-        raise PassFailed(f"rewrite() must return Applied or Declined, not {outcome!r}", node)
-    elif not edit.step(outcome.title, outcome.reason, source=outcome.source):
-        edit.decline(node, Declined("it would change nothing"))
 
 
 def _failure(error: BaseException, edit: Rewriter) -> Failure:

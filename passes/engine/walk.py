@@ -9,12 +9,13 @@ from passes.engine.outcomes import Applied, Declined, PassFailed
 from passes.engine.rewriter import Rewriter
 from passes.errors import count
 from passes.ir import ROOT, Graph, Node, NodeId
+from passes.ir.node import predecessor_ids
+from passes.ir.order import BACK_EDGE_OPS
 
 MAX_NESTING = 25
 VISITS_PER_NODE = 10
 MANY_PREDECESSORS = 1000
 _LOOPS = ("While", "StatelessWhile", "_While")
-_BACK_EDGE_SOURCES = ("NextIteration", "RefNextIteration")
 
 
 class Walk:
@@ -115,16 +116,21 @@ class Walk:
                 continue
             edit.pass_name = each.name
             edit.visit(node)
-            outcome = each.rewrite(node, edit)
-            if isinstance(outcome, Declined):
-                edit.discard()
-                edit.decline(node, outcome)
-            elif not isinstance(outcome, Applied):
-                raise PassFailed(f"rewrite() must return Applied or Declined, not {outcome!r}", node)
-            elif edit.step(outcome.title, outcome.reason, source=outcome.source):
+            if conclude(each.rewrite(node, edit), node, edit):
                 rewritten.append(node)
                 fired.append(each.name)
         return fired
+
+
+def conclude(outcome: object, node: Node, edit: Rewriter) -> bool:
+    """Act on what a node pass returned, and tell whether a step came of it."""
+    if isinstance(outcome, Declined):
+        edit.discard()
+        edit.decline(node, outcome)
+        return False
+    if not isinstance(outcome, Applied):
+        raise PassFailed(f"rewrite() must return Applied or Declined, not {outcome!r}", node)
+    return edit.step(outcome.title, outcome.reason, source=outcome.source)
 
 
 class _Queue:
@@ -143,7 +149,7 @@ class _Queue:
         nodes = self.unseen()
         self.starting_size = len(nodes)
         for node in nodes:
-            if not _predecessors(node):
+            if not predecessor_ids(node):
                 self._push(node.id)
 
     def pop(self) -> Node | None:
@@ -162,7 +168,7 @@ class _Queue:
         for successor in before.successors(node) + ([] if now is before else now.successors(node)):
             if successor.id in self._seen or successor.id in self._crowded:
                 continue
-            if (current := now.get(successor)) and len(_predecessors(current)) > MANY_PREDECESSORS:
+            if (current := now.get(successor)) and len(predecessor_ids(current)) > MANY_PREDECESSORS:
                 self._crowded[current.id] = None
             else:
                 self._push_if_ready(successor.id)
@@ -187,7 +193,7 @@ class _Queue:
     def _is_ready(self, node: Node) -> bool:
         # A loop's back edge cannot be seen before the loop's head.
         graph = self._edit.graph
-        return all(graph.node(each).op in _BACK_EDGE_SOURCES for each in _predecessors(node) - self._seen)
+        return all(graph.node(each).op in BACK_EDGE_OPS for each in predecessor_ids(node) - self._seen)
 
     def _push(self, node_id: NodeId) -> None:
         self._seen.add(node_id)
@@ -209,7 +215,3 @@ class _Queue:
             for node in self.unseen():
                 self._push_if_ready(node.id)
         return bool(self._due)
-
-
-def _predecessors(node: Node) -> set[NodeId]:
-    return {*(source.node for _, source in node.connected()), *node.control_inputs}

@@ -6,6 +6,7 @@ import secrets
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 from passes.errors import FileError, did_you_mean
@@ -62,11 +63,16 @@ def to_bytes(graph: Graph, name: str) -> bytes:
 
 def save(graph: Graph, path: str | os.PathLike[str]) -> None:
     """Write a graph as `to_bytes` gives it. The file appears whole or not at all."""
+    save_file(path, partial(to_bytes, graph))
+
+
+def save_file(path: str | os.PathLike[str], content: Callable[[str], bytes]) -> None:
+    """Write what `content` gives for the file's name, whole or not at all."""
     path = user_path(path)
     with within(str(path)), system_errors(path):
         if path.is_dir():
             raise FileError("This is a folder. Name a file in it.")
-        _replace(Path(os.path.realpath(path)), to_bytes(graph, path.name))
+        _replace(Path(os.path.realpath(path)), content(path.name))
 
 
 def _replace(path: Path, data: bytes) -> None:

@@ -5,7 +5,7 @@ import keyword
 import math
 import operator
 import unicodedata
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, TypeAlias
@@ -124,6 +124,11 @@ class _Printer(StrPrinter):  # type: ignore[misc]
 def to_text(expr: Expr) -> str:
     """Text that `parse` reads back. A symbol whose name is no identifier is put in quotes."""
     return str(expr) if isinstance(expr, int) else _Printer().doprint(expr)
+
+
+def list_text(exprs: Iterable[Expr]) -> str:
+    """``[s0, 4*s1]``."""
+    return f"[{', '.join(map(to_text, exprs))}]"
 
 
 def _power(base: sympy.Expr, exponent: sympy.Expr) -> sympy.Expr:

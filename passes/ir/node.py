@@ -97,6 +97,16 @@ def new_edges(node: Node, earlier: Node | None) -> list[tuple[int, Port]]:
     return [(at, source) for at in touched if (source := node.source(at)) and source != earlier.source(at)]
 
 
+def predecessor_ids(node: Node) -> set[NodeId]:
+    """By data and by control edges."""
+    return {*(source.node for _, source in node.connected()), *node.control_inputs}
+
+
+def port_text(name: str, output: int) -> str:
+    """``split:1``, or for output 0 the node's name alone."""
+    return f"{name}:{output}" if output else name
+
+
 def id_of(node: NodeRef) -> NodeId:
     return node if isinstance(node, int) else node.id
 

@@ -7,6 +7,9 @@ import networkx as nx
 from passes.ir.graph import Graph
 from passes.ir.node import ROOT, Node, NodeId
 
+BACK_EDGE_OPS = ("NextIteration", "RefNextIteration")
+"""The ops that close a loop in TensorFlow's older control flow, rightly."""
+
 
 def to_networkx(graph: Graph, scope: str | None = ROOT, *, control: bool = True) -> nx.DiGraph:
     """The edges of one scope, or with None of all, between node ids."""

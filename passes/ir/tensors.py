@@ -71,6 +71,7 @@ class View:
 
 
 AXIS_TYPES = ("ORIGINAL", "BLOCK_OUT", "BLOCK_IN", "TILE_OUT", "TILE_IN", "MERGED", "INVALID")
+AXIS_FLAGS = ("bind_block", "allow_oversize_axis", "allow_unaligned_tail")
 
 
 @dataclass(frozen=True, slots=True)

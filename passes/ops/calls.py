@@ -9,12 +9,11 @@ import numpy as np
 
 from passes.errors import Error, count
 from passes.ir import Array, Input, Node, Tensor
-from passes.ir.expressions import settle
+from passes.ir.expressions import list_text, settle
 from passes.ir.tensors import MAX_DIM, MAX_RANK
 from passes.ops import stored
 from passes.ops.cautious import CautiousSolver
 from passes.ops.constants import constant_of
-from passes.ops.dims import show
 from passes.ops.numerics import numpy_type
 from passes.ops.registry import Call, Invalid, Operand, Unsupported, evaluation, shape_rule
 
@@ -77,7 +76,7 @@ def _evaluate(
     for result, operand in zip(results, expected, strict=True):
         if result.shape != operand.shape:
             raise Invalid(
-                f"its inputs give a result of {show(result.shape)}, not {show(operand.shape or ())}"
+                f"its inputs give a result of {list_text(result.shape)}, not {list_text(operand.shape or ())}"
             )
     return [stored.from_origin(result, tensor) for result, tensor in zip(results, node.tensors, strict=True)]
 
@@ -121,7 +120,7 @@ def _settled(result: Operand) -> Operand:
     if any(isinstance(dim, int) and dim > MAX_DIM for dim in shape):
         raise Unsupported(f"a dim of the result would be larger than {MAX_DIM:,}")
     if any(isinstance(dim, int) and dim < 0 for dim in shape):
-        raise Invalid(f"the result would have the shape {show(shape)}")
+        raise Invalid(f"the result would have the shape {list_text(shape)}")
     return replace(result, shape=shape)
 
 

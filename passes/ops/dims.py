@@ -8,12 +8,8 @@ from math import prod
 import sympy
 
 from passes.ir import Expr
-from passes.ir.expressions import divide, settle, to_text
+from passes.ir.expressions import divide, list_text, settle
 from passes.ops.registry import Call, Dims, Invalid
-
-
-def show(dims: Iterable[Expr]) -> str:
-    return f"[{', '.join(map(to_text, dims))}]"
 
 
 def product(dims: Iterable[Expr]) -> Expr:
@@ -51,7 +47,7 @@ def axes_in(rank: int, axes: Iterable[int]) -> tuple[int, ...]:
 
 def only(values: Sequence[Expr], what: str) -> Expr:
     if len(values) != 1:
-        raise Invalid(f"{what} should be one number, not {show(values)}")
+        raise Invalid(f"{what} should be one number, not {list_text(values)}")
     return values[0]
 
 
@@ -82,5 +78,5 @@ def broadcast(call: Call, *shapes: Dims) -> Dims:
 def unify(call: Call, left: Dims, right: Dims, what: str) -> Dims:
     """The one shape that two must share."""
     if len(left) != len(right):
-        raise Invalid(f"{what} differ in rank: {show(left)} and {show(right)}")
+        raise Invalid(f"{what} differ in rank: {list_text(left)} and {list_text(right)}")
     return tuple(call.dims.unify(a, b, what) for a, b in zip(left, right, strict=True))

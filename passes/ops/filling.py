@@ -5,7 +5,8 @@ import math
 import numpy as np
 
 from passes.ir import Array, Expr, dtypes
-from passes.ops.dims import axes_in, broadcast, ceil_divide, only, show
+from passes.ir.expressions import list_text
+from passes.ops.dims import axes_in, broadcast, ceil_divide, only
 from passes.ops.registry import Call, Dims, Invalid, Operand, Unsupported, evaluation, shape_rule
 
 _PADS = ("Pad", "PadD", "PadV2", "PadV3", "onnx.Pad")
@@ -86,7 +87,7 @@ def _margins(call: Call) -> list[tuple[Expr, Expr]]:
     amounts = tuple(np.ravel(call.attr("paddings")).tolist()) if call.op == "PadD" else call.sizes(1)
     axes = axes_in(rank, call.integers(3)) if call.optional(3) else range(rank)
     if len(amounts) != 2 * len(axes):
-        raise Invalid(f"the paddings {show(amounts)} do not fit {len(axes)} axes")
+        raise Invalid(f"the paddings {list_text(amounts)} do not fit {len(axes)} axes")
     if call.attr("paddings_contiguous", call.op != "onnx.Pad"):
         pairs = zip(amounts[::2], amounts[1::2], strict=True)
     else:

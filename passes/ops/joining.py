@@ -6,7 +6,8 @@ from itertools import accumulate
 import numpy as np
 
 from passes.ir import Array
-from passes.ops.dims import axis_in, ceil_divide, floor_divide, only, show, unify, with_dim
+from passes.ir.expressions import list_text
+from passes.ops.dims import axis_in, ceil_divide, floor_divide, only, unify, with_dim
 from passes.ops.registry import Call, Dims, Invalid, Operand, evaluation, shape_rule
 
 _CONCATS = ("Concat", "ConcatV2", "ConcatD", "ConcatV2D")
@@ -82,7 +83,7 @@ def _split(call: Call) -> tuple[int, int, Dims]:
     else:
         sizes = (floor_divide(dim, parts),) * parts
     if len(sizes) != parts or sizes.count(-1) > 1:
-        raise Invalid(f"the sizes {show(sizes)} do not fit its {parts} outputs")
+        raise Invalid(f"the sizes {list_text(sizes)} do not fit its {parts} outputs")
     rest = dim - sum(size for size in sizes if size != -1)
     sizes = tuple(rest if size == -1 else size for size in sizes)
     call.dims.unify(dim, sum(sizes), f"dim {axis} and the sum of the parts")

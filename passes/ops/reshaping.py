@@ -4,8 +4,8 @@ import numpy as np
 
 from passes.formats.names import LETTERED, is_plain
 from passes.ir import Array, Expr
-from passes.ir.expressions import divide
-from passes.ops.dims import axes_in, axis_in, only, product, show
+from passes.ir.expressions import divide, list_text
+from passes.ops.dims import axes_in, axis_in, only, product
 from passes.ops.layouts import permutation
 from passes.ops.numerics import index_dtype
 from passes.ops.registry import Call, Dims, Invalid, Operand, Unsupported, evaluation, shape_rule
@@ -48,12 +48,12 @@ def reshape_shape(call: Call) -> list[Operand]:
 def _reshaped(call: Call, old: Dims | None, entries: Dims) -> Dims:
     """An entry of 0 copies the old dim, unless ``allowzero``. One entry of -1 takes what is left."""
     if entries.count(-1) > 1:
-        raise Invalid(f"the shape {show(entries)} has more than one -1")
+        raise Invalid(f"the shape {list_text(entries)} has more than one -1")
     copies = not call.attr("allowzero", False)
     if old is None:
         return tuple(call.dims.unknown() if e == -1 or (e == 0 and copies) else e for e in entries)
     if copies and 0 in entries[len(old) :]:
-        raise Invalid(f"the shape {show(entries)} copies a dim that rank {len(old)} does not have")
+        raise Invalid(f"the shape {list_text(entries)} copies a dim that rank {len(old)} does not have")
     new = tuple(old[axis] if entry == 0 and copies else entry for axis, entry in enumerate(entries))
     if -1 not in new:
         call.dims.unify(product(old), product(new), "the element counts before and after")
@@ -65,7 +65,7 @@ def _reshaped(call: Call, old: Dims | None, entries: Dims) -> Dims:
 def _quotient(elements: Expr, taken: Expr, entries: Dims) -> Expr:
     rest = None if taken == 0 else divide(elements, taken)
     if rest is None or (not isinstance(rest, int) and rest.is_number):
-        raise Invalid(f"the elements do not divide into the shape {show(entries)}")
+        raise Invalid(f"the elements do not divide into the shape {list_text(entries)}")
     return rest
 
 

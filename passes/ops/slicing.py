@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from passes.ir import Array, Expr
-from passes.ir.expressions import settle
-from passes.ops.dims import axes_in, ceil_divide, show
+from passes.ir.expressions import list_text, settle
+from passes.ops.dims import axes_in, ceil_divide
 from passes.ops.numerics import cropped
 from passes.ops.registry import Call, Invalid, Operand, Unsupported, evaluation, shape_rule
 
@@ -35,7 +35,8 @@ def _entries(call: Call) -> list[_Entry]:
     else:
         steps = call.argument(3, "strides")
     if not len(begins) == len(ends) == len(steps):
-        raise Invalid(f"begin {show(begins)}, end {show(ends)} and strides {show(steps)} differ in length")
+        given = f"begin {list_text(begins)}, end {list_text(ends)} and strides {list_text(steps)}"
+        raise Invalid(f"{given} differ in length")
     if 0 in steps:
         raise Invalid("a stride is 0")
     cuts = [_Cut(*each) for each in zip(begins, ends, steps, strict=True)]
@@ -110,12 +111,14 @@ def _windows(call: Call) -> list[tuple[Expr, Expr]]:
     """The offset and size on each axis. A size of -1 takes the rest."""
     shape, offsets, sizes = call.shape(0), call.size_argument(1, "offsets"), call.size_argument(2, "size")
     if not len(shape) == len(offsets) == len(sizes):
-        raise Invalid(f"offsets {show(offsets)} and size {show(sizes)} do not fit rank {len(shape)}")
+        raise Invalid(
+            f"offsets {list_text(offsets)} and size {list_text(sizes)} do not fit rank {len(shape)}"
+        )
     windows = []
     for dim, offset, size in zip(shape, offsets, sizes, strict=True):
         length = dim - offset if size == -1 else size
         if any(isinstance(room, int) and room < 0 for room in (offset, settle(dim - offset - length))):
-            raise Invalid(f"offsets {show(offsets)} and size {show(sizes)} reach outside the input")
+            raise Invalid(f"offsets {list_text(offsets)} and size {list_text(sizes)} reach outside the input")
         windows.append((offset, length))
     return windows
 

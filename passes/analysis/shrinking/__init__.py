@@ -6,6 +6,7 @@ from itertools import chain, islice
 
 import networkx as nx
 
+from passes.analysis.checks.invariants.interface import OUTPUT_OPS
 from passes.analysis.shrinking import pytest_case, symptoms
 from passes.analysis.shrinking.cutting import Manner, hoisted, is_scaffolding, without
 from passes.analysis.shrinking.symptoms import Symptom
@@ -102,7 +103,7 @@ class _Search:
         return [node for key in self.symptom.nodes if (node := self.graph.get(key))]
 
     def _droppable(self) -> list[Node]:
-        return [node for node in self.graph.nodes_in() if node.op not in ("NetOutput", "Output")]
+        return [node for node in self.graph.nodes_in() if node.op not in OUTPUT_OPS]
 
     def _chunks(self, size: int) -> Iterator[list[Node]]:
         nodes = self._droppable()

@@ -6,7 +6,7 @@ from enum import Enum, auto
 
 import networkx as nx
 
-from passes.analysis.checks.invariants.interface import INPUT_OPS
+from passes.analysis.checks.invariants.interface import INPUT_OPS, OUTPUT_OPS
 from passes.ir import ROOT, Editor, Graph, Input, Node, NodeId, Port, Tensor, View
 from passes.ir.builders import dense_strides
 from passes.ir.order import to_networkx
@@ -25,7 +25,7 @@ class Manner(Enum):
 
 def is_scaffolding(node: Node) -> bool:
     """Whether the node only brings values in or out. Cutting makes such nodes."""
-    return node.op in INPUT_OPS or node.op in ("NetOutput", "Output", "Load", "Store")
+    return node.op in INPUT_OPS or node.op in OUTPUT_OPS or node.op in ("Load", "Store")
 
 
 def without(graph: Graph, dropped: Collection[NodeId], manner: Manner) -> Graph:

@@ -143,7 +143,7 @@ def _size_in_bytes(dtype: str, shape: Shape) -> int | None:
         return None
     if prod(filter(None, shape)) > limits.MAX_ARCHIVE_BYTES:
         return None
-    return prod(shape) * described.bits // 8
+    return dtypes.size_in_bytes(dtype, prod(shape))
 
 
 def _array(data: bytes, dtype: str, shape: Shape) -> Array:

@@ -12,6 +12,7 @@ from passes.files.place import within
 from passes.files.wiring import check_calls, split_reference
 from passes.ir import NO_ATTRS, ROOT, Axis, Graph, Guard, Header, Input, Node, Port, Tensor, View
 from passes.ir.tensors import AXIS_TYPES
+from passes.ops.constants import CONSTANT_OPS
 
 _GRAPH_KEYS = (
     "version", "name", "kind", "axes", "size_vars", "hints", "guards", "attrs", "fields", "nodes",
@@ -60,6 +61,9 @@ def _graph(value: Any) -> Graph:
         raise Error(f"This is Graph JSON version {version}, but this release reads up to version {VERSION}.")
     reader = _GraphReader(entry)
     reader.read_scope(ROOT, entry)
+    for name, subgraph in reader.subgraphs.items():
+        with within(f"Subgraph {name!r}"):
+            reader.read_scope(name, subgraph)
     check_calls(reader.nodes)
     return Graph.of(reader.nodes, reader.header)
 
@@ -91,7 +95,7 @@ class _GraphReader:
             {name: each.get("attrs", values.read_attrs, NO_ATTRS) for name, each in by_name.items()},
             values.with_unknown(entry, "fields"),
         )
-        self._subgraphs = by_name
+        self.subgraphs = by_name
 
     def read_scope(self, scope: str, entry: Entry) -> None:
         listed = entry.get("nodes", lambda nodes: expect(nodes, list))
@@ -110,13 +114,10 @@ class _GraphReader:
         for node, each in zip(self.nodes[first:], entries, strict=True):
             with within(f"Node {node.name!r}"):
                 self.nodes[node.id] = self._wired(node, each, ids)
-        for name, subgraph in self._subgraphs.items() if scope == ROOT else ():
-            with within(f"Subgraph {name!r}"):
-                self.read_scope(name, subgraph)
 
     def _subgraph_name(self, value: Any) -> str:
-        if text(value) not in self._subgraphs:
-            raise Error(f"There is no subgraph {value!r}.{did_you_mean(value, self._subgraphs)}")
+        if text(value) not in self.subgraphs:
+            raise Error(f"There is no subgraph {value!r}.{did_you_mean(value, self.subgraphs)}")
         return text(value)
 
     def _axis_id(self, value: Any) -> int:
@@ -165,7 +166,7 @@ class _GraphReader:
             "outputs", self._view if self.header.level == "kernel" else values.read_tensor
         )
         raw_attrs = entry.get("attrs", lambda attrs: expect(attrs, dict), {})
-        holds_value = op in ("Const", "Constant") and self.header.level == "operator" and "value" in raw_attrs
+        holds_value = op in CONSTANT_OPS and self.header.level == "operator" and "value" in raw_attrs
         with within("attrs"):
             attrs = {
                 key: values.read_const_value(each, entry, outputs)

@@ -14,6 +14,8 @@ from passes.files.graph_json.checked import VERSION
 from passes.files.graph_json.constants import write_elements
 from passes.ir import ROOT, Axis, Constant, DTypeCode, Expr, Graph, Guard, Node, Tagged, Tensor, View, dtypes
 from passes.ir.expressions import to_text
+from passes.ir.tensors import AXIS_FLAGS
+from passes.ops.constants import CONSTANT_OPS
 
 Json = dict[str, Any]
 
@@ -88,14 +90,13 @@ class _GraphWriter:
 
     def _axis(self, axis: Axis) -> Json:
         usual = Axis(axis.name, axis.size)
-        flags = ("bind_block", "allow_oversize_axis", "allow_unaligned_tail")
         return {
             "name": axis.name,
             "size": to_text(axis.size),
             **_present(type=axis.type != usual.type and axis.type, **{"from": self._axis_refs(axis.parents)}),
             **({} if axis.split_pair is None else {"split_pair": self._axis_ref(axis.split_pair)}),
             **_present(align=axis.align != usual.align and to_text(axis.align)),
-            **{key: getattr(axis, key) for key in flags if getattr(axis, key) != getattr(usual, key)},
+            **{key: getattr(axis, key) for key in AXIS_FLAGS if getattr(axis, key) != getattr(usual, key)},
         }
 
     def _ref(self, node_id: int) -> str:
@@ -175,20 +176,16 @@ def _tensor(tensor: Tensor) -> Json:
 def _node_attrs(node: Node, is_kernel: bool) -> tuple[Json, Json]:
     """A Const's value is written bare; its description goes beside it if it is not that of output 0."""
     value = node.attrs.get("value")
-    if node.op not in ("Const", "Constant") or "value" not in node.attrs or is_kernel:
+    if node.op not in CONSTANT_OPS or "value" not in node.attrs or is_kernel:
         return _attrs(node.attrs), {}
     if not isinstance(value, Constant):
         return {**_attrs(node.attrs), "value": {"$attribute": _value(value)}}, {}
     output = node.outputs[0] if node.outputs else None
-    fits = isinstance(output, Tensor) and (output.dtype, output.shape, {}) == (
-        value.dtype,
-        value.shape,
-        dict(value.attrs),
-    )
+    is_like_output = isinstance(output, Tensor) and (output.dtype, output.shape) == (value.dtype, value.shape)
     attrs = {
         key: write_elements(each) if key == "value" else _value(each) for key, each in node.attrs.items()
     }
-    return attrs, {} if fits else _constant_desc(value)
+    return attrs, {} if is_like_output and not value.attrs else _constant_desc(value)
 
 
 def _constant_desc(constant: Constant) -> Json:

@@ -123,10 +123,11 @@ def _external_bytes(proto: TensorProto, folder: Path | None) -> bytes:
     path = folder and real_path_in(folder, text(where["location"]))
     if not (path and path.is_file()):
         raise FileNotFoundError(where["location"])
-    bits = prod(proto.dims) * (dtypes.describe(dtype_name(proto.data_type)).bits or 8)
+    elements = prod(proto.dims)
+    size = dtypes.size_in_bytes(dtype_name(proto.data_type), elements) or elements
     with path.open("rb") as file:
         file.seek(int(where.get("offset", 0)))
-        return file.read(int(min(-(-bits // 8), path.stat().st_size)))
+        return file.read(min(size, path.stat().st_size))
 
 
 def _scattered(values: Array, indices: Array, shape: Sequence[int]) -> Array:

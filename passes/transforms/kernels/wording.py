@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
+from passes.errors import listed
 from passes.ir import Axis, Expr, Node
 from passes.ir.expressions import to_text
 
@@ -29,4 +30,4 @@ def names_text(nodes: Sequence[Node]) -> str:
     names = [node.name for node in nodes[:_NAMES_SHOWN]]
     if len(nodes) > _NAMES_SHOWN:
         names.append(f"{len(nodes) - _NAMES_SHOWN:,} more")
-    return " and ".join(filter(None, (", ".join(names[:-1]), names[-1])))
+    return listed(names, most=len(names))

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from passes import errors
 from passes.engine import Rewriter, Severity
 from passes.formats.blocks import show
 from passes.ir import Node, Tensor
@@ -23,9 +24,7 @@ class Fault(NamedTuple):
 def listed(items: Iterable[object]) -> str:
     """``a``, ``a and b``, ``a, b, c, d and 3 more``. A node stands for its name."""
     words = [each.name if isinstance(each, Node) else str(each) for each in items]
-    if len(words) > _NAMES_SHOWN + 1:
-        words[_NAMES_SHOWN:] = [f"{len(words) - _NAMES_SHOWN:,} more"]
-    return f"{', '.join(words[:-1])} and {words[-1]}" if len(words) > 1 else "".join(words) or "none"
+    return errors.listed(words, most=_NAMES_SHOWN + 1) or "none"
 
 
 def stored(tensor: Tensor) -> str:

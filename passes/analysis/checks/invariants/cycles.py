@@ -8,10 +8,10 @@ import networkx as nx
 
 from passes.analysis.checks.invariants.breach import Breach, breach
 from passes.ir import Graph, Node, NodeChange, NodeId
+from passes.ir.node import predecessor_ids
+from passes.ir.order import BACK_EDGE_OPS
 
 RULE = "no cycle"
-_BACK_EDGES = ("NextIteration", "RefNextIteration")
-"""The ops that close a loop in TensorFlow's older control flow, rightly."""
 _NEAR_ANCESTORS = 32
 
 
@@ -33,7 +33,7 @@ def _closes_cycle(before: Graph, after: Graph, old: Node, new: Node) -> bool:
     That misses no cycle: its earliest node, in the order of the old graph, has a new edge and no old ancestor
     on it. And a rewrite nearly always connects a node to its near ancestors, so the search ends at once.
     """
-    had, has = _leading_to(old), _leading_to(new)
+    had, has = predecessor_ids(old), predecessor_ids(new)
     if not (gained := has - had):
         return False
     earlier = had.union(islice(_ancestors(before, had - has), _NEAR_ANCESTORS))
@@ -50,20 +50,16 @@ def _ancestors(
     seen = set(queue)
     while queue:
         node = graph.get(queue.popleft())
-        if node and node.op not in _BACK_EDGES and not is_excluded(node.id):
+        if node and node.op not in BACK_EDGE_OPS and not is_excluded(node.id):
             yield node.id
-            queue += (fresh := _leading_to(node) - seen)
+            queue += (fresh := predecessor_ids(node) - seen)
             seen |= fresh
-
-
-def _leading_to(node: Node) -> set[NodeId]:
-    return {*(source.node for _, source in node.connected()), *node.control_inputs}
 
 
 def _among(graph: Graph, nodes: Iterable[Node]) -> Iterator[Breach]:
     edges = nx.DiGraph()
     edges.add_edges_from(
-        (each, node.id) for node in nodes if node.op not in _BACK_EDGES for each in _leading_to(node)
+        (each, node.id) for node in nodes if node.op not in BACK_EDGE_OPS for each in predecessor_ids(node)
     )
     for knot in nx.strongly_connected_components(edges):
         if len(knot) > 1 or edges.has_edge(min(knot), min(knot)):

@@ -10,6 +10,7 @@ from passes.analysis.checks.values.trials import DIVISIBLE, Trial, trials_for
 from passes.analysis.operator_interpreter import Budget, Contradiction, Interpreter, NoValue, in_origin_terms
 from passes.engine import Counterexample, StepCheck
 from passes.ir import Array, Graph, Node, NodeChange, NodeId, Port
+from passes.ir.node import port_text
 from passes.ops.constants import CONSTANT_OPS
 
 _WIDENINGS = (1, 2, 8)
@@ -106,7 +107,7 @@ class _Comparison:
         self, probe: Probe, expected: Array, new: Interpreter, seeds: Seeds
     ) -> Counterexample | None:
         source = _source(probe)
-        name = self.region.before.node(source.node).name + (f":{source.output}" if source.output else "")
+        name = port_text(self.region.before.node(source.node).name, source.output)
         try:
             actual = _read(new, probe.after, probe.input)
         except Contradiction as error:
