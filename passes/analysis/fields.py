@@ -126,10 +126,11 @@ class Comparison:
 
     def _held(self, old: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator[_Entry]:
         """The attributes that differ, unless the file that lacks one could not have held it."""
+        omitted_before, omitted_after = self._omitted
         for key, before, after in _entries(old, new):
-            if not (before is None and self._omitted[0].drops(after)) and not (
-                after is None and self._omitted[1].drops(before)
-            ):
+            is_dropped_before = before is None and omitted_before.drops(after)
+            is_dropped_after = after is None and omitted_after.drops(before)
+            if not (is_dropped_before or is_dropped_after):
                 yield key, before, after
 
     def _view(self, was: View, now: View) -> Iterator[Difference]:
@@ -222,7 +223,9 @@ def _is_due_to_fuse(scope: Any) -> bool:
 
 
 def _entries(old: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator[_Entry]:
-    for key in () if old is new else {**old, **new}:
+    if old is new:
+        return
+    for key in {**old, **new}:
         if not same_value(before := old.get(key), after := new.get(key)):
             yield key, before, after
 

@@ -18,7 +18,11 @@ class Omissions:
 
     @classmethod
     def of(cls, graph: Graph | None) -> "Omissions":
-        """A graph does not say where it came from, so this goes by what is absent from all of it."""
+        """It goes by what is absent from the whole graph.
+
+        A mark from the reader would not do: no dump states its level, and a copy that is saved as
+        ``ge_proto`` text lacks just as much.
+        """
         if not graph or graph.level == "kernel" or graph.header.attrs or graph.header.fields:
             return cls()
         nodes = graph.nodes

@@ -28,16 +28,27 @@ class Contradiction(NoValue):
     """A node's inputs or attributes do not fit its op."""
 
 
+class Budget:
+    """Counts elements before they are made."""
+
+    def __init__(self, limit: int = ELEMENT_LIMIT) -> None:
+        self.spent = 0
+        self._limit = limit
+
+    def spend(self, elements: int) -> None:
+        self.spent += elements
+        if self.spent > self._limit:
+            raise NoValue(f"evaluating it takes more than {self._limit:,} elements")
+
+
 class Interpreter:
     """Computes the nodes of a region on demand, each once."""
 
-    def __init__(
-        self, graph: Graph, region: Container[NodeId], supply: Supplier, budget: "Budget | None" = None
-    ) -> None:
+    def __init__(self, graph: Graph, region: Container[NodeId], supply: Supplier, budget: Budget) -> None:
         self._graph = graph
         self._region = region
         self._supply = supply
-        self._budget = budget or Budget()
+        self._budget = budget
         self._results: dict[NodeId, list[Array]] = {}
 
     def arriving(self, reader: Node, index: int) -> Array:
@@ -78,29 +89,18 @@ class Interpreter:
             raise NoValue(f"at {node.name}, {error}") from None
 
 
-class Budget:
-    """Counts elements before they are made."""
-
-    def __init__(self, limit: int = ELEMENT_LIMIT) -> None:
-        self.spent = 0
-        self._limit = limit
-
-    def spend(self, elements: int) -> None:
-        self.spent += elements
-        if self.spent > self._limit:
-            raise NoValue(f"evaluating it takes more than {self._limit:,} elements")
-
-
 def has_evaluation(node: Node) -> bool:
     return ops.evaluation.get(node.op) is not None and not node.subgraphs
 
 
 def in_origin_terms(value: Array, tensor: Tensor | None) -> Array:
     """A stored value as one end of an edge means it, or as it lies if its order is not established."""
+    if tensor is None:
+        return value
     try:
-        return value if tensor is None else stored.to_origin(value, tensor)
+        return stored.to_origin(value, tensor)
     except (Error, ops.Unsupported, ValueError):
-        return value if tensor is None else stored.fitted(value, tensor.shape)
+        return stored.fitted(value, tensor.shape)
 
 
 def run(graph: Graph, inputs: Mapping[str, Array], limit: int = ELEMENT_LIMIT) -> list[Array]:

@@ -52,9 +52,11 @@ def _clean_tensor(tensor: Tensor) -> Tensor:
 def _clean(attrs: Mapping[str, Any]) -> dict[str, Any]:
     cleaned = {}
     for key, value in attrs.items():
-        if key not in _OPTIONS and isinstance(value, Mapping):
+        if key in _OPTIONS:
+            continue
+        if isinstance(value, Mapping):
             cleaned[key] = _clean(value)
-        elif key not in _OPTIONS and (_NODE_NAMES.fullmatch(key) or not _is_private(value)):
+        elif _NODE_NAMES.fullmatch(key) or not _is_private(value):
             cleaned[key] = value
     return cleaned
 

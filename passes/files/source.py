@@ -48,9 +48,9 @@ class Source:
         """Empty unless the file is protobuf text."""
         return protobuf.parse(self.text) if self.head and PROTOBUF_START.match(self.text) else protobuf.EMPTY
 
-    def has_key(self, *keys: str) -> bool:
-        """Whether the file is a JSON object with any of these keys."""
-        return isinstance(self.json, dict) and any(key in self.json for key in keys)
+    def has_key(self, key: str) -> bool:
+        """Whether the file is a JSON object with this key."""
+        return isinstance(self.json, dict) and key in self.json
 
     def has_field(self, *fields: str) -> bool:
         """Whether the file is protobuf text with any of these fields at its top level."""

@@ -148,10 +148,9 @@ def _corrected(origin: Conversion, reshape_type: str) -> Shape | None:
         converted = convert(job)
     except Error:
         return None
-    quirk = find_quirk(origin.shape, job, converted)
-    if quirk is None:
-        return job.shape if converted is None else converted
-    return None
+    if find_quirk(origin.shape, job, converted):
+        return None
+    return job.shape if converted is None else converted
 
 
 def _integer(name: str, number: int) -> int:

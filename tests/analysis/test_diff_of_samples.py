@@ -80,6 +80,12 @@ def test_twins_are_equal(names):
     assert len(found.matched) == 18
 
 
+@pytest.mark.parametrize("name", ["copy.json", "copy.txt"])
+def test_twins_stay_equal_when_the_poorer_one_is_converted(name):
+    copy = passes.from_bytes(passes.to_bytes(load(ONNX_TWIN), name), name)
+    assert not passes.diff(load(PROTO_TWIN), copy)
+
+
 @pytest.mark.parametrize("name", [WITH_CONVERSIONS, BUILT, PROTO_TWIN, "autofuse_graph.txt"])
 def test_a_disguised_dump_is_equal(name):
     assert not passes.diff(load(name), disguised(load(name), Random(0))[0])

@@ -9,24 +9,7 @@ import passes
 from passes import files
 from passes.files.ge.schema import model_class
 from tests.files.support import contents, through
-from tests.support.samples import sample
-
-NODE_COUNTS = {
-    "ge/ge_proto_00017_OptimizeOriginalGraph_FeGraphFusionAfter.txt.gz": 710,
-    "ge/ge_proto_00026_afterUBMatch.txt.gz": 399,
-    "ge/ge_proto_00046_afterUBMatch.txt.gz": 234,
-    "ge/ge_proto_00000062_Build.txt.gz": 170,
-    "ge/ge_proto_00000001_Build.txt": 18,
-    "ge/ge_onnx_00000001_graph_11_Build.pbtxt": 18,
-    "ge/partition_mirrorpad.txt": 4,
-    "ge/ge_fusion_sample.air": 9,
-    "ge/tdnn.om.json.gz": 132,
-    "ge/dynamic_and_static_graph_without_unfold.om": 14,
-    "ge/flow_model.om": 3,
-    "ge/SobelCustom.om": 3,
-    "ge/autofuse_graph.txt": 3,
-    "kernel/test_seri_asc_graph.txt": 1,
-}
+from tests.support.samples import NODE_COUNTS, sample
 
 
 @cache

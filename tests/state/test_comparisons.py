@@ -4,7 +4,7 @@ import pytest
 
 import passes
 from passes import Graph, examples
-from tests.support.samples import sample
+from tests.support.samples import NODE_COUNTS, sample
 from tests.support.visiting import action_of, arrive, parts_of, text_of, view_after
 from workbench.panels import inspector, panes, pipeline, source_picker, stepper
 from workbench.panels.tabs import overview
@@ -16,23 +16,7 @@ from workbench.wording import byte_size, distinctive
 NEXT, PREVIOUS = ({"do": "walk", "to": to} for to in ("next", "previous"))
 WITH_CASTS, WITHOUT_CASTS = "ge_proto_00026_afterUBMatch.txt.gz", "ge_proto_00046_afterUBMatch.txt.gz"
 BUILT = "ge_proto_00000062_Build.txt.gz"
-NODES = {
-    "ge/ge_proto_00017_OptimizeOriginalGraph_FeGraphFusionAfter.txt.gz": 710,
-    f"ge/{WITH_CASTS}": 399,
-    f"ge/{WITHOUT_CASTS}": 234,
-    f"ge/{BUILT}": 170,
-    "ge/ge_proto_00000001_Build.txt": 18,
-    "ge/ge_onnx_00000001_graph_11_Build.pbtxt": 18,
-    "ge/partition_mirrorpad.txt": 4,
-    "ge/ge_fusion_sample.air": 9,
-    "ge/tdnn.om.json.gz": 132,
-    "ge/dynamic_and_static_graph_without_unfold.om": 14,
-    "ge/flow_model.om": 3,
-    "ge/SobelCustom.om": 3,
-    "ge/autofuse_graph.txt": 3,
-    "kernel/test_seri_compute_graph.txt": 3,
-    "kernel/test_seri_asc_graph.txt": 1,
-}
+NODES = NODE_COUNTS | {"kernel/test_seri_compute_graph.txt": 3}
 
 
 @pytest.fixture(scope="module")

@@ -118,9 +118,8 @@ class _Unwinding:
     def _unsplit(self, half: _Dimension) -> _Derivation | None:
         binding, name = self._binding, self._binding.axis(half.axis).name
         pairs = (pair for other in self._dimensions for pair in ((other, half), (half, other)))
-        if not (
-            pair := next((each for each in pairs if binding.are_halves(each[0].axis, each[1].axis)), None)
-        ):
+        pair = next((each for each in pairs if binding.are_halves(each[0].axis, each[1].axis)), None)
+        if pair is None:
             if half.is_unit:
                 return None
             raise CannotEvaluate(f"its view has {name} without the other half of that split")

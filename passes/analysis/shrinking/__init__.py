@@ -1,6 +1,6 @@
 """Cutting a graph down to a small one on which a pipeline still goes wrong in the same way."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
 
@@ -122,16 +122,12 @@ class _Search:
         if self._progress:
             self._progress(len(self.graph))
         self.attempts += 1
-        shown = list(symptoms.of_input(candidate))
+        shown: Iterable[Symptom] = list(symptoms.of_input(candidate))
         if not self._input_faults.issuperset(shown):
             return False
-        is_of_input = self.symptom.kind == "bad input"
-        seen = (
-            shown
-            if is_of_input
-            else symptoms.of_passes(run_pipeline(candidate, self._pipeline), self.symptom)
-        )
-        if (again := next((each for each in seen if each == self.symptom), None)) is None:
+        if self.symptom.kind != "bad input":
+            shown = symptoms.of_passes(run_pipeline(candidate, self._pipeline), self.symptom)
+        if (again := next((each for each in shown if each == self.symptom), None)) is None:
             return False
         self.graph, self.symptom = candidate, again
         return True

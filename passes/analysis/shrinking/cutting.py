@@ -62,9 +62,8 @@ class _Cut:
 
     def rewire(self) -> None:
         for node in self._graph.nodes_in():
-            if node.id in self._dropped or not any(
-                port.node in self._dropped for _, port in node.connected()
-            ):
+            reads_dropped = any(port.node in self._dropped for _, port in node.connected())
+            if node.id in self._dropped or not reads_dropped:
                 continue
             if node.op == "Output":
                 self.edit.remove(node)
@@ -82,15 +81,12 @@ class _Cut:
 
     def tie_up(self) -> None:
         """A node that has lost its readers goes, or becomes a result."""
+        sweeps = self._manner in (Manner.SWEEP, Manner.REUSE)
         for old in reversed(self._graph.nodes_in()):
             node = self.edit.graph.get(old)
             if node is None or self.edit.graph.uses(node) or not self._graph.uses(old):
                 continue
-            if (
-                self._manner in (Manner.SWEEP, Manner.REUSE)
-                or is_scaffolding(node)
-                or not any(node.connected())
-            ):
+            if sweeps or is_scaffolding(node) or not any(node.connected()):
                 self.edit.remove(node)
             else:
                 sources = (self._graph.node(use.node).source(use.input) for use in self._graph.uses(old))
@@ -109,11 +105,11 @@ class _Cut:
 
     def _across(self, port: Port) -> Port:
         """Follow dropped nodes upwards, while one of their inputs looks like their output."""
-        path: dict[Port, None] = {}
         if self._manner is Manner.REUSE and port.node in self._dropped:
             return self._alike(port)
         if self._manner is not Manner.BRIDGE:
             return port
+        path: dict[Port, None] = {}
         while port.node in self._dropped and port not in self._bridged and port not in path:
             path[port] = None
             sources = (source for _, source in self._graph.node(port.node).connected())

@@ -126,9 +126,8 @@ def _in_zip(path: Path) -> Iterator[Member]:
             member = _archive_member(info.filename, info.file_size, partial(_open_in_zip, path, info))
             # A bad member is reported when it is opened by itself.
             with suppress(*_ARCHIVE_FAULTS), archive.open(info) as stream:
-                member = (
-                    member if _escapes(member.name) else replace(member, known_head=stream.read(HEAD_BYTES))
-                )
+                if not _escapes(member.name):
+                    member = replace(member, known_head=stream.read(HEAD_BYTES))
             yield member
 
 

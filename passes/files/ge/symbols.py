@@ -99,9 +99,9 @@ def take_shape_env(graph: Message) -> tuple[ShapeEnv, Message]:
                 unread.append(info)
         group = group.replace(**{field: unread})
     group = group.replace(symbol_to_value=None)
-    return ShapeEnv(hints, tuple(guards), notes), _put_group(
-        rest, _SHAPE_ENV, group
-    ) if group.fields else rest
+    if group.fields:
+        rest = _put_group(rest, _SHAPE_ENV, group)
+    return ShapeEnv(hints, tuple(guards), notes), rest
 
 
 def _read_guard(text: str, asserted: bool) -> Guard | None:

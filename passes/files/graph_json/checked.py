@@ -38,11 +38,7 @@ def flag(value: Any) -> bool:
 
 
 def expression(value: Any) -> Expr:
-    return (
-        expressions.parse(str(value) if isinstance(value, float) else value)
-        if isinstance(value, str | float)
-        else integer(value)
-    )
+    return expressions.parse(str(value)) if isinstance(value, str | float) else integer(value)
 
 
 class Entry:

@@ -3,14 +3,14 @@
 from collections.abc import Mapping, Sequence
 from functools import partial
 
-from passes.errors import listed
+from passes import errors
 from passes.ir import Guard
 from passes.ops import Operand
 from passes.ops.symbolic.values import show, show_value
 from passes.transforms.operators._symbolic_inference import Visit
 from passes.transforms.operators._symbolic_inputs import GraphInput
 
-_listed = partial(listed, most=5)
+listed = partial(errors.listed, most=5)
 
 
 def input_title(each: GraphInput) -> str:
@@ -25,7 +25,7 @@ def input_reason(
         reason += f" Its rank was unknown, so {each.rank_symbol} stands for that."
     if not each.symbols:
         return f"{reason} Nothing is unknown, so it needs no symbol."
-    samples = _listed([f"{name} = {hints[name]}" for name in dict.fromkeys(each.symbols)])
+    samples = listed([f"{name} = {hints[name]}" for name in dict.fromkeys(each.symbols)])
     return f"{reason} Decisions use sample sizes, the hints: {samples}.{_guards(guards)}"
 
 
@@ -37,7 +37,7 @@ def node_title(visit: Visit) -> str:
 def node_reason(visit: Visit, guards: Sequence[Guard]) -> str:
     """The result first, then which of kernel, rule and static shape gave it and why no earlier one did."""
     answer, op = visit.answer, visit.node.op
-    results = _listed([_tensor(output) for output in answer.outputs])
+    results = listed([_tensor(output) for output in answer.outputs])
     if answer.source == "kernel":
         return f"The {op} kernel {answer.working.how}, which gives {results}.{_guards(guards)}"
     obstacles = "; ".join(answer.obstacles)
@@ -59,7 +59,7 @@ def explanation(visit: Visit) -> str:
 
 
 def _shapes(operands: Sequence[Operand]) -> str:
-    return _listed([show(each.shape or ()) for each in operands])
+    return listed([show(each.shape or ()) for each in operands])
 
 
 def _tensor(each: Operand) -> str:
@@ -72,4 +72,4 @@ def _tensor(each: Operand) -> str:
 
 
 def _guards(guards: Sequence[Guard]) -> str:
-    return f" Guard{'s' * (len(guards) > 1)}: {_listed(list(map(str, guards)))}." if guards else ""
+    return f" Guard{'s' * (len(guards) > 1)}: {listed(list(map(str, guards)))}." if guards else ""
