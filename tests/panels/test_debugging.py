@@ -7,6 +7,7 @@ import pytest
 
 import passes
 from tests.support.debugging import CRASHING, PLUGIN, UNLOADABLE, WRONG, plugin_bench
+from tests.support.visiting import parts_of
 from workbench.page import create_app
 from workbench.panels import live, pipeline, plugins, stepper, two_pipelines
 from workbench.panels.tabs import checks, source, why_not
@@ -31,27 +32,20 @@ def with_node(bench, query, name):
     return bench.view(view.address.changed(node=view.moment.before.node(name).id))
 
 
-def parts(tree):
-    if isinstance(tree, list | tuple):
-        for each in tree:
-            yield from parts(each)
-    elif tree is not None:
-        yield tree
-        yield from parts(getattr(tree, "children", None))
-
-
 def text(tree):
-    return " ".join(" ".join(each for each in parts(tree) if isinstance(each, str)).split())
+    return " ".join(" ".join(each for each in parts_of(tree) if isinstance(each, str)).split())
 
 
 def is_waiting(tree):
-    return any(getattr(each, "className", "") == "unanswered" for each in parts(tree))
+    return any(getattr(each, "className", "") == "unanswered" for each in parts_of(tree))
 
 
 def settled(bench, render, view):
     """What a panel shows once the page has nothing more to poll for."""
     while is_waiting(drawn := render(view)):
-        asked = [json.loads(vars(each)["data-live"]) for each in parts(drawn) if hasattr(each, "data-live")]
+        asked = [
+            json.loads(vars(each)["data-live"]) for each in parts_of(drawn) if hasattr(each, "data-live")
+        ]
         live.refresh(bench, asked)
         bench.background.wait()
     return drawn
@@ -62,7 +56,7 @@ def ask(bench, view, **action):
 
 
 def click(bench, view, tree, label):
-    control = next(each for each in parts(tree) if hasattr(each, "data-action") and text(each) == label)
+    control = next(each for each in parts_of(tree) if hasattr(each, "data-action") and text(each) == label)
     arrival = ask(bench, view, **json.loads(vars(control)["data-action"]))
     assert arrival.error == ""
     return arrival.view
@@ -111,7 +105,7 @@ def test_shrinking_opens_a_smaller_graph_at_its_bad_step_with_both_downloads(tmp
     assert len(small.timeline.input) < len(view.timeline.input)
     assert small.moment.title == "Turn less"
     client = create_app(bench).server.test_client()
-    links = [each.href for each in parts(checks.render(small)) if hasattr(each, "href")]
+    links = [each.href for each in parts_of(checks.render(small)) if hasattr(each, "href")]
     graph, case = (client.get(f"/{link}", buffered=True) for link in links)
     assert not passes.diff(passes.from_bytes(graph.data, "small.json"), small.timeline.input)
     assert "def test_" in case.text
@@ -167,7 +161,7 @@ def test_the_marked_line_is_the_one_that_acted(tmp_path, code, query, line, did)
 
 def test_code_cannot_close_the_fence_that_it_is_shown_in(tmp_path):
     view = at(plugin_bench(tmp_path, PLUGIN + '"""\n```\n![](picture)\n"""\n'), "at=1.1")
-    listing = next(each for each in parts(source.render(view)) if type(each).__name__ == "Markdown")
+    listing = next(each for each in parts_of(source.render(view)) if type(each).__name__ == "Markdown")
     assert listing.children.startswith("````python\n")
 
 
