@@ -1,7 +1,7 @@
 from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
-from typing import cast
+from typing import NamedTuple, cast
 
 from passes.engine import Declined, Pass, Rewriter
 from passes.formats.blocks import show
@@ -15,6 +15,18 @@ from passes.transforms.operators._twins import Traits, difference, node_set
 from passes.transforms.operators._vocabulary import STREAM_LABEL
 
 _NO_START = frozenset({"Cast", "Transpose", "TransposeD", "Reshape", "TransData"})
+
+
+class _Fusion(NamedTuple):
+    """A step whose edits have been made."""
+
+    start: Node
+    title: str
+    reason: str
+
+    def close(self, edit: Rewriter) -> None:
+        edit.visit(self.start)
+        edit.step(self.title, self.reason)
 
 
 class SameTransdataBreadthFusion(Pass):
@@ -32,18 +44,28 @@ class SameTransdataBreadthFusion(Pass):
     departures = ("The only subgraphs that branches are followed through are those of a PartitionedCall.",)
 
     def run(self, edit: Rewriter) -> None:
+        # A moved TransData must come before its Casts in the list. Sorting costs as much as the graph is
+        # large, so it is done once, and each step stays open until it is known not to be the last.
+        latest: _Fusion | None = None
+        for start, paths in self._fusable(edit):
+            if latest:
+                latest.close(edit)
+            latest = _fuse(start, paths, edit)
+        if latest:
+            edit.relist(topological(edit.graph, None))
+            latest.close(edit)
+
+    def _fusable(self, edit: Rewriter) -> Iterator[tuple[Port, list[Path]]]:
+        """Each output with a group of two or more alike paths from it, the earliest TransData first."""
         finder = PathFinder(edit.graph)
         for node in topological(edit.graph, None):
-            if node.op not in _NO_START:
-                edit.visit(node)
-                for output in range(len(node.outputs)):
-                    self._fuse_from(node.port(output), finder, edit)
-
-    def _fuse_from(self, start: Port, finder: PathFinder, edit: Rewriter) -> None:
-        for alike in self._groups(start, finder.paths_from(start, edit.graph), edit):
-            paths = _self_contained(alike, edit)
-            if len(paths) > 1:
-                _fuse(start, sorted(paths, key=lambda path: edit.graph.place(path.transdata.node)), edit)
+            if node.op in _NO_START:
+                continue
+            edit.visit(node)
+            for start in map(node.port, range(len(node.outputs))):
+                for alike in self._groups(start, finder.paths_from(start, edit.graph), edit):
+                    if len(paths := _self_contained(alike, edit)) > 1:
+                        yield start, sorted(paths, key=lambda path: edit.graph.place(path.transdata.node))
 
     def _groups(self, start: Port, paths: Sequence[Path], edit: Rewriter) -> list[list[Path]]:
         groups: dict[Hashable, list[Path]] = defaultdict(list)
@@ -103,7 +125,7 @@ def _self_contained(paths: list[Path], edit: Rewriter) -> list[Path]:
     return paths
 
 
-def _fuse(start: Port, paths: Sequence[Path], edit: Rewriter) -> None:
+def _fuse(start: Port, paths: Sequence[Path], edit: Rewriter) -> _Fusion:
     first, dtype = paths[0].transdata, _dtype(start, edit.graph)
     _report_faults(paths, dtype, edit)
     hops = list(dict.fromkeys(hop for path in paths for hop in path.hops))
@@ -112,14 +134,16 @@ def _fuse(start: Port, paths: Sequence[Path], edit: Rewriter) -> None:
         _hand_over_control(path.transdata.node, edit)
     for path in paths if hops else paths[1:]:
         edit.replace_uses(path.transdata.node, path.transdata.source)
+    for path in paths[1:]:
         edit.remove(path.transdata.node)
-    survivor = _put_after(start, paths[0], edit) if hops else edit.update(first.node, control_inputs=())
+    survivor = _move_to(start, paths[0], edit) if hops else edit.update(first.node, control_inputs=())
     for use in readers:
         edit.connect(survivor, use.node, use.input)
     for hop in hops:
         _store_as(first.after, hop, edit)
     casts = dict.fromkeys(each.name for hop in hops if (each := edit.graph.node(hop.entry.node)).op == "Cast")
-    edit.step(
+    return _Fusion(
+        edit.graph.node(start.node),
         f"Convert {edit.graph.node(start.node).name} to {first.after.format} once",
         f"{listed(path.transdata.node for path in paths)} each convert it from {first.before.format}."
         + (f" The new format now runs through {listed(casts)}." if casts else ""),
@@ -149,19 +173,17 @@ def _hand_over_control(transdata: Node, edit: Rewriter) -> None:
         edit.remove_control(transdata, successor)
 
 
-def _put_after(start: Port, path: Path, edit: Rewriter) -> Node:
-    """Adds the path's TransData anew, since it must come before the Casts in the list."""
+def _move_to(start: Port, path: Path, edit: Rewriter) -> Node:
+    """Makes the path's TransData read the start, in the start's dtype and subgraph."""
     node, _, before, after = path.transdata
     dtype, scope = _dtype(start, edit.graph), edit.graph.node(start.node).scope
-    return edit.add(
-        edit.free_name(node.name, scope),
-        node.op,
-        [Input(start, replace(before, dtype=dtype))],
-        [replace(after, dtype=dtype)],
-        node.attrs,
-        after=start.node,
-        input_names=node.input_names,
-        output_names=node.output_names,
+    return edit.update(
+        node,
+        name=node.name if scope == node.scope else edit.free_name(node.name, scope),
+        scope=scope,
+        inputs=[Input(start, replace(before, dtype=dtype))],
+        control_inputs=(),
+        outputs=[replace(after, dtype=dtype)],
     )
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+import passes
 from tests.support.operator_graphs import (
     IMAGE,
     Sketch,
@@ -109,6 +110,20 @@ def test_the_transdata_moves_above_the_cast_and_values_stay():
     assert (after.node("a").tensors, after.node("cast").tensors) == ((blocked("float32"),), (blocked(),))
     x = np.random.default_rng(0).normal(size=IMAGE).astype(np.float32)
     assert results(after, x=x) == results(before, x=x)
+
+
+def test_each_moved_transdata_stays_the_same_node_and_is_listed_before_its_cast():
+    g, ends = Sketch(), []
+    for name in "xy":
+        source = g.input(name, plain("float32"))
+        casts = [g.cast(f"{name}_cast{index}", source, "float16") for index in range(2)]
+        ends += [g.transdata(f"{name}_trans{index}", cast, blocked()) for index, cast in enumerate(casts)]
+    before = g.outputs(*ends)
+    run = passes.run(before, SAME, check=True)
+    assert (run.findings, [step.subject.name for step in run.steps]) == ([], ["x", "y"])
+    assert names(run.graph)[:4] == ["x", "x_trans0", "x_cast0", "x_cast1"]
+    assert names(run.graph)[4:] == ["y", "y_trans0", "y_cast0", "y_cast1", "out"]
+    assert all(run.graph.node(name).id == before.node(name).id for name in names(run.graph))
 
 
 def test_control_edges_go_to_the_first_consumer_and_the_producer():
