@@ -18,13 +18,14 @@ def _divide(dividend: Array, divisor: Array) -> Array:
     """Integers round towards zero."""
     if dividend.dtype.kind not in "iu":
         return np.asarray(dividend / divisor)
-    return _floor_divide(dividend - np.fmod(dividend, divisor), divisor)
+    return _dividing(np.floor_divide, dividend - np.fmod(dividend, divisor), divisor)
 
 
-def _floor_divide(dividend: Array, divisor: Array) -> Array:
+def _dividing(function: _Binary, dividend: Array, divisor: Array) -> Array:
+    """NumPy answers 0 where an integer is divided by 0, but there is no such result."""
     if divisor.dtype.kind in "iu" and not divisor.all():
         raise Invalid("an integer is divided by 0")
-    return np.asarray(dividend // divisor)
+    return np.asarray(function(dividend, divisor))
 
 
 def _power(base: Array, exponent: Array) -> Array:
@@ -35,8 +36,9 @@ def _power(base: Array, exponent: Array) -> Array:
 
 _ARITHMETIC: dict[str, _Binary] = {
     "Add": np.add, "AddV2": np.add, "Sub": np.subtract, "Mul": np.multiply, "Pow": _power,
-    "Div": _divide, "RealDiv": _divide, "TruncateDiv": _divide, "FloorDiv": _floor_divide,
-    "FloorMod": np.mod, "Mod": np.fmod, "Maximum": np.maximum, "Minimum": np.minimum,
+    "Div": _divide, "RealDiv": _divide, "TruncateDiv": _divide, "Mod": partial(_dividing, np.fmod),
+    "FloorDiv": partial(_dividing, np.floor_divide), "FloorMod": partial(_dividing, np.mod),
+    "Maximum": np.maximum, "Minimum": np.minimum,
     "SquaredDifference": lambda left, right: np.square(left - right),
     "BitwiseAnd": np.bitwise_and, "BitwiseOr": np.bitwise_or, "BitwiseXor": np.bitwise_xor,
     "onnx.PRelu": lambda x, slope: np.where(x < 0, x * slope, x),

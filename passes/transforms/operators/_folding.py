@@ -90,9 +90,8 @@ def _add_constant(edit: Rewriter, node: Node, output: int, value: Constant) -> N
     constant = edit.add(name, "Const", (), [tensor], attrs, first=True, scope=node.scope)
     edit.add_control(node, constant)
     edit.explain(constant, f"the value of output {output} of {node.name}")
-    was_open = not is_known(declared.shape) or declared.dtype == UNDEFINED
     for use in edit.replace_uses(node.port(output), constant):
-        if was_open and edit.graph.node(use.node).inputs[use.input].tensor == declared:
+        if edit.graph.node(use.node).inputs[use.input].tensor == declared:
             edit.set_input_tensor(use.node, use.input, tensor)
 
 

@@ -35,6 +35,22 @@ def test_a_chain_folds_whole_though_nothing_was_inferred():
     assert graph.node("square_const0").tensors[0].shape == (2,)
 
 
+def test_a_chain_folds_whole_though_its_results_are_described_as_scalars():
+    g = Sketch()
+    total = g.op("Add", g.const("a", [1, 2]), g.const("b", [3, 4]), shape=[])
+    column = g.op("Reshape", total, g.const("dims", [2, 1]), name="column", shape=[])
+    graph = applied(g.outputs(column), PASS).graph
+    assert value(graph, "column_const0") == [[4], [6]]
+    assert graph.node("out").inputs[0].tensor.shape == (2, 1)
+
+
+@pytest.mark.parametrize("op", ["Div", "FloorDiv", "Mod", "FloorMod"])
+def test_an_integer_division_by_zero_stays(op):
+    g = Sketch()
+    graph = g.outputs(g.op(op, g.const("a", [1, 2]), g.const("b", [1, 0]), name="y"))
+    assert "divided by 0" in refusal(graph, PASS, "y")
+
+
 def test_only_outputs_that_are_read_get_a_constant():
     g = Sketch()
     parts = g.op("Unpack", g.const("c", [7, 8]), name="parts", outputs=[plain("int64", (), "ND")] * 2, num=2)
