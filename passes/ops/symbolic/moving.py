@@ -5,11 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from passes.ir.expressions import symbols_in
 from passes.ops.calls import apply_rule
 from passes.ops.dims import axis_in
 from passes.ops.registry import Call, Invalid, Operand, Unsupported, evaluation
 from passes.ops.symbolic.kernel import Working, data_of, dims_of, integers_of, kernel, require_few
-from passes.ops.symbolic.values import expressions, from_array, show
+from passes.ops.symbolic.values import elements, expressions, from_array, show
 
 MAX_FILL_DIMS = 25
 MAX_TILE_MULTIPLES = 8
@@ -122,8 +123,10 @@ def repeat(call: Call, working: Working) -> list[Operand]:
 
 @kernel("Select")
 def select(call: Call, working: Working) -> list[Operand]:
-    dims = dims_of(call, 0, "the condition")
-    is_above_zero = np.reshape(integers_of(call, 0, "the condition"), dims) > 0
+    dims, flags = dims_of(call, 0, "the condition"), elements(data_of(call, 0, "the condition"))
+    if any(map(symbols_in, flags)):
+        raise Unsupported(f"the elements of the condition, {show(flags)}, are not all constants")
+    is_above_zero = np.reshape([bool(flag > 0) for flag in flags], dims)
     chosen, other = expressions(data_of(call, 1, "x1")), expressions(data_of(call, 2, "x2"))
     if chosen.shape != other.shape:
         raise Unsupported(f"x1 and x2 differ in shape: {show(chosen.shape)} and {show(other.shape)}")
