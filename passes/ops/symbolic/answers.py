@@ -43,7 +43,8 @@ class Answerer:
         except Unsupported as obstacle:
             obstacles.append(str(obstacle))
         try:
-            return Answer("rule", self._by_rule(call), tuple(obstacles))
+            working = Working(self.corrected)
+            return Answer("rule", self._by_rule(_as_rule_reads(call, working)), tuple(obstacles), working)
         except Unsupported as obstacle:
             obstacles.append(str(obstacle))
         return static_answer(call, *obstacles)
@@ -83,6 +84,19 @@ def static_answer(call: Call, *obstacles: str) -> Answer:
     if all(each.shape is not None for each in call.outputs):
         return Answer("static", call.outputs, obstacles)
     return Answer(None, (), (*obstacles, "its static shapes are not all known"))
+
+
+def _as_rule_reads(call: Call, working: Working) -> Call:
+    """The original's rule for the Reduce ops takes empty axes to mean none, whatever the node says."""
+    if working.corrected or not call.op.startswith("Reduce") or call.attrs.get("noop_with_empty_axes", True):
+        return call
+    x, axes = call.optional(0), call.optional(1)
+    if not (x and x.shape and axes and axes.shape == (0,)):
+        return call
+    working.error(
+        "The rule ignores noop_with_empty_axes. It is false here, so the empty axes should mean all axes."
+    )
+    return replace(call, attrs={**call.attrs, "noop_with_empty_axes": True})
 
 
 def _without_unreadable(call: Call, constants: Collection[int]) -> Call:

@@ -25,8 +25,7 @@ from passes.ops.constants import CONSTANT_OPS
 from passes.ops.symbolic import Answer, Answerer, HintSolver, static_answer
 from passes.ops.symbolic.values import MAX_INPUT_ELEMENTS, elements, is_constant, operand
 from passes.transforms.operators._symbolic_inputs import GraphInput, named_symbols
-from passes.transforms.operators._vocabulary import GRAPH_INPUTS
-from passes.transforms.operators.infer_shape import FUSED
+from passes.transforms.operators._vocabulary import FUSED, GRAPH_INPUTS
 
 MAX_ATTEMPTS = 8
 

@@ -1,7 +1,7 @@
 """Where symbols start: the dims of the graph's inputs, and the elements of those on the host."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 from math import prod
 
@@ -72,9 +72,28 @@ def named_symbols(graph: Graph) -> set[str]:
 
 def graph_inputs(graph: Graph, ranks: Mapping[str, int], host: Collection[str]) -> list[GraphInput]:
     """Each Data node in turn, dims left to right. Fresh symbols avoid the names that are in use."""
-    taken = named_symbols(graph)
+    pinned = _rank_symbols(graph)
+    taken = named_symbols(graph) | set(pinned.values())
     fresh = (name for number in count() if (name := f"s{number}") not in taken)
-    return [_read(graph, node, ranks.get(node.name), node.name in host, fresh) for node in data_nodes(graph)]
+    inputs = (
+        _read(graph, node, ranks.get(node.name), node.name in host, fresh) for node in data_nodes(graph)
+    )
+    return [replace(each, rank_symbol=pinned.get(each.node.name, each.rank_symbol)) for each in inputs]
+
+
+def _rank_symbols(graph: Graph) -> dict[str, str]:
+    """By input, the symbol that an earlier run spent on its rank, where its dims still rest on that."""
+    ranks = {
+        node.name: len(tensor.symbolic_shape)
+        for node in data_nodes(graph)
+        if (tensor := node.tensors[0]).shape == UNKNOWN_RANK and tensor.symbolic_shape is not None
+    }
+    return {
+        guard.node: name
+        for guard in graph.header.guards
+        if guard.asserted and guard.relation == "==" and guard.right == ranks.get(guard.node)
+        for name in symbols_in(guard.left)
+    }
 
 
 def _read(graph: Graph, node: Node, rank: int | None, is_on_host: bool, fresh: Iterator[str]) -> GraphInput:

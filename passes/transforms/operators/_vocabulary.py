@@ -1,6 +1,6 @@
 """Kinds of node, and attribute names, that several passes share."""
 
-from passes.ir import Node
+from passes.ir import Graph, Node
 
 GRAPH_INPUTS = frozenset({"Data", "RefData", "AippData", "AnnData"})
 SWITCHES = frozenset({"Switch", "RefSwitch"})
@@ -10,6 +10,7 @@ VARIABLES = frozenset({"Variable", "VariableV2", "VarHandleOp"})
 
 NO_NEED_TO_FOLD = "no_need_constant_folding"
 DO_NOT_FOLD = "_do_not_constant_folding"
+FUSED = "_is_compiled_fusion_op"
 SPLIT_ORIGIN = "_split_shapen_origin_name"
 STREAM_LABEL = "_stream_label"
 
@@ -23,3 +24,8 @@ def folding_ban(node: Node) -> str | None:
 
 def writes_variable(node: Node) -> bool:
     return node.op.startswith(("Assign", "Apply")) or bool(node.attrs.get("reference"))
+
+
+def came_from_onnx(graph: Graph) -> bool:
+    """Such a graph is spared the faults of single kernels: the original's importer may choose other ops."""
+    return "onnx_opset" in graph.header.attrs

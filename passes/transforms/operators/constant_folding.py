@@ -17,6 +17,7 @@ from passes.transforms.operators._folding import (
 )
 from passes.transforms.operators._lazy_values import PendingValue, arrays_of
 from passes.transforms.operators._reporting import listed
+from passes.transforms.operators._vocabulary import came_from_onnx
 from passes.transforms.operators.dimension_compute import DimensionCompute, fold_dimensions
 
 SMALL = 4096
@@ -87,7 +88,7 @@ class ConstantFolding(NodePass):
             return [pending]
         arrays = arrays_of(inputs)
         values = ops.evaluate(node, arrays)
-        if node.op == "ReduceProd" and not self.corrected and not _came_from_onnx(edit.graph):
+        if node.op == "ReduceProd" and not self.corrected and not came_from_onnx(edit.graph):
             values = _product_over_first_axis(node, arrays, values, edit)
         return [Constant.of(each) for each in values]
 
@@ -138,10 +139,6 @@ def _put_off(node: Node, inputs: Inputs, results: Sequence[ops.Operand]) -> Cons
         if tensor.format not in ("ND", tensor.origin_format):
             Layout(tensor)  # Raises if the order of its elements is not established.
     return Constant(declared.dtype, declared.shape, PendingValue(node, inputs))
-
-
-def _came_from_onnx(graph: Graph) -> bool:
-    return "onnx_opset" in graph.header.attrs
 
 
 def _product_over_first_axis(

@@ -13,9 +13,9 @@ from passes.ir.records import updated
 from passes.transforms.operators._catch_update import CatchUpdate
 from passes.transforms.operators._descriptions import Describer, hand_over, reshape_outputs, stored_text
 from passes.transforms.operators._subgraph_shapes import flow_through_subgraphs
+from passes.transforms.operators._vocabulary import FUSED
 
 SHAPE_LOCKED = "_out_shape_locked"
-FUSED = "_is_compiled_fusion_op"
 
 MAX_VALUE_ELEMENTS = 4096
 """A larger constant is a weight: it decides no shape, and is not fetched."""

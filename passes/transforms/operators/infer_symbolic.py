@@ -10,6 +10,7 @@ from passes.ops.symbolic import Answerer
 from passes.transforms.operators._symbolic_inference import infer_symbols
 from passes.transforms.operators._symbolic_inputs import GraphInput, data_nodes, graph_inputs
 from passes.transforms.operators._symbolic_steps import Steps
+from passes.transforms.operators._vocabulary import came_from_onnx
 
 
 class InferSymbolic(Pass):
@@ -24,7 +25,8 @@ class InferSymbolic(Pass):
     only_shapes = True
     faults = (
         "The ExpandDims kernel adds the rank, not rank + 1, to a negative axis: [3] and -1 give [1, 3].",
-        "The ReduceProd kernel ignores noop_with_empty_axes, so empty axes never mean all axes.",
+        "The ReduceProd kernel and the shape rule of the Reduce ops ignore noop_with_empty_axes, so empty "
+        "axes never mean all axes. Graphs that came from ONNX are spared this.",
     )
     departures = (
         "ReduceProd counts a repeated axis once, returns x for empty axes, and takes an empty product as 1.",
@@ -48,9 +50,8 @@ class InferSymbolic(Pass):
         hints = {**graph.header.hints, **hints}
         _check_hints(hints, inputs)
 
-        inference = infer_symbols(
-            graph, inputs, hints, Answerer(self.corrected, self.carry_values), edit.visit
-        )
+        answerer = Answerer(self.corrected or came_from_onnx(graph), self.carry_values)
+        inference = infer_symbols(graph, inputs, hints, answerer, edit.visit)
         steps = Steps(edit, inference)
         for each in inputs:
             steps.input(each)

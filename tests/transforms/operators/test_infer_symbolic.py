@@ -171,6 +171,13 @@ def test_an_unknown_rank_spends_a_symbol():
         infer(graph, "ranks=b=2 hints=s0=3")
 
 
+@pytest.mark.parametrize("options", ["", "ranks=b=2"])
+def test_a_second_run_keeps_the_guard_on_a_rank(options):
+    once = infer(sum_of([3], [-2]), "ranks=b=2").graph
+    again = infer(once, options)
+    assert (again.graph.header, again.steps) == (once.header, [])
+
+
 def test_a_host_input_that_decides_a_shape_gets_a_value():
     graph = OperatorBuilder()
     x, target, idle = (
@@ -274,3 +281,13 @@ def test_a_real_dump_gets_its_static_shapes():
     found = [each for node in run.graph.nodes for each in node.tensors if each.symbolic_shape is not None]
     assert found
     assert all(each.symbolic_shape == each.model_shape for each in found)
+
+
+def test_the_reduce_rule_ignores_noop_with_empty_axes():
+    graph = OperatorBuilder()
+    x, axes = graph.data("x", [-1, 4]), graph.const("axes", [], "int32")
+    graph = graph.outputs(graph.op("ReduceSum", x, axes, name="y", noop_with_empty_axes=False))
+    faithful, corrected = infer(graph), infer(graph, "corrected=true")
+    assert shape_of(faithful.graph, "y") == ["s0", 4]
+    assert [finding.severity for finding in faithful.findings] == ["error"]
+    assert (shape_of(corrected.graph, "y"), corrected.findings) == ([], [])

@@ -108,6 +108,12 @@ IDIOMS = {
         rest = Sub(dims, divided)
         smaller = Min(whole, rest)
         y = ConstantOfShape(smaller)""",
+    "empty axes, which mean all axes": """
+        none = Constant<value = int64[0] {}>()
+        dims = Shape(x)
+        size = ReduceProd(dims, none)
+        flat = Reshape(x, size)
+        y = ReduceSum(flat, none)""",
 }
 
 
@@ -120,5 +126,6 @@ def test_the_idioms_of_exporters(body, tmp_path):
          int64[1] back = {{-1}}, int64[1] far = {{9223372036854775807}}>
         {{ {body} }}""")
     onnx.save(model, tmp_path / "idiom.onnx")
+    computing = [node for node in model.graph.node if node.op_type != "Constant"]
     samples = [{"batch": 2, "tokens": 7}, {"batch": 5, "tokens": 4}]
-    assert assert_shapes_match(model, infer(tmp_path / "idiom.onnx"), samples) == len(model.graph.node)
+    assert assert_shapes_match(model, infer(tmp_path / "idiom.onnx"), samples) == len(computing)
