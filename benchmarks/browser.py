@@ -17,6 +17,8 @@ Viewer = Literal["workbench", "netron"]
 _PROBES = Path(__file__).parent / "probes"
 _BROWSERS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
 _OTHER_HOSTS = re.compile(rf"^(?!(blob:)?http://{re.escape(LOOPBACK)}:)")
+_NO_GPU = "--disable-gpu"
+"""Where there is none Chromium would emulate one, which is slower than drawing without."""
 _DRAWN = "drawn after "
 _NEW_WINDOW_MILLISECONDS = 500
 _PATIENCE_MILLISECONDS = 600_000
@@ -29,7 +31,7 @@ def chromium() -> Iterator[Browser]:
     no_names = f"--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE {LOOPBACK}"
     with (
         sync_playwright() as playwright,
-        playwright.chromium.launch(executable_path=path, args=[no_names]) as browser,
+        playwright.chromium.launch(executable_path=path, args=[no_names, _NO_GPU]) as browser,
     ):
         yield browser
 

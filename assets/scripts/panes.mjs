@@ -76,7 +76,8 @@ export function show(next) {
   const isNewScene = next.scene !== frame?.scene;
   frame = { ...next, camera: next.camera ?? frame.camera };
   if (next.camera) aim(panes, frame, isNewScene);
-  for (const [side, cy] of Object.entries(panes)) fill(cy, next[side], () => highlight(cy, next));
+  const isWindow = next.window.reach !== null;
+  for (const [side, cy] of Object.entries(panes)) fill(cy, next[side], isWindow, () => highlight(cy, next));
   moved();
 }
 

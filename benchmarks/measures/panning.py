@@ -3,14 +3,13 @@
 from collections.abc import Iterator
 from statistics import mean, quantiles
 
-from playwright.sync_api import Page
-
 from benchmarks.figures import Figure, Target
 from benchmarks.measures import pages
 from benchmarks.plan import Plan
+from workbench.state.frames import WINDOW
 
 _MILLISECONDS = 2_500
-_PIXELS_PER_SECOND = 2_000
+_PIXELS_PER_SECOND = 2_500
 _TURNS = 4
 _AS_SMOOTH = Target("at most", 1.2)
 """Equal, within the spread of repeated runs."""
@@ -18,22 +17,15 @@ _AS_SMOOTH = Target("at most", 1.2)
 
 def panning(plan: Plan) -> Iterator[Figure]:
     """Frame time while panning, window refills included"""
-    large: list[float] = []
-    small: list[float] = []
     with pages.large_and_small(plan) as both:
-        for _ in range(_TURNS):
-            for frames, page in zip((large, small), both, strict=True):
-                frames += _pan(page, must_refill=plan.scale >= 1)
+        pan = f"probe.pan({_MILLISECONDS}, {_PIXELS_PER_SECOND})"
+        turns = [[page.evaluate(pan) for page in both] for _ in range(_TURNS)]
+        if plan.scale >= 1 and not all(page.evaluate("probe.nodesSeen()") > WINDOW for page in both):
+            raise RuntimeError("The pan stayed within one window, so it measured no refill.")
+    large, small = ([frame for turn in pans for frame in turn] for pans in zip(*turns, strict=True))
     yield Figure(f"{pages.title(plan)}, mean", mean(large), mean(small), "ms", _AS_SMOOTH)
     yield Figure(f"{pages.title(plan)}, 95th percentile", _slow(large), _slow(small), "ms")
     yield Figure(f"{pages.title(plan)}, longest", max(large), max(small), "ms")
-
-
-def _pan(page: Page, must_refill: bool) -> list[float]:
-    result = page.evaluate(f"probe.pan({_MILLISECONDS}, {_PIXELS_PER_SECOND})")
-    if must_refill and not result["refilled"]:
-        raise RuntimeError("The pan brought no new node into the window, so it measured no refill.")
-    return list(result["frames"])
 
 
 def _slow(frames: list[float]) -> float:

@@ -1,5 +1,6 @@
 const pane = (side) => document.getElementById(`${side}-graph`)?._cyreg?.cy;
 const UNFINISHED = '[data-dash-is-loading="true"], [data-filling], [data-panels-due]';
+const seen = new Set();
 const isIdle = () => !document.body?.dataset.busy;
 
 reportWhenDrawn(() => isIdle() && ["before", "after"].every((side) => pane(side)?.nodes().nonempty()));
@@ -18,13 +19,12 @@ window.probe = {
     });
   },
 
-  /** Pans down at a steady speed on screen, and gives each frame's length and the nodes that came in. */
+  /** Pans down at a steady speed on screen, and gives each frame's length. */
   async pan(milliseconds, pixelsPerSecond) {
     const cy = pane("before");
     const frames = [];
-    const known = new Set(cy.nodes(".box").map((node) => node.id()));
-    const atStart = known.size;
-    cy.on("add", ".box", ({ target }) => known.add(target.id()));
+    const note = ({ target }) => seen.add(target.id());
+    cy.on("add", ".box", note);
     const start = await nextFrame();
     for (let last = start; last - start < milliseconds; ) {
       const now = await nextFrame();
@@ -32,6 +32,10 @@ window.probe = {
       cy.panBy({ x: 0, y: ((last - now) * pixelsPerSecond) / 1000 });
       last = now;
     }
-    return { frames, refilled: known.size - atStart };
+    cy.off("add", ".box", note);
+    return frames;
   },
+
+  /** How many nodes came into a pane while it panned. */
+  nodesSeen: () => seen.size,
 };

@@ -64,7 +64,9 @@ def test_the_address_restores_the_view(visit):
 
 def test_the_panes_are_linked_and_refill_while_panning(visit, tmp_path):
     bench = visit(bench=Bench([chain(3 * WINDOW, tmp_path / "long.json")]))
-    assert len(bench.boxes("before")) == WINDOW
+    near = bench.boxes("before")
+    assert {"x", "relu20"} <= near.keys()
+    assert len(near) < WINDOW
     far = f"relu{3 * WINDOW - 1}"
     assert far not in bench.boxes("before")
     strip = bench.page.locator("#overview")
