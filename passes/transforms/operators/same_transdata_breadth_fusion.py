@@ -3,7 +3,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple, cast
 
-from passes.engine import Declined, Pass, Rewriter
+from passes.engine import Applied, Declined, Pass, Rewriter
 from passes.formats.blocks import show
 from passes.ir import Graph, Input, Node, Port, Tensor, Use
 from passes.ir.order import topological
@@ -21,12 +21,11 @@ class _Fusion(NamedTuple):
     """A step whose edits have been made."""
 
     start: Node
-    title: str
-    reason: str
+    outcome: Applied
 
     def close(self, edit: Rewriter) -> None:
         edit.visit(self.start)
-        edit.step(self.title, self.reason)
+        edit.step(self.outcome.title, self.outcome.reason, source=self.outcome.source)
 
 
 class SameTransdataBreadthFusion(Pass):
@@ -142,12 +141,12 @@ def _fuse(start: Port, paths: Sequence[Path], edit: Rewriter) -> _Fusion:
     for hop in hops:
         _store_as(first.after, hop, edit)
     casts = dict.fromkeys(each.name for hop in hops if (each := edit.graph.node(hop.entry.node)).op == "Cast")
-    return _Fusion(
-        edit.graph.node(start.node),
+    outcome = Applied(
         f"Convert {edit.graph.node(start.node).name} to {first.after.format} once",
         f"{listed(path.transdata.node for path in paths)} each convert it from {first.before.format}."
         + (f" The new format now runs through {listed(casts)}." if casts else ""),
     )
+    return _Fusion(edit.graph.node(start.node), outcome)
 
 
 def _report_faults(paths: Sequence[Path], dtype: str, edit: Rewriter) -> None:
