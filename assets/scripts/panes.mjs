@@ -15,6 +15,7 @@ let panes = {};
 let stylesheet = [];
 let frame = null;
 let refillAskedAt = 0;
+let movedByHand = false;
 
 /** Resolves once both panes exist. */
 export async function attach(styles) {
@@ -28,7 +29,7 @@ export async function attach(styles) {
   link(panes.after, panes.before);
   Object.values(panes).forEach(listen);
   panes.before.on("viewport", moved);
-  panes.before.on("resize", () => frame && aim(panes, frame, false));
+  panes.before.on("resize", () => frame && aim(panes, frame, !movedByHand));
   byId("overview").onclick = jump;
   byId("fit-graph").onclick = fitGraph;
 }
@@ -54,6 +55,7 @@ function link(leader, follower) {
 
 function listen(cy) {
   const container = cy.container();
+  cy.on("dragpan scrollzoom pinchzoom", () => (movedByHand = true));
   cy.on("tap", ({ target }) => {
     if (target === cy) frame?.selected !== null && act({ do: "select", node: null });
     // A box that stands for a folded name scope has a negative number.
@@ -75,6 +77,7 @@ function listen(cy) {
 export function show(next) {
   const isNewScene = next.scene !== frame?.scene;
   frame = { ...next, camera: next.camera ?? frame.camera };
+  if (isNewScene) movedByHand = false;
   if (next.camera) aim(panes, frame, isNewScene);
   const isWindow = next.window.reach !== null;
   for (const [side, cy] of Object.entries(panes)) fill(cy, next[side], isWindow, () => highlight(cy, next));
@@ -109,6 +112,7 @@ export function refill(reply) {
 }
 
 function jump(event) {
+  movedByHand = true;
   const strip = event.currentTarget.getBoundingClientRect();
   const [, top, , bottom] = frame.bounds;
   const y = top + ((event.clientY - strip.top) / strip.height) * (bottom - top);

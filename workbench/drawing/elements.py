@@ -69,11 +69,16 @@ def _line(line: Line, centres: Mapping[int, Point]) -> Element:
         "weights": weights,
         "distances": distances,
         # Cytoscape clips left-justified edge labels, so the lines are padded to one length instead.
-        "label": "\n".join(each.ljust(widest, "\N{NO-BREAK SPACE}") for each in line.label.splitlines()),
+        "label": "\n".join(_padded(each, widest) for each in line.label.splitlines()),
         "labelAlong": LABEL_DROP / 2 + 1,
         "labelAside": round(widest * labels.CHARACTER_WIDTH / 2 + 7, 1),
     }
     return {"data": {**data, **geometry}, "classes": f"routed {classes}".strip()}
+
+
+def _padded(text: str, length: int) -> str:
+    # The joiner has no width, and keeps the spaces before it from being trimmed.
+    return text if len(text) == length else text.ljust(length, "\N{NO-BREAK SPACE}") + "\N{WORD JOINER}"
 
 
 def _offset(point: Point, centre: Point) -> str:

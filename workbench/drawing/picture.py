@@ -122,7 +122,10 @@ def _routes(
     total, seen = Counter(source for source, _, _ in edges), Counter[int]()
     for source, output, _ in edges:
         start = _port_point(scene, shown[source], output)
-        points = [start, (start[0], start[1] + LABEL_DROP), *scene.layout.bends.get((source, target.id), ())]
+        drop, bends = (start[0], start[1] + LABEL_DROP), scene.layout.bends.get((source, target.id), ())
+        if bends and _is_clear(scene, shown, drop, (x, top)):
+            bends = ()
+        points = [start, drop, *bends]
         last_x, last_y = points[-1]
         turns_in = len(points) > 2 and top - last_y < _APPROACH and abs(last_x - x) <= reach
         # Each edge lands on the side that it comes from, and edges from one source side by side.
@@ -135,6 +138,18 @@ def _routes(
         elif top - last_y > 3 * _APPROACH and abs(last_x - x) <= reach:
             points.append((last_x, top - _APPROACH))
         yield (*points, (landing, top))
+
+
+def _is_clear(scene: Scene, shown: Iterable[int], start: Point, end: Point) -> bool:
+    """Whether a steep edge can go straight, because what it was routed round is not in this graph."""
+    if abs(end[0] - start[0]) > end[1] - start[1]:
+        return False
+    left, right = sorted((start[0], end[0]))
+    for node in shown:
+        x, y = scene.layout.positions[node]
+        if start[1] < y < end[1] and left - scene.widths[node] < x < right + scene.widths[node]:
+            return False
+    return True
 
 
 def _port_point(scene: Scene, node: Node, output: int) -> Point:

@@ -14,6 +14,7 @@ from workbench.state.view import View
 from workbench.wording import count, shortened, size
 
 SIDES = ("before", "after")
+_LONGEST_SIZE = 6
 
 
 def _pane(side: str) -> html.Section:
@@ -70,20 +71,18 @@ def _title(view: View, side: str) -> list[Children]:
     return [html.Span(shortened(title, 44), className="pane-title", title=title), " "] if title else []
 
 
+def _axis(view: View, graph: Graph, index: int) -> html.Div:
+    """The legend lies over the graph, so a long size is left to the tooltip and the Symbols tab."""
+    text = size(graph.axes[index].size)
+    shown = text if len(text) <= _LONGEST_SIZE else "…"
+    return html.Div([kernel_chip(graph, index, view.timeline.input), html.Code(shown, title=text)])
+
+
 def legend(side: str, view: View) -> Children:
     graph = view.moment.before if side == "before" else view.moment.after
     amount = count(len(graph), "node")
     if len(graph.scopes) > 1:
         amount = f"{graph.count_in(view.scope):,} of {amount}"
-    axes = [
-        html.Div(
-            [
-                kernel_chip(graph, index, view.timeline.input),
-                html.Code(shortened(size(axis.size), 24), title=size(axis.size)),
-            ]
-        )
-        for index, axis in enumerate(graph.axes)
-    ]
     return [
         html.Div([html.B(side.capitalize()), " ", *_title(view, side), muted(amount)]),
         *doors.kernel_breadcrumb(view),
@@ -91,7 +90,7 @@ def legend(side: str, view: View) -> Children:
         *_doors(view, graph),
         *doors.into_kernel(view, graph),
         *doors.into_unowned(view, graph),
-        *axes,
+        *(_axis(view, graph, index) for index in range(len(graph.axes))),
     ]
 
 

@@ -1,6 +1,7 @@
 """The pipeline on the left: its passes, and the steps and phases of the current one."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from dash import Dash, html
 
@@ -65,9 +66,11 @@ def _status(stage: Stage | None, slot: Slot) -> html.Span:
 
 
 def _pass_label(each: Pass) -> Children:
-    options = str(Pipeline(((each,),))).removeprefix(each.name)[1:-1].replace("enabled=false", "").strip()
+    plain = replace(each, enabled=True, corrected=False)
+    options = str(Pipeline(((plain,),))).removeprefix(each.name)[1:-1]
+    mended = html.Sup("c", title="corrected=true") if each.corrected else None
     return html.Span(
-        [each.name, " ", html.Code(options)],
+        [each.name, mended, " ", html.Code(options)],
         className="pass-name" if each.enabled else "pass-name off",
     )
 
@@ -87,7 +90,9 @@ def _steps(view: View, index: int, stage: Stage) -> Iterator[Children]:
         yield _row(view, Position(index, listed.start - 1), "step more", f"… {listed.start:,} earlier")
     for number in listed:
         step = stage.steps[number]
-        yield _row(view, Position(index, number), "step", _brief(step.title), _flag(step.findings), hint=step.title)
+        yield _row(
+            view, Position(index, number), "step", _brief(step.title), _flag(step.findings), hint=step.title
+        )
         for phase in _around(view.position.phase, len(step.phases)) if number == view.position.step else ():
             yield _row(view, Position(index, number, phase), "phase", _brief(step.phases[phase].title))
     if later := len(stage.steps) - listed.stop:

@@ -20,6 +20,9 @@ TABS = (
     changes.TAB,
     summary.TAB,
     memory.TAB,
+    loops.TAB,
+    axis_tree.TAB,
+    products.TAB,
     symbols.TAB,
     why_not.TAB,
     checks.TAB,
@@ -27,7 +30,4 @@ TABS = (
     attributes.TAB,
     source.TAB,
     overview.TAB,
-    loops.TAB,
-    axis_tree.TAB,
-    products.TAB,
 )
