@@ -142,7 +142,7 @@ def _routes(
 
 def _is_clear(scene: Scene, shown: Iterable[int], start: Point, end: Point) -> bool:
     """Whether a steep edge can go straight, because what it was routed round is not in this graph."""
-    if abs(end[0] - start[0]) > end[1] - start[1]:
+    if abs(end[0] - start[0]) > 2 * (end[1] - start[1]):
         return False
     left, right = sorted((start[0], end[0]))
     for node in shown:
