@@ -46,7 +46,7 @@ def _axes(before: Graph, after: Graph) -> Iterator[Difference]:
 
 
 def _axis_text(axis: Axis | None, labels: list[str]) -> str | None:
-    return ", ".join((to_text(axis.size), *_traits(axis, labels))) if axis else None
+    return ", ".join((f"size {to_text(axis.size)}", *_traits(axis, labels))) if axis else None
 
 
 def _traits(axis: Axis, labels: list[str]) -> list[str]:

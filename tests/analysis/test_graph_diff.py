@@ -138,7 +138,7 @@ def test_views_and_schedules_are_told_by_axis_name():
 def test_an_axis_table_alone_makes_graphs_differ():
     found = passes.diff(kernel(), kernel(size="s1"))
     assert (found.differs, found.changed) == (True, [])
-    assert found.as_stage("next").steps[0].reason == "axis z0: s0 → s1"
+    assert found.as_stage("next").steps[0].reason == "axis z0: size s0 → size s1"
 
 
 def test_graphs_of_two_levels_share_no_node():
