@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 import passes
+from passes import examples
 from tests.support.samples import sample
 from workbench.export.kinds import Order, export
 from workbench.state.address import Address
@@ -97,3 +98,11 @@ def test_two_real_dumps_reopen_to_the_same_differences():
     again = uploaded(export("a.workspace", Order(bench, view)))
     assert (again.position, again.moment.tally) == (view.position, view.moment.tally)
     assert view.moment.changes
+
+
+def test_a_graph_of_the_other_level_is_flagged_like_a_bad_dump():
+    (first,) = json.loads(VERSION_1.read_text())["graphs"]
+    kernel = json.loads(passes.to_bytes(examples.find("sum-of-squares").build(), "graph.json"))
+    view = uploaded(altered(graphs=[first, {"label": "Fused", "graph": kernel}]), at="1")
+    assert view.moment.after is view.moment.before
+    assert view.moment.findings[0].message.startswith("Fused is a kernel graph, and cannot be compared")

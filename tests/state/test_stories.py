@@ -7,6 +7,7 @@ from tests.support.dump_folders import STAGES, dump_path, label, write_story
 from tests.support.visiting import action_of, arrive, text_of, view_after
 from workbench.panels import panes, pipeline, source_picker
 from workbench.panels.tabs import history, overview
+from workbench.state import weights
 from workbench.state.address import Address
 from workbench.state.bench import Bench
 from workbench.state.jobs import Job
@@ -192,3 +193,24 @@ def test_a_folder_without_graphs_says_so(tmp_path):
         (tmp_path / name).write_text("# Notes")
     with pytest.raises(passes.Error, match="no graph files"):
         Bench([tmp_path]).view(Address())
+
+
+def test_each_dump_weighs_a_whole_graph_even_if_it_changes_nothing(short):
+    stages = view_after(Bench([short]), "", READ_ALL).timeline.stages()
+    assert any(not stage.steps for stage in stages)
+    assert all(weights.of_stage(stage) > len(stage.after) > 10 for stage in stages)
+
+
+def test_a_story_that_outgrows_the_cache_is_not_read_again_at_each_step(story, loaded):
+    small = Bench([story[0]])
+    small.cache.capacity = 1000
+    view = view_after(small, "at=60")
+    assert small.cache.weight <= 1000
+    assert small.view(view.address).timeline.stage(0, compute=False) is None
+    loaded.clear()
+    view = view_after(
+        small, view.address, *({"do": "move", "to": f"{way}-pass"} for way in ("next", "previous"))
+    )
+    assert "not read" in text_of(pipeline.render(view))
+    assert (view.moment.stage.name, loaded) == (label(60), [label(61)])
+    assert view_after(small, "at=1").moment.stage.name == label(1)

@@ -1,5 +1,6 @@
 """Stages that no pass made: a graph from a file, matched against the graph before it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 import passes
@@ -75,10 +76,17 @@ def compare(label: str, before: Graph, after: Graph, *, bookkeeping: bool) -> Re
     )
 
 
-def unreadable(label: str, before: Graph, error: passes.Error) -> Recorded:
-    """It is no failure: the graph before it carries on, so that the later files still open."""
-    verdict = "This file cannot be read. The next one is compared with the last that could."
-    return Recorded(label, before, before, notices=(Finding("error", None, str(error)),), verdict=verdict)
+def read_stage(
+    label: str, name: str, before: Graph, load: Callable[[], Graph], *, bookkeeping: bool
+) -> Recorded:
+    """A bad file is no failure: the graph before it carries on, so that the later files still open."""
+    try:
+        after = load()
+        check_comparable(name, before, after)
+    except passes.Error as error:
+        verdict = "This file cannot be read. The next one is compared with the last that could."
+        return Recorded(label, before, before, notices=(Finding("error", None, str(error)),), verdict=verdict)
+    return compare(label, before, after, bookkeeping=bookkeeping)
 
 
 def is_unreadable(stage: Stage | None) -> bool:

@@ -36,7 +36,7 @@ class Timeline:
         self.slots = (*source.recorded, *map(_live, pipeline.groups))
         self.cache = cache
         self.job = job
-        self._stages: list[Stage] = []
+        self._stages: dict[int, Stage] = {}
 
     @property
     def is_small(self) -> bool:
@@ -53,27 +53,45 @@ class Timeline:
         return (self.source.key, *(slot.key for slot in slots))
 
     def stage(self, index: int, *, compute: bool = True) -> Stage | None:
-        """None past the end, past a failure, or if it would have to be computed and `compute` is off."""
-        while len(self._stages) <= index:
-            due = len(self._stages)
-            if due == len(self.slots) or (self._stages and self._stages[-1].failure):
+        """None past the end, past a failure, or if it would have to be computed and `compute` is off.
+
+        Work starts from the nearest stage at hand, so a story that outgrows the cache can still be stepped.
+        """
+        if not 0 <= index < len(self.slots):
+            return None
+        if not compute:
+            return self._at_hand(index)
+        start = next((each for each in range(index, INPUT, -1) if self._at_hand(each)), INPUT)
+        stage = self._stages.get(start)
+        for due in range(start + 1, index + 1):
+            if stage and stage.failure:
                 return None
-            if (stage := self._compute(due) if compute else self.cache.peek(self.key(due))) is None:
-                return None
-            self._stages.append(stage)
-        return self._stages[index]
+            stage = self._stages[due] = self._compute(due, stage.after if stage else self.input)
+        return stage
 
     def stages(self, *, compute: bool = True) -> list[Stage]:
-        if self.slots:
-            self.stage(len(self.slots) - 1, compute=compute)
-        return list(self._stages)
+        """From the first, for as long as `stage` gives one."""
+        found: list[Stage] = []
+        while stage := self.stage(len(found), compute=compute):
+            found.append(stage)
+        return found
 
     @cached_property
     def result(self) -> Graph:
-        return stages[-1].after if (stages := self.stages()) else self.input
+        return stage.after if (stage := self.stage(self._last)) else self.input
 
-    def _compute(self, index: int) -> Stage:
-        graph = self._stages[-1].after if self._stages else self.input
+    @cached_property
+    def _last(self) -> int:
+        """The index of the stage at which the run ends."""
+        final = len(self.slots) - 1
+        return final if self.stage(final) else len(self.stages()) - 1
+
+    def _at_hand(self, index: int) -> Stage | None:
+        if index not in self._stages and (stage := self.cache.peek(self.key(index))):
+            self._stages[index] = stage
+        return self._stages.get(index)
+
+    def _compute(self, index: int, graph: Graph) -> Stage:
         return self.cache.get(
             self.key(index), lambda: self.slots[index].compute(graph, self.job), weights.of_stage
         )
@@ -85,8 +103,8 @@ class Timeline:
         if self.is_comparison and position.stage != 0:
             position = Position(0)
         if position.stage == RESULT or (stage := self.stage(position.stage)) is None:
-            stages = self.stages()
-            return Position(len(stages) - 1) if stages[-1].failure else Position(RESULT)
+            last = self.stage(self._last)
+            return Position(self._last if last and last.failure else RESULT)
         if position.step is None or not stage.steps:
             # A recorded stage is its one step.
             return Position(position.stage, 0 if stage.steps and isinstance(stage, Recorded) else None)
@@ -115,9 +133,8 @@ class Timeline:
         stage = self.stage(position.stage) if position.stage >= 0 else None
         if stage and stage.failure and stage.steps and position.step is None:
             return Position(position.stage, len(stage.steps) - 1)
-        earlier = self.stages() if position.stage == RESULT else self._stages[: position.stage]
-        for index, stage in reversed(list(enumerate(earlier))):
-            if stage.steps or stage.findings:
+        for index in range(self.previous_pass(position).stage, INPUT, -1):
+            if (stage := self.stage(index)) and (stage.steps or stage.findings):
                 return Position(index, len(stage.steps) - 1 if stage.steps else None)
         return Position()
 
@@ -125,9 +142,7 @@ class Timeline:
         return position if position.stage == RESULT else self.nearest(Position(position.stage + 1))
 
     def previous_pass(self, position: Position) -> Position:
-        return Position(
-            len(self.stages()) - 1 if position.stage == RESULT else max(position.stage - 1, INPUT)
-        )
+        return Position(self._last if position.stage == RESULT else max(position.stage - 1, INPUT))
 
     def next_phase(self, position: Position) -> Position:
         """From a step into its first phase, and from its last phase on to the next step."""

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from passes import Constant, Graph, Node, Stage
+from workbench.state.recorded import Recorded
 
 NODE_BYTES = 4096
 CAPACITY = 2**31 // NODE_BYTES
@@ -15,16 +16,22 @@ _ELEMENT_BYTES = 4
 
 
 def of_graph(graph: Graph) -> int:
-    nested = sum(len(node.kernel) for node in graph.nodes if node.kernel is not None)
-    return 100 + len(graph) + nested + min(_of_constants(graph.nodes), _MOST_FOR_A_GRAPHS_CONSTANTS)
+    return 100 + _of_nodes(graph) + min(_of_constants(graph.nodes), _MOST_FOR_A_GRAPHS_CONSTANTS)
 
 
 def of_stage(stage: Stage) -> int:
-    """What it holds beyond its input."""
+    """What it holds beyond its input: its changes, and if it comes from a file, a whole graph."""
     changes = [change for step in stage.steps for change in step.changes.values()]
-    added = (change.after for change in changes if change.before is None and change.after is not None)
     records = sum(2 + len(step.phases) for step in stage.steps) + len(stage.refusals) // 4
-    return 10 + len(changes) + records + min(_of_constants(added), _MOST_FOR_A_STAGES_CONSTANTS)
+    if isinstance(stage, Recorded) and stage.after is not stage.before:
+        nodes, constants = _of_nodes(stage.after), _of_constants(stage.after.nodes)
+    else:
+        nodes, constants = 0, _of_constants(each.node for each in changes if each.before is None)
+    return 10 + len(changes) + records + nodes + min(constants, _MOST_FOR_A_STAGES_CONSTANTS)
+
+
+def _of_nodes(graph: Graph) -> int:
+    return len(graph) + sum(len(node.kernel) for node in graph.nodes if node.kernel is not None)
 
 
 def _of_constants(nodes: Iterable[Node]) -> int:

@@ -3,7 +3,6 @@
 from collections.abc import Hashable
 from functools import partial
 
-import passes
 from passes import Graph, Stage
 from workbench import documents
 from workbench.export import workspace
@@ -12,7 +11,7 @@ from workbench.lessons import library, reader
 from workbench.lessons.lesson import Lesson
 from workbench.state.address import Address
 from workbench.state.jobs import Job
-from workbench.state.recorded import compare, counts_bookkeeping, unreadable
+from workbench.state.recorded import counts_bookkeeping, read_stage
 from workbench.state.sources.lookup import Lookup
 from workbench.state.sources.shelves import Shelf
 from workbench.state.sources.source import Slot, Source
@@ -65,8 +64,4 @@ def of_workspace(found: Workspace, key: Hashable, address: Address) -> Source:
 
 def _stage(entry: Entry, bookkeeping: bool, before: Graph, job: Job) -> Stage:
     job.report(f"Reading {entry.label}")
-    try:
-        after = entry.load()
-    except passes.Error as error:
-        return unreadable(entry.label, before, error)
-    return compare(entry.label, before, after, bookkeeping=bookkeeping)
+    return read_stage(entry.label, entry.label or "This", before, entry.load, bookkeeping=bookkeeping)

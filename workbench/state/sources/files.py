@@ -10,7 +10,7 @@ import passes
 from passes import Dump, Graph, Stage, Story
 from workbench.state.address import Address
 from workbench.state.jobs import Job
-from workbench.state.recorded import check_comparable, compare, counts_bookkeeping, unreadable
+from workbench.state.recorded import counts_bookkeeping, read_stage
 from workbench.state.sources import documents
 from workbench.state.sources.lookup import Lookup
 from workbench.state.sources.shelves import Shelf
@@ -104,9 +104,4 @@ def _first_readable(shelf: Shelf, story: Story) -> Dump:
 
 def _read_stage(dump: Dump, place: str, bookkeeping: bool, before: Graph, job: Job) -> Stage:
     job.report(f"Reading stage {place}: {dump.label}")
-    try:
-        after = dump.load()
-        check_comparable(dump.name, before, after)
-    except passes.Error as error:
-        return unreadable(dump.label, before, error)
-    return compare(dump.label, before, after, bookkeeping=bookkeeping)
+    return read_stage(dump.label, dump.name, before, dump.load, bookkeeping=bookkeeping)
