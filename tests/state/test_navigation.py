@@ -1,7 +1,13 @@
+import re
+import subprocess
+import sys
+from pathlib import Path
+
 import pytest
 
+import workbench
 from passes import examples
-from workbench.panels.tabs import symbols  # noqa: F401  (registers the action that sets hints)
+from workbench.locations import ASSETS
 from workbench.state.address import Address, Position
 from workbench.state.bench import Bench
 from workbench.state.frames import frame
@@ -119,3 +125,23 @@ def test_two_hints_can_be_set_at_once():
     assert dict(
         arrive("example=flatten&at=result&p=infer-symbolic{hints=s0=3,s1=5}").view.moment.after.header.hints
     ) == {"s0": 3, "s1": 5}
+
+
+@pytest.mark.parametrize(
+    ("typed", "hints"), [("7", {"s0=7", "s1=5"}), (" -1", {"s0=-1", "s1=5"}), ("", {"s1=5"})]
+)
+def test_setting_a_hint_keeps_those_that_the_form_does_not_list(typed, hints):
+    query = "example=flatten&at=input&p=infer-symbolic{hints=s0=3,s1=5}"
+    ((inference,),) = arrive(query, {"do": "set-hints", "hint:s0": typed}).view.timeline.pipeline.groups
+    assert set(inference.hints) == hints
+
+
+def test_every_action_that_the_page_names_is_known_without_any_panel():
+    package = Path(workbench.__file__).parent
+    sources = "".join(path.read_text("utf-8") for path in (*package.rglob("*.py"), *ASSETS.rglob("*.mjs")))
+    named = set(re.findall(r'(?:does\(|\bdo: )"([\w-]+)"', sources))
+    script = (
+        "import sys, workbench.state.navigation as n; assert 'dash' not in sys.modules; print(*n.ACTIONS)"
+    )
+    known = subprocess.check_output([sys.executable, "-c", script], cwd=package.parent, text=True)
+    assert named == set(known.split())

@@ -8,7 +8,7 @@ from dash import Dash, dcc, html
 
 import passes
 from passes import did_you_mean
-from workbench.lessons import actions, library  # noqa: F401  (registers its actions)
+from workbench.lessons import library
 from workbench.lessons.answers import Answer
 from workbench.lessons.lesson import Stop
 from workbench.lessons.stops import Resolve, answer_at, stop_number

@@ -5,33 +5,15 @@ from typing import Any
 
 from dash import dcc, html
 
-import passes
-from workbench.memory.choices import SPANS, given_sizes, is_number
+from workbench.memory.actions import SIZE_FIELD
+from workbench.memory.choices import SPANS
 from workbench.memory.comparison import Comparison
 from workbench.panels.axes import chip
 from workbench.panels.parts import Children, button, does, form, muted
 from workbench.panels.tensor_tables import Side
-from workbench.state.actions import Request, action
-from workbench.state.address import Address
 from workbench.wording import shortened, sizes
 
 SIDES: tuple[Side, Side] = ("before", "after")
-_SIZE_FIELD = "size:"
-
-
-@action("set-sizes")
-def _set_sizes(request: Request) -> Address:
-    """The sizes of symbols that are not on show stay. An empty field gives a symbol its own size back."""
-    chosen = given_sizes(request.view.address)
-    for field in (each for each in request.arguments if each.startswith(_SIZE_FIELD)):
-        symbol, text = field.removeprefix(_SIZE_FIELD), request.text(field).strip()
-        if not text:
-            chosen.pop(symbol, None)
-        elif is_number(text) and int(text) > 0:
-            chosen[symbol] = int(text)
-        else:
-            raise passes.Error(f"{symbol} must be a whole number above 0, not {text!r}.")
-    return request.view.address.changed(sizes=",".join(f"{k}:{v}" for k, v in chosen.items()) or None)
 
 
 def controls(
@@ -84,7 +66,7 @@ def _sizes(values: Mapping[str, int]) -> Children:
         html.Label(
             [
                 html.Code(f"{shortened(symbol, 20)} ="),
-                dcc.Input(value=str(value), name=f"{_SIZE_FIELD}{symbol}", inputMode="numeric"),
+                dcc.Input(value=str(value), name=f"{SIZE_FIELD}{symbol}", inputMode="numeric"),
             ],
             className="field",
             title=f"A size for {symbol}, for this picture only. Enter applies it.",

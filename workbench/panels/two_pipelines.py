@@ -2,12 +2,10 @@
 
 from dash import Dash, dcc, html
 
-import passes
 from passes import Pipeline
 from passes.analysis import Parting
 from workbench.panels.parts import Children, button, does, draw_region, form, muted, table
-from workbench.state.actions import Request, action
-from workbench.state.address import RESULT, Address, Position
+from workbench.state.address import RESULT, Position
 from workbench.state.bench import Bench
 from workbench.state.sources import pipelines
 from workbench.state.timeline import Timeline
@@ -47,19 +45,6 @@ def chooser(view: View) -> list[Children]:
     ]
     cancel = button("Cancel", does("set", edit=None), "button")
     return [form(does("compare-pipelines"), [*usual, *boxes], "Compare", cancel, kind="boxed chooser")]
-
-
-@action("compare-pipelines")
-def _compare(request: Request) -> Address:
-    view, parsed = request.view, {}
-    for side in pipelines.SIDES:
-        try:
-            parsed[side] = passes.parse_pipeline(
-                request.text(side), view.timeline.input.level, known=view.registry
-            )
-        except passes.Error as error:
-            raise passes.Error(f"On the {side}: {error}") from None
-    return pipelines.comparing(view.address, **parsed).changed(checks=view.address.query.get("checks"))
 
 
 def _leave(alone: View, at: Position) -> dict[str, str]:

@@ -105,3 +105,9 @@ def _enter(request: Request) -> Address:
     if node is None or not node.subgraphs:
         return request.view.address
     return request.view.address.changed(scope=node.subgraphs[0], node=None)
+
+
+@action("unfold")
+def _unfold(request: Request) -> Address:
+    address = request.view.address
+    return address.changed(unfolded="\n".join([*address.get("unfolded").splitlines(), request.text("scope")]))

@@ -1,4 +1,4 @@
-"""The actions that compare two graphs, and that walk through what differs."""
+"""The actions that compare two graphs or two pipelines, and that walk through what differs."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -7,6 +7,7 @@ import passes
 from workbench.state.actions import Request, action
 from workbench.state.address import Address, Position
 from workbench.state.sights import scene_of
+from workbench.state.sources import pipelines
 from workbench.state.sources.comparisons import comparing, graph_address
 from workbench.state.view import View
 
@@ -25,6 +26,19 @@ def _compare(request: Request) -> Address:
 @action("compare-uploads")
 def _compare_uploads(request: Request) -> Address:
     return comparing(*(Address({"upload": request.text(side)}) for side in ("before", "after")))
+
+
+@action("compare-pipelines")
+def _compare_pipelines(request: Request) -> Address:
+    view, parsed = request.view, {}
+    for side in pipelines.SIDES:
+        try:
+            parsed[side] = passes.parse_pipeline(
+                request.text(side), view.timeline.input.level, known=view.registry
+            )
+        except passes.Error as error:
+            raise passes.Error(f"On the {side}: {error}") from None
+    return pipelines.comparing(view.address, **parsed).changed(checks=view.address.query.get("checks"))
 
 
 @action("read-all")

@@ -3,16 +3,26 @@
 import logging
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from importlib import import_module
 from typing import Any, Generic, TypeVar
 
 import passes
 from passes import examples
-from workbench.state import compare_actions, pipeline_edits  # noqa: F401  (registers its actions)
 from workbench.state.actions import ACTIONS, Request
 from workbench.state.address import Address
 from workbench.state.bench import Bench
 from workbench.state.jobs import Job
 from workbench.state.view import View
+
+_MODULES_WITH_ACTIONS = (
+    "workbench.lessons.actions",
+    "workbench.memory.actions",
+    "workbench.state.checking",
+    "workbench.state.compare_actions",
+    "workbench.state.pipeline_edits",
+)
+for _module in _MODULES_WITH_ACTIONS:
+    import_module(_module)
 
 _Drawn = TypeVar("_Drawn")
 

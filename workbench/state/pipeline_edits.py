@@ -1,11 +1,18 @@
 """The actions that edit the pipeline. A pass is addressed by its group and its place in that group."""
 
+import json
+import re
 from dataclasses import replace
+from typing import Any
 
 import passes
 from passes import Pass, Pipeline
 from workbench.state.actions import Request, action
 from workbench.state.address import Address, Position
+
+INFERENCE = "infer-symbolic"
+HINT_FIELD = "hint:"
+"""The name of a form's field starts so, and ends with its symbol."""
 
 _Groups = list[tuple[Pass, ...]]
 
@@ -54,7 +61,7 @@ def _options(request: Request) -> list[passes.Option]:
 
 
 def _quoted(word: str) -> str:
-    return '"' + word.replace("\\", "\\\\").replace('"', '\\"') + '"'
+    return json.dumps(word, ensure_ascii=False)
 
 
 @action("set-pipeline")
@@ -101,3 +108,34 @@ def _move(request: Request) -> Address:
         groups[group], groups[group + by] = groups[group + by], groups[group]
         group += by
     return _address(request, groups, show=group)
+
+
+@action("insert-passes")
+def _insert(request: Request) -> Address:
+    """Put pipeline text before a group, and go to the first step of the group `show`."""
+    groups, at = list(request.view.timeline.pipeline.groups), request.number("group")
+    if not 0 <= at <= len(groups):
+        raise passes.Error("That place is no longer in the pipeline.")
+    groups[at:at] = _parsed(request, request.text("text"))
+    return _address(request, groups, show=request.number("show"))
+
+
+@action("set-hints")
+def _set_hints(request: Request) -> Address:
+    fields = (each for each in request.arguments if each.startswith(HINT_FIELD))
+    typed = {each.removeprefix(HINT_FIELD): request.text(each).strip() for each in fields}
+    for symbol, text in typed.items():
+        if not re.fullmatch(r"(-?\d+)?", text):
+            raise passes.Error(f"The hint for {symbol} must be a whole number, not {text!r}.")
+    groups = tuple(
+        tuple(_with_hints(each, typed) if each.name == INFERENCE else each for each in group)
+        for group in request.view.timeline.pipeline.groups
+    )
+    return request.view.address.changed(p=Pipeline(groups))
+
+
+def _with_hints(inference: Pass, typed: dict[str, str]) -> Pass:
+    """The hints of symbols that the form does not list stay. An empty field drops its hint."""
+    kept = [each for each in getattr(inference, "hints", ()) if each.rpartition("=")[0] not in typed]
+    options: dict[str, Any] = {"hints": (*(f"{name}={text}" for name, text in typed.items() if text), *kept)}
+    return replace(inference, **options)

@@ -1,13 +1,11 @@
-"""Why passes do not fire, as errands for the background, and the action that tries a remedy."""
+"""Why passes do not fire, as errands for the background."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import passes
 from passes import Graph, Node, Pass, Pipeline, analysis
 from passes.analysis import Advice, Verdict
-from workbench.state.actions import Request, action
-from workbench.state.address import INPUT, RESULT, Address, Position
+from workbench.state.address import INPUT, RESULT
 from workbench.state.background import Errand
 from workbench.state.view import View
 
@@ -68,18 +66,3 @@ def advice_errand(view: View, graph: Graph, wanted: Sequence[Pass]) -> Errand[Ad
 def _weight(graph: Graph) -> int:
     """The key keeps the graph alive, though that shares most of its nodes with others."""
     return 10 + len(graph) // 10
-
-
-@action("insert-passes")
-def _insert(request: Request) -> Address:
-    """Put pipeline text before a group, and go to the first step of the group `show`."""
-    view = request.view
-    groups, at = view.timeline.pipeline.groups, request.number("group")
-    if not 0 <= at <= len(groups):
-        raise passes.Error("That place is no longer in the pipeline.")
-    added = passes.parse_pipeline(request.text("text"), view.timeline.input.level, known=view.registry)
-    return view.address.changed(
-        p=Pipeline((*groups[:at], *added.groups, *groups[at:])),
-        at=Position(len(view.timeline.source.recorded) + request.number("show"), 0),
-        edit=None,
-    )

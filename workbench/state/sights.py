@@ -7,8 +7,7 @@ from passes import Graph, Node, NodeChange, Stage
 from workbench.drawing.folding import Folding, fold, scopes_of
 from workbench.drawing.layout import lay_out
 from workbench.drawing.scene import Scene, union_of, versions_of
-from workbench.state.actions import Request, action
-from workbench.state.address import INPUT, RESULT, Address
+from workbench.state.address import INPUT, RESULT
 from workbench.state.timeline import SMALL_GRAPH
 from workbench.state.view import View
 
@@ -111,9 +110,3 @@ def _folded(view: View) -> Sight:
     folding, scene = view.timeline.cache.get(key, build, lambda built: 10 + len(built[0].box_of) // 4)
     before, after = (folding.graph(graph, view.scope) for graph in (moment.before, moment.after))
     return Sight(scene, before, after, folding.changes(moment.changes, before, after), folding)
-
-
-@action("unfold")
-def _unfold(request: Request) -> Address:
-    address = request.view.address
-    return address.changed(unfolded="\n".join([*address.get("unfolded").splitlines(), request.text("scope")]))

@@ -1,40 +1,17 @@
 """Symbols with their hints, the guards on them, and the tensors that carry them."""
 
-from dataclasses import replace
-
 from dash import dcc, html
 
-import passes
-from passes import Graph, Pipeline, Tensor
+from passes import Graph, Tensor
 from workbench.panels.parts import Children, does, empty, form, muted, node_link, side_by_side, table
 from workbench.panels.tabs.changes import axis_table
 from workbench.panels.tabs.tab import Tab
 from workbench.panels.tensor_tables import marked
-from workbench.state.actions import Request, action
-from workbench.state.address import Address
+from workbench.state.pipeline_edits import HINT_FIELD, INFERENCE
 from workbench.state.view import View
 from workbench.wording import shortened, sizes
 
 _LISTED = 30
-_INFERENCE = "infer-symbolic"
-
-
-@action("set-hints")
-def _set_hints(request: Request) -> Address:
-    typed = {
-        key.removeprefix("hint:"): text for key, text in request.arguments.items() if key.startswith("hint:")
-    }
-    for symbol, text in typed.items():
-        if text and not text.strip().isdecimal():
-            raise passes.Error(f"The hint for {symbol} must be a whole number, not {text!r}.")
-    hints: dict[str, object] = {
-        "hints": tuple(f"{symbol}={text.strip()}" for symbol, text in typed.items() if text)
-    }
-    groups = tuple(
-        tuple(replace(each, **hints) if each.name == _INFERENCE else each for each in group)  # type: ignore[arg-type]
-        for group in request.view.timeline.pipeline.groups
-    )
-    return request.view.address.changed(p=Pipeline(groups))
 
 
 def _hints(graph: Graph, editable: bool) -> Children:
@@ -47,7 +24,7 @@ def _hints(graph: Graph, editable: bool) -> Children:
         html.Label(
             [
                 html.Code(f"{symbol} ="),
-                dcc.Input(value=str(hint), name=f"hint:{symbol}", inputMode="numeric"),
+                dcc.Input(value=str(hint), name=f"{HINT_FIELD}{symbol}", inputMode="numeric"),
             ],
             className="field",
         )
@@ -106,14 +83,14 @@ def render(view: View) -> Children:
             axis_table(before, after, view.timeline.input, "before"),
             axis_table(after, before, view.timeline.input, "after"),
         )
-    infers = any(each.name == _INFERENCE for group in view.timeline.pipeline.groups for each in group)
+    infers = any(each.name == INFERENCE for group in view.timeline.pipeline.groups for each in group)
     sides = [
         [_hints(graph, editable), _guards(graph, other), _tensors(view, graph, other)]
         for graph, other, editable in ((before, after, False), (after, before, infers))
     ]
     return [
         side_by_side(*sides),
-        None if infers else empty(f"Add the pass {_INFERENCE} to carry symbols through the graph."),
+        None if infers else empty(f"Add the pass {INFERENCE} to carry symbols through the graph."),
     ]
 
 
