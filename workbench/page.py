@@ -20,11 +20,8 @@ from workbench.panels import (
     toolbar,
     two_pipelines,
 )
+from workbench.panels.parts import divider
 from workbench.state.bench import Bench
-
-
-def _divider(resizes: str) -> html.Div:
-    return html.Div(className="divider", **{"data-resizes": resizes})  # type: ignore[arg-type]
 
 
 def create_app(bench: Bench, token: str | None = None) -> Dash:
@@ -42,13 +39,13 @@ def create_app(bench: Bench, token: str | None = None) -> Dash:
         on_error=failures.show_in_page,
     )
     head = html.Div([stepper.layout(), two_pipelines.layout(), plugins.layout(bench)])
-    work = html.Main([head, panes.layout(), _divider("inspector"), inspector.layout()])
+    work = html.Main([head, panes.layout(), divider("inspector"), inspector.layout()])
     sidebar = html.Aside([lesson.layout(), pipeline.layout()], className="sidebar")
     app.layout = html.Div(
         [
             toolbar.layout(),
             sidebar,
-            _divider("sidebar"),
+            divider("sidebar"),
             work,
             navigator.layout(),
             help.layout(),

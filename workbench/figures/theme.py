@@ -13,7 +13,6 @@ Figure = dict[str, Any]
 """Plotly's JSON form. Its Python classes would check every cell, which takes longer than drawing it."""
 Trace = dict[str, Any]
 
-ACCENT = "#4c7cf0"
 NEUTRAL = "#8893a6"
 AXIS_COLOURS = ("#4c7cf0", "#a855f7", "#14a895", "#ee4f76", "#dd8a1e", "#72a828")
 """The hues of the axis chips."""

@@ -1,6 +1,5 @@
 """The Export menu, and the route from which its script fetches each file."""
 
-from typing import Any
 from urllib.parse import quote
 
 import flask
@@ -8,7 +7,7 @@ from dash import Dash, html
 
 from workbench.export import kinds
 from workbench.export.command import command_line, file_stem
-from workbench.panels.parts import draw_region, menu
+from workbench.panels.parts import attributes, draw_region, menu
 from workbench.state.address import VEIL, Address
 from workbench.state.bench import Bench
 
@@ -27,8 +26,9 @@ _OFFERS = {
 
 
 def _offer(ending: str, title: str, detail: str) -> html.Button:
-    props: dict[str, Any] = {"data-export": ending}
-    return html.Button([html.B(title), html.Small(detail)], className="menu-item", **props)
+    return html.Button(
+        [html.B(title), html.Small(detail)], className="menu-item", **attributes(data_export=ending)
+    )
 
 
 def layout() -> html.Details:

@@ -8,13 +8,12 @@ import hashlib
 import json
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import flask
 from dash import Dash, html
 from plotly.io.json import to_json_plotly
 
-from workbench.panels.parts import Children
+from workbench.panels.parts import Children, attributes
 from workbench.state.address import Address
 from workbench.state.background import Inquiry
 from workbench.state.bench import Bench
@@ -37,8 +36,7 @@ class Live:
         asked = json.dumps({"name": self.name, "which": str(which), "address": str(view.address)})
         # The id follows the address, so a late answer cannot land in the next view.
         key = hashlib.sha256(asked.encode()).hexdigest()[:16]
-        properties: dict[str, Any] = {"data-live": asked}
-        return html.Div(_marked(drawn), id=f"live-{key}", className="live", **properties)
+        return html.Div(_marked(drawn), id=f"live-{key}", className="live", **attributes(data_live=asked))
 
 
 def _marked(drawn: Children) -> list[Children]:

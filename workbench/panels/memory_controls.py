@@ -1,7 +1,6 @@
 """The controls of a memory map. Each sets a key of the address."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 from dash import dcc, html
 
@@ -9,11 +8,9 @@ from workbench.memory.actions import SIZE_FIELD
 from workbench.memory.choices import SPANS
 from workbench.memory.comparison import Comparison
 from workbench.panels.axes import chip
-from workbench.panels.parts import Children, button, does, form, muted
-from workbench.panels.tensor_tables import Side
+from workbench.panels.parts import Children, attributes, button, does, form, muted
+from workbench.panels.tensor_tables import SIDES
 from workbench.wording import shortened, sizes
-
-SIDES: tuple[Side, Side] = ("before", "after")
 
 
 def controls(
@@ -92,7 +89,7 @@ def slider(comparison: Comparison, side: int) -> Children:
         return button(label, does("set", span=to), "tool", hint, disabled=to is None)
 
     thumb = {"--from": str(grid.start / slots), "--share": str((grid.stop - grid.start) / slots)}
-    data: dict[str, Any] = {"data-slots": str(slots), "data-side": SIDES[side]}
+    data = attributes(data_slots=str(slots), data_side=SIDES[side])
     where = html.Small(f"{grid.start:,} to {grid.stop - 1:,} of {slots:,}")
     return html.Div(
         [

@@ -15,9 +15,9 @@ from workbench.memory.comparison import Comparison, Slice, Twins
 from workbench.memory.placement import Element, Placement
 from workbench.memory.ports import End, TensorEnd, ViewEnd
 from workbench.panels.axes import COLOURS, kernel_colour, origin_colour
-from workbench.panels.memory_controls import SIDES, controls, slider
-from workbench.panels.parts import Children, muted, side_by_side
-from workbench.panels.tensor_tables import kernel_table, stored_table
+from workbench.panels.memory_controls import controls, slider
+from workbench.panels.parts import Children, attributes, muted, side_by_side
+from workbench.panels.tensor_tables import SIDES, kernel_table, stored_table
 from workbench.wording import count, short_dtype
 
 Turn = tuple[Sequence[int], Element | None]
@@ -60,7 +60,7 @@ def memory_maps(comparison: Comparison, original: Graph, extras: Extras) -> html
         heading = _heading(end, comparison.placements.get(side))
         row = html.Div([html.Div(aside, className="map-aside"), body], className="map-body")
         sides.append([heading, line, row])
-    data: dict[str, Any] = {"data-maps": json.dumps(script_data(comparison, extras.walks))}
+    data = attributes(data_maps=json.dumps(script_data(comparison, extras.walks)))
     return html.Div(
         [controls(comparison, colours, ramp, extras.lead), side_by_side(*sides)], className="maps", **data
     )

@@ -21,9 +21,14 @@ ADDRESS = "address"
 Children = Any
 
 
+def attributes(**values: object) -> dict[str, Any]:
+    """HTML attributes that Dash's signatures lack. ``data_side`` stands for ``data-side``."""
+    return {name.replace("_", "-"): value for name, value in values.items()}
+
+
 def does(action: str, **arguments: object) -> dict[str, Any]:
     """The property that makes a button or a form ask for an action."""
-    return {"data-action": json.dumps({"do": action, **arguments})}
+    return attributes(data_action=json.dumps({"do": action, **arguments}))
 
 
 def button(
@@ -61,6 +66,17 @@ def form(
     )
 
 
+def divider(resizes: str) -> html.Div:
+    """Dragging it sets the CSS variable of this name."""
+    return html.Div(className="divider", **attributes(data_resizes=resizes))
+
+
+def around(current: int, total: int, most: int) -> range:
+    """The part of a long list that is shown: at most so many items, with the current one in the middle."""
+    first = max(0, min(current - most // 2, total - most))
+    return range(first, min(first + most, total))
+
+
 def node_link(node: Node) -> html.Button:
     return button(node.name, does("select", node=node.id), "link", f"Show {node.name}")
 
@@ -89,6 +105,10 @@ def table(rows: Iterable[Sequence[Children]], head: Sequence[str] = (), kind: st
     ]
     heading = [html.Thead(html.Tr([html.Th(each) for each in head]))] if head else []
     return html.Table([*heading, html.Tbody(body)], className=f"table {kind}")
+
+
+def worst_first(findings: Iterable[Finding]) -> list[Finding]:
+    return sorted(findings, key=lambda each: ("error", "warning", "note").index(each.severity))
 
 
 def finding_line(finding: Finding) -> html.Div:

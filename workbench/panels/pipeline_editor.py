@@ -9,7 +9,6 @@ from passes import Option, Pass
 from workbench.panels.parts import Children, button, does, form, menu, menu_item
 from workbench.state.view import View
 
-
 _STARTERS = {
     "operator": (
         ("infer-shape", "Work out every shape, origin and stored."),
@@ -29,6 +28,12 @@ def _summary(kind: type[Pass]) -> str:
     return kind.description().split("\n\n")[0]
 
 
+def _as_text(value: Any) -> str:
+    if isinstance(value, tuple | list):
+        return ",".join(map(str, value))
+    return "" if value is None else str(value)
+
+
 def _field(option: Option, value: Any) -> html.Label:
     name = f"option:{option.name}"
     control: Children
@@ -38,15 +43,11 @@ def _field(option: Option, value: Any) -> html.Label:
             [html.Option(str(each).lower()) for each in (bool(value), not value)], name=name
         )
     else:
-        text = (
-            ",".join(map(str, value))
-            if isinstance(value, tuple | list)
-            else ""
-            if value is None
-            else str(value)
-        )
         control = dcc.Input(
-            value=text, name=name, autoComplete="off", placeholder="required" if option.required else ""
+            value=_as_text(value),
+            name=name,
+            autoComplete="off",
+            placeholder="required" if option.required else "",
         )
     return html.Label([html.Code(option.name), control, html.Small(option.help)], className="field")
 

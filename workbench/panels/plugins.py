@@ -1,19 +1,18 @@
 """Plugins on the page: what is wrong with them, and a way for the page to learn that one was saved."""
 
 import hashlib
-from typing import Any
 
 import flask
 from dash import Dash, html
 
 from passes import PluginError
-from workbench.panels.parts import Children, draw_region
+from workbench.panels.parts import Children, attributes, draw_region
 from workbench.state.bench import Bench
 
 
 def layout(bench: Bench) -> html.Div:
     """The page polls only if there are files to watch."""
-    watches: dict[str, Any] = {"data-watches": "files"} if bench.plugins.paths else {}
+    watches = attributes(data_watches="files") if bench.plugins.paths else {}
     return html.Div(id="plugin-errors", className="banner", role="alert", **watches)
 
 

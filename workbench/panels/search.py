@@ -4,7 +4,7 @@ from dash import Dash, Input, Output, State, dcc, html
 
 import passes
 from passes import analysis
-from workbench.panels.parts import ADDRESS, Children, does, empty, menu_item
+from workbench.panels.parts import ADDRESS, Children, attributes, does, empty, menu_item
 from workbench.state.address import Address
 from workbench.state.bench import Bench
 from workbench.state.view import View
@@ -34,7 +34,7 @@ def results(view: View, query: str) -> Children:
         for node in found[:_LISTED]
     ]
     rest = f", the first {_LISTED}" if len(found) > _LISTED else ""
-    return html.Div([html.H2(count(len(found), "node") + rest), *items], **{"data-query": query})  # type: ignore[arg-type]
+    return html.Div([html.H2(count(len(found), "node") + rest), *items], **attributes(data_query=query))
 
 
 def register(app: Dash, bench: Bench) -> None:

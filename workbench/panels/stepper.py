@@ -4,13 +4,12 @@ from dash import Dash, html
 
 from passes import Failure
 from workbench.panels.check_marks import step_verdict
-from workbench.panels.parts import Children, button, does, draw_region, finding_line
+from workbench.panels.parts import Children, button, does, draw_region, finding_line, worst_first
 from workbench.state.bench import Bench
 from workbench.state.recorded import Recorded
 from workbench.state.view import View
 
 _SHOWN_FINDINGS = 30
-_URGENCY = ("error", "warning", "note")
 
 
 def layout() -> html.Div:
@@ -56,7 +55,7 @@ def story(view: View) -> Children:
     reason = (
         moment.reason if isinstance(moment.stage, Recorded) else f"{moment.reason} {moment.tally}".strip()
     )
-    findings = sorted(moment.findings, key=lambda each: _URGENCY.index(each.severity))
+    findings = worst_first(moment.findings)
     lines = [
         *([_failure(moment.failure)] if moment.failure else []),
         *map(finding_line, findings[:_SHOWN_FINDINGS]),

@@ -16,6 +16,7 @@ from workbench.panels.parts import Children, muted
 from workbench.wording import shortened, size, sizes
 
 Side = Literal["before", "after"]
+SIDES: tuple[Side, Side] = ("before", "after")
 _described = attrgetter(
     "dtype", "shape", "format", "origin_shape", "origin_format", "groups", "c0", "reshape_type",
     "symbolic_shape", "symbolic_value",

@@ -13,7 +13,7 @@ from workbench.panels import matches
 from workbench.panels.axes import axis_name, kernel_chip
 from workbench.panels.parts import Children, empty, muted, node_link, side_by_side, table
 from workbench.panels.tabs.tab import Tab
-from workbench.panels.tensor_tables import Side, kernel_table, marked, operator_tables
+from workbench.panels.tensor_tables import SIDES, Side, kernel_table, marked, operator_tables
 from workbench.state.recorded import counts_bookkeeping
 from workbench.state.view import View
 from workbench.wording import shortened, size
@@ -33,7 +33,6 @@ _IN_THE_TABLES = {
     "symbolic_shape",
     "symbolic_value",
 }
-_SIDES: tuple[Side, Side] = ("before", "after")
 _Output = Tensor | passes.View
 
 
@@ -46,13 +45,9 @@ class _Port:
 
 def _ports(change: NodeChange) -> list[_Port]:
     def listed(node: Node | None, kind: str) -> list[_Output | None]:
-        return (
-            []
-            if node is None
-            else list(node.outputs)
-            if kind == "output"
-            else [each.tensor for each in node.inputs]
-        )
+        if node is None:
+            return []
+        return list(node.outputs) if kind == "output" else [each.tensor for each in node.inputs]
 
     return [
         _Port(f"{kind} {index}", *pair)
@@ -116,7 +111,7 @@ def _other_differences(view: View, change: NodeChange, with_heading: bool) -> It
     rest = [each for each in counted if not (each.port and each.field in _IN_THE_TABLES)][:_LINKED_NODES]
     if rest:
         sides = []
-        for side, node in zip(_SIDES, (change.before, change.after), strict=True):
+        for side, node in zip(SIDES, (change.before, change.after), strict=True):
             lines = [
                 html.Div(
                     [muted(each.label), html.Code(shortened(getattr(each, side) or "none", 200))],
@@ -139,7 +134,7 @@ def node_rows(view: View, change: NodeChange, in_full: bool) -> list[Children]:
         exists_once = change.before is None or change.after is None
         ports = ports[:1] if exists_once else [port for port in ports if _reads_differently(view, port)]
     rows: list[Children] = [
-        side_by_side(*(_port_side(view, change, port, side, index == 0) for side in _SIDES))
+        side_by_side(*(_port_side(view, change, port, side, index == 0) for side in SIDES))
         for index, port in enumerate(ports[:_SHOWN_PORTS])
     ]
     if len(ports) > _SHOWN_PORTS:

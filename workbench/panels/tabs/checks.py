@@ -10,7 +10,17 @@ from passes import Finding, Stage
 from passes.analysis import Counterexample, StepCheck
 from workbench.panels.check_marks import current_check, kind_of, sentence, tally
 from workbench.panels.live import live
-from workbench.panels.parts import Children, button, does, finding_line, muted, side_by_side, table
+from workbench.panels.parts import (
+    Children,
+    button,
+    does,
+    finding_line,
+    muted,
+    side_by_side,
+    table,
+    worst_first,
+)
+from workbench.panels.recorded_stages import unread
 from workbench.panels.tabs.tab import Tab
 from workbench.state import checking
 from workbench.state.address import Position
@@ -23,9 +33,8 @@ _LISTED = 20
 
 
 def _findings(findings: Sequence[Finding]) -> list[Children]:
-    ordered = sorted(findings, key=lambda each: ("error", "warning", "note").index(each.severity))
     more = [muted(f"… and {len(findings) - _LISTED:,} more.")] if len(findings) > _LISTED else []
-    return [*map(finding_line, ordered[:_LISTED]), *more]
+    return [*map(finding_line, worst_first(findings)[:_LISTED]), *more]
 
 
 def _counterexample(found: Counterexample) -> html.Table:
@@ -97,7 +106,7 @@ def _run(view: View, inquiry: Inquiry, _: str) -> Children:
             rows.append(_stage_row(index, stage, html.Span(said, className=kind), bad))
             checks += found
     has_failed = bool(stages and stages[-1].failure)
-    not_run = 0 if has_failed else len(timeline.slots) - len(stages)
+    not_run = unread(view)
     total = "Checking…" if inquiry.unanswered else tally(checks) if checks else "No step to check"
     return [
         html.H3([html.Span("The run"), muted(total)]),

@@ -4,7 +4,7 @@ from dash import html
 
 from passes import Node, analysis
 from workbench.panels.matches import guess_tag
-from workbench.panels.parts import Children, button, does, empty, muted, table
+from workbench.panels.parts import Children, around, button, does, empty, muted, table
 from workbench.panels.recorded_stages import read_all
 from workbench.panels.tabs.tab import Tab
 from workbench.state.address import Position
@@ -93,9 +93,9 @@ def render(view: View) -> Children:
         return empty("Click a node to see where it appeared, what it was made from and when it changed.")
     events = events_of(view, node)
     here = sum(each.stage is None or 0 <= each.stage < view.position.stage for each in events)
-    first = max(0, min(here - _SHOWN_EVENTS // 2, len(events) - _SHOWN_EVENTS))
-    shown = events[first : first + _SHOWN_EVENTS]
-    part = f" · events {first + 1:,} to {first + len(shown):,} of {len(events):,}" if shown != events else ""
+    listed = around(here, len(events), _SHOWN_EVENTS)
+    shown = events[listed.start : listed.stop]
+    part = f" · events {listed.start + 1:,} to {listed.stop:,} of {len(events):,}" if shown != events else ""
     return html.Div(
         [
             html.H3([node.name, " ", muted(node.op + part)]),

@@ -8,7 +8,7 @@ from workbench.memory.placement import ViewPlacement
 from workbench.memory.ports import ViewEnd, chosen_pair, pairs_at
 from workbench.panels.axes import axis_name, kernel_chip
 from workbench.panels.memory_maps import Extras, Turn, memory_maps
-from workbench.panels.parts import Children, empty, muted
+from workbench.panels.parts import Children, attributes, empty, muted
 from workbench.panels.tabs.memory import absences, compare, port_choice
 from workbench.panels.tabs.tab import Tab
 from workbench.state.view import View
@@ -66,7 +66,7 @@ def render(view: View) -> Children:
                 remark = f"No walk: {error}."
         nests[side] = _loop_nest(end, trips, view.timeline.input, remark)
     hint = f"Walk the loops over the map, for at most {WALKED_TURNS:,} turns"
-    play = html.Button(className="button primary play", title=hint, **{"aria-label": "Play or pause"})  # type: ignore[arg-type]
+    play = html.Button(className="button primary play", title=hint, **attributes(aria_label="Play or pause"))
     step = html.Button("+1", className="button one-turn", title="One turn of the innermost loop")
     player = html.Div([play, step], className="control") if any(walks.values()) else muted("")
     extras = Extras([player, port_choice(node, pairs, pair)], absences(view, node, pair), nests, walks)

@@ -9,7 +9,7 @@ from workbench.memory.choices import Choices, sizes_for
 from workbench.memory.comparison import Comparison
 from workbench.memory.ports import Pair, chosen_pair, pairs_at
 from workbench.panels.memory_maps import Extras, memory_maps
-from workbench.panels.parts import Children, button, does, empty, muted
+from workbench.panels.parts import Children, around, button, does, empty, muted
 from workbench.panels.tabs.tab import Tab
 from workbench.state.view import View
 from workbench.wording import shortened
@@ -33,8 +33,7 @@ def absences(view: View, node: Node, pair: Pair) -> list[str]:
 def port_choice(node: Node, pairs: Sequence[Pair], current: Pair) -> html.Div:
     """Of a long list, the ports around the current one, so that each can be reached."""
     position = [pair.key for pair in pairs].index(current.key)
-    start = max(min(position - _LISTED_PORTS // 2, len(pairs) - _LISTED_PORTS), 0)
-    listed = pairs[start : start + _LISTED_PORTS]
+    listed = [pairs[index] for index in around(position, len(pairs), _LISTED_PORTS)]
     buttons = [
         button(
             "in → out" if pair.key == "through" else pair.label.replace("put", ""),

@@ -2,14 +2,13 @@
 
 from dataclasses import dataclass, replace
 from math import prod
-from typing import Any
 
 import numpy as np
 from dash import html
 
 from passes import Expr, Node, Step, Tensor
 from workbench.panels.axes import COLOURS, chip
-from workbench.panels.parts import Children, button, does, muted, side_by_side
+from workbench.panels.parts import Children, attributes, button, does, muted, side_by_side
 from workbench.panels.tabs.tab import Tab
 from workbench.state.view import View
 from workbench.wording import count, shortened, size, sizes
@@ -73,7 +72,7 @@ def _cells(tensor: Tensor, texts: list[Children], results: list[int]) -> html.Di
     rows, columns = (1, 1, *_shape(tensor))[-2:]
     cells = []
     for text, result in zip(texts[:_SHOWN_CELLS], results, strict=False):
-        data: dict[str, Any] = {"data-result": result}
+        data = attributes(data_result=result)
         parts = [html.Sub(f"#{result}"), html.Code(text)]
         cells.append(html.Div(parts, className=f"product-cell axis-{result % COLOURS}", **data))
     matrices = [

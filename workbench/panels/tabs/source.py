@@ -3,13 +3,12 @@
 import re
 from collections.abc import Sequence
 from pathlib import PurePath
-from typing import Any
 
 from dash import dcc, html
 
 import passes
 from passes import Pass, PassSource
-from workbench.panels.parts import Children, muted, table
+from workbench.panels.parts import Children, attributes, muted, table
 from workbench.panels.tabs.tab import Tab
 from workbench.state.view import View
 
@@ -81,7 +80,7 @@ def _code(source: PassSource, did: str) -> html.Div:
     # A fence ends only at a run of backticks as long as itself, so the code stays text.
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall(r"`+", text))])
     place = f"{PurePath(source.file).name}, line {source.line}"
-    marker: dict[str, Any] = {"data-line": f"{source.file}:{source.line}", "style": {"--marked": source.line}}
+    marker = attributes(data_line=f"{source.file}:{source.line}", style={"--marked": source.line})
     listing = [
         html.Div(className="code-marker", **marker),
         html.Pre("\n".join(map(str, range(1, text.count("\n") + 2))), className="code-numbers"),
