@@ -74,8 +74,7 @@ def export(
         raise passes.Error("A lesson has its own pipeline. Leave out -p.")
     view = bench.view(view.address.changed(**{VEIL: None}, at=_position(view, at, ending)))
     if select is not None:
-        graph = view.moment.before if view.moment.before.named(select) else view.moment.after
-        view = bench.view(view.address.changed(node=graph.node(select).id))
+        view = bench.view(view.address.changed(node=view.moment.named(select).id))
     failure = next((each.failure for each in view.timeline.stages() if each.failure), None)
     if failure and failure.bad_input:
         raise passes.Error(str(failure))

@@ -7,6 +7,7 @@ from pathlib import Path
 from workbench import documents
 from workbench.state.address import Address
 from workbench.state.bench import Bench
+from workbench.state.sources.comparisons import compared
 from workbench.state.sources.shelves import FILE_KEYS, Shelf
 from workbench.state.view import View
 
@@ -35,7 +36,7 @@ def _words(bench: Bench, view: View) -> list[str] | None:
         case ("lesson", name):
             return ["pass-workbench", "export", "--lesson", name, "-o", f"{name}.html"]
         case ("compare", _):
-            sides = [Address.parse(address.get(key)) for key in ("compare", "with")]
+            sides = compared(address)
             shelves = [shelf for each in sides if not each.position and (shelf := _shelf(bench, each))]
             if len(shelves) == 2 and all(map(_is_graph_file, shelves)):
                 program = ["pass-workbench"] if pipeline else ["passes", "diff"]

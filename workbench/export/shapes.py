@@ -10,7 +10,7 @@ from workbench.export.markup import text
 
 _ARROW_LENGTH, _ARROW_WIDTH = 7, 6
 _LABEL_LINE = 12
-_STUB_WIDTH, _STUB_HEIGHT = 86, 16
+STUB_WIDTH, STUB_HEIGHT = 86, 16
 
 
 def shapes(picture: Picture) -> dict[int, str]:
@@ -82,9 +82,9 @@ def _label(line: Line) -> str:
 
 def _stub(stub: Stub) -> str:
     x, y = stub.centre
-    ends = (_STUB_HEIGHT / 2, 19) if stub.incoming else (-19, -_STUB_HEIGHT / 2)
+    ends = (STUB_HEIGHT / 2, 19) if stub.incoming else (-19, -STUB_HEIGHT / 2)
     return (
         f"{_arrow('edge', tuple((x, y + each) for each in ends))}"
-        f'<g class="stub" data-other="{stub.other}">{_rectangle(stub.centre, _STUB_WIDTH, _STUB_HEIGHT)}'
+        f'<g class="stub" data-other="{stub.other}">{_rectangle(stub.centre, STUB_WIDTH, STUB_HEIGHT)}'
         f"{words('far', (x, y + 3), stub.label)}</g>"
     )

@@ -14,7 +14,8 @@ from workbench.panels.parts import Children
 from workbench.panels.tabs import TABS, changes
 from workbench.state.actions import MOVES
 from workbench.state.address import RESULT, Address, Position
-from workbench.state.sights import scene_of
+from workbench.state.frames import FOCUS_NODES
+from workbench.state.sights import scene_of, spot_of
 from workbench.state.timeline import Timeline
 from workbench.state.view import View
 
@@ -28,7 +29,6 @@ CHECKED_SLIDES = 200
 _INSTEAD = "Export a workspace instead, or a shorter run."
 _TEXT_TABS = ("symbols", "why-not", "checks", "history", "attributes")
 """Besides Changes, the tabs that a lesson can show without a server."""
-_FOCUS_NODES = 200
 
 Json = dict[str, Any]
 
@@ -145,7 +145,6 @@ class _Recorder:
 
 
 def _camera(scene: Scene, view: View) -> Json:
-    anchor = view.of_interest.id if view.of_interest and view.of_interest.id in scene else scene.first()
-    at = (0.0, 0.0) if anchor is None else scene.layout.positions[anchor]
+    at = spot_of(scene, view.of_interest.id if view.of_interest else None)
     focus = [each for each in ([view.selected.id] if view.selected else view.moment.changes) if each in scene]
-    return {"anchor": at, "focus": scene.bounds(focus[:_FOCUS_NODES]) if focus else [*at, *at]}
+    return {"anchor": at, "focus": scene.bounds(focus[:FOCUS_NODES]) if focus else [*at, *at]}

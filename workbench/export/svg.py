@@ -10,11 +10,11 @@ from workbench.drawing import labels
 from workbench.drawing.layout import NODE_HEIGHT, Point
 from workbench.drawing.picture import Picture, paint
 from workbench.export.markup import text
-from workbench.export.shapes import shapes, words
+from workbench.export.shapes import STUB_HEIGHT, STUB_WIDTH, shapes, words
 from workbench.export.static import drawing_styles
 from workbench.panels.axes import COLOURS, kernel_colour
 from workbench.state.frames import WINDOW
-from workbench.state.sights import sight_of
+from workbench.state.sights import sight_of, spot_of
 from workbench.state.view import View
 from workbench.wording import count, shortened, size
 
@@ -38,8 +38,7 @@ def draw(view: View, theme: str = "light") -> str:
     sight, moment = sight_of(view), view.moment
     scene = sight.scene
     subject = sight.folding.shown_as(view.of_interest.id) if view.of_interest else None
-    anchor = subject if subject is not None and subject in scene else scene.first()
-    window, _ = scene.nearest((0, 0) if anchor is None else scene.layout.positions[anchor], WINDOW)
+    window, _ = scene.nearest(spot_of(scene, subject), WINDOW)
     graphs = {"Before": moment.before, "After": moment.after}
     pictures = [paint(scene, graph, window, sight.changes) for graph in (sight.before, sight.after)]
     extent = _extent(pictures)
@@ -123,4 +122,4 @@ def _corners(picture: Picture) -> Iterator[Point]:
         yield from (*line.points, (x + 7 + longest * labels.CHARACTER_WIDTH, y))
     for stub in picture.stubs:
         x, y = stub.centre
-        yield from ((x - 43, y - 8), (x + 43, y + 8))
+        yield from ((x - STUB_WIDTH / 2, y - STUB_HEIGHT / 2), (x + STUB_WIDTH / 2, y + STUB_HEIGHT / 2))

@@ -34,6 +34,11 @@ class Stop:
     def asks(self) -> bool:
         return "ask" in self.settings
 
+    @property
+    def tab(self) -> str | None:
+        """Its key, though the lesson may write ``Why not``."""
+        return self.settings["tab"].value.lower().replace(" ", "-") if "tab" in self.settings else None
+
 
 @dataclass(frozen=True)
 class Lesson:

@@ -64,10 +64,8 @@ def _stop(lesson: Lesson, address: Address) -> Stop:
 
 def _arranged(resolve: Resolve, lesson: Lesson, address: Address) -> View:
     stop = _stop(lesson, address)
-    pipeline, tab = stop.settings.get("pipeline", lesson.pipeline), stop.settings.get("tab")
-    address = bare(address, stop_number(lesson, address)).changed(
-        at=Position(), tab=tab.value.lower().replace(" ", "-") if tab else None
-    )
+    pipeline = stop.settings.get("pipeline", lesson.pipeline)
+    address = bare(address, stop_number(lesson, address)).changed(at=Position(), tab=stop.tab)
     resolve(address.changed(p=""))  # A fault in the graph is not the pipeline's.
     with pipeline.blamed():
         view = resolve(address.changed(p=pipeline.value))
@@ -75,8 +73,7 @@ def _arranged(resolve: Resolve, lesson: Lesson, address: Address) -> View:
     view = replace(view, address=view.address.changed(at=position), position=position)
     if selection := stop.settings.get("select"):
         with selection.blamed():
-            graph = view.moment.before if view.moment.before.named(selection.value) else view.moment.after
-            view = replace(view, address=view.address.changed(node=graph.node(selection.value).id))
+            view = replace(view, address=view.address.changed(node=view.moment.named(selection.value).id))
     return view
 
 

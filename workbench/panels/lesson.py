@@ -62,7 +62,7 @@ def card(resolve: Resolve, view: View, takes_guesses: bool = True) -> Children:
 
 def _check_tab(stop: Stop) -> None:
     keys = [tab.key for tab in TABS]
-    if (tab := stop.settings.get("tab")) and tab.value.lower().replace(" ", "-") not in keys:
+    if (tab := stop.settings.get("tab")) and stop.tab not in keys:
         hint = did_you_mean(tab.value, keys) or f" There are {', '.join(keys)}."
         raise passes.Error(f"{tab.place}: There is no tab {tab.value!r}.{hint}")
 

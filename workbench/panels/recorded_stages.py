@@ -4,10 +4,10 @@ from dash import html
 
 from passes import Stage
 from workbench.panels.parts import Children, button, does, muted
-from workbench.state.address import INPUT, RESULT, Address
+from workbench.state.address import INPUT, RESULT
 from workbench.state.recorded import Recorded, counts_bookkeeping, is_unreadable
 from workbench.state.sources import Slot
-from workbench.state.sources.comparisons import comparing
+from workbench.state.sources.comparisons import compared, comparing
 from workbench.state.view import View
 from workbench.wording import count
 
@@ -59,7 +59,7 @@ def tools(view: View) -> list[Children]:
     if isinstance(stage, Recorded) and not is_unreadable(stage):
         offered.append(bookkeeping_switch(view))
     if "compare" in view.address.query:
-        before, after = (Address.parse(view.address.get(key)) for key in ("compare", "with"))
+        before, after = compared(view.address)
         alone = before if index == INPUT else after
         offered += [
             button("swap", does("open", **comparing(after, before).query), "tool", "Swap the two graphs"),

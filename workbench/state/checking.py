@@ -1,7 +1,6 @@
 """The checks of a run, as errands for the background, and the actions that build on them."""
 
 from collections.abc import Callable
-from pathlib import PurePosixPath
 
 import passes
 from passes import Finding, Stage, Step, analysis
@@ -93,7 +92,7 @@ def _shrink(request: Request) -> Address:
         known=request.view.registry,
         progress=lambda nodes: timeline.job.report(f"Shrinking: {count(nodes, 'node')} left"),
     )
-    name = f"{PurePosixPath(timeline.source.title).stem.removesuffix('-shrunk')}-shrunk.json"
+    name = timeline.source.name_for("shrunk")
     small = Address().changed(
         upload=bench.uploads.store(passes.to_bytes(shrunk.graph, name), name),
         p=timeline.pipeline,

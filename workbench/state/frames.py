@@ -6,13 +6,14 @@ from workbench.drawing.elements import elements
 from workbench.drawing.layout import Point
 from workbench.drawing.picture import paint
 from workbench.state.recorded import Recorded
-from workbench.state.sights import Sight, sight_of
+from workbench.state.sights import Sight, sight_of, spot_of
 from workbench.state.view import View
 
 WINDOW = 300
 """The nodes in a pane at once, whatever the size of the graph."""
 _OVERVIEW_BANDS = 200
-_FOCUS_NODES = 200
+FOCUS_NODES = 200
+"""The changed nodes that the camera tries to bring into view."""
 
 
 def frame(view: View, centre: Point | None = None) -> dict[str, Any]:
@@ -20,11 +21,10 @@ def frame(view: View, centre: Point | None = None) -> dict[str, Any]:
     sight = sight_of(view)
     scene = sight.scene
     subject = sight.folding.shown_as(view.of_interest.id) if view.of_interest else None
-    anchor = subject if subject is not None and subject in scene else scene.first()
-    at = (0.0, 0.0) if anchor is None else scene.layout.positions[anchor]
+    at = spot_of(scene, subject)
     window, reach = scene.nearest(centre or at, WINDOW)
     changed = [each for each in sight.changes if each in scene]
-    focus = scene.bounds(changed[:_FOCUS_NODES]) if changed and not view.selected else [*at, *at]
+    focus = scene.bounds(changed[:FOCUS_NODES]) if changed and not view.selected else [*at, *at]
     return {
         "address": str(view.address),
         "scene": id(scene),

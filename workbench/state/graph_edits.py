@@ -1,7 +1,5 @@
 """The input graph as JSON text, and back."""
 
-from pathlib import PurePosixPath
-
 import passes
 from passes import Constant, Graph
 from workbench.state.uploads import Uploads
@@ -41,7 +39,7 @@ def store_edit(uploads: Uploads, view: View, text: bytes) -> dict[str, str]:
     The pipeline and the position stay, unless the graph is now of the other level.
     """
     timeline = view.timeline
-    name = f"{PurePosixPath(timeline.source.title).stem.removesuffix('-edited')}-edited.json"
+    name = timeline.source.name_for("edited")
     graph = passes.from_bytes(text, name)
     keys = {"upload": uploads.store(text, name)}
     if graph.level == timeline.input.level:

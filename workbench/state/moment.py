@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from passes import Failure, Finding, Graph, NodeChange, Phase, Stage, Step
+from passes import Failure, Finding, Graph, Node, NodeChange, Phase, Stage, Step
 from workbench.state.address import INPUT, RESULT, Position
 from workbench.state.recorded import Recorded, is_unreadable
 from workbench.state.timeline import Timeline
@@ -26,6 +26,10 @@ class Moment:
     stage: Stage | None = None
     step: Step | None = None
     """Also set at each of its phases."""
+
+    def named(self, name: str) -> Node:
+        """On the Before side, or else on the After side. An unknown name raises `passes.Error`."""
+        return (self.before if self.before.named(name) else self.after).node(name)
 
     @property
     def tally(self) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from passes import Graph, Node, NodeChange, Stage
 from workbench.drawing.folding import Folding, fold, scopes_of
-from workbench.drawing.layout import lay_out
+from workbench.drawing.layout import Point, lay_out
 from workbench.drawing.scene import Scene, union_of, versions_of
 from workbench.state.address import INPUT, RESULT
 from workbench.state.timeline import SMALL_GRAPH
@@ -38,6 +38,12 @@ def sight_of(view: View) -> Sight:
         moment.after,
         moment.changes,
     )
+
+
+def spot_of(scene: Scene, node: int | None) -> Point:
+    """Where to look for this node: at it, or if the scene lacks it, at the scene's first."""
+    anchor = node if node is not None and node in scene else scene.first()
+    return (0.0, 0.0) if anchor is None else scene.layout.positions[anchor]
 
 
 def scene_of(view: View) -> Scene:

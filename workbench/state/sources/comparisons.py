@@ -14,6 +14,11 @@ def comparing(before: Address, after: Address) -> Address:
     return Address({"compare": before.nested, "with": after.nested})
 
 
+def compared(address: Address) -> list[Address]:
+    """The two addresses that `comparing` was given."""
+    return [Address.parse(address.get(key)) for key in ("compare", "with")]
+
+
 def graph_address(view: View) -> Address:
     """Names the graph in the right pane. A recorded one is named by itself, so no other need be read."""
     source, stage = view.timeline.source, view.position.stage
@@ -24,7 +29,7 @@ def graph_address(view: View) -> Address:
 
 
 def find(address: Address, lookup: Lookup) -> Source:
-    sides = [Address.parse(address.get(key)) for key in ("compare", "with")]
+    sides = compared(address)
     before, after = (_side(each, lookup) for each in sides)
     titles = [_title(before), _title(after)]
     check_comparable(titles[1], before.moment.after, after.moment.after)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
+from pathlib import PurePosixPath
 
 import passes
 from passes import Graph, Stage
@@ -47,3 +48,7 @@ class Source:
     lesson: Lesson | None = None
     saved_view: SavedView | None = None
     """Where a workspace opens."""
+
+    def name_for(self, how: str) -> str:
+        """Of a Graph JSON file that is made from this source, as in ``model-edited.json``."""
+        return f"{PurePosixPath(self.title).stem.removesuffix(f'-{how}')}-{how}.json"
