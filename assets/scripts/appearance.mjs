@@ -1,6 +1,6 @@
 // The theme, the dividers, and keeping the current row of the pipeline in sight.
 
-import { byId, delegate, remembered } from "./dom.mjs";
+import { byId, clamp, delegate, remembered } from "./dom.mjs";
 
 const root = document.documentElement;
 const prefersDark = matchMedia("(prefers-color-scheme: dark)");
@@ -9,8 +9,6 @@ const prefersDark = matchMedia("(prefers-color-scheme: dark)");
 export function applyTheme() {
   root.dataset.theme = remembered("theme") ?? (prefersDark.matches ? "dark" : "light");
 }
-
-const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 
 // For each divider, the value of the CSS variable of that name when the pointer is here.
 const SIZES = {

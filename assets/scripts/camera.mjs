@@ -1,5 +1,6 @@
 // Where the panes look. Boxes are [left, top, right, bottom] of node centres, in the layout's pixels.
 
+import { clamp } from "./dom.mjs";
 import { magnification } from "./presenting.mjs";
 
 const READABLE_ZOOM = 0.66;
@@ -46,7 +47,7 @@ function keptInside(panes, box, bounds, zoom) {
   const centre = size(panes).map((pixels, axis) => {
     const slack = pixels / zoom / 2 - (axis ? 45 : 100);
     const [low, high] = [bounds[axis] + slack, bounds[axis + 2] - slack];
-    return low > high ? (low + high) / 2 : Math.min(Math.max((box[axis] + box[axis + 2]) / 2, low), high);
+    return low > high ? (low + high) / 2 : clamp((box[axis] + box[axis + 2]) / 2, low, high);
   });
   return [...centre, ...centre];
 }

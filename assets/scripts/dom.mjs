@@ -2,6 +2,14 @@
 
 export const byId = (id) => document.getElementById(id);
 
+export const create = (tag, properties) => Object.assign(document.createElement(tag), properties);
+
+export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
+
+export const sleep = (milliseconds) => new Promise((done) => setTimeout(done, milliseconds));
+
+export const closeMenuAround = (item) => item.closest("details.menu")?.removeAttribute("open");
+
 /** Listen on the document, because Dash replaces the elements themselves. */
 export function delegate(type, selector, handle) {
   document.addEventListener(type, (event) => {

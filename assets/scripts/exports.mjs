@@ -1,6 +1,6 @@
 // The Export menu: fetches a file made from the view on show, and hands it to the browser.
 
-import { delegate, showError, showProgress } from "./dom.mjs";
+import { closeMenuAround, create, delegate, showError, showProgress } from "./dom.mjs";
 import { currentAddress } from "./navigation.mjs";
 
 const LONGEST_SIDE_PIXELS = 16000;
@@ -25,14 +25,14 @@ async function asPng(svg) {
 }
 
 function save(file) {
-  const link = Object.assign(document.createElement("a"), { href: URL.createObjectURL(file), download: file.name });
+  const link = create("a", { href: URL.createObjectURL(file), download: file.name });
   link.click();
   setTimeout(URL.revokeObjectURL, 60_000, link.href);
 }
 
 async function download(button) {
   const ending = button.dataset.export;
-  button.closest("details.menu").removeAttribute("open");
+  closeMenuAround(button);
   showError("");
   showProgress("Exporting…");
   try {
@@ -49,7 +49,7 @@ async function copy(button) {
   const command = button.querySelector("code");
   getSelection().selectAllChildren(command);
   await navigator.clipboard?.writeText(command.textContent).then(
-    () => button.closest("details.menu").removeAttribute("open"),
+    () => closeMenuAround(button),
     () => {},
   );
 }

@@ -1,6 +1,6 @@
 // Opening a file, or two to compare, from the picker or by dropping them anywhere on the page.
 
-import { delegate, showError, showProgress } from "./dom.mjs";
+import { closeMenuAround, create, delegate, showError, showProgress } from "./dom.mjs";
 import { act } from "./navigation.mjs";
 
 const TOO_MANY = "Open one file, or two to compare. For more, pack their folder as a .zip or .tar.gz and open that.";
@@ -43,11 +43,11 @@ async function open(files) {
 const compareWith = (files) => send(files, (upload) => ({ do: "compare", upload }));
 
 function addPicker(button, properties, take) {
-  const picker = Object.assign(document.createElement("input"), { type: "file", hidden: true, ...properties });
+  const picker = create("input", { type: "file", hidden: true, ...properties });
   document.body.append(picker);
   picker.onchange = () => take([...picker.files]).then(() => (picker.value = ""));
   delegate("click", button, (pressed) => {
-    pressed.closest("details.menu")?.removeAttribute("open");
+    closeMenuAround(pressed);
     picker.click();
   });
 }

@@ -1,6 +1,6 @@
 // The keyboard, and the menus and the search box that it drives.
 
-import { byId, delegate } from "./dom.mjs";
+import { byId, delegate, sleep } from "./dom.mjs";
 import { act } from "./navigation.mjs";
 import { fitGraph } from "./panes.mjs";
 import * as presenting from "./presenting.mjs";
@@ -52,7 +52,7 @@ function inList(list, event) {
 /** Enter can come before the results of what was typed, so wait for those. */
 async function chooseFirstResult() {
   for (let tries = 0; tries < 100; tries++) {
-    await new Promise((done) => setTimeout(done, 50));
+    await sleep(50);
     const results = document.querySelector("#search-results [data-query]");
     if (results?.dataset.query !== searchBox().value) continue;
     results.querySelector(".menu-item")?.click();

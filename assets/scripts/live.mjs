@@ -1,5 +1,7 @@
 // Fills in the parts of the page that wait for background work. With none waiting, nothing is asked.
 
+import { byId, sleep } from "./dom.mjs";
+
 const FIRST_PAUSE_MILLISECONDS = 100;
 const LONGEST_PAUSE_MILLISECONDS = 800;
 
@@ -23,7 +25,7 @@ async function refresh(parts) {
     const [id, text] = [ids[index], JSON.stringify(children)];
     if (!children || text.includes('"unanswered"')) shown.set(id, text);
     const isNews = children && earlier.get(id) !== text;
-    if (isNews && document.getElementById(id)) window.dash_clientside.set_props(id, { children });
+    if (isNews && byId(id)) window.dash_clientside.set_props(id, { children });
   }
 }
 
@@ -33,7 +35,7 @@ async function poll() {
   try {
     while (!document.hidden && waiting().length) {
       if (!document.body.dataset.busy) await refresh(waiting());
-      await new Promise((done) => setTimeout(done, pause));
+      await sleep(pause);
       const isNew = waiting().some((part) => !shown.has(part.id));
       pause = isNew ? FIRST_PAUSE_MILLISECONDS : Math.min(pause * 1.3, LONGEST_PAUSE_MILLISECONDS);
     }

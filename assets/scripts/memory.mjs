@@ -1,6 +1,6 @@
 // Lights an element on both memory maps, and walks the loops over them. The server has done all the sums.
 
-import { byId, delegate } from "./dom.mjs";
+import { byId, clamp, create, delegate } from "./dom.mjs";
 import { act } from "./navigation.mjs";
 
 const TURN_MILLISECONDS = { slowest: 350, fastest: 40, wholeWalk: 20000 };
@@ -14,7 +14,7 @@ function sidesOf(maps) {
   return parsed.sides.filter(Boolean).map((side) => ({ ...side, box: maps.querySelector(`.side.${side.name}`) }));
 }
 
-const tag = (name, textContent) => Object.assign(document.createElement(name), { textContent });
+const tag = (name, textContent) => create(name, { textContent });
 
 function moveTo(mark, cell) {
   mark.style.display = cell ? "block" : "none";
@@ -40,7 +40,7 @@ function clear() {
   clearInterval(walk?.timer);
   walk = null;
   for (const maps of document.querySelectorAll(".maps")) {
-    maps.classList.remove("live", "playing");
+    maps.classList.remove("pointing", "playing");
     for (const each of maps.querySelectorAll(".readout .hovered, .trail, .counter")) each.replaceChildren();
   }
 }
@@ -59,7 +59,7 @@ function hover(area, event) {
   if (place < 0 || walk?.timer) return;
   if (walk) clear();
   const [maps, cell] = [area.closest(".maps"), pointed.cells[place]];
-  maps.classList.add("live");
+  maps.classList.add("pointing");
   for (const side of sidesOf(maps)) {
     if (side.name === pointed.name) light(side, cell[2], `slot ${side.start + place}: ${side.vacancy}`, cell);
     else light(side, cell[2], "no such element");
@@ -76,7 +76,7 @@ function choose(area, event) {
 function slide(track, event) {
   const shareAt = ({ clientX }) => {
     const { left, width } = track.getBoundingClientRect();
-    return Math.min(Math.max((clientX - left) / width, 0), 1);
+    return clamp((clientX - left) / width, 0, 1);
   };
   track.setPointerCapture(event.pointerId);
   track.onpointermove = (moved) => track.style.setProperty("--dragged", shareAt(moved));
@@ -101,7 +101,7 @@ function takeTurn(maps) {
     clear();
     walk = { turn: 0, timer: null };
   }
-  maps.classList.add("live");
+  maps.classList.add("pointing");
   for (const side of sidesOf(maps)) {
     const [counters, element] = side.walk[walk.turn] ?? [[], null];
     side.box.querySelectorAll(".counter").forEach((counter, depth) => (counter.textContent = counters[depth] ?? ""));
@@ -116,7 +116,7 @@ function playOrPause(maps) {
   takeTurn(maps);
   if (walk.turn >= turnsOf(maps)) return;
   const { slowest, fastest, wholeWalk } = TURN_MILLISECONDS;
-  walk.timer = setInterval(takeTurn, Math.min(Math.max(wholeWalk / turnsOf(maps), fastest), slowest), maps);
+  walk.timer = setInterval(takeTurn, clamp(wholeWalk / turnsOf(maps), fastest, slowest), maps);
   maps.classList.add("playing");
 }
 

@@ -1,6 +1,6 @@
 // Sends actions to the server, one request at a time, and keeps the browser's address in step.
 
-import { byId, delegate, send, showError, showProgress } from "./dom.mjs";
+import { byId, closeMenuAround, delegate, send, showError, showProgress } from "./dom.mjs";
 
 const PROGRESS_MILLISECONDS = 400;
 const MOST_SILENCES = 50;
@@ -108,7 +108,7 @@ async function drawPanels() {
 export function listen() {
   window.addEventListener("popstate", restore);
   delegate("click", "button[data-action]", (button) => {
-    button.closest("details.menu")?.removeAttribute("open");
+    closeMenuAround(button);
     if (button.closest(".search")) button.blur();
     act(JSON.parse(button.dataset.action));
   });

@@ -1,9 +1,11 @@
 // The strip beside the panes: the whole height of the graph, its changes, and the part in view.
 
-const percent = (share) => `${Math.min(Math.max(share, 0), 1) * 100}%`;
+import { clamp, create } from "./dom.mjs";
+
+const percent = (share) => `${clamp(share, 0, 1) * 100}%`;
 
 function band(className, style = {}) {
-  const element = Object.assign(document.createElement("div"), { className });
+  const element = create("div", { className });
   Object.assign(element.style, style);
   return element;
 }

@@ -1,11 +1,10 @@
 // When a plugin file is saved, replays the run to the step that was on show.
 
-import { byId } from "./dom.mjs";
+import { byId, sleep } from "./dom.mjs";
 import { restore } from "./navigation.mjs";
 
 const POLL_MILLISECONDS = 600;
 
-const pause = (milliseconds) => new Promise((done) => setTimeout(done, milliseconds));
 const readStamp = () => fetch("plugins").then((response) => response.json()).then(({ stamp }) => stamp, () => null);
 
 let wanted = null;
@@ -22,14 +21,14 @@ async function replay() {
 }
 
 async function idle() {
-  while (document.body.dataset.busy) await pause(50);
+  while (document.body.dataset.busy) await sleep(50);
 }
 
 export async function listen() {
   if (!byId("plugin-errors").dataset.watches) return;
   let known = await readStamp();
   for (;;) {
-    await pause(POLL_MILLISECONDS);
+    await sleep(POLL_MILLISECONDS);
     const stamp = document.hidden ? null : await readStamp();
     if (stamp === null || stamp === known) continue;
     known = stamp;

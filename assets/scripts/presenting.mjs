@@ -1,6 +1,6 @@
 // Presentation mode: larger type, and nothing but the step. Like the theme, it belongs to the screen.
 
-import { delegate } from "./dom.mjs";
+import { closeMenuAround, create, delegate } from "./dom.mjs";
 
 const root = document.documentElement;
 
@@ -12,14 +12,14 @@ export function toggle() {
 }
 
 export function listen() {
-  const leave = Object.assign(document.createElement("button"), {
+  const leave = create("button", {
     id: "stop-presenting",
     className: "tool",
     textContent: "Leave (Shift+P)",
   });
   document.body.append(leave);
   delegate("click", "#present, #stop-presenting", (button) => {
-    button.closest("details.menu")?.removeAttribute("open");
+    closeMenuAround(button);
     toggle();
   });
 }

@@ -1,5 +1,7 @@
 // A pane of an exported page: SVG that pans and zooms, with the few Cytoscape methods that the camera calls.
 
+import { clamp } from "../dom.mjs";
+
 const [MIN_ZOOM, MAX_ZOOM] = [0.02, 2.5];
 const DRAG_PIXELS = 4;
 
@@ -54,7 +56,7 @@ export class Pane {
     event.preventDefault();
     const { left, top } = this.#svg.getBoundingClientRect();
     const [x, y] = [event.clientX - left, event.clientY - top];
-    const zoom = Math.min(Math.max(this.zoom() * Math.exp(-event.deltaY / 600), MIN_ZOOM), MAX_ZOOM);
+    const zoom = clamp(this.zoom() * Math.exp(-event.deltaY / 600), MIN_ZOOM, MAX_ZOOM);
     const [{ pan }, growth] = [this.#view, zoom / this.zoom()];
     this.viewport({ zoom, pan: { x: x - (x - pan.x) * growth, y: y - (y - pan.y) * growth } });
   }
