@@ -34,14 +34,23 @@ from benchmarks.transformer import Models
     type=click.Path(file_okay=False, path_type=Path),
     help="Keep the generated models in this folder.",
 )
-def main(measures: tuple[str, ...], scale: float, dumps: tuple[Path, ...], keep: Path | None) -> None:
+@click.option(
+    "--patience",
+    type=click.FloatRange(0, min_open=True),
+    default=Plan.patience_seconds,
+    show_default=True,
+    help="The seconds that Netron gets for one graph.",
+)
+def main(
+    measures: tuple[str, ...], scale: float, dumps: tuple[Path, ...], keep: Path | None, patience: float
+) -> None:
     """Run the measures named, or all, and print each ratio beside its target. A miss gives exit status 1."""
     click.echo(
         f"Python {platform.python_version()} on {platform.system()}, {os.cpu_count()} cores, {_load()}"
     )
     start, missed = time.monotonic(), 0
     with tempfile.TemporaryDirectory() as scratch:
-        plan = Plan(Models(keep or Path(scratch)), scale, dumps)
+        plan = Plan(Models(keep or Path(scratch)), scale, dumps, patience)
         plan.models.folder.mkdir(parents=True, exist_ok=True)
         for name in measures or MEASURES:
             click.secho(f"\n{name}: {inspect.getdoc(MEASURES[name])}", bold=True)

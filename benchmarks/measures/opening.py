@@ -7,6 +7,7 @@ from statistics import median
 from typing import NamedTuple
 
 from playwright.sync_api import Browser
+from playwright.sync_api import TimeoutError as PlaywrightTimeout
 
 from benchmarks import processes
 from benchmarks.browser import Viewer, chromium, fresh_page, seconds_until_drawn
@@ -38,9 +39,14 @@ def opening(plan: Plan) -> Iterator[Figure]:
         for case in _CASES:
             nodes = plan.size(case.nodes)
             path = plan.models.onnx(nodes, mask=case.mask)
-            runs = [(_handed_over(browser, first, path), _in_netron(browser, path)) for _ in range(case.runs)]
+            runs = [
+                (_handed_over(browser, first, path), _in_netron(browser, path, plan.patience_seconds))
+                for _ in range(case.runs)
+            ]
             ours, theirs = map(median, zip(*runs, strict=True))
             title = f"{nodes:,} nodes{'' if case.mask else ', no mask edges'}"
+            if theirs >= plan.patience_seconds:
+                title += " (Netron not done by then)"
             yield Figure(title, ours, theirs, "s", Target("at most", case.ratio))
         nodes = plan.size(_CASES[0].nodes)
         path = plan.models.onnx(nodes)
@@ -57,9 +63,14 @@ def _handed_over(browser: Browser, first: Path, path: Path) -> float:
             return seconds_until_drawn(page, f"{url}?open={path.name}")
 
 
-def _in_netron(browser: Browser, path: Path) -> float:
+def _in_netron(browser: Browser, path: Path, most_seconds: float) -> float:
+    """Giving up counts as drawn, which can only favour Netron."""
     with processes.netron(path) as url, fresh_page(browser, "netron") as page:
-        return seconds_until_drawn(page, url)
+        page.set_default_timeout(most_seconds * 1000)
+        try:
+            return seconds_until_drawn(page, url)
+        except PlaywrightTimeout:
+            return most_seconds
 
 
 def _cold(browser: Browser, viewer: Viewer, path: Path) -> float:
