@@ -14,7 +14,7 @@ from workbench.state.navigation import in_words
 
 FAILURE = "failure"
 """The id of the store through which a failed callback reaches the page's script."""
-MAX_CALLBACK_BYTES = 2**26
+MAX_REQUEST_BYTES = 2**26
 
 _CALLBACK_PATH = "/_dash-update-component"
 _MALFORMED = "This is no request that the page makes. If the server is a newer one, reload the page."
@@ -34,8 +34,15 @@ def malformed() -> BadRequest:
 
 
 def register(server: flask.Flask) -> None:
+    server.before_request(_check_size)
     server.before_request(_check_callback)
     server.register_error_handler(Exception, _refuse)
+
+
+def _check_size() -> None:
+    """An upload goes to disk in pieces, and has a limit of its own. All else is read into memory."""
+    if flask.request.path != "/upload" and (flask.request.content_length or 0) > MAX_REQUEST_BYTES:
+        raise RequestEntityTooLarge(f"A request may have up to {MAX_REQUEST_BYTES:,} bytes.")
 
 
 def _check_callback() -> None:
@@ -44,8 +51,6 @@ def _check_callback() -> None:
         return
     if request.content_encoding:
         raise UnsupportedMediaType("A request may not be compressed.")
-    if (request.content_length or 0) > MAX_CALLBACK_BYTES:
-        raise RequestEntityTooLarge(f"A request may have up to {MAX_CALLBACK_BYTES:,} bytes.")
     body = request.get_json()
     if any(map(_is_bad_address, (*body["inputs"], *body.get("state", ())))):
         raise malformed()

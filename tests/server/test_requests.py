@@ -49,6 +49,8 @@ def test_a_malformed_callback(client, body, caplog):
         ("POST", CALLBACK, {"data": b"a=1"}, 415),
         ("POST", CALLBACK, {"json": {}, "headers": {"Content-Encoding": "gzip"}}, 415),
         ("POST", CALLBACK, {"json": {}, "environ_overrides": {"CONTENT_LENGTH": str(2**30)}}, 413),
+        ("POST", "/graph-text", {"environ_overrides": {"CONTENT_LENGTH": str(2**30)}}, 413),
+        ("POST", "/live", {"json": [], "environ_overrides": {"CONTENT_LENGTH": str(2**30)}}, 413),
         ("PUT", "/upload", {}, 405),
         ("GET", "/_dash-component-suites/os/path.py", {}, 404),
         ("GET", "/_dash-component-suites/dash/../../os.py", {}, 404),
