@@ -16,6 +16,7 @@ from workbench.panels import (
     panes,
     pipeline,
     plugins,
+    regions,
     stepper,
     toolbar,
     two_pipelines,
@@ -48,6 +49,7 @@ def create_app(bench: Bench, token: str | None = None) -> Dash:
             divider("sidebar"),
             work,
             navigator.layout(),
+            regions.layout(),
             help.layout(),
             graph_editor.layout(),
         ],
@@ -65,6 +67,7 @@ def create_app(bench: Bench, token: str | None = None) -> Dash:
         plugins,
         two_pipelines,
         graph_editor,
+        regions,
     ):
         panel.register(app, bench)
     routes.register(app.server, bench)

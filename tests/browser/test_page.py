@@ -21,7 +21,7 @@ def chain(length, path):
 def test_a_picked_file_opens_and_survives_a_new_server(visit, tmp_path):
     bench = visit()
     bench.page.set_input_files("#file-picker", chain(2, tmp_path / "two.json"))
-    bench.expect("#source-picker summary").to_contain_text("two.json")
+    bench.expect("#source-menu summary").to_contain_text("two.json")
     again = visit(bench.page.evaluate("location.search"))
     assert set(again.boxes("before")) == {"x", "relu0", "relu1", "out"}
 
@@ -54,7 +54,7 @@ def test_the_pipeline_can_be_edited(visit):
 def test_the_address_restores_the_view(visit):
     bench = visit("?example=sum-of-squares").click_node("before", "sum")
     assert all("chosen" in bench.boxes(side)["sum"]["classes"] for side in ("before", "after"))
-    bench.click("#source-picker summary").click(f".menu-item:has-text('{examples.find('flatten').title}')")
+    bench.click("#source-menu summary").click(f".menu-item:has-text('{examples.find('flatten').title}')")
     bench.expect("#pipeline").to_contain_text("infer-symbolic")
     bench.page.go_back()
     bench.expect("#step-title").to_have_text("Add a leading axis for sum")

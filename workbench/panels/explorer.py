@@ -11,7 +11,8 @@ from workbench.memory.choices import Choices, is_number, sizes_for
 from workbench.memory.comparison import Comparison
 from workbench.memory.ports import TensorEnd, origin_of
 from workbench.panels.memory_maps import Extras, memory_maps
-from workbench.panels.parts import Children, button, does, draw_region, form, muted
+from workbench.panels.parts import Children, button, does, form, muted
+from workbench.panels.regions import draw_region
 from workbench.state.address import Address
 from workbench.state.bench import Bench
 from workbench.state.view import View
@@ -164,4 +165,4 @@ def render(view: View) -> Children:
 
 
 def register(app: Dash, bench: Bench) -> None:
-    draw_region(app, bench, "explorer", render)
+    draw_region(app, "explorer", render)

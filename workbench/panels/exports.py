@@ -7,7 +7,8 @@ from dash import Dash, html
 
 from workbench.export import kinds
 from workbench.export.command import command_line, file_stem
-from workbench.panels.parts import attributes, draw_region, menu
+from workbench.panels.parts import attributes, menu
+from workbench.panels.regions import draw_region
 from workbench.state.address import VEIL, Address
 from workbench.state.bench import Bench
 
@@ -46,7 +47,7 @@ def layout() -> html.Details:
 
 
 def register(app: Dash, bench: Bench) -> None:
-    draw_region(app, bench, "command-line", lambda view: command_line(bench, view))
+    draw_region(app, "command-line", lambda view: command_line(bench, view))
     server: flask.Flask = app.server
 
     @server.post("/export/<ending>")

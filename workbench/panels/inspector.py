@@ -2,7 +2,8 @@
 
 from dash import Dash, html
 
-from workbench.panels.parts import Children, button, does, draw_region
+from workbench.panels.parts import Children, button, does
+from workbench.panels.regions import draw_region
 from workbench.panels.tabs import TABS
 from workbench.state.bench import Bench
 from workbench.state.view import View
@@ -32,6 +33,6 @@ def render(view: View) -> Children:
 
 
 def register(app: Dash, bench: Bench) -> None:
-    draw_region(app, bench, "inspector", render)
+    draw_region(app, "inspector", render)
     for tab in TABS:
         tab.register(app, bench)

@@ -3,7 +3,8 @@
 from dash import Dash, html
 
 from workbench.drawing.folding import scopes_of
-from workbench.panels.parts import Children, button, does, draw_region
+from workbench.panels.parts import Children, button, does
+from workbench.panels.regions import draw_region
 from workbench.state.bench import Bench
 from workbench.state.sights import LENS
 from workbench.state.view import View
@@ -41,4 +42,4 @@ def render(view: View) -> Children:
 
 
 def register(app: Dash, bench: Bench) -> None:
-    draw_region(app, bench, "lenses", render)
+    draw_region(app, "lenses", render)

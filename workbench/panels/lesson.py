@@ -12,7 +12,8 @@ from workbench.lessons import library
 from workbench.lessons.answers import Answer
 from workbench.lessons.lesson import Stop
 from workbench.lessons.stops import Resolve, answer_at, stop_number
-from workbench.panels.parts import Children, button, does, draw_region, form, menu, menu_item
+from workbench.panels.parts import Children, button, does, form, menu, menu_item
+from workbench.panels.regions import draw_region
 from workbench.panels.tabs import TABS
 from workbench.state.bench import Bench
 from workbench.state.view import View
@@ -114,4 +115,4 @@ def _following(name: str) -> str | None:
 
 
 def register(app: Dash, bench: Bench) -> None:
-    draw_region(app, bench, "lesson", lambda view: card(bench.view, view))
+    draw_region(app, "lesson", lambda view: card(bench.view, view))

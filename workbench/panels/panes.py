@@ -8,12 +8,13 @@ from dash import Dash, html
 from passes import Graph
 from workbench.panels import doors, lenses, recorded_stages
 from workbench.panels.axes import kernel_chip
-from workbench.panels.parts import Children, button, does, draw_region, muted
+from workbench.panels.parts import Children, button, divider, does, muted
+from workbench.panels.regions import draw_region
+from workbench.panels.tensor_tables import SIDES
 from workbench.state.bench import Bench
 from workbench.state.view import View
 from workbench.wording import count, shortened, size
 
-SIDES = ("before", "after")
 _LONGEST_SIZE = 6
 
 
@@ -36,13 +37,14 @@ def _pane(side: str) -> html.Section:
 
 
 def layout() -> html.Div:
-    divider = html.Div(className="divider", **{"data-resizes": "split"})  # type: ignore[arg-type]
     overview = html.Div(
         id="overview",
         className="overview",
         title="The whole graph, with its changes marked. Click to go there.",
     )
-    return html.Div([_pane("before"), divider, _pane("after"), overview, lenses.layout()], className="panes")
+    return html.Div(
+        [_pane("before"), divider("split"), _pane("after"), overview, lenses.layout()], className="panes"
+    )
 
 
 def _breadcrumb(view: View, graph: Graph) -> list[Children]:
@@ -97,4 +99,4 @@ def legend(side: str, view: View) -> Children:
 def register(app: Dash, bench: Bench) -> None:
     lenses.register(app, bench)
     for side in SIDES:
-        draw_region(app, bench, f"{side}-legend", partial(legend, side))
+        draw_region(app, f"{side}-legend", partial(legend, side))

@@ -5,16 +5,12 @@ that to the server. A panel is a region that is drawn again whenever the address
 """
 
 import json
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
-from dash import Dash, Input, Output, html
+from dash import html
 
-import passes
 from passes import Finding, Node
-from workbench.state.address import Address
-from workbench.state.bench import Bench
-from workbench.state.view import View
 
 ADDRESS = "address"
 """The id of the store that holds the address on show."""
@@ -121,14 +117,3 @@ def finding_line(finding: Finding) -> html.Div:
         html.Span(finding.message),
     ]
     return html.Div(parts, className=f"finding {finding.severity}")
-
-
-def draw_region(app: Dash, bench: Bench, region: str, render: Callable[[View], Children]) -> None:
-    """Fill the component with this id from the view, now and after every move."""
-
-    @app.callback(Output(region, "children"), Input(ADDRESS, "data"), prevent_initial_call=True)
-    def redraw(address: str) -> Children:
-        try:
-            return render(bench.view(Address.parse(address)))
-        except passes.Error as error:
-            return html.P(str(error), className="finding error")

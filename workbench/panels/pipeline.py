@@ -7,7 +7,8 @@ from dash import Dash, html
 
 from passes import Finding, Pass, Pipeline, Stage
 from workbench.panels import check_marks, pipeline_editor, recorded_stages, two_pipelines
-from workbench.panels.parts import Children, button, does, draw_region, muted
+from workbench.panels.parts import Children, around, button, does, muted
+from workbench.panels.regions import draw_region
 from workbench.state.address import RESULT, Position
 from workbench.state.bench import Bench
 from workbench.state.recorded import Recorded
@@ -79,13 +80,8 @@ def _brief(title: str) -> str:
     return " ".join(short_name(word, _LONGEST_WORD) for word in title.split(" "))
 
 
-def _around(current: int | None, total: int) -> range:
-    first = max(0, min((current or 0) - _LISTED // 2, total - _LISTED))
-    return range(first, min(first + _LISTED, total))
-
-
 def _steps(view: View, index: int, stage: Stage) -> Iterator[Children]:
-    listed = _around(view.position.step, len(stage.steps))
+    listed = around(view.position.step or 0, len(stage.steps), _LISTED)
     if listed.start:
         yield _row(view, Position(index, listed.start - 1), "step more", f"… {listed.start:,} earlier")
     for number in listed:
@@ -93,7 +89,8 @@ def _steps(view: View, index: int, stage: Stage) -> Iterator[Children]:
         yield _row(
             view, Position(index, number), "step", _brief(step.title), _flag(step.findings), hint=step.title
         )
-        for phase in _around(view.position.phase, len(step.phases)) if number == view.position.step else ():
+        phases = len(step.phases) if number == view.position.step else 0
+        for phase in around(view.position.phase or 0, phases, _LISTED):
             yield _row(view, Position(index, number, phase), "phase", _brief(step.phases[phase].title))
     if later := len(stage.steps) - listed.stop:
         yield _row(view, Position(index, listed.stop), "step more", f"… {later:,} later")
@@ -102,7 +99,7 @@ def _steps(view: View, index: int, stage: Stage) -> Iterator[Children]:
 def _groups(view: View, index: int, stage: Recorded) -> Iterator[Children]:
     """The repeats of one change, where a pass would have its steps."""
     groups = stage.steps[0].phases if stage.steps else ()
-    listed = _around(view.position.phase, len(groups))
+    listed = around(view.position.phase or 0, len(groups), _LISTED)
     if listed.start:
         yield _row(view, Position(index, 0, listed.start - 1), "group more", f"… {listed.start:,} earlier")
     for number in listed:
@@ -175,4 +172,4 @@ def render(view: View) -> Children:
 
 
 def register(app: Dash, bench: Bench) -> None:
-    draw_region(app, bench, "pipeline", render)
+    draw_region(app, "pipeline", render)

@@ -6,7 +6,8 @@ import flask
 from dash import Dash, html
 
 from passes import PluginError
-from workbench.panels.parts import Children, attributes, draw_region
+from workbench.panels.parts import Children, attributes
+from workbench.panels.regions import draw_region
 from workbench.state.bench import Bench
 
 
@@ -32,7 +33,7 @@ def stamp(bench: Bench) -> str:
 
 
 def register(app: Dash, bench: Bench) -> None:
-    draw_region(app, bench, "plugin-errors", lambda view: list(map(_report, bench.plugins.current().errors)))
+    draw_region(app, "plugin-errors", lambda view: list(map(_report, bench.plugins.current().errors)))
     server: flask.Flask = app.server
 
     @server.get("/plugins")

@@ -4,7 +4,8 @@ from dash import Dash, html
 
 from passes import Failure
 from workbench.panels.check_marks import step_verdict
-from workbench.panels.parts import Children, button, does, draw_region, finding_line, worst_first
+from workbench.panels.parts import Children, button, does, finding_line, worst_first
+from workbench.panels.regions import draw_region
 from workbench.state.bench import Bench
 from workbench.state.recorded import Recorded
 from workbench.state.view import View
@@ -77,4 +78,4 @@ def story(view: View) -> Children:
 
 
 def register(app: Dash, bench: Bench) -> None:
-    draw_region(app, bench, "step-story", story)
+    draw_region(app, "step-story", story)

@@ -4,7 +4,8 @@ from dash import Dash, dcc, html
 
 from passes import Pipeline
 from passes.analysis import Parting
-from workbench.panels.parts import Children, button, does, draw_region, form, muted, table
+from workbench.panels.parts import Children, button, does, form, muted, table
+from workbench.panels.regions import draw_region
 from workbench.state.address import RESULT, Position
 from workbench.state.bench import Bench
 from workbench.state.sources import pipelines
@@ -101,4 +102,4 @@ def banner(bench: Bench, view: View) -> Children:
 
 
 def register(app: Dash, bench: Bench) -> None:
-    draw_region(app, bench, "comparison", lambda view: banner(bench, view))
+    draw_region(app, "comparison", lambda view: banner(bench, view))
