@@ -29,7 +29,11 @@ def test_a_picked_file_opens_and_survives_a_new_server(visit, tmp_path):
 def test_a_bad_dropped_file_is_explained_and_the_open_graph_stays(visit):
     bench = visit()
     text = json.dumps({"nodes": [{"name": "relu", "op": "Relu", "inputs": ["rely:0"]}]})
-    script = "text => { const data = new DataTransfer(); data.items.add(new File([text], 'bad.json')); return data; }"
+    script = """text => {
+        const data = new DataTransfer();
+        data.items.add(new File([text], 'bad.json'));
+        return data;
+    }"""
     bench.page.dispatch_event("body", "drop", {"dataTransfer": bench.page.evaluate_handle(script, text)})
     bench.expect("#error").to_contain_text("There is no node 'rely'. Did you mean 'relu'?")
     assert "load" in bench.boxes("after")
