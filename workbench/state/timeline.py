@@ -1,10 +1,10 @@
 """A graph and the stages that follow it, each computed when it is first wanted."""
 
 from collections.abc import Hashable, Iterator
-from functools import cached_property
 
 import passes
 from passes import Graph, Pipeline, Stage
+from workbench.lazy import lazy
 from workbench.state import weights
 from workbench.state.address import INPUT, RESULT, Position
 from workbench.state.cache import Cache
@@ -76,11 +76,11 @@ class Timeline:
             found.append(stage)
         return found
 
-    @cached_property
+    @lazy
     def result(self) -> Graph:
         return stage.after if (stage := self.stage(self._last)) else self.input
 
-    @cached_property
+    @lazy
     def _last(self) -> int:
         """The index of the stage at which the run ends."""
         final = len(self.slots) - 1

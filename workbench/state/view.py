@@ -1,9 +1,9 @@
 """An address, resolved: everything that a panel needs in order to draw itself."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 from passes import Node, Registry
+from workbench.lazy import lazy
 from workbench.state.address import VEIL, Address, Position
 from workbench.state.moment import Moment, moment_at, veiled
 from workbench.state.timeline import Timeline
@@ -16,7 +16,7 @@ class View:
     position: Position
     registry: Registry
 
-    @cached_property
+    @lazy
     def moment(self) -> Moment:
         moment = moment_at(self.timeline, self.position)
         return veiled(moment) if self.is_veiled else moment
@@ -29,17 +29,17 @@ class View:
         """Its latest version at this moment."""
         return None if node_id is None else self.moment.after.get(node_id) or self.moment.before.get(node_id)
 
-    @cached_property
+    @lazy
     def selected(self) -> Node | None:
         return self.node(self.address.number("node"))
 
-    @cached_property
+    @lazy
     def of_interest(self) -> Node | None:
         """The selected node, or else the one that this moment is about."""
         first_changed = next(iter(self.moment.changes), None)
         return self.selected or self.node(self.moment.subject) or self.node(first_changed)
 
-    @cached_property
+    @lazy
     def scope(self) -> str:
         """The subgraph on show; empty for the root."""
         asked = self.address.query.get("scope")

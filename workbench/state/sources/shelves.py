@@ -1,11 +1,11 @@
 """A file, a folder or an archive that an address names, and the stories in it."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 
 import passes
 from passes import Dump, Story
+from workbench.lazy import lazy
 from workbench.state.address import Address
 from workbench.state.sources.lookup import Lookup
 
@@ -27,7 +27,7 @@ class Shelf:
             return cls(Address({kind: name}), title, lookup.uploads.path(name), lookup)
         return cls(Address({kind: name}), name, lookup.paths.find(name), lookup)
 
-    @cached_property
+    @lazy
     def key(self) -> str:
         """An upload is named by its content. A folder's key changes as files come and go at its top."""
         return self.address.get("upload") or _version(self.path)
@@ -35,7 +35,7 @@ class Shelf:
     def key_of(self, dump: Dump) -> str:
         return _version(self.path / dump.name) if self._is_folder else f"{self.key}/{dump.name}"
 
-    @cached_property
+    @lazy
     def stories(self) -> list[Story]:
         """Empty for a plain file. A folder is walked once, and again only when its key changes."""
         found = self.lookup.cache.get(("stories", self.key), self._list, _weight)
@@ -43,7 +43,7 @@ class Shelf:
             raise passes.Error(found)
         return found
 
-    @cached_property
+    @lazy
     def _is_folder(self) -> bool:
         return self.path.is_dir()
 
