@@ -5,9 +5,9 @@ The public names are those listed here and in `passes.analysis`, `passes.example
 
 from passes.analysis.graph_diff import diff
 from passes.api import parse_pipeline, run
+from passes.cancelling import Cancelled, cancellable
 from passes.engine import (
     Applied,
-    Cancelled,
     Declined,
     Failure,
     Finding,
@@ -81,6 +81,7 @@ __all__ = [
     "Story",
     "Tensor",
     "View",
+    "cancellable",
     "did_you_mean",
     "diff",
     "expression_text",

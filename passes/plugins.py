@@ -18,6 +18,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import get_args
 
+from passes.cancelling import uncancellable
 from passes.engine import Pass, Registry, options_of, passes_in
 from passes.engine.pipeline import PASS_NAME
 from passes.errors import Error, did_you_mean
@@ -101,7 +102,8 @@ def _installed() -> tuple[Registry, tuple[PluginError, ...]]:
     broken = []
     for entry in sorted(importlib.metadata.entry_points(group=ENTRY_POINT_GROUP), key=lambda each: each.name):
         try:
-            found += _passes_of(entry.load())
+            with uncancellable():
+                found += _passes_of(entry.load())
         except (Exception, SystemExit) as error:
             broken.append(_load_error(f"The installed plugin {entry.name} ({entry.value})", error))
     return built_in().extended(found), tuple(broken)
@@ -141,7 +143,8 @@ class _File:
         version = _digest(os.fsencode(file) + b"\0" + content)
         earlier_lines = linecache.cache.get(file)
         try:
-            self.passes = _passes_of(_execute(f"pass_workbench_plugin_{version}", file, content))
+            with uncancellable():
+                self.passes = _passes_of(_execute(f"pass_workbench_plugin_{version}", file, content))
             self.version, self.error = version, None
         except (Exception, SystemExit) as error:
             self.error = _load_error(file, error)

@@ -17,9 +17,9 @@ NAMES = {
         Applied Axis Cancelled Constant Declined Dump Error Expr Failure Finding Graph KernelBuilder Node
         NodeChange NodePass OperatorBuilder Option Outcome Pass PassFailed PassSource Phase Pipeline
         PluginError Plugins Port Preset Refusal Registry Rewriter Run Stage Step Story Tensor View
-        did_you_mean diff expression_text for_sharing from_bytes load load_plugins option options_of
-        parse_expression parse_pipeline provably_equal registry run run_stage save source_of storage_shape
-        stories substitute_symbols to_bytes
+        cancellable did_you_mean diff expression_text for_sharing from_bytes load load_plugins option
+        options_of parse_expression parse_pipeline provably_equal registry run run_stage save source_of
+        storage_shape stories substitute_symbols to_bytes
     """,
     "passes.analysis": """
         Addressing Advice Change Conversion Counterexample Diff Difference Event Parting StepCheck Summary

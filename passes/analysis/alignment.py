@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from itertools import count
 
 from passes.analysis.matching import Match
+from passes.cancelling import with_checkpoints
 from passes.ir import ROOT, Graph, Input, Node, NodeId, Port
 from passes.ir.graph import NodeEdit
 from passes.ir.records import updated
@@ -19,7 +20,7 @@ def align(before: Graph, after: Graph, matches: Sequence[Match]) -> tuple[Graph,
     fresh = count(before.next_id)
     ids = {node.id: kept[node.id] if node.id in kept else next(fresh) for node in after.nodes}
     scopes = _scope_names(before, after, matches)
-    nodes = [_renumbered(node, ids, scopes) for node in after.nodes]
+    nodes = [_renumbered(node, ids, scopes) for node in with_checkpoints(after.nodes)]
     subgraphs = {scopes[name]: attrs for name, attrs in after.header.subgraphs.items()}
     graph = Graph.of(nodes, updated(after.header, subgraphs=subgraphs))
     if list(ids.values()) != sorted(ids.values()):

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from functools import cached_property
 
 from passes.analysis.alignment import align
 from passes.analysis.changes import Change
@@ -10,11 +9,13 @@ from passes.analysis.fields import Comparison, Difference
 from passes.analysis.headers import header_differences
 from passes.analysis.matching import Match, match_nodes
 from passes.analysis.summary import Summary, summarise
+from passes.cancelling import with_checkpoints
 from passes.engine import Phase, Stage, Step
 from passes.errors import count, listed
 from passes.ir import Graph, Node, NodeId
 from passes.ir.bulk import bulk_work
 from passes.ir.history import Snapshot
+from passes.lazy import cached_property
 
 
 def diff(before: Graph, after: Graph, *, bookkeeping: bool = False) -> "Diff":
@@ -121,7 +122,7 @@ class Diff:
         for match in self.matches:
             members[self._ids[match.after.id]].append(match.before)
         changes = {}
-        for old in self.before.nodes:
+        for old in with_checkpoints(self.before.nodes):
             if (new := self._aligned.get(old)) is None:
                 into = self._aligned.node(self._absorbed[old.id]) if old.id in self._absorbed else None
                 changes[old.id] = Change(old, None, fused_into=into)

@@ -7,6 +7,7 @@ from math import prod
 import numpy as np
 
 from passes import ops
+from passes.cancelling import checkpoint
 from passes.errors import Error
 from passes.ir import Array, Graph, Node, NodeId, Port, Tensor, is_known
 from passes.ops import stored
@@ -77,6 +78,7 @@ class Interpreter:
                 self._results[node.id] = self._compute(node)
 
     def _compute(self, node: Node) -> list[Array]:
+        checkpoint()
         if not has_evaluation(node):
             raise NoValue(f"there is no evaluation for the op {node.op} of {node.name}")
         inputs = [each.source and self.arriving(node, index) for index, each in enumerate(node.inputs)]

@@ -8,6 +8,7 @@ import networkx as nx
 
 from passes.analysis.changes import Change
 from passes.analysis.fields import Difference
+from passes.cancelling import with_checkpoints
 from passes.errors import listed
 from passes.ir import Graph, Node, NodeId
 
@@ -52,11 +53,13 @@ def summarise(before: Graph, after: Graph, changes: Mapping[NodeId, Change]) -> 
         *_pieces(after, {key for key, each in changes.items() if not each.before}, "added"),
     ]
     told = {each for _, ids in occurrences for each in ids}
-    occurrences = [(what, ids + _rewired_by(ids, before, after, changes)) for what, ids in occurrences]
+    occurrences = [
+        (what, ids + _rewired_by(ids, before, after, changes)) for what, ids in with_checkpoints(occurrences)
+    ]
     rewired_by_others = {each for _, ids in occurrences for each in ids}
     occurrences += [
         (_alteration(change), [key])
-        for key, change in changes.items()
+        for key, change in with_checkpoints(changes.items())
         if key not in (rewired_by_others if change.mark == "rewired" else told)
     ]
     shapes, formats, dtypes = (
@@ -106,7 +109,7 @@ def _pieces(graph: Graph, ids: set[NodeId], verb: str) -> Iterator[_Occurrence]:
     edges.add_edges_from(
         (source.id, each) for each in list(edges) for source in graph.predecessors(each) if source.id in ids
     )
-    for piece in nx.weakly_connected_components(edges):
+    for piece in with_checkpoints(nx.weakly_connected_components(edges)):
         nodes = [graph.node(each) for each in sorted(piece, key=graph.place)]
         yield f"{_ops_text(nodes)} {verb}{_position(graph, nodes, piece)}", [node.id for node in nodes]
 

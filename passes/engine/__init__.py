@@ -4,7 +4,6 @@ from passes.engine.base import NodePass, Pass
 from passes.engine.options import Option, named_node, option, options_of, options_text
 from passes.engine.outcomes import (
     Applied,
-    Cancelled,
     Declined,
     Failure,
     Finding,
@@ -23,7 +22,6 @@ from passes.engine.verdicts import Counterexample, StepCheck
 
 __all__ = [
     "Applied",
-    "Cancelled",
     "Counterexample",
     "Declined",
     "Failure",

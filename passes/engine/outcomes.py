@@ -59,10 +59,6 @@ class PassFailed(Exception):
         self.node = node
 
 
-class Cancelled(Exception):
-    """Raised by a progress callback to abandon the work."""
-
-
 @dataclass(frozen=True, slots=True)
 class Finding:
     """Something to know about a result. An error means that the result is wrong."""

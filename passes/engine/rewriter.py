@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any, get_args
 
+from passes.cancelling import checkpoint
 from passes.engine.outcomes import Declined, Failure, Finding, Refusal, Severity, SourceLine, calling_line
 from passes.engine.steps import Phase, Stage, Step
 from passes.ir import NO_ATTRS, ROOT, Editor, Graph, Node, NodeId
@@ -42,6 +43,7 @@ class Rewriter(Editor):
 
     def visit(self, node: Node | None) -> None:
         """Say which node is being worked on. Steps and failures are attributed to it."""
+        checkpoint()
         self.subject = node
         if self._progress:
             self._progress(len(self._steps))

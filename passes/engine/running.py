@@ -4,8 +4,9 @@ import traceback
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from passes.cancelling import Cancelled, checkpoint
 from passes.engine.base import NodePass
-from passes.engine.outcomes import Applied, Cancelled, Declined, Failure, Finding, PassFailed, is_engine
+from passes.engine.outcomes import Applied, Declined, Failure, Finding, PassFailed, is_engine
 from passes.engine.pipeline import Group, Pipeline
 from passes.engine.rewriter import Progress, Rewriter
 from passes.engine.steps import Stage, Step
@@ -75,8 +76,6 @@ def run_stage(graph: Graph, group: Group, progress: Progress | None = None) -> S
         elif enabled:
             edit.pass_name = name
             enabled[0].run(edit)
-    except Cancelled:
-        raise
     except (Exception, SystemExit) as error:
         return edit.finish(name, _failure(error, edit))
     return edit.finish(name)
@@ -98,6 +97,10 @@ def run_at(graph: Graph, node_pass: NodePass, node: Node) -> Stage:
 
 
 def _failure(error: BaseException, edit: Rewriter) -> Failure:
+    """Being cancelled is no failure, even where the pass caught that and raised something else."""
+    if isinstance(error, Cancelled):
+        raise error
+    checkpoint()
     node = (error.node if isinstance(error, PassFailed) else None) or edit.subject
     gave_up = isinstance(error, PassFailed | Error) and not isinstance(error, GraphError)
     return Failure(

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Sequence
 
+from passes.cancelling import with_checkpoints
 from passes.engine.base import NodePass
 from passes.engine.options import named_node
 from passes.engine.outcomes import Applied, Declined, PassFailed
@@ -69,7 +70,7 @@ class Walk:
             raise PassFailed(f"subgraphs are nested more than {MAX_NESTING} deep", edit.subject)
         queue = _Queue(edit, scope, self._members[scope])
         lately_fired: deque[str] = deque(maxlen=50)
-        for _ in range(VISITS_PER_NODE * queue.starting_size):
+        for _ in with_checkpoints(range(VISITS_PER_NODE * queue.starting_size)):
             if (node := queue.pop()) is None:
                 break
             before = edit.graph

@@ -1,22 +1,22 @@
 """Graphs from and to paths."""
 
-import gzip
 import os
 import secrets
 import shutil
+import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
+from passes.cancelling import with_checkpoints
 from passes.errors import FileError, did_you_mean
 from passes.files import graph_json, kinds, limits, protobuf, unpack
 from passes.files.ge.writer import write_model
 from passes.files.kernel.proto_writer import write_kernel
 from passes.files.place import within
 from passes.ir import Graph
-
-_GZIP_LEVEL = 6
+from passes.ir.bulk import bulk_work
 
 
 def user_path(path: str | os.PathLike[str]) -> Path:
@@ -44,6 +44,7 @@ def _protobuf_text(graph: Graph) -> str:
 _WRITERS: dict[str, Callable[[Graph], str]] = {".json": graph_json.write, ".txt": _protobuf_text}
 
 
+@bulk_work
 def to_bytes(graph: Graph, name: str) -> bytes:
     """The content of a file of this name: Graph JSON for ``.json``, the compiler's text for ``.txt``.
 
@@ -58,7 +59,13 @@ def to_bytes(graph: Graph, name: str) -> bytes:
         raise FileError(
             f"{error.object[:40]!r} is not valid Unicode. Save the graph as Graph JSON."
         ) from None
-    return gzip.compress(data, _GZIP_LEVEL, mtime=0) if name.lower().endswith(".gz") else data
+    return _gzipped(data) if name.lower().endswith(".gz") else data
+
+
+def _gzipped(data: bytes) -> bytes:
+    packer = zlib.compressobj(wbits=unpack.GZIP_WINDOW_BITS)
+    starts = with_checkpoints(range(0, len(data), unpack.CHUNK_BYTES))
+    return b"".join([packer.compress(data[at : at + unpack.CHUNK_BYTES]) for at in starts]) + packer.flush()
 
 
 def save(graph: Graph, path: str | os.PathLike[str]) -> None:

@@ -4,6 +4,7 @@ import json
 import re
 from typing import Any
 
+from passes.cancelling import with_checkpoints
 from passes.errors import FileError
 from passes.files import limits
 
@@ -45,4 +46,8 @@ def _check_nesting(document: Any) -> None:
     while level := [each for each in level if isinstance(each, dict | list)]:
         depth += 1
         limits.check(depth, limits.MAX_NESTING, "levels of nesting")
-        level = [child for each in level for child in (each.values() if isinstance(each, dict) else each)]
+        level = [
+            child
+            for each in with_checkpoints(level)
+            for child in (each.values() if isinstance(each, dict) else each)
+        ]

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+from passes.cancelling import with_checkpoints
 from passes.ir import Editor, Graph, Input, Node, Tagged, Tensor
 
 _OPTIONS = frozenset(("GraphOptions", "SessionOptions", "GlobalOptions", "atc_cmdline"))
@@ -26,7 +27,7 @@ def for_sharing(graph: Graph) -> Graph:
         fields=_clean(header.fields),
         subgraphs={name: _clean(attrs) for name, attrs in header.subgraphs.items()},
     )
-    for node in graph.nodes:
+    for node in with_checkpoints(graph.nodes):
         if changes := _changes(node):
             edit.update(node, **changes)
     return edit.graph

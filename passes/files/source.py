@@ -2,11 +2,11 @@
 
 import re
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from passes.files import json_text, protobuf, unpack
+from passes.lazy import cached_property
 
 HEAD_BYTES = 16_384
 

@@ -8,12 +8,14 @@ import shutil
 import zlib
 from typing import IO
 
+from passes.cancelling import checkpoint
 from passes.errors import FileError
 from passes.files import limits
 
 GZIP_MAGIC = b"\x1f\x8b"
+GZIP_WINDOW_BITS = zlib.MAX_WBITS | 16
+CHUNK_BYTES = 2**20
 
-_CHUNK_BYTES = 2**20
 _BYTES_KEPT_UNMEASURED = 2**26
 """A longer stream is measured first, so that a refusal takes little memory."""
 _MAX_GZIP_LAYERS = 3
@@ -30,7 +32,8 @@ _MARKS = (
 def read_all(stream: IO[bytes] | gzip.GzipFile, packed: IO[bytes] | None = None) -> bytes:
     """Everything in a stream whose stated size cannot be trusted. `packed` is what it is unpacked from."""
     content, size, can_reread = io.BytesIO(), 0, stream.seekable()
-    while chunk := stream.read(_CHUNK_BYTES):
+    while chunk := stream.read(CHUNK_BYTES):
+        checkpoint()
         size += len(chunk)
         limits.check(size, limits.MAX_BYTES, "bytes after unpacking")
         if packed and size > max(limits.BYTES_AT_ANY_RATIO, limits.MAX_GZIP_RATIO * packed.tell()):
@@ -66,7 +69,7 @@ def gunzip_head(head: bytes, size: int) -> bytes:
     if not head.startswith(GZIP_MAGIC):
         return head[:size]
     try:
-        return zlib.decompressobj(wbits=zlib.MAX_WBITS | 16).decompress(head, size)
+        return zlib.decompressobj(wbits=GZIP_WINDOW_BITS).decompress(head, size)
     except zlib.error as error:
         raise FileError(f"The gzip data is damaged: {error}.") from None
 

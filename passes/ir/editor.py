@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, cast
 
+from passes.cancelling import checkpoint
 from passes.errors import GraphError
 from passes.ir.graph import Edit, Graph, NodeEdit, Place
 from passes.ir.node import ROOT, Input, Node, NodeId, NodeRef, Port, Use, id_of, new_edges, port_of
@@ -24,6 +25,7 @@ class Editor:
         self._log: list[Edit] = []
 
     def _apply(self, *edits: Edit) -> None:
+        checkpoint()
         if edits:
             self.graph = self.graph.edited(*edits)
             self._log += edits

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from operator import attrgetter
 from typing import Any, Literal, TypeVar
 
 from rpds import HashTrieMap
 
+from passes.cancelling import with_checkpoints
 from passes.errors import GraphError, did_you_mean
 from passes.ir.attributes import NO_ATTRS
 from passes.ir.expressions import Guard
@@ -18,6 +18,7 @@ from passes.ir.index import IndexDraft
 from passes.ir.node import ROOT, Node, NodeId, NodeRef, Port, Use, id_of, new_edges
 from passes.ir.scopes import ScopeIndex
 from passes.ir.tensors import Axis, Tensor, View
+from passes.lazy import cached_property
 
 Level = Literal["operator", "kernel"]
 Place = tuple[int, ...]
@@ -63,7 +64,7 @@ class Graph:
         """A graph of these nodes, listed in the order of their ids. Edges must lead to nodes among them."""
         by_id = {node.id: node for node in nodes}
         uses, controlled, named = defaultdict(list), defaultdict(list), defaultdict(list)
-        for node in by_id.values():
+        for node in with_checkpoints(by_id.values()):
             named[node.name].append(node.id)
             for index, source in node.connected():
                 uses[source.node].append(Use(node.id, index))
@@ -196,7 +197,7 @@ class Graph:
             IndexDraft(self._controlled),
             IndexDraft(self._named),
         )
-        for edit in edits:
+        for edit in with_checkpoints(edits):
             if isinstance(edit, Header):
                 header = edit
                 continue

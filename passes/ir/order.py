@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 import networkx as nx
 
+from passes.cancelling import with_checkpoints
 from passes.ir.graph import Graph
 from passes.ir.node import ROOT, Node, NodeId
 
@@ -15,8 +16,10 @@ def to_networkx(graph: Graph, scope: str | None = ROOT, *, control: bool = True)
     """The edges of one scope, or with None of all, between node ids."""
     nodes = graph.nodes if scope is None else graph.nodes_in(scope)
     edges = nx.DiGraph()
-    edges.add_nodes_from(node.id for node in nodes)
-    edges.add_edges_from((source.node, node.id) for node in nodes for _, source in node.connected())
+    edges.add_nodes_from(node.id for node in with_checkpoints(nodes))
+    edges.add_edges_from(
+        (source.node, node.id) for node in with_checkpoints(nodes) for _, source in node.connected()
+    )
     if control:
         edges.add_edges_from((before, node.id) for node in nodes for before in node.control_inputs)
     return edges

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from passes.analysis.checks import invariants, values
+from passes.cancelling import checkpoint
 from passes.engine import Finding, Registry, Run, Step, StepCheck
 from passes.ir import Graph
 from passes.plugins import registry
@@ -34,6 +35,7 @@ def check_step(step: Step, *, known: Registry | None = None, compare_values: boo
 
 
 def _verdict(step: Step, only_shapes: bool, compare_values: bool) -> StepCheck:
+    checkpoint()
     before, after = step.before, step.after
     breaches = invariants.of_change(before, after, step.changes, only_shapes)
     if only_shapes:

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import cached_property
 from math import prod
 from typing import NamedTuple
 
@@ -13,6 +12,7 @@ from passes.analysis.kernel_interpreter.errors import CannotEvaluate, Inconsiste
 from passes.analysis.kernel_interpreter.layouts import Layout, layout_of
 from passes.ir import Array, Expr, Graph, Node, View
 from passes.ir.expressions import symbols_in
+from passes.lazy import cached_property
 
 LISTED_ELEMENTS = 1_000_000
 """Up to here every address is worked out. A larger view is searched by its strides."""

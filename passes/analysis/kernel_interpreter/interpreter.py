@@ -11,6 +11,7 @@ from passes.analysis.kernel_interpreter.binding import numpy_type, only_view
 from passes.analysis.kernel_interpreter.errors import CannotEvaluate, InconsistentGraph, blaming
 from passes.analysis.kernel_interpreter.layouts import Layout
 from passes.analysis.kernel_interpreter.tensors import Labelled, align, stretch
+from passes.cancelling import with_checkpoints
 from passes.errors import count
 from passes.ir import Array, Graph, Node, NodeId, Port
 from passes.ir.order import topological
@@ -35,7 +36,7 @@ def trace(
     """What `run` gives, and every tensor that was computed on the way."""
     interpreter = _Interpreter(graph, memory.Machine(graph, sizes, limit), inputs)
     with np.errstate(all="ignore"):
-        for node in topological(graph):
+        for node in with_checkpoints(topological(graph)):
             with blaming(node):
                 interpreter.evaluate(node)
     return interpreter.results(), interpreter.tensors

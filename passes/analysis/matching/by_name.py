@@ -3,12 +3,13 @@
 from passes.analysis.bookkeeping import is_generated
 from passes.analysis.matching.pairing import Pairing
 from passes.analysis.matching.side import Side, Way
+from passes.cancelling import with_checkpoints
 from passes.ir import NodeId
 
 
 def match_namesakes(pairing: Pairing) -> None:
     """Namesakes of one op match if they also share the name of a neighbour."""
-    for was, now in pairing.namesakes:
+    for was, now in with_checkpoints(pairing.namesakes):
         around = _names_around(pairing.old, was) & _names_around(pairing.new, now)
         if pairing.same_op(was, now) and not all(is_generated(name) for _, name in around):
             pairing.add(was, now, "name")

@@ -6,6 +6,7 @@ from collections.abc import Container, Iterator
 from passes.analysis.bookkeeping import original_names
 from passes.analysis.matching.pairing import Pairing
 from passes.analysis.matching.side import Side, Way
+from passes.cancelling import with_checkpoints
 from passes.ir import Node, NodeId
 
 _Records = dict[NodeId, frozenset[str]]
@@ -36,7 +37,7 @@ def match_run_together(pairing: Pairing) -> None:
     olds, news = pairing.left_over()
     starts = {pairing.old.nodes[each].name: each for each in olds}
     lengths = sorted({len(name) for name in starts if name}, reverse=True)
-    for now in news:
+    for now in with_checkpoints(news):
         name = pairing.new.nodes[now].name
         firsts = (starts[name[:end]] for end in lengths if end < len(name) and name[:end] in starts)
         chains = (_chain_spelling(name, first, pairing) for first in firsts if pairing.same_op(first, now))

@@ -9,6 +9,7 @@ from typing import NamedTuple, TypeVar
 from passes.analysis.matching.fit import MANY_LINKS, Judge
 from passes.analysis.matching.pairing import Pair, Pairing
 from passes.analysis.matching.side import Colours, Link, Side, Way
+from passes.cancelling import checkpoint
 from passes.ir import NodeId
 
 _FEW_PAIRS = 36
@@ -86,6 +87,7 @@ class _Growth:
 
     def _score(self, proposal: _Proposal) -> float | None:
         """None if the pair cannot be matched as things stand."""
+        checkpoint()
         was, now, doubt, skipped = proposal
         pairing = self._pairing
         if not pairing.is_free(was, now):
@@ -149,6 +151,7 @@ class _Growth:
             yield from zip(left, right, strict=False)
 
     def _propose_around(self, was: NodeId, now: NodeId) -> None:
+        checkpoint()
         olds = [link for link in self._old.links[was] if link.node not in self._pairing.forward]
         news = [link for link in self._new.links[now] if link.node not in self._pairing.backward]
         if not (olds and news):
@@ -221,6 +224,7 @@ def _groups(
     new_key: Callable[[_Item], Hashable],
 ) -> list[tuple[list[_Item], list[_Item]]]:
     """The items of both sides, for each key that both have."""
+    checkpoint()
     left, right = defaultdict(list), defaultdict(list)
     for each in olds:
         left[old_key(each)].append(each)

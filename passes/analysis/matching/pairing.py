@@ -6,6 +6,7 @@ from typing import Literal
 
 from passes.analysis.bookkeeping import is_generated
 from passes.analysis.matching.side import Side, Way
+from passes.cancelling import with_checkpoints
 from passes.ir import Node, NodeId
 
 How = Literal["name", "original names", "structure"]
@@ -74,7 +75,7 @@ class Pairing:
     def cost(self) -> int:
         """About how many edits lead from one graph to the other, given these matches."""
         pairs: Iterable[Pair] = ((was, now) for now, was in self.backward.items())
-        return sum(map(len, self.left_over())) + sum(map(self.cost_of, pairs))
+        return sum(map(len, self.left_over())) + sum(map(self.cost_of, with_checkpoints(pairs)))
 
     def cost_of(self, pair: Pair) -> int:
         was, now = pair

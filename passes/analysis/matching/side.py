@@ -3,12 +3,13 @@
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from enum import IntEnum
-from functools import cached_property
 from typing import NamedTuple
 
 from passes.analysis import bookkeeping
 from passes.analysis.attribute_values import canonical, is_empty
+from passes.cancelling import checkpoint, with_checkpoints
 from passes.ir import Constant, Graph, Node, NodeId, Tensor, View
+from passes.lazy import cached_property
 
 Colours = dict[NodeId, int]
 """Nodes of either graph that have the same colour look alike in some respect."""
@@ -52,11 +53,11 @@ class Palette(dict[Hashable, int]):
 class Side:
     def __init__(self, graph: Graph, palette: Palette) -> None:
         self.nodes = {node.id: node for node in graph.nodes}
-        self.content = {node.id: _content(node, palette) for node in graph.nodes}
+        self.content = {node.id: _content(node, palette) for node in with_checkpoints(graph.nodes)}
         self.looks: Colours = {each: palette[content] for each, content in self.content.items()}
         self.links: dict[NodeId, list[Link]] = {each: [] for each in self.nodes}
         self.named: defaultdict[str, list[NodeId]] = defaultdict(list)
-        for node in graph.nodes:
+        for node in with_checkpoints(graph.nodes):
             self.named[node.name].append(node.id)
             for index, source in node.connected():
                 self._link(source.node, node.id, Way.PRODUCER, Way.CONSUMER, palette[index, source.output])
@@ -90,7 +91,7 @@ class Side:
             inner = rings[-1]
             rings.append({
                 each: hash((inner[each], *sorted([(way, slot, inner[other]) for way, slot, other in links])))
-                for each, links in self.links.items()
+                for each, links in with_checkpoints(self.links.items())
             })  # fmt: skip
         return rings[1:]
 
@@ -117,6 +118,7 @@ class Side:
         colours = dict(self.rings[0])
         ready = [each for each, count in waiting.items() if not count]
         while ready:
+            checkpoint()
             each = ready.pop()
             seen = sorted([(way, slot, colours[other]) for way, slot, other in sources[each]])
             colours[each] = hash((self.looks[each], *seen))

@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, get_args
 
+from passes.cancelling import with_checkpoints
 from passes.errors import FileError
 from passes.files import kinds, refusals
 from passes.files.disk import user_path
@@ -72,7 +73,7 @@ def stories(path: str | os.PathLike[str]) -> list[Story]:
     path = user_path(path)
     with within(str(path)):
         files = members(path)
-        found = sorted(filter(None, map(gather, files)), key=_order)
+        found = sorted(filter(None, map(gather, with_checkpoints(files))), key=_order)
         if not found:
             found = [_last_resort(files)]
     groups = _group(list(_without_twins(found)))

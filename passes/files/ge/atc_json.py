@@ -7,6 +7,7 @@ floats are strings, and an empty message is null.
 import re
 from typing import Any
 
+from passes.cancelling import checkpoint
 from passes.files import limits
 from passes.files.protobuf import Message, Value
 from passes.files.protobuf.message import to_value
@@ -21,6 +22,7 @@ def to_model(document: dict[str, Any]) -> Message:
 
 def _message(document: dict[str, Any], depth: int) -> Message:
     limits.check(depth, limits.MAX_NESTING, "levels of nesting")
+    checkpoint()
     fields = {}
     for name, content in document.items():
         items = content if isinstance(content, list) else [content]

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 
+from passes.cancelling import with_checkpoints
 from passes.errors import FileError
 from passes.files import json_text
 from passes.files.ge import atc_json
@@ -46,7 +47,7 @@ def _is_holder(node: Message) -> bool:
 
 def _graph(graph: Message, unclaimed: set[bytes]) -> Message:
     ops = []
-    for node in graph.children("node"):
+    for node in with_checkpoints(graph.children("node")):
         if not _is_holder(node):
             with within(f"Node {node.text('name')!r}"):
                 ops.append(_op(node).replace(subgraph_name=_claim_subgraph(node, unclaimed)))

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from passes.cancelling import with_checkpoints
 from passes.errors import Error, FileError
 from passes.files import limits
 from passes.files.ge import schema, symbols
@@ -85,12 +86,12 @@ class _NodeReader:
         ops, first_id = graph.children("op"), len(self.nodes)
         listed = [op.text("name") for op in ops]
         names = Names(listed, first_id)
-        for op, name in zip(ops, listed, strict=True):
+        for op, name in with_checkpoints(zip(ops, listed, strict=True)):
             try:
                 self.nodes.append(self._node(op, name, scope, names))
             except Error as error:
                 raise FileError(f"Node {name!r}: {error}") from None
-        for node_id in range(first_id, len(self.nodes)):
+        for node_id in with_checkpoints(range(first_id, len(self.nodes))):
             self._describe_inputs(node_id)
 
     def _node(self, op: Message, name: str, scope: str, names: Names) -> Node:

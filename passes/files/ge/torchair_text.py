@@ -6,6 +6,7 @@ inside a string.
 
 import re
 
+from passes.cancelling import with_checkpoints
 from passes.errors import FileError
 from passes.files.protobuf import EMPTY, Message, map_entry, parse
 
@@ -13,7 +14,7 @@ _NUMBERED = re.compile(r"(.*?)(\d{0,9})", re.DOTALL)
 
 
 def to_model(graph: Message) -> Message:
-    return Message.of(graph=Message.of(op=[_op(node) for node in graph.children("node")]))
+    return Message.of(graph=Message.of(op=[_op(node) for node in with_checkpoints(graph.children("node"))]))
 
 
 def _op(node: Message) -> Message:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
 
+from passes.cancelling import with_checkpoints
 from passes.files.ge import schema, symbols
 from passes.files.ge.reader import ABSENT, EMPTY_LISTS, KERNEL_ATTRIBUTE
 from passes.files.ge.tensors import write_tensor
@@ -42,7 +43,7 @@ class _GraphWriter:
 
     def write(self, scope: str, attrs: Mapping[str, Any], fields: Mapping[str, Any]) -> Message:
         ops = []
-        for node in self._graph.nodes_in(scope):
+        for node in with_checkpoints(self._graph.nodes_in(scope)):
             with within(f"Node {node.name!r}"):
                 ops.append(self._op(node))
         message = from_plain(fields)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
+from passes.cancelling import with_checkpoints
 from passes.errors import Error, count, did_you_mean
 from passes.files import json_text, limits
 from passes.files.graph_json import values
@@ -103,7 +104,7 @@ class _GraphReader:
         first = len(self.nodes)
         entries: list[Entry] = []
         ids: dict[str, int] = {}
-        for position, value in enumerate(listed):
+        for position, value in with_checkpoints(enumerate(listed)):
             name = value.get("name") if isinstance(value, dict) else None
             with within(f"Node {name!r}" if name else f"Node number {position + 1}"):
                 entries.append(Entry(value, _NODE_KEYS))
@@ -111,7 +112,7 @@ class _GraphReader:
                 if ids.setdefault(entries[-1].get("ref", text, node.name), node.id) != node.id:
                     raise Error("An earlier node has the same name.")
                 self.nodes.append(node)
-        for node, each in zip(self.nodes[first:], entries, strict=True):
+        for node, each in with_checkpoints(zip(self.nodes[first:], entries, strict=True)):
             with within(f"Node {node.name!r}"):
                 self.nodes[node.id] = self._wired(node, each, ids)
 

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from passes.cancelling import checkpoint, with_checkpoints
 from passes.errors import FileError
 from passes.files.graph_json.checked import VERSION
 from passes.files.graph_json.constants import write_elements
@@ -40,6 +41,7 @@ def _layout(graph: Json, indent: str) -> str:
 
 
 def _compact(value: Any) -> str:
+    checkpoint()
     # Bytes that were no UTF-8 live in text as lone surrogates, which only an escape can carry.
     return json.dumps(value, ensure_ascii=False).encode(errors="backslashreplace").decode()
 
@@ -79,7 +81,7 @@ class _GraphWriter:
         return {"name": name, **_present(attrs=_attrs(attrs)), "nodes": self._nodes(name)}
 
     def _nodes(self, scope: str) -> list[Json]:
-        return [self._node(node) for node in self._graph.nodes_in(scope)]
+        return [self._node(node) for node in with_checkpoints(self._graph.nodes_in(scope))]
 
     def _axis_ref(self, axis: int) -> str | int:
         axes = self._graph.axes

@@ -1,5 +1,6 @@
 """A kernel dumped as if it were an operator graph, with its own facts in attribute groups."""
 
+from passes.cancelling import with_checkpoints
 from passes.files import limits
 from passes.files.ge.symbols import take_group
 from passes.files.ge.values import dtype_of
@@ -18,7 +19,7 @@ def holds_kernel(graph: Message) -> bool:
 
 def to_kernel(graph: Message) -> Message:
     """The AscGraphDef of a GraphDef, with control edges in a field of ours, ``control_src``."""
-    nodes = [_node(op) for op in graph.children("op")]
+    nodes = [_node(op) for op in with_checkpoints(graph.children("op"))]
     settings = _group(graph, _GRAPH_GROUP) or Message.of(axis=_recovered_axes(nodes))
     return Message.of(asc_graph_attr=settings, asc_node=nodes, graph_name=graph.data("name"))
 
@@ -53,7 +54,7 @@ def _recovered_axes(nodes: list[Message]) -> list[Message]:
     """
     sizes: dict[int, str] = {}
     used = {-1}
-    for node in nodes:
+    for node in with_checkpoints(nodes):
         schedule = node.child("attr").child("sched")
         used.update(schedule.integers("axis"))
         for output in node.children("outputs"):

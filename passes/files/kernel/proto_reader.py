@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from passes.cancelling import with_checkpoints
 from passes.errors import Error, FileError, count
 from passes.files import limits
 from passes.files.ge.values import ValueReader
@@ -51,7 +52,7 @@ def read_kernel(kernel: Message) -> Graph:
     names, values = Names([node.child("attr").text("name") for node in nodes]), ValueReader()
     output_counts = [len(node.values("outputs")) for node in nodes]
     read = []
-    for node_id, node in enumerate(nodes):
+    for node_id, node in with_checkpoints(enumerate(nodes)):
         try:
             read.append(_node(node, node_id, names, values))
             _check(read[-1], len(header.axes), output_counts)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from passes.cancelling import with_checkpoints
 from passes.errors import FileError
 from passes.files.ge.symbols import compiler_text
 from passes.files.ge.value_writer import attribute_entries
@@ -25,7 +26,7 @@ def write_kernel(graph: Graph) -> Message:
         size_var=[name.encode() for name in header.size_vars],
     )
     names, nodes = unique_names(graph), []
-    for node in graph.nodes:
+    for node in with_checkpoints(graph.nodes):
         with within(f"Node {node.name!r}"):
             nodes.append(_node(node, names))
     return Message.of(asc_graph_attr=settings, asc_node=nodes, graph_name=header.name.encode())

@@ -8,6 +8,7 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass, field
 
+from passes.cancelling import with_checkpoints
 from passes.errors import Error, FileError, did_you_mean
 from passes.files.ge.symbols import split_at_commas
 from passes.files.protobuf import Message, map_entry, parse
@@ -30,7 +31,7 @@ _BAD_AXIS = "unknown"
 
 def to_kernel(text: str) -> Message:
     reader = _Reader()
-    for number, line in _structure_view(text):
+    for number, line in with_checkpoints(_structure_view(text)):
         try:
             reader.read(line)
         except Error as error:
@@ -82,7 +83,7 @@ class _Reader:
 
     def kernel(self) -> Message:
         settings = Message.of(axis=self.axes, type=1, size_var=self.size_vars)
-        nodes = [node.message() for node in self.nodes]
+        nodes = [node.message() for node in with_checkpoints(self.nodes)]
         return Message.of(asc_graph_attr=settings, asc_node=nodes, graph_name=self.name.encode())
 
     def read(self, line: str) -> None:

@@ -10,6 +10,7 @@ import onnx
 from google.protobuf.message import DecodeError
 from onnx import GraphProto, NodeProto
 
+from passes.cancelling import checkpoint, with_checkpoints
 from passes.errors import FileError, did_you_mean
 from passes.files import limits
 from passes.files.onnx_model import scopes, values
@@ -88,7 +89,10 @@ class _Model:
         def moved(each: Input) -> Input:
             return each._replace(source=each.source and Port(new_id[each.source.node], each.source.output))
 
-        return [updated(node, id=new_id[node.id], inputs=tuple(map(moved, node.inputs))) for node in listed]
+        return [
+            updated(node, id=new_id[node.id], inputs=tuple(map(moved, node.inputs)))
+            for node in with_checkpoints(listed)
+        ]
 
 
 class _Scope:
@@ -101,7 +105,7 @@ class _Scope:
         self._values: dict[str, Value] = {}
         self._names = _Names(text(node.name) for node in proto.node)
         typed = (info for info in (*proto.value_info, *proto.output) if info.HasField("type"))
-        self._declared = {text(info.name): values.declared_tensor(info) for info in typed}
+        self._declared = {text(info.name): values.declared_tensor(info) for info in with_checkpoints(typed)}
         self._initializers = {
             **{text(each.name): each for each in proto.initializer},
             **{text(each.values.name): each for each in proto.sparse_initializer},
@@ -199,6 +203,7 @@ class _Scope:
         return names
 
     def _add(self, name: str, draft: Draft, subgraphs: Sequence[str] = ()) -> Node:
+        checkpoint()
         inputs = tuple(self._input(each, name) for each in draft.inputs)
         node = Node(
             len(self._model.nodes),

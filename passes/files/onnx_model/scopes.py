@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import networkx as nx
 from onnx import AttributeProto, GraphProto, NodeProto
 
+from passes.cancelling import with_checkpoints
 from passes.errors import FileError
 from passes.files.onnx_model.values import text
 
@@ -40,7 +41,7 @@ def in_order(graph: GraphProto) -> list[NodeProto]:
     producer = {name: position for position, node in enumerate(nodes) for name in node.output if name}
     edges = [
         (producer[name], position)
-        for position, node in enumerate(nodes)
+        for position, node in with_checkpoints(enumerate(nodes))
         for name in (*node.input, *captured_by(node))
         if name in producer
     ]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from math import prod
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,7 @@ from passes.errors import Error, FileError
 from passes.files import limits
 from passes.files.confinement import real_path_in
 from passes.ir import UNKNOWN_DIM, UNKNOWN_RANK, Array, Constant, Expr, Tensor, dtypes, expressions
+from passes.lazy import cached_property
 
 _RESPELLED = {"object": "string", "float4_e2m1fn": "float4_e2m1", "float8_e8m0fnu": "float8_e8m0"}
 _NO_NAMES = ("", "?")

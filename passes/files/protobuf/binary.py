@@ -6,6 +6,7 @@ from typing import Any
 from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
 from google.protobuf.message import DecodeError
 
+from passes.cancelling import checkpoint
 from passes.errors import FileError
 from passes.files.protobuf.message import Message, Value, to_value
 
@@ -54,6 +55,7 @@ def decode(data: bytes, schema: Any) -> Message:
 
 
 def _convert(decoded: Any, shared: dict[Any, Message]) -> Message:
+    checkpoint()
     fields = {}
     for field, content in decoded.ListFields():
         items = [content] if field.has_presence else content

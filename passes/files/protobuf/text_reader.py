@@ -8,6 +8,7 @@ import re
 import sys
 from collections import defaultdict
 
+from passes.cancelling import checkpoint
 from passes.errors import FileError
 from passes.files import limits
 from passes.files.protobuf.message import Message, Value
@@ -51,6 +52,7 @@ class _Reader:
         self.blocks_by_depth: defaultdict[int, dict[str, Message]] = defaultdict(dict)
 
     def read_fields(self, closer: str, depth: int) -> Message:
+        checkpoint()
         fields: dict[str, list[Value]] = {}
         opened_at = self.position
         while match := _FIELD.match(self.text, self.position):

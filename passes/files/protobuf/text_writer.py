@@ -1,5 +1,6 @@
 """Protobuf's text format in its usual layout: ASCII, a field on each line, two spaces a level."""
 
+from passes.cancelling import checkpoint
 from passes.files.protobuf.message import Message
 
 _ESCAPES = {
@@ -9,19 +10,18 @@ _ESCAPES = {
 
 
 def render(message: Message) -> str:
-    lines: list[str] = []
-    _add_lines(message, "", lines)
-    return "".join(lines)
+    return _text(message, "")
 
 
-def _add_lines(message: Message, indent: str, lines: list[str]) -> None:
+def _text(message: Message, indent: str) -> str:
+    checkpoint()
+    lines = []
     for name, values in message.fields.items():
         for value in values:
             if isinstance(value, Message):
-                lines.append(f"{indent}{name} {{\n")
-                _add_lines(value, indent + "  ", lines)
-                lines.append(f"{indent}}}\n")
+                lines.append(f"{indent}{name} {{\n{_text(value, indent + '  ')}{indent}}}\n")
             elif isinstance(value, bytes):
                 lines.append(f'{indent}{name}: "{value.decode("latin-1").translate(_ESCAPES)}"\n')
             else:
                 lines.append(f"{indent}{name}: {value}\n")
+    return "".join(lines)

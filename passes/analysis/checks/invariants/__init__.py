@@ -5,6 +5,7 @@ from itertools import zip_longest
 
 from passes.analysis.checks.invariants import cycles, descriptions, interface, views, wiring
 from passes.analysis.checks.invariants.breach import Breach
+from passes.cancelling import with_checkpoints
 from passes.ir import Graph, Node, NodeChange, NodeId, Use
 
 BAR_EVALUATION = frozenset({cycles.RULE, wiring.EDGE_RULE})
@@ -54,10 +55,10 @@ def _around(graph: Graph, changed: Iterable[NodeId], edges: Iterable[Use], other
 
 def _local(graph: Graph, nodes: Iterable[Node], edges: Iterable[Use]) -> Iterator[Breach]:
     is_kernel = graph.level == "kernel"
-    for node in nodes:
+    for node in with_checkpoints(nodes):
         yield from wiring.of_node(graph, node)
         yield from views.of_node(graph, node) if is_kernel else descriptions.of_node(node)
-    for use in edges:
+    for use in with_checkpoints(edges):
         if (reader := graph.get(use.node)) and (source := reader.source(use.input)):
             if broken := wiring.of_edge(graph, reader, use.input, source):
                 yield broken

@@ -7,6 +7,7 @@ from itertools import islice
 import networkx as nx
 
 from passes.analysis.checks.invariants.breach import Breach, breach
+from passes.cancelling import with_checkpoints
 from passes.ir import Graph, Node, NodeChange, NodeId
 from passes.ir.node import predecessor_ids
 from passes.ir.order import BACK_EDGE_OPS
@@ -61,7 +62,7 @@ def _among(graph: Graph, nodes: Iterable[Node]) -> Iterator[Breach]:
     edges.add_edges_from(
         (each, node.id) for node in nodes if node.op not in BACK_EDGE_OPS for each in predecessor_ids(node)
     )
-    for knot in nx.strongly_connected_components(edges):
+    for knot in with_checkpoints(nx.strongly_connected_components(edges)):
         if len(knot) > 1 or edges.has_edge(min(knot), min(knot)):
             yield _breach(graph.node(min(knot)))
 

@@ -1,7 +1,7 @@
 """Comparing an operator graph before and after a step, in the region that the step changed."""
 
 from collections.abc import Mapping, Sequence
-from functools import cached_property, partial
+from functools import partial
 
 from passes.analysis.checks.values.comparing import Mismatch, Tally, first_difference, is_float
 from passes.analysis.checks.values.region import Probe, Region
@@ -11,6 +11,7 @@ from passes.analysis.operator_interpreter import Budget, Contradiction, Interpre
 from passes.engine import Counterexample, StepCheck
 from passes.ir import Array, Graph, Node, NodeChange, NodeId, Port
 from passes.ir.node import port_text
+from passes.lazy import cached_property
 from passes.ops.constants import CONSTANT_OPS
 
 _WIDENINGS = (1, 2, 8)
