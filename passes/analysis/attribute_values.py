@@ -60,6 +60,8 @@ def value_text(value: Any) -> str:
     match value:
         case bool():
             return str(value).lower()
+        case int():
+            return str(value)
         case float():
             return f"{value:.8g}"
         case bytes():

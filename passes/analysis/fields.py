@@ -67,41 +67,48 @@ class Comparison:
         self._absorbed = absorbed or {}
         self._omitted = Omissions.of(before), Omissions.of(after)
 
-    def differences(self, old: Node, new: Node) -> Iterator[Difference]:
+    def differences(self, old: Node, new: Node, *, inherited: bool = True) -> Iterator[Difference]:
+        """Without `inherited`, an input that only repeats its producer's description is not compared."""
         yield from _unequal("name", "name", old.name, new.name)
         yield from _unequal("op", "op", old.op, new.op)
         yield from _unequal("subgraph", "in subgraph", _scope_text(old), _scope_text(new))
         if (old.subgraphs or not self._omitted[0].exotic) and (new.subgraphs or not self._omitted[1].exotic):
             yield from _unequal("subgraph", "calls", old.subgraphs or None, new.subgraphs or None)
-        yield from self._inputs(old, new)
+        yield from self._inputs(old, new, inherited)
         yield from self._control_inputs(old, new)
         outputs: Iterable[tuple[Any, Any]] = zip_longest(old.outputs, new.outputs)
         for index, (was, now) in enumerate(outputs):
-            yield from _at(f"output {index}", self._description(was, now, new))
-        yield from self._schedule(old, new)
+            yield from self._description(was, now, new, f"output {index}")
+        if old.schedule or new.schedule or old.loop_axis != new.loop_axis:
+            yield from self._schedule(old, new)
         yield from _attributes(old, new, self._held(old.attrs, new.attrs))
         yield from _noted("attribute", _entries(old.fields, new.fields))
 
-    def _inputs(self, old: Node, new: Node) -> Iterator[Difference]:
+    def _inputs(self, old: Node, new: Node, inherited: bool) -> Iterator[Difference]:
         for index, (was, now) in enumerate(zip_longest(old.inputs, new.inputs, fillvalue=Input(None))):
             if not self._same_source(was.source, now.source):
                 texts = self._old.port(was.source), self._new.port(now.source)
                 yield Difference("edge", "source", *texts, port=f"input {index}")
             # An input that nothing feeds has a description in some kinds of file only.
             if was.tensor and now.tensor and was.source and now.source and was.tensor != now.tensor:
-                yield from _at(f"input {index}", self._input_description(was, now, new))
+                own = self._own_fields(was, now, new)
+                for each in (
+                    self._description(was.tensor, now.tensor, new, f"input {index}")
+                    if own or inherited
+                    else ()
+                ):
+                    yield replace(each, inherited=own.isdisjoint((each.field, "tensor")))
 
     def _same_source(self, was: Port | None, now: Port | None) -> bool:
         return was == now or bool(was and now and self._absorbed.get(was.node) == now.node)
 
-    def _input_description(self, was: Input, now: Input, node: Node) -> Iterator[Difference]:
-        own = {
+    def _own_fields(self, was: Input, now: Input, node: Node) -> set[str]:
+        """Those in which an input departs from its producer, before or after."""
+        return {
             each.field
             for names, (source, tensor) in ((self._old, was), (self._new, now))
             for each in self._description(names.output(source), tensor, node)
         }
-        for each in self._description(was.tensor, now.tensor, node):
-            yield replace(each, inherited=own.isdisjoint((each.field, "tensor")))
 
     def _control_inputs(self, old: Node, new: Node) -> Iterator[Difference]:
         if {self._absorbed.get(each, each) for each in old.control_inputs} != set(new.control_inputs):
@@ -109,20 +116,20 @@ class Comparison:
             yield Difference("edge", "control inputs", *texts)
 
     def _description(
-        self, was: Tensor | View | None, now: Tensor | View | None, node: Node
+        self, was: Tensor | View | None, now: Tensor | View | None, node: Node, port: str = ""
     ) -> Iterator[Difference]:
         if isinstance(was, View) and isinstance(now, View):
-            yield from self._view(was, now)
-        elif was == now or any(each.everything for each in self._omitted):
+            yield from self._view(was, now, port)
+        elif was is now or was == now or self._omitted[0].everything or self._omitted[1].everything:
             return
         elif isinstance(was, Tensor) and isinstance(now, Tensor):
-            yield from _tensor(was, now)
+            yield from _tensor(was, now, port)
         else:
-            yield Difference("port", "tensor", _brief(was), _brief(now))
+            yield Difference("port", "tensor", _brief(was), _brief(now), port)
             return
         for key, before, after in self._held(was.attrs, now.attrs):
             noise = bookkeeping.is_bookkeeping(key, node, on_tensor=True)
-            yield _of_values("attribute", key, before, after, noise)
+            yield _of_values("attribute", key, before, after, noise, port)
 
     def _held(self, old: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator[_Entry]:
         """The attributes that differ, unless the file that lacks one could not have held it."""
@@ -133,13 +140,13 @@ class Comparison:
             if not (is_dropped_before or is_dropped_after):
                 yield key, before, after
 
-    def _view(self, was: View, now: View) -> Iterator[Difference]:
-        yield from _unequal("port", "dtype", was.dtype, now.dtype)
+    def _view(self, was: View, now: View, port: str) -> Iterator[Difference]:
+        yield from _unequal("port", "dtype", was.dtype, now.dtype, port)
         for field in ("axes", "vectorized_axes"):
             names = self._old.axes(getattr(was, field)), self._new.axes(getattr(now, field))
-            yield from _unequal("port", field, *names)
+            yield from _unequal("port", field, *names, port)
         for field in ("repeats", "strides", "vectorized_strides"):
-            yield from _sizes(field, was, now)
+            yield from _sizes(field, was, now, port)
 
     def _schedule(self, old: Node, new: Node) -> Iterator[Difference]:
         yield from _unequal(
@@ -183,26 +190,27 @@ def axis_labels(graph: Graph) -> list[str]:
     return [axis.name + (f"#{index}" if uses[axis.name] > 1 else "") for index, axis in enumerate(graph.axes)]
 
 
-def _tensor(was: Tensor, now: Tensor) -> Iterator[Difference]:
+def _tensor(was: Tensor, now: Tensor, port: str) -> Iterator[Difference]:
     for field in _TENSOR_FIELDS:
-        yield from _unequal("port", field, getattr(was, field), getattr(now, field))
+        if (before := getattr(was, field)) != (after := getattr(now, field)):
+            yield _of_values("port", field, before, after, False, port)
     if was.origin_shape != now.origin_shape:
         # Files spell an origin that was never set in three ways: missing, empty, or as the stored shape.
         origins = was.origin_shape, now.origin_shape
         unset = None in origins and all(each.origin_shape in (None, (), each.shape) for each in (was, now))
-        yield _of_values("port", "origin_shape", *origins, unset)
+        yield _of_values("port", "origin_shape", *origins, unset, port)
     for field in _SYMBOLIC_FIELDS:
-        yield from _sizes(field, was, now)
+        yield from _sizes(field, was, now, port)
     if was.name != now.name:
-        yield Difference("port", "name", was.name or None, now.name or None, bookkeeping=True)
+        yield Difference("port", "name", was.name or None, now.name or None, port, bookkeeping=True)
 
 
-def _sizes(field: str, was: Tensor | View, now: Tensor | View) -> Iterator[Difference]:
+def _sizes(field: str, was: Tensor | View, now: Tensor | View, port: str) -> Iterator[Difference]:
     old, new = getattr(was, field), getattr(now, field)
     if old == new or (old and new and len(old) == len(new) and all(map(provably_equal, old, new))):
         return
     before, after = (None if each is None else list_text(each) for each in (old, new))
-    yield Difference("port", field, before, after)
+    yield Difference("port", field, before, after, port)
 
 
 def _attributes(old: Node, new: Node, entries: Iterable[_Entry]) -> Iterator[Difference]:
@@ -239,18 +247,15 @@ def _noted(kind: Kind, entries: Iterable[_Entry]) -> Iterator[Difference]:
     return (_of_values(kind, key, before, after, True) for key, before, after in entries)
 
 
-def _unequal(kind: Kind, field: str, before: Any, after: Any) -> tuple[Difference, ...]:
-    return () if before == after else (_of_values(kind, field, before, after, False),)
+def _unequal(kind: Kind, field: str, before: Any, after: Any, port: str = "") -> tuple[Difference, ...]:
+    return () if before == after else (_of_values(kind, field, before, after, False, port),)
 
 
-def _of_values(kind: Kind, field: str, before: Any, after: Any, noise: bool) -> Difference:
-    old, new = (None if each is None else value_text(each) for each in (before, after))
+def _of_values(kind: Kind, field: str, before: Any, after: Any, noise: bool, port: str = "") -> Difference:
+    old = None if before is None else value_text(before)
+    new = None if after is None else value_text(after)
     noise = noise or (kind == "attribute" and is_empty(before) and is_empty(after))
-    return Difference(kind, field, old, new, bookkeeping=noise)
-
-
-def _at(port: str, found: Iterable[Difference]) -> Iterator[Difference]:
-    return (replace(each, port=port) for each in found)
+    return Difference(kind, field, old, new, port, noise)
 
 
 def _scope_text(node: Node) -> str | None:

@@ -128,7 +128,7 @@ class Diff:
                 changes[old.id] = Change(old, None, fused_into=into)
                 continue
             found = (
-                *comparison.differences(old, new),
+                *comparison.differences(old, new, inherited=False),
                 *_kernel_differences(old, new, self.kernels.get(old.id)),
             )
             counted = tuple(

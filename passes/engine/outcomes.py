@@ -2,6 +2,7 @@
 
 import inspect
 from dataclasses import dataclass, field
+from functools import cache
 from types import FrameType
 from typing import Literal, NamedTuple
 
@@ -15,8 +16,12 @@ class SourceLine(NamedTuple):
     line: int
 
 
+_shared_line = cache(SourceLine)
+"""A run asks for the same few lines once for each node."""
+
+
 def is_engine(frame: FrameType) -> bool:
-    return str(frame.f_globals.get("__name__")).startswith("passes.engine.")
+    return frame.f_globals.get("__package__") == __package__
 
 
 def calling_line() -> SourceLine | None:
@@ -24,7 +29,7 @@ def calling_line() -> SourceLine | None:
     frame = inspect.currentframe()
     while frame and is_engine(frame):
         frame = frame.f_back
-    return SourceLine(frame.f_code.co_filename, frame.f_lineno) if frame else None
+    return _shared_line(frame.f_code.co_filename, frame.f_lineno) if frame else None
 
 
 @dataclass(frozen=True, slots=True)

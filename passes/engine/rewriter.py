@@ -1,12 +1,12 @@
 """The editor that a pass works with: it also cuts the edits into steps and phases, and takes findings."""
 
-from collections.abc import Callable
-from typing import Any, get_args
+from collections.abc import Callable, Mapping
+from typing import get_args
 
 from passes.cancelling import checkpoint
 from passes.engine.outcomes import Declined, Failure, Finding, Refusal, Severity, SourceLine, calling_line
 from passes.engine.steps import Phase, Stage, Step
-from passes.ir import NO_ATTRS, ROOT, Editor, Graph, Node, NodeId
+from passes.ir import NO_ATTRS, ROOT, Editor, Graph, Node, NodeChange, NodeId
 from passes.ir.history import Snapshot, net_changes
 
 Progress = Callable[[int], None]
@@ -50,25 +50,28 @@ class Rewriter(Editor):
 
     def phase(self, title: str, reason: str = "") -> None:
         """Close a phase: the graph as it is now is worth seeing, even if nothing changed."""
-        end = self._snapshot()
-        self._phases.append(Phase(*self._describe(self._phase, title, reason, calling_line()), end))
+        span, end = self._phase, self._snapshot()
+        changes, explanations = self._changes(span), span.explanations or NO_ATTRS
+        self._phases.append(
+            Phase(title, reason, changes, explanations, self.subject, calling_line(), span.start, end)
+        )
         self._phase = _Span(self.graph, end, len(self._log))
 
     def step(self, title: str, reason: str = "", *, source: SourceLine | None = None) -> bool:
         """Close a step, and tell whether there was one: edits that came to nothing make none."""
-        span = self._step
-        changed = net_changes(span.graph, self.graph, self._log) or span.graph.header != self.graph.header
-        if changed:
-            self._close_step(title, reason, source or calling_line())
-        else:
+        changes = self._changes(self._step)
+        if not changes and self._step.graph.header == self.graph.header:
             self.discard()
-        return bool(changed)
+            return False
+        self._close_step(title, reason, changes, source or calling_line())
+        return True
 
     def discard(self) -> None:
         """Undo the edits since the last step. Findings stay, as the pass's own."""
-        self._notices.update(dict.fromkeys(self._findings))
-        self.graph = self._step.graph
-        self._begin_step(self._step.start)
+        if self._log or self._phases or self._findings or self._step.explanations:
+            self._notices.update(dict.fromkeys(self._findings))
+            self.graph = self._step.graph
+            self._begin_step(self._step.start)
 
     def explain(self, node: Node, how: str) -> None:
         """Say in a few words how this node's new description came about."""
@@ -88,7 +91,7 @@ class Rewriter(Editor):
 
     def revisit(self, *nodes: Node, immediately: bool = False) -> None:
         """Ask the walk of a node pass to look at these nodes again."""
-        self._requests.extend((node.id, immediately) for node in nodes)
+        self._requests += [(node.id, immediately) for node in nodes]
 
     def take_requests(self) -> list[tuple[NodeId, bool]]:
         requests, self._requests = self._requests, []
@@ -96,7 +99,9 @@ class Rewriter(Editor):
 
     def finish(self, name: str, failure: Failure | None = None) -> Stage:
         if failure and (self._log or self._phases):
-            self._close_step("Unfinished step", f"The pass stopped here: {failure.cause}", None)
+            self._close_step(
+                "Unfinished step", f"The pass stopped here: {failure.cause}", self._changes(self._step), None
+            )
         self.step(name)
         refusals = sorted(self._refusals.values(), key=_nearness, reverse=True)
         after = self._original if failure else self.graph
@@ -114,11 +119,13 @@ class Rewriter(Editor):
         self._phases: list[Phase] = []
         self._findings: list[Finding] = []
 
-    def _close_step(self, title: str, reason: str, source: SourceLine | None) -> None:
-        end = self._snapshot()
-        described = self._describe(self._step, title, reason, source)
+    def _close_step(
+        self, title: str, reason: str, changes: Mapping[NodeId, NodeChange], source: SourceLine | None
+    ) -> None:
+        span, end = self._step, self._snapshot()
+        described = title, reason, changes, span.explanations or NO_ATTRS, self.subject, source
         findings = tuple(dict.fromkeys(self._findings))
-        self._steps.append(Step(*described, end, self.pass_name, tuple(self._phases), findings))
+        self._steps.append(Step(*described, span.start, end, self.pass_name, tuple(self._phases), findings))
         if self.subject:
             self._refusals.pop((self.pass_name, self.subject.id), None)
         self._begin_step(end)
@@ -127,19 +134,8 @@ class Rewriter(Editor):
         edits = self._log[self._phase.first_edit :]
         return Snapshot(self.graph, self._phase.start, edits) if edits else self._phase.start
 
-    def _describe(
-        self, span: _Span, title: str, reason: str, source: SourceLine | None
-    ) -> tuple[str, str, Any, Any, Node | None, SourceLine | None, Snapshot]:
-        changes = net_changes(span.graph, self.graph, self._log[span.first_edit :])
-        return (
-            title,
-            reason,
-            changes or NO_ATTRS,
-            span.explanations or NO_ATTRS,
-            self.subject,
-            source,
-            span.start,
-        )
+    def _changes(self, span: _Span) -> Mapping[NodeId, NodeChange]:
+        return net_changes(span.graph, self._log[span.first_edit :]) or NO_ATTRS
 
 
 def _nearness(refusal: Refusal) -> tuple[int, int]:

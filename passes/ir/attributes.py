@@ -22,6 +22,9 @@ class _NoAttrs(Mapping[str, Any]):
     def __getitem__(self, key: str) -> Any:
         raise KeyError(key)
 
+    def get(self, key: str, default: Any = None) -> Any:
+        return default
+
     def __iter__(self) -> Iterator[str]:
         return iter(())
 
@@ -35,7 +38,7 @@ class _NoAttrs(Mapping[str, Any]):
         return "{}"
 
 
-NO_ATTRS: Mapping[str, Any] = _NoAttrs()
+NO_ATTRS: Mapping[Any, Any] = _NoAttrs()
 
 
 class DTypeCode(int):

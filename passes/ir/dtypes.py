@@ -7,11 +7,12 @@ import ml_dtypes
 import numpy as np
 
 from passes.errors import Error, did_you_mean
+from passes.lazy import cached_property
 
 UNDEFINED = "undefined"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class DType:
     name: str
     code: int
@@ -27,7 +28,7 @@ class DType:
     def is_integer(self) -> bool:
         return self.name.startswith(("int", "uint"))
 
-    @property
+    @cached_property
     def numpy(self) -> np.dtype[Any] | None:
         """None for the types that NumPy and ml_dtypes cannot hold."""
         scalar = getattr(ml_dtypes, self.name, None) or getattr(np, self.name, None)

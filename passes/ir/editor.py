@@ -3,10 +3,9 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, cast
 
-from passes.cancelling import checkpoint
 from passes.errors import GraphError
 from passes.ir.graph import Edit, Graph, NodeEdit, Place
-from passes.ir.node import ROOT, Input, Node, NodeId, NodeRef, Port, Use, id_of, new_edges, port_of
+from passes.ir.node import ROOT, Input, Node, NodeId, NodeRef, Port, Use, id_of, port_of, touched_inputs
 from passes.ir.records import updated
 from passes.ir.tensors import Tensor, View
 
@@ -25,7 +24,6 @@ class Editor:
         self._log: list[Edit] = []
 
     def _apply(self, *edits: Edit) -> None:
-        checkpoint()
         if edits:
             self.graph = self.graph.edited(*edits)
             self._log += edits
@@ -52,7 +50,7 @@ class Editor:
         node = Node(
             self.graph.next_id, name, op, wired, cast(Any, tuple(outputs)), attrs=attrs or {}, **fields
         )
-        self._check_edges(node)
+        self._check_edges(node, range(len(wired)))
         self._apply(NodeEdit(node.id, node, self._place(node, after, first)))
         return node
 
@@ -61,24 +59,23 @@ class Editor:
         old = self.graph.node(node)
         fields = {key: tuple(value) if isinstance(value, list) else value for key, value in fields.items()}
         new = updated(old, **fields)
-        if new is old:
-            return old
-        if "inputs" in fields or "control_inputs" in fields:
-            self._check_edges(new, old)
-        self._apply(NodeEdit(new.id, new))
-        return new
+        if new is not old and ("inputs" in fields or "control_inputs" in fields):
+            self._check_edges(new, touched_inputs(old, new))
+        return self._replace(old, new)
 
     def update_attrs(self, node: NodeRef, **attrs: Any) -> Node:
         return self.update(node, attrs={**self.graph.node(node).attrs, **attrs})
 
     def set_output(self, node: NodeRef, index: int, output: Tensor | View) -> Node:
         """Describe an output anew. Consumers keep their own descriptions."""
-        return self.update(node, outputs=_with(self.graph.node(node).outputs, index, output))
+        old = self.graph.node(node)
+        return self._replace(old, updated(old, outputs=_with(old.outputs, index, output)))
 
     def set_input_tensor(self, node: NodeRef, index: int, tensor: Tensor) -> Node:
-        inputs = self.graph.node(node).inputs
-        source = self.graph.node(node).source(index)
-        return self.update(node, inputs=_with(inputs, index, Input(source, tensor)))
+        old = self.graph.node(node)
+        return self._replace(
+            old, updated(old, inputs=_with(old.inputs, index, Input(old.source(index), tensor)))
+        )
 
     def connect(self, source: Node | Port | None, node: NodeRef, index: int = 0) -> Node:
         """Feed an input from another output, or from nothing. The input keeps its description."""
@@ -123,8 +120,7 @@ class Editor:
     def relist(self, nodes: Sequence[Node]) -> None:
         """List the nodes, which must be all of the graph's, in this order."""
         if [node.id for node in nodes] != [node.id for node in self.graph.nodes]:
-            for position, node in enumerate(nodes):
-                self._apply(NodeEdit(node.id, self.graph.node(node), (position, 0)))
+            self._apply(*(NodeEdit(node.id, self.graph.node(node), (at, 0)) for at, node in enumerate(nodes)))
 
     def update_header(self, **fields: Any) -> None:
         """Replace fields of the graph's `Header`, such as `axes` or `guards`."""
@@ -142,6 +138,11 @@ class Editor:
     def _scope(self) -> str:
         """Where a node without neighbours goes."""
         return ROOT
+
+    def _replace(self, old: Node, new: Node) -> Node:
+        if new is not old:
+            self._apply(NodeEdit(new.id, new))
+        return new
 
     def _feed(self, uses: Iterable[Use], source: Input) -> None:
         """In one go, because an output can have tens of thousands of consumers."""
@@ -164,11 +165,14 @@ class Editor:
     def _input(self, source: Source) -> Input:
         if source is None or isinstance(source, Input):
             return source or Input(None)
-        produced = self.graph.output(port_of(source))
-        return Input(port_of(source), produced if isinstance(produced, Tensor) else None)
+        produced = self.graph.output(port := port_of(source))
+        return Input(port, produced if isinstance(produced, Tensor) else None)
 
-    def _check_edges(self, node: Node, earlier: Node | None = None) -> None:
-        for other in (*(source.node for _, source in new_edges(node, earlier)), *node.control_inputs):
+    def _check_edges(self, node: Node, inputs: Iterable[int]) -> None:
+        for other in (
+            *[source.node for index in inputs if (source := node.source(index))],
+            *node.control_inputs,
+        ):
             if other not in self.graph:
                 raise GraphError(f"{node.name} cannot have an edge from a node that is not in the graph.")
 

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from operator import attrgetter
 from typing import Any, Literal, TypeVar
 
 from rpds import HashTrieMap
@@ -14,8 +13,9 @@ from passes.cancelling import with_checkpoints
 from passes.errors import GraphError, did_you_mean
 from passes.ir.attributes import NO_ATTRS
 from passes.ir.expressions import Guard
-from passes.ir.index import IndexDraft
-from passes.ir.node import ROOT, Node, NodeId, NodeRef, Port, Use, id_of, new_edges
+from passes.ir.id_map import IdMap
+from passes.ir.index import Entry, changed
+from passes.ir.node import ROOT, Node, NodeId, NodeRef, Port, Use, id_of, touched_inputs
 from passes.ir.scopes import ScopeIndex
 from passes.ir.tensors import Axis, Tensor, View
 from passes.lazy import cached_property
@@ -51,11 +51,11 @@ class Graph:
 
     header: Header
     next_id: NodeId
-    _nodes: HashTrieMap[NodeId, Node]
-    _places: HashTrieMap[NodeId, Place]
+    _nodes: IdMap[Node]
+    _places: IdMap[Place]
     """Only for nodes that were not simply appended."""
-    _uses: HashTrieMap[NodeId, tuple[Use, ...]]
-    _controlled: HashTrieMap[NodeId, tuple[NodeId, ...]]
+    _uses: IdMap[tuple[Use, ...]]
+    _controlled: IdMap[tuple[NodeId, ...]]
     _named: HashTrieMap[str, tuple[NodeId, ...]]
     _scopes: ScopeIndex
 
@@ -68,11 +68,16 @@ class Graph:
             named[node.name].append(node.id)
             for index, source in node.connected():
                 uses[source.node].append(Use(node.id, index))
-            for before in node.control_inputs:
+            for before in set(node.control_inputs):
                 controlled[before].append(node.id)
         next_id = max(by_id, default=-1) + 1
-        indexes = _frozen(uses), _frozen(controlled), _frozen(named), ScopeIndex.of(by_id.values())
-        return cls(header or Header(), next_id, HashTrieMap(by_id), HashTrieMap(), *indexes)
+        indexes = (
+            IdMap.of(_frozen(uses)),
+            IdMap.of(_frozen(controlled)),
+            HashTrieMap(_frozen(named)),
+            ScopeIndex.of(by_id.values()),
+        )
+        return cls(header or Header(), next_id, IdMap.of(by_id), IdMap.of({}), *indexes)
 
     @property
     def name(self) -> str:
@@ -94,10 +99,8 @@ class Graph:
     @cached_property
     def nodes(self) -> tuple[Node, ...]:
         """Every node in list order, those of subgraphs included. The first use sorts the whole graph."""
-        nodes = sorted(self._nodes.values(), key=attrgetter("id"))
-        if places := dict(self._places.items()):
-            nodes.sort(key=lambda node: places.get(node.id) or (node.id, 0))
-        return tuple(nodes)
+        nodes = self._nodes.values()
+        return tuple(sorted(nodes, key=self.place) if self._places else nodes)
 
     def nodes_in(self, scope: str = ROOT) -> tuple[Node, ...]:
         """In list order. Listing a subgraph costs in proportion to its own size."""
@@ -120,7 +123,7 @@ class Graph:
         return len(self._nodes)
 
     def __contains__(self, node: NodeRef) -> bool:
-        return id_of(node) in self._nodes
+        return self.get(node) is not None
 
     def __repr__(self) -> str:
         return f"<{self.level} graph {self.name!r} with {len(self)} nodes>"
@@ -142,12 +145,12 @@ class Graph:
 
     def named(self, name: str, scope: str | None = None) -> list[Node]:
         """The nodes of this name. Names need to be unique only within one scope."""
-        nodes = (self._nodes[each] for each in self._named.get(name, ()))
+        nodes = map(self.node, self._named.get(name, ()))
         return [node for node in nodes if scope in (None, node.scope)]
 
     def place(self, node: NodeRef) -> Place:
         """A key that sorts nodes into list order."""
-        return self._places.get(id_of(node)) or (id_of(node), 0)
+        return self._places.get(key := id_of(node)) or (key, 0)
 
     def output(self, port: Port) -> Tensor | View | None:
         outputs = self.node(port.node).outputs
@@ -160,8 +163,9 @@ class Graph:
     def uses(self, of: NodeRef | Port) -> tuple[Use, ...]:
         """The inputs that read one output, or any output of a node, in the order the edges were made."""
         if not isinstance(of, Port):
-            return self._uses.get(id_of(of), ())
-        return tuple(use for use in self.uses(of.node) if self._nodes[use.node].source(use.input) == of)
+            return self._uses.get(id_of(of)) or ()
+        uses = self._uses.get(of.node) or ()
+        return tuple([use for use in uses if self.node(use.node).inputs[use.input].source == of])
 
     def producers(self, node: NodeRef) -> list[Node]:
         return self._distinct(source.node for _, source in self.node(node).connected())
@@ -173,47 +177,50 @@ class Graph:
         return self._distinct(self.node(node).control_inputs)
 
     def control_successors(self, node: NodeRef) -> list[Node]:
-        return self._distinct(self._controlled.get(id_of(node), ()))
+        return self._distinct(self._controlled.get(id_of(node)) or ())
 
     def predecessors(self, node: NodeRef) -> list[Node]:
         """By data and by control edges."""
         own = self.node(node)
-        return self._distinct([*(source.node for _, source in own.connected()), *own.control_inputs])
+        return self._distinct([*[source.node for source, _ in own.inputs if source], *own.control_inputs])
 
     def successors(self, node: NodeRef) -> list[Node]:
         """By data and by control edges."""
-        waiting = self._controlled.get(id_of(node), ())
-        return self._distinct([*(use.node for use in self.uses(node)), *waiting])
+        return self._distinct(self.successor_ids(id_of(node)))
+
+    def successor_ids(self, node: NodeId) -> list[NodeId]:
+        """One for each data or control edge."""
+        return [*[use.node for use in (self._uses.get(node) or ())], *(self._controlled.get(node) or ())]
 
     def _distinct(self, ids: Iterable[NodeId]) -> list[Node]:
-        return [self._nodes[each] for each in dict.fromkeys(ids)]
+        return list(map(self.node, dict.fromkeys(ids)))
 
     def edited(self, *edits: Edit) -> Graph:
         """The graph after these edits. This is the editor's primitive; it checks nothing."""
         header, next_id, nodes, places = self.header, self.next_id, self._nodes, self._places
         scopes = self._scopes
-        uses, controlled, named = (
-            IndexDraft(self._uses),
-            IndexDraft(self._controlled),
-            IndexDraft(self._named),
-        )
+        uses: list[Entry[NodeId, Use]] = []
+        controlled: list[Entry[NodeId, NodeId]] = []
+        named: list[Entry[str, NodeId]] = []
         for edit in with_checkpoints(edits):
             if isinstance(edit, Header):
                 header = edit
                 continue
             key, old, new = edit.id, nodes.get(edit.id), edit.node
             next_id = max(next_id, key + 1)
-            nodes = nodes.insert(key, new) if new else nodes.discard(key)
+            nodes = nodes.insert(key, new)
             places = places.insert(key, edit.place) if edit.place else places
-            if not (old and new and old.inputs is new.inputs):
-                uses.exchange(_use_entries(old, new), _use_entries(new, old))
-            if old and new and _INDEXED(old) == _INDEXED(new):
-                continue
-            scopes = scopes.exchanged(old, new)
-            controlled.exchange(_control_entries(old), _control_entries(new))
-            named.exchange([(old.name, key)] if old else [], [(new.name, key)] if new else [])
-        indexes = uses.finished(), controlled.finished(), named.finished(), scopes
-        return Graph(header, next_id, nodes, places, *indexes)
+            was, now = old or _NO_NODE, new or _NO_NODE
+            if was.inputs is not now.inputs:
+                uses += _use_entries(key, was, now)
+            if was.control_inputs != now.control_inputs:
+                controlled += _control_entries(key, was, now)
+            if not (old and new and old.name == new.name):
+                named += [(node.name, key, is_new) for node, is_new in ((old, False), (new, True)) if node]
+            if was.scope != now.scope or was.subgraphs != now.subgraphs:
+                scopes = scopes.exchanged(old, new)
+        edges = changed(self._uses, uses), changed(self._controlled, controlled)
+        return Graph(header, next_id, nodes, places, *edges, changed(self._named, named), scopes)
 
 
 @dataclass(frozen=True, slots=True)
@@ -226,20 +233,28 @@ class NodeEdit:
 
 
 Edit = NodeEdit | Header
-_INDEXED = attrgetter("name", "control_inputs", "scope", "subgraphs")
-"""The fields besides the inputs that a graph has an index for."""
+_NO_NODE = Node(-1, "", "")
+"""What an added node was, and what a removed one becomes, as far as edges and scopes go."""
 _Key = TypeVar("_Key")
 _Item = TypeVar("_Item")
 
 
-def _frozen(index: Mapping[_Key, list[_Item]]) -> HashTrieMap[_Key, tuple[_Item, ...]]:
-    return HashTrieMap({key: tuple(items) for key, items in index.items()})
+def _frozen(index: Mapping[_Key, list[_Item]]) -> dict[_Key, tuple[_Item, ...]]:
+    return {key: tuple(items) for key, items in index.items()}
 
 
-def _use_entries(node: Node | None, other: Node | None) -> list[tuple[NodeId, Use]]:
-    """The edges into a node that its other version lacks."""
-    return [(source.node, Use(node.id, index)) for index, source in new_edges(node, other)] if node else []
+def _use_entries(node: NodeId, old: Node, new: Node) -> Iterator[Entry[NodeId, Use]]:
+    """An input that moves to another output of the same producer keeps its position."""
+    for index in touched_inputs(old, new):
+        was, now = old.source(index), new.source(index)
+        if was and now and was.node == now.node:
+            continue
+        if was:
+            yield was.node, Use(node, index), False
+        if now:
+            yield now.node, Use(node, index), True
 
 
-def _control_entries(node: Node | None) -> list[tuple[NodeId, NodeId]]:
-    return [(before, node.id) for before in dict.fromkeys(node.control_inputs)] if node else []
+def _control_entries(node: NodeId, old: Node, new: Node) -> Iterator[Entry[NodeId, NodeId]]:
+    waits_for = set(new.control_inputs)
+    return ((each, node, each in waits_for) for each in waits_for.symmetric_difference(old.control_inputs))

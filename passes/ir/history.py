@@ -68,8 +68,7 @@ def _differ_in_edges_alone(before: Node, after: Node) -> bool:
     )
 
 
-def net_changes(before: Graph, after: Graph, edits: Iterable[Edit]) -> Mapping[NodeId, NodeChange]:
+def net_changes(before: Graph, edits: Iterable[Edit]) -> Mapping[NodeId, NodeChange]:
     """What these edits came to, in the order the nodes were first touched."""
-    touched = dict.fromkeys(edit.id for edit in edits if isinstance(edit, NodeEdit))
-    changes = {each: NodeChange(before.get(each), after.get(each)) for each in touched}
-    return {each: change for each, change in changes.items() if change.before != change.after}
+    latest = {edit.id: edit.node for edit in edits if isinstance(edit, NodeEdit)}
+    return {each: NodeChange(old, new) for each, new in latest.items() if (old := before.get(each)) != new}

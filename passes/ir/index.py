@@ -2,48 +2,43 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Sequence
-from typing import Generic, TypeVar
+from typing import Any, TypeVar
 
 from rpds import HashTrieMap
 
+from passes.cancelling import with_checkpoints
+from passes.ir.id_map import IdMap
+
 _Key = TypeVar("_Key")
 _Item = TypeVar("_Item")
+_Index = TypeVar("_Index", IdMap[tuple[Any, ...]], "HashTrieMap[str, tuple[Any, ...]]")
+
+Entry = tuple[_Key, _Item, bool]
+"""A key, an item, and whether it is entered (last) or struck out."""
+
+_FEW = 8
 
 
-class IndexDraft(Generic[_Key, _Item]):
-    """Gathers changes, so that a key with many items is copied once and not once for each change."""
-
-    def __init__(self, index: HashTrieMap[_Key, tuple[_Item, ...]]) -> None:
-        self._index = index
-        self._removed: dict[_Key, set[_Item]] = defaultdict(set)
-        self._added: dict[_Key, dict[_Item, None]] = defaultdict(dict)
-
-    def exchange(self, old: Sequence[tuple[_Key, _Item]], new: Sequence[tuple[_Key, _Item]]) -> None:
-        """Entries that stay keep their position; new ones go last."""
-        if old == new:
-            return
-        kept = set(old).intersection(new)
-        for key, item in (entry for entry in old if entry not in kept):
-            if item in self._added[key]:
-                del self._added[key][item]
-            else:
-                self._removed[key].add(item)
-        for key, item in (entry for entry in new if entry not in kept):
-            self._added[key][item] = None
-
-    def finished(self) -> HashTrieMap[_Key, tuple[_Item, ...]]:
-        index = self._index
-        for key, added in self._added.items():
-            items = _without(index.get(key, ()), self._removed[key]) + tuple(added)
+def changed(index: _Index, entries: Sequence[Entry[Any, _Item]]) -> _Index:
+    """A key can have tens of thousands of items, so it is not copied for each of many entries."""
+    if len(entries) <= _FEW:
+        for key, item, is_entered in entries:
+            items = index.get(key) or ()
+            items = (*items, item) if is_entered else _without(items, item)
             index = index.insert(key, items) if items else index.discard(key)
         return index
+    drafts = {key: dict.fromkeys(index.get(key) or ()) for key in {key for key, _, _ in entries}}
+    for key, item, is_entered in with_checkpoints(entries):
+        if is_entered:
+            drafts[key][item] = None
+        else:
+            del drafts[key][item]
+    for key, draft in with_checkpoints(drafts.items()):
+        index = index.insert(key, tuple(draft)) if draft else index.discard(key)
+    return index
 
 
-def _without(items: tuple[_Item, ...], removed: set[_Item]) -> tuple[_Item, ...]:
-    if len(removed) == 1:
-        # The usual case, and slices copy far faster than a filter.
-        at = items.index(next(iter(removed)))
-        return items[:at] + items[at + 1 :]
-    return tuple(item for item in items if item not in removed) if removed else items
+def _without(items: tuple[_Item, ...], item: _Item) -> tuple[_Item, ...]:
+    at = items.index(item)
+    return items[:at] + items[at + 1 :]

@@ -1,7 +1,7 @@
 """Nodes, and the two ends of a data edge."""
 
 import operator
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import compress, count
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
@@ -66,12 +66,12 @@ class Node:
     @property
     def tensors(self) -> tuple[Tensor, ...]:
         """The outputs of an operator node."""
-        return cast(tuple[Tensor, ...], self.outputs)
+        return cast("tuple[Tensor, ...]", self.outputs)
 
     @property
     def views(self) -> tuple[View, ...]:
         """The outputs of a kernel node."""
-        return cast(tuple[View, ...], self.outputs)
+        return cast("tuple[View, ...]", self.outputs)
 
     def port(self, output: int = 0) -> Port:
         return Port(self.id, output)
@@ -88,18 +88,17 @@ class Node:
 NodeRef = Node | NodeId
 
 
-def new_edges(node: Node, earlier: Node | None) -> list[tuple[int, Port]]:
-    """The index and source of each connected input, less those known to be as in an earlier version."""
-    if earlier is None or len(earlier.inputs) != len(node.inputs):
-        return list(node.connected())
+def touched_inputs(old: Node, new: Node) -> Iterable[int]:
+    """The indexes of the inputs in which two versions of a node may differ."""
+    if len(old.inputs) != len(new.inputs):
+        return range(max(len(old.inputs), len(new.inputs)))
     # A sink can have thousands of inputs, and an edit leaves nearly all of them the same objects.
-    touched = compress(count(), map(operator.is_not, node.inputs, earlier.inputs))
-    return [(at, source) for at in touched if (source := node.source(at)) and source != earlier.source(at)]
+    return compress(count(), map(operator.is_not, old.inputs, new.inputs))
 
 
 def predecessor_ids(node: Node) -> set[NodeId]:
     """By data and by control edges."""
-    return {*(source.node for _, source in node.connected()), *node.control_inputs}
+    return {source.node for source, _ in node.inputs if source}.union(node.control_inputs)
 
 
 def port_text(name: str, output: int) -> str:

@@ -4,41 +4,53 @@ from collections.abc import Iterable
 
 import networkx as nx
 
-from passes.cancelling import with_checkpoints
+from passes.cancelling import checkpoint, with_checkpoints
 from passes.ir.graph import Graph
-from passes.ir.node import ROOT, Node, NodeId
+from passes.ir.node import ROOT, Node, NodeId, predecessor_ids
 
 BACK_EDGE_OPS = ("NextIteration", "RefNextIteration")
 """The ops that close a loop in TensorFlow's older control flow, rightly."""
 
 
-def to_networkx(graph: Graph, scope: str | None = ROOT, *, control: bool = True) -> nx.DiGraph:
-    """The edges of one scope, or with None of all, between node ids."""
-    nodes = graph.nodes if scope is None else graph.nodes_in(scope)
+def to_networkx(graph: Graph) -> nx.DiGraph:
+    """The data and control edges of the root, between node ids."""
     edges = nx.DiGraph()
-    edges.add_nodes_from(node.id for node in with_checkpoints(nodes))
-    edges.add_edges_from(
-        (source.node, node.id) for node in with_checkpoints(nodes) for _, source in node.connected()
-    )
-    if control:
-        edges.add_edges_from((before, node.id) for node in nodes for before in node.control_inputs)
+    for node in with_checkpoints(graph.nodes_in()):
+        edges.add_node(node.id)
+        edges.add_edges_from((each, node.id) for each in predecessor_ids(node))
     return edges
 
 
 def topological(graph: Graph, scope: str | None = ROOT) -> list[Node]:
-    """Predecessors first, and otherwise in list order. The nodes of a cycle come together, in list order."""
+    """Predecessors first, and otherwise in list order. The nodes of a cycle come together, in list order.
+
+    With `scope` None, the nodes of all scopes.
+    """
     nodes = graph.nodes if scope is None else graph.nodes_in(scope)
     position = {node.id: index for index, node in enumerate(nodes)}
-    edges = to_networkx(graph, scope)
-    if all(position[before] < position[after] for before, after in edges.edges):
+    edges = [
+        (position[each], index)
+        for index, node in enumerate(with_checkpoints(nodes))
+        for each in predecessor_ids(node)
+    ]
+    if all(start < end for start, end in edges):
         return list(nodes)
-    knots = nx.condensation(edges)
-    members = {knot: sorted(position[each] for each in ids) for knot, ids in knots.nodes(data="members")}
+    digraph = nx.empty_graph(len(nodes), nx.DiGraph)
+    digraph.add_edges_from(with_checkpoints(edges))
+    knots = nx.condensation(digraph, with_checkpoints(nx.strongly_connected_components(digraph)))
+    members = {knot: sorted(indexes) for knot, indexes in knots.nodes(data="members")}
     order = nx.lexicographical_topological_sort(knots, key=lambda knot: members[knot][0])
-    return [nodes[index] for knot in order for index in members[knot]]
+    return [nodes[index] for knot in with_checkpoints(order) for index in members[knot]]
 
 
 def ancestry(graph: Graph, roots: Iterable[Node], *, control: bool = True) -> set[NodeId]:
     """The roots and every node that leads to one."""
-    backwards = to_networkx(graph, None, control=control).reverse(copy=False)
-    return {each for layer in nx.bfs_layers(backwards, [root.id for root in roots]) for each in layer}
+    found = {root.id for root in roots}
+    pending = list(found)
+    while pending:
+        checkpoint()
+        node = graph.node(pending.pop())
+        before = predecessor_ids(node) if control else {source.node for _, source in node.connected()}
+        pending += before - found
+        found |= before
+    return found

@@ -15,13 +15,17 @@ def updated(record: _Record, /, **fields: Any) -> _Record:
     """
     kind: type = type(record)
     positions, read_all = _layout(kind)
-    old = read_all(record)
-    new = list(old)
+    differs = False
     for name, value in fields.items():
         if name not in positions:
             raise TypeError(f"{kind.__name__} has no field {name!r}")
-        new[positions[name]] = value
-    return record if tuple(new) == old else type(record)(*new)
+        differs = differs or ((old := getattr(record, name)) is not value and old != value)
+    if not differs:
+        return record
+    values = list(read_all(record))
+    for name, value in fields.items():
+        values[positions[name]] = value
+    return type(record)(*values)
 
 
 @cache

@@ -8,6 +8,10 @@ from hypothesis import strategies as st
 
 import passes
 from passes import OperatorBuilder
+from passes.analysis.matching.by_structure import match_by_structure
+from passes.analysis.matching.costs import cost, least_cost
+from passes.analysis.matching.pairing import Pairing
+from passes.analysis.matching.side import Palette, Side
 from passes.ir import Editor
 from tests.analysis.random_edits import disguised, edited, random_graph
 
@@ -130,6 +134,18 @@ def test_interchangeable_branches_are_paired_whole(branches):
     for _ in range(branches):
         build.op("Neg", build.op("Exp", data))
     assert not passes.diff(build.graph, disguised(build.graph, Random(0))[0])
+
+
+@seeded
+@given(seeds, sizes, st.integers(0, 20))
+def test_no_matching_by_structure_costs_less_than_was_foreseen(seed, size, edits):
+    random, palette = Random(seed), Palette()
+    before = random_graph(random, size)
+    after = edited(before, random, edits).graph
+    pairing = Pairing(Side(before, palette), Side(after, palette), trusts_names=False)
+    foreseen = least_cost(pairing)
+    match_by_structure(pairing)
+    assert abs(len(after) - len(before)) <= foreseen <= cost(pairing)
 
 
 def test_a_loop_is_matched():

@@ -163,6 +163,12 @@ def test_an_output_with_thousands_of_consumers_is_relinked_in_order():
     assert edit.graph.uses(1) == tuple(Use(node.id, 0) for node in readers)
 
 
+def test_a_node_with_a_control_edge_twice_leaves_no_trace():
+    edit = Editor(Graph.of([Node(0, "x", "Data"), Node(1, "y", "NoOp", control_inputs=(0, 0))]))
+    edit.remove(1)
+    assert edit.graph.successors(0) == []
+
+
 NUMBER = st.integers(0, 30)
 ACTIONS = st.sampled_from(["add", "add", "remove", "connect", "replace", "control", "rename", "drop input"])
 

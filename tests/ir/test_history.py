@@ -54,4 +54,4 @@ def test_edits_that_cancel_out_are_no_change():
         NodeEdit(0, a),
         NodeEdit(1, None),
     ]
-    assert net_changes(before, before.edited(*edits), edits) == {1: NodeChange(b, None)}
+    assert net_changes(before, edits) == {1: NodeChange(b, None)}

@@ -1,7 +1,9 @@
 """Which node of one graph is which node of another. Names are evidence of that, and no proof."""
 
-from passes.analysis.matching import by_name, by_origin
+from passes.analysis.matching import by_name
+from passes.analysis.matching.by_origin import match_by_origin
 from passes.analysis.matching.by_structure import match_by_structure
+from passes.analysis.matching.costs import cost, cost_of, least_cost
 from passes.analysis.matching.pairing import How, Match, Pairing
 from passes.analysis.matching.side import Palette, Side
 from passes.ir import Graph
@@ -24,27 +26,36 @@ def match_nodes(before: Graph, after: Graph) -> list[Match]:
         return []
     palette = Palette()
     old, new = Side(before, palette), Side(after, palette)
-    named = _paired(Pairing(old, new, trusts_names=True))
-    cost = named.cost()
-    if not _names_may_mislead(named, cost):
+    named = _by_name(old, new)
+    edits = cost(named)
+    if not _names_may_mislead(named, edits):
         return named.matches()
-    unnamed = _paired(Pairing(old, new, trusts_names=False))
-    to_beat = _CLEARLY_SMALLER * cost if named.names_survive else cost - 1
-    return (unnamed if unnamed.cost() <= to_beat else named).matches()
+    to_beat = _CLEARLY_SMALLER * edits if named.names_survive else edits - 1
+    return (_without_names(old, new, to_beat) or named).matches()
 
 
-def _names_may_mislead(named: Pairing, cost: int) -> bool:
+def _names_may_mislead(named: Pairing, edits: int) -> bool:
     is_consistent = all(named.forward.get(was) == now for was, now in named.namesakes)
     negligible = max(_COST_OF_A_SWAP, _NEGLIGIBLE_SHARE * len(named.namesakes)) if is_consistent else 0
-    return cost > negligible and (not is_consistent or any(map(named.cost_of, named.namesakes)))
+    return edits > negligible and (
+        not is_consistent or any(cost_of(named, *pair) for pair in named.namesakes)
+    )
 
 
-def _paired(pairing: Pairing) -> Pairing:
-    if pairing.trusts_names:
-        by_name.match_namesakes(pairing)
-    by_origin.match_recorded(pairing)
-    by_origin.match_run_together(pairing)
+def _by_name(old: Side, new: Side) -> Pairing:
+    pairing = Pairing(old, new, trusts_names=True)
+    by_name.match_namesakes(pairing)
+    match_by_origin(pairing)
     match_by_structure(pairing)
-    if pairing.trusts_names:
-        by_name.match_moved(pairing)
+    by_name.match_moved(pairing)
     return pairing
+
+
+def _without_names(old: Side, new: Side, highest_cost: float) -> Pairing | None:
+    """None if it costs more than that."""
+    pairing = Pairing(old, new, trusts_names=False)
+    match_by_origin(pairing)
+    if least_cost(pairing) > highest_cost:
+        return None
+    match_by_structure(pairing)
+    return pairing if cost(pairing) <= highest_cost else None

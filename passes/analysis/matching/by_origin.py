@@ -15,7 +15,12 @@ _MOST_HOLDERS = 64
 """An original name on more nodes than this identifies none of them."""
 
 
-def match_recorded(pairing: Pairing) -> None:
+def match_by_origin(pairing: Pairing) -> None:
+    _match_recorded(pairing)
+    _match_run_together(pairing)
+
+
+def _match_recorded(pairing: Pairing) -> None:
     """Match nodes that stand for the same nodes of the user's model, and members with their fusion."""
     old, new = pairing.old, pairing.new
     old_records, new_records = _records(old), _records(new)
@@ -32,7 +37,7 @@ def match_recorded(pairing: Pairing) -> None:
             pairing.add(whole, members[0], "original names")
 
 
-def match_run_together(pairing: Pairing) -> None:
+def _match_run_together(pairing: Pairing) -> None:
     """Buffer fusion joins the names of a chain: ``conv1conv1_relu``. Some files keep no other trace."""
     olds, news = pairing.left_over()
     starts = {pairing.old.nodes[each].name: each for each in olds}

@@ -1,12 +1,10 @@
 """The matches made so far."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
 from passes.analysis.bookkeeping import is_generated
-from passes.analysis.matching.side import Side, Way
-from passes.cancelling import with_checkpoints
+from passes.analysis.matching.side import Side
 from passes.ir import Node, NodeId
 
 How = Literal["name", "original names", "structure"]
@@ -71,18 +69,6 @@ class Pairing:
             [each for each in self.old.nodes if each not in self.forward],
             [each for each in self.new.nodes if each not in self.backward],
         )
-
-    def cost(self) -> int:
-        """About how many edits lead from one graph to the other, given these matches."""
-        pairs: Iterable[Pair] = ((was, now) for now, was in self.backward.items())
-        return sum(map(len, self.left_over())) + sum(map(self.cost_of, with_checkpoints(pairs)))
-
-    def cost_of(self, pair: Pair) -> int:
-        was, now = pair
-        incoming = Way.PRODUCER, Way.WAITS_FOR
-        fed = {(slot, self.forward.get(other)) for way, slot, other in self.old.links[was] if way in incoming}
-        is_fed = {(slot, other) for way, slot, other in self.new.links[now] if way in incoming}
-        return (self.old.looks[was] != self.new.looks[now]) + (fed != is_fed)
 
     def matches(self) -> list[Match]:
         """In the list order of the graph before."""

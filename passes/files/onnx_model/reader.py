@@ -156,9 +156,10 @@ class _Scope:
         name = self._names.claim(wanted, as_owner=bool(proto.name))
         draft = self._draft(proto, name)
         subgraphs = self._add_bodies(proto, name, draft)
-        for index, tensor in enumerate(draft.outputs):
-            if tensor.dtype == dtypes.UNDEFINED and not subgraphs:
-                draft.outputs[index] = updated(tensor, dtype=result_dtype(op, domain, draft, index))
+        for index, (tensor, called) in enumerate(zip(draft.outputs, proto.output, strict=False)):
+            is_open = tensor.dtype == dtypes.UNDEFINED and not subgraphs
+            dtype = result_dtype(op, domain, draft, index) if is_open else tensor.dtype
+            draft.outputs[index] = updated(tensor, name=text(called), dtype=dtype)
         if domain:
             # The rules for a standard op must not claim its namesake from another domain.
             draft.op = f"onnx.{domain}.{op}" if onnx.defs.has(op) else draft.op
@@ -166,14 +167,14 @@ class _Scope:
         self._define(self._add(name, draft if domain else translate(op, draft), subgraphs))
 
     def _draft(self, proto: NodeProto, name: str) -> Draft:
-        inputs = [self._value(text(each), f"Node {name!r}") if each else None for each in proto.input]
+        reader = f"Node {name!r}"
         outputs = [text(each) for each in proto.output]
         while outputs and not outputs[-1]:
             outputs.pop()
         return Draft(
             f"onnx.{text(proto.op_type)}",
-            list(inputs),
-            [updated(self._declared.get(each, _UNDESCRIBED), name=each) for each in outputs],
+            [self._value(text(each), reader) if each else None for each in proto.input],
+            [self._declared.get(each, _UNDESCRIBED) for each in outputs],
             {
                 text(each.name): values.attribute_value(each, self._model.folder)
                 for each in proto.attribute
@@ -184,7 +185,7 @@ class _Scope:
 
     def _add_bodies(self, proto: NodeProto, name: str, draft: Draft) -> list[str]:
         """No edge may cross into a subgraph, so what a body reads from outside becomes further inputs."""
-        bodies = list(scopes.bodies(proto))
+        bodies = scopes.bodies(proto)
         if not bodies:
             return []
         draft.inputs += [None] * (max(len(body.input) for _, body in bodies) - len(draft.inputs))

@@ -1,7 +1,5 @@
 """Which values an ONNX node reads, those that its bodies take from outside included, and in what order."""
 
-from collections.abc import Iterator
-
 import networkx as nx
 from onnx import AttributeProto, GraphProto, NodeProto
 
@@ -12,17 +10,17 @@ from passes.files.onnx_model.values import text
 GRAPH_KINDS = (AttributeProto.GRAPH, AttributeProto.GRAPHS)
 
 
-def bodies(node: NodeProto) -> Iterator[tuple[str, GraphProto]]:
+def bodies(node: NodeProto) -> list[tuple[str, GraphProto]]:
     """The graphs among its attributes. As in the original, the "then" branch comes first."""
+    if not node.attribute:
+        return []
     holders = [attribute for attribute in node.attribute if attribute.type in GRAPH_KINDS]
-    for attribute in sorted(holders, key=lambda each: each.name != "then_branch"):
-        yield from ((text(attribute.name), body) for body in attribute.graphs or [attribute.g])
+    holders.sort(key=lambda each: each.name != "then_branch")
+    return [(text(each.name), body) for each in holders for body in each.graphs or [each.g]]
 
 
 def captured_by(node: NodeProto) -> list[str]:
-    if not node.attribute:
-        return []
-    return list(dict.fromkeys(name for _, body in bodies(node) for name in outer_names(body)))
+    return list({name: None for _, body in bodies(node) for name in outer_names(body)})
 
 
 def outer_names(graph: GraphProto) -> list[str]:

@@ -35,8 +35,10 @@ def isolate_and_delete(
 
 def wait_for(edit: Rewriter, node: Node, predecessors: Iterable[Node]) -> None:
     """Give a node a control edge from each of these that it lacks, in one edit."""
-    added = (each.id for each in predecessors if each.id != node.id)
-    edit.update(node, control_inputs=tuple(dict.fromkeys((*edit.graph.node(node).control_inputs, *added))))
+    if added := [each.id for each in predecessors if each.id != node.id]:
+        edit.update(
+            node, control_inputs=tuple(dict.fromkeys((*edit.graph.node(node).control_inputs, *added)))
+        )
 
 
 def copy_control_successors(edit: Rewriter, old: Node, new: Node) -> None:

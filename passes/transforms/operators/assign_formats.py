@@ -113,8 +113,9 @@ def _convert_input(node: Node, index: int, target: Target, edit: Rewriter) -> No
         name = f"{stem}_to_{_NICKNAMES[target.format]}"
         if edit.graph.named(name):
             name = f"{name}_for_{node.name}"
-        edit.connect(_add_transdata(name, source, plain, blocked, edit), node, index)
-        edit.set_input_tensor(node, index, blocked)
+        inputs = list(edit.graph.node(node).inputs)
+        inputs[index] = Input(_add_transdata(name, source, plain, blocked, edit).port(), blocked)
+        edit.update(node, inputs=inputs)
 
 
 def _convert_output(node: Node, target: Target, edit: Rewriter) -> None:

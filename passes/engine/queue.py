@@ -1,0 +1,101 @@
+"""Which node a walk meets next."""
+
+from collections import deque
+from collections.abc import Iterable
+
+from passes.ir import Editor, Graph, Node, NodeId
+from passes.ir.node import predecessor_ids
+from passes.ir.order import BACK_EDGE_OPS
+
+MANY_PREDECESSORS = 1000
+"""A node with more is looked at only when the queue runs dry, and not after each of them."""
+
+
+class Queue:
+    """The nodes of one scope that are due. A node counts as seen once it has been queued."""
+
+    def __init__(self, edit: Editor, scope: str, members: Iterable[NodeId]) -> None:
+        self._edit = edit
+        self._scope = scope
+        self._members = members
+        self._seen: set[NodeId] = set()
+        self._visited: set[NodeId] = set()
+        self._left: set[NodeId] = set()
+        self._due: deque[NodeId] = deque()
+        self._later: dict[NodeId, None] = {}
+        self._crowded: dict[NodeId, None] = {}
+        nodes = list(filter(None, map(edit.graph.get, members)))
+        self.starting_size = len(nodes)
+        for source in sorted([node.id for node in nodes if not predecessor_ids(node)], key=edit.graph.place):
+            self._push(source)
+
+    def pop(self) -> Node | None:
+        while self._due or self._refill():
+            if node := self._edit.graph.get(self._due.popleft()):
+                self._visited.add(node.id)
+                return node
+        return None
+
+    def leave(self, node: Node, before: Graph) -> None:
+        """Queue the successors that a node had before its visit or has now, if they are ready."""
+        now = self._edit.graph
+        if now is before and node.id in self._left:
+            return  # A widely shared constant is revisited for each of its consumers that folds.
+        self._left.add(node.id)
+        for graph in (now,) if now is before else (before, now):
+            for successor in dict.fromkeys(graph.successor_ids(node.id)):
+                if successor not in self._seen and successor not in self._crowded:
+                    self._offer(successor)
+
+    def _offer(self, node_id: NodeId) -> None:
+        if node := self._edit.graph.get(node_id):
+            if len(predecessors := predecessor_ids(node)) > MANY_PREDECESSORS:
+                self._crowded[node_id] = None
+            elif self._have_come(predecessors):
+                self._push(node_id)
+
+    def request(self, requests: list[tuple[NodeId, bool]]) -> None:
+        for node_id, immediately in requests:
+            node = self._edit.graph.get(node_id)
+            if node is None or node.scope != self._scope:
+                continue
+            if immediately:
+                if node_id in self._visited:
+                    self._due.appendleft(node_id)
+            elif node_id in self._seen or self._is_ready(node):
+                self._later[node_id] = None
+
+    def unseen(self) -> list[Node]:
+        """In list order."""
+        graph = self._edit.graph
+        nodes = (graph.get(each) for each in self._members if each not in self._seen)
+        return sorted(filter(None, nodes), key=graph.place)
+
+    def _is_ready(self, node: Node) -> bool:
+        return self._have_come(predecessor_ids(node))
+
+    def _have_come(self, predecessors: set[NodeId]) -> bool:
+        # A loop's back edge cannot be seen before the loop's head.
+        missing = predecessors - self._seen
+        return not missing or all(self._edit.graph.node(each).op in BACK_EDGE_OPS for each in missing)
+
+    def _push(self, node_id: NodeId) -> None:
+        self._seen.add(node_id)
+        self._due.append(node_id)
+
+    def _push_if_ready(self, node_id: NodeId) -> None:
+        if node_id not in self._seen and (node := self._edit.graph.get(node_id)) and self._is_ready(node):
+            self._push(node_id)
+
+    def _refill(self) -> bool:
+        for node_id in self._later:
+            self._push(node_id)
+        for node_id in self._crowded:
+            self._push_if_ready(node_id)
+        self._later.clear()
+        self._crowded.clear()
+        if not self._due:
+            # A pass may have cut the edge that a node was waiting on, and asked for no re-pass.
+            for node in self.unseen():
+                self._push_if_ready(node.id)
+        return bool(self._due)
