@@ -4,12 +4,11 @@ import logging
 from typing import Any
 
 import flask
-from dash import ctx, set_props
+from dash import set_props
 from dash.exceptions import DependencyException, InvalidCallbackReturnValue
 from werkzeug.exceptions import BadRequest, HTTPException, RequestEntityTooLarge, UnsupportedMediaType
 
 import passes
-from workbench.panels.parts import ADDRESS
 from workbench.state.navigation import in_words
 
 FAILURE = "failure"
@@ -26,16 +25,34 @@ def show_in_page(error: Exception) -> None:
     """Dash's handler for a callback that raises. Its outputs stay as they were."""
     if isinstance(error, HTTPException):
         raise error
-    set_props(FAILURE, {"data": {"error": in_words(error), "of": ctx.triggered_id}})
+    set_props(FAILURE, {"data": in_words(error)})
 
 
 def malformed() -> BadRequest:
     return BadRequest(_MALFORMED)
 
 
+def check_fields(message: object, **fields: type) -> None:
+    """Refuse what is not a JSON object with fields of these types."""
+    if not (
+        isinstance(message, dict) and all(isinstance(message.get(key), kind) for key, kind in fields.items())
+    ):
+        raise malformed()
+
+
+def asked(**fields: type) -> dict[str, Any]:
+    """The JSON object in the request's body, which must have fields of these types."""
+    try:
+        message: dict[str, Any] = flask.request.get_json()
+    except RecursionError:
+        raise malformed() from None
+    check_fields(message, **fields)
+    return message
+
+
 def register(server: flask.Flask) -> None:
     server.before_request(_check_size)
-    server.before_request(_check_callback)
+    server.before_request(_check_encoding)
     server.register_error_handler(Exception, _refuse)
 
 
@@ -45,27 +62,16 @@ def _check_size() -> None:
         raise RequestEntityTooLarge(f"A request may have up to {MAX_REQUEST_BYTES:,} bytes.")
 
 
-def _check_callback() -> None:
-    request = flask.request
-    if request.path != _CALLBACK_PATH or request.method != "POST":
-        return
-    if request.content_encoding:
+def _check_encoding() -> None:
+    if flask.request.content_encoding:
         raise UnsupportedMediaType("A request may not be compressed.")
-    body = request.get_json()
-    if any(map(_is_bad_address, (*body["inputs"], *body.get("state", ())))):
-        raise malformed()
-
-
-def _is_bad_address(argument: Any) -> bool:
-    is_address = isinstance(argument, dict) and argument.get("id") == ADDRESS
-    return is_address and not isinstance(argument.get("value"), str | None)
 
 
 def _refuse(error: Exception) -> Refusal:
     if isinstance(error, HTTPException):
         return {"error": error.description or error.name}, error.code or 500
-    if isinstance(error, passes.Error):
-        return {"error": str(error)}, 400
+    if isinstance(error, passes.Error | passes.Cancelled):
+        return {"error": in_words(error)}, 400
     if isinstance(error, DependencyException):
         return {"error": "There is no such script."}, 404
     # A callback's own faults go to `show_in_page`, so this arose while Dash took the request apart.

@@ -1,12 +1,14 @@
 """The page, put together from its panels."""
 
 import mimetypes
+from pathlib import Path
 
 from dash import Dash, html
 
 from workbench import failures, guards, routes
 from workbench.locations import ASSETS
 from workbench.panels import (
+    exports,
     graph_editor,
     help,
     inspector,
@@ -17,11 +19,13 @@ from workbench.panels import (
     pipeline,
     plugins,
     regions,
+    search,
     stepper,
     toolbar,
     two_pipelines,
 )
 from workbench.panels.parts import divider
+from workbench.panels.plain import Plain
 from workbench.state.bench import Bench
 
 
@@ -36,39 +40,27 @@ def create_app(bench: Bench, token: str | None = None) -> Dash:
         title="Pass Workbench",
         update_title="",
         assets_ignore=r"\.mjs$",
-        suppress_callback_exceptions=True,
         on_error=failures.show_in_page,
+        index_string=(Path(__file__).with_name("page.html")).read_text(encoding="utf-8"),
     )
-    head = html.Div([stepper.layout(), two_pipelines.layout(), plugins.layout(bench)])
+    head = html.Div([stepper.layout(), two_pipelines.layout(bench), plugins.layout(bench)])
     work = html.Main([head, panes.layout(), divider("inspector"), inspector.layout()])
-    sidebar = html.Aside([lesson.layout(), pipeline.layout()], className="sidebar")
+    sidebar = html.Aside([lesson.layout(bench), pipeline.layout()], className="sidebar")
     app.layout = html.Div(
         [
-            toolbar.layout(),
+            toolbar.layout(bench),
             sidebar,
             divider("sidebar"),
             work,
             navigator.layout(),
-            regions.layout(),
-            help.layout(),
-            graph_editor.layout(),
+            *regions.layout(),
+            Plain(help.layout()),
+            Plain(graph_editor.layout()),
         ],
         className="page",
     )
-    for panel in (
-        navigator,
-        toolbar,
-        lesson,
-        pipeline,
-        stepper,
-        panes,
-        inspector,
-        live,
-        plugins,
-        two_pipelines,
-        graph_editor,
-        regions,
-    ):
+    navigator.register(app)
+    for panel in (regions, live, search, exports, graph_editor, plugins):
         panel.register(app, bench)
     routes.register(app.server, bench)
     failures.register(app.server)

@@ -1,13 +1,59 @@
-"""What the page's scripts ask of the server directly: uploads, progress and Cancel."""
+"""What the page's scripts ask of the server directly: moves, files, progress and Cancel."""
+
+from functools import partial
+from numbers import Real
+from typing import Any
 
 import flask
 from werkzeug.exceptions import RequestEntityTooLarge
 
+from workbench.failures import asked, check_fields
+from workbench.state.address import Address
 from workbench.state.bench import Bench
+from workbench.state.frames import frame
+from workbench.state.navigation import navigate
 from workbench.state.uploads import TooLarge
 
 
 def register(server: flask.Flask, bench: Bench) -> None:
+    _serve_moves(server, bench)
+    _serve_files(server, bench)
+
+
+def _serve_moves(server: flask.Flask, bench: Bench) -> None:
+    """These go round Dash, whose renderer would take longer over them than the server does."""
+
+    @server.post("/move")
+    def move() -> dict[str, Any]:
+        request = asked(job=str, address=str, actions=list, held=str)
+        for action in request["actions"]:
+            check_fields(action)
+        with bench.jobs.run(request["job"]):
+            arrival = navigate(
+                bench,
+                Address.parse(request["address"]),
+                request["actions"],
+                partial(frame, held=request["held"]),
+            )
+        return {"title": arrival.view.timeline.source.title, "frame": arrival.drawn, "error": arrival.error}
+
+    @server.post("/window")
+    def window() -> dict[str, Any]:
+        request = asked(address=str, x=Real, y=Real, held=str)
+        view = bench.view(Address.parse(request["address"]))
+        return {"frame": frame(view, (request["x"], request["y"]), request["held"])}
+
+    @server.route("/jobs/<name>", methods=["GET", "DELETE"])
+    def job_status(name: str) -> dict[str, str]:
+        """A job that has ended reads as one with nothing to do."""
+        jobs = bench.jobs.named(name)
+        if flask.request.method == "DELETE":
+            for job in jobs:
+                job.cancelled = True
+        return {"doing": jobs[-1].doing if jobs else ""}
+
+
+def _serve_files(server: flask.Flask, bench: Bench) -> None:
     @server.post("/upload")
     def upload() -> dict[str, str]:
         try:
@@ -24,9 +70,9 @@ def register(server: flask.Flask, bench: Bench) -> None:
             return {"error": str(TooLarge(bench.uploads.max_file_bytes))}
         return {}
 
-    @server.route("/jobs/<name>", methods=["GET", "DELETE"])
-    def job_status(name: str) -> dict[str, str]:
-        job = bench.jobs.find(name)
-        if flask.request.method == "DELETE":
-            job.cancelled = True
-        return {"doing": job.doing}
+    @server.get("/stored")
+    def download_stored() -> flask.Response:
+        key = flask.request.args.get("key", "")
+        name = "".join(filter(str.isprintable, key.partition("/")[2])) or "download"
+        path = bench.uploads.path(key).absolute()
+        return flask.send_file(path, "application/octet-stream", as_attachment=True, download_name=name)

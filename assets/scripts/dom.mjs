@@ -18,18 +18,9 @@ export function delegate(type, selector, handle) {
   });
 }
 
-export function send(store, data) {
-  window.dash_clientside.set_props(store, { data });
-}
-
 export function showError(message) {
   byId("error-text").textContent = message;
   byId("error").classList.toggle("shown", Boolean(message));
-}
-
-export function showProgress(message) {
-  byId("progress-text").textContent = message;
-  byId("progress").classList.toggle("shown", Boolean(message));
 }
 
 /** A setting of this browser. Storage can be blocked, as in a sandboxed frame. */

@@ -2,14 +2,13 @@
 
 import { byId, delegate, showError } from "./dom.mjs";
 import { act, currentAddress } from "./navigation.mjs";
+import * as server from "./server.mjs";
 
 /** The text that the draft started from. A draft outlives closing the dialog, until the graph is another. */
 let original = null;
 
 const ask = (options) =>
-  fetch(`graph-text?address=${encodeURIComponent(currentAddress())}`, options)
-    .then((response) => response.json())
-    .catch(() => ({ error: "The server does not answer." }));
+  server.ask(`graph-text?address=${encodeURIComponent(currentAddress())}`, options).catch((error) => ({ error: error.message }));
 
 async function open() {
   const { text, error } = await ask();

@@ -1,15 +1,17 @@
 // The Export menu: fetches a file made from the view on show, and hands it to the browser.
 
-import { closeMenuAround, create, delegate, showError, showProgress } from "./dom.mjs";
+import { closeMenuAround, create, delegate, showError } from "./dom.mjs";
 import { currentAddress } from "./navigation.mjs";
+import { asJob } from "./progress.mjs";
+import { request } from "./server.mjs";
 
 const LONGEST_SIDE_PIXELS = 16000;
 
 async function fetchExport(ending) {
   const theme = document.documentElement.dataset.theme;
-  const body = new URLSearchParams({ address: currentAddress(), theme });
-  const response = await fetch(`export/${ending}`, { method: "POST", body });
-  if (!response.ok) throw new Error((await response.json().catch(() => ({}))).error ?? response.statusText);
+  const response = await asJob((job) =>
+    request(`export/${ending}`, { method: "POST", body: new URLSearchParams({ address: currentAddress(), theme, job }) }),
+  );
   return new File([await response.blob()], decodeURIComponent(response.headers.get("X-File-Name")));
 }
 
@@ -34,13 +36,10 @@ async function download(button) {
   const ending = button.dataset.export;
   closeMenuAround(button);
   showError("");
-  showProgress("Exporting…");
   try {
     save(ending === "png" ? await asPng(await fetchExport("svg")) : await fetchExport(ending));
   } catch (error) {
-    showError(`Cannot export: ${error.message}`);
-  } finally {
-    showProgress("");
+    showError(`Nothing was exported: ${error.message}`);
   }
 }
 

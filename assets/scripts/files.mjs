@@ -1,22 +1,24 @@
 // Opening a file, or two to compare, from the picker or by dropping them anywhere on the page.
 
-import { closeMenuAround, create, delegate, showError, showProgress } from "./dom.mjs";
+import { closeMenuAround, create, delegate, showError } from "./dom.mjs";
 import { act } from "./navigation.mjs";
+import { withProgress } from "./progress.mjs";
+import { ask } from "./server.mjs";
 
 const TOO_MANY = "Open one file, or two to compare. For more, pack their folder as a .zip or .tar.gz and open that.";
 
-async function upload(file) {
-  showProgress(`Sending ${file.name}…`);
-  const asked = await fetch(`upload?size=${file.size}`).then((response) => response.json());
-  if (asked.error) throw new Error(asked.error);
-  const response = await fetch(`upload?name=${encodeURIComponent(file.name)}`, {
-    method: "POST",
-    headers: { "Content-Type": "application/octet-stream" },
-    body: file,
-  });
-  const { key, error } = await response.json().catch(() => ({ error: response.statusText }));
-  if (error) throw new Error(error);
-  return key;
+function upload(file) {
+  const sending = new AbortController();
+  return withProgress(
+    () => sending.abort(),
+    async (say) => {
+      say(`Sending ${file.name}`);
+      const { error } = await ask(`upload?size=${file.size}`);
+      if (error) throw new Error(error);
+      const options = { method: "POST", headers: { "Content-Type": "application/octet-stream" }, body: file };
+      return (await ask(`upload?name=${encodeURIComponent(file.name)}`, { ...options, signal: sending.signal })).key;
+    },
+  );
 }
 
 /** Upload the files, and ask for the action that `actionFor` makes of their keys. */
@@ -26,7 +28,6 @@ async function send(files, actionFor) {
     try {
       keys.push(await upload(file));
     } catch (error) {
-      showProgress("");
       return showError(`Cannot open ${file.name}: ${error.message}`);
     }
   }

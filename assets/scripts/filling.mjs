@@ -14,12 +14,16 @@ const orders = new Map();
 /** For each pane that is being filled, its next animation frame. */
 const underWay = new Map();
 
+/** Most elements come again with the next frame. */
+const texts = new WeakMap();
+const textOf = (element) => texts.get(element) ?? texts.set(element, JSON.stringify(element)).get(element);
+
 /**
  * Touch only the elements that differ. Removing a node takes its edges, which are then added again.
  * `decorate` is called whenever some have gone in.
  */
 export function fill(cy, elements, isWindow, decorate) {
-  const wanted = new Map(elements.map((each) => [each.data.id, { ...each, sent: JSON.stringify(each) }]));
+  const wanted = new Map(elements.map((each) => [each.data.id, { ...each, sent: textOf(each) }]));
   for (const each of wanted.values()) {
     each.ends = each.position ? [each] : [wanted.get(each.data.source), wanted.get(each.data.target)];
   }

@@ -1,6 +1,8 @@
 // Fills in the parts of the page that wait for background work. With none waiting, nothing is asked.
 
 import { byId, sleep } from "./dom.mjs";
+import { isBusy } from "./navigation.mjs";
+import { post } from "./server.mjs";
 
 const FIRST_PAUSE_MILLISECONDS = 100;
 const LONGEST_PAUSE_MILLISECONDS = 800;
@@ -13,19 +15,14 @@ let isPolling = false;
 
 async function refresh(parts) {
   const ids = parts.map((part) => part.id);
-  const response = await fetch("live", {
-    method: "POST",
-    headers: { "Content-Type": "application/json" },
-    body: `[${parts.map((part) => part.dataset.live)}]`,
-  });
-  if (!response.ok) throw new Error(response.statusText);
+  const answers = await post("live", { parts: parts.map((part) => JSON.parse(part.dataset.live)) });
   const earlier = shown;
   shown = new Map();
-  for (const [index, children] of (await response.json()).entries()) {
+  for (const [index, children] of answers.entries()) {
     const [id, text] = [ids[index], JSON.stringify(children)];
     if (!children || text.includes('"unanswered"')) shown.set(id, text);
     const isNews = children && earlier.get(id) !== text;
-    if (isNews && byId(id)) window.dash_clientside.set_props(id, { children });
+    if (isNews && byId(id)) byId(id).dispatchEvent(new CustomEvent("answer", { detail: children }));
   }
 }
 
@@ -34,7 +31,7 @@ async function poll() {
   isPolling = true;
   try {
     while (!document.hidden && waiting().length) {
-      if (!document.body.dataset.busy) await refresh(waiting());
+      if (!isBusy()) await refresh(waiting());
       await sleep(pause);
       const isNew = waiting().some((part) => !shown.has(part.id));
       pause = isNew ? FIRST_PAUSE_MILLISECONDS : Math.min(pause * 1.3, LONGEST_PAUSE_MILLISECONDS);

@@ -18,15 +18,14 @@ appearance.applyTheme();
 export async function start(stylesheet) {
   await panes.attach(stylesheet);
   appearance.listen(panes.restyle);
-  for (const part of [navigation, keys, files, exporting, presenting, memory, live, plugins, editor, source]) part.listen();
+  navigation.listen(show);
+  for (const part of [keys, files, exporting, presenting, memory, live, plugins, editor, source]) part.listen();
   navigation.restore();
 }
 
-export function arrive(reply) {
-  if (!navigation.arrive(reply)) return;
-  document.body.classList.toggle("veiled", new URLSearchParams(reply.frame.address).has("veil"));
-  panes.show(reply.frame);
+function show(frame) {
+  document.body.classList.toggle("veiled", new URLSearchParams(frame.address).has("veil"));
+  panes.show(frame);
 }
 
-export const fail = navigation.fail;
-export const refill = panes.refill;
+export { drawn, fail } from "./regions.mjs";

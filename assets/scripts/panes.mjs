@@ -1,12 +1,11 @@
 // The two Cytoscape panes: linked, updated in place, and holding only a window of a large graph.
 
 import { aim, fit } from "./camera.mjs";
-import { byId, send, showError } from "./dom.mjs";
+import { byId, showError } from "./dom.mjs";
 import { fill } from "./filling.mjs";
+import { askForFrame } from "./frames.mjs";
 import { act } from "./navigation.mjs";
 import { drawOverview } from "./overview.mjs";
-
-const REFILL_PATIENCE_MILLISECONDS = 5000;
 
 // The component offers no public way to its Cytoscape instance.
 const instance = (side) => byId(`${side}-graph`)?._cyreg?.cy;
@@ -14,7 +13,7 @@ const instance = (side) => byId(`${side}-graph`)?._cyreg?.cy;
 let panes = {};
 let stylesheet = [];
 let frame = null;
-let refillAskedAt = 0;
+let isRefilling = false;
 let movedByHand = false;
 
 /** Resolves once both panes exist. */
@@ -76,11 +75,11 @@ function listen(cy) {
 /** Show a frame. One that only refills the window leaves the camera alone. */
 export function show(next) {
   const isNewScene = next.scene !== frame?.scene;
-  frame = { ...next, camera: next.camera ?? frame.camera };
+  frame = { ...frame, ...next };
   if (isNewScene) movedByHand = false;
   if (next.camera) aim(panes, frame, isNewScene);
   const isWindow = next.window.reach !== null;
-  for (const [side, cy] of Object.entries(panes)) fill(cy, next[side], isWindow, () => highlight(cy, next));
+  for (const [side, cy] of Object.entries(panes)) fill(cy, [...next[side].values()].flat(), isWindow, () => highlight(cy, next));
   moved();
 }
 
@@ -95,20 +94,18 @@ function moved() {
   const view = panes.before.extent();
   drawOverview(byId("overview"), frame, view);
   const { centre, reach } = frame.window;
-  if (reach === null || Date.now() - refillAskedAt < REFILL_PATIENCE_MILLISECONDS) return;
+  if (reach === null || isRefilling) return;
   const [x, y] = [(view.x1 + view.x2) / 2, (view.y1 + view.y2) / 2];
   const drift = Math.max(Math.abs(x - centre[0]), Math.abs(y - centre[1]));
-  if (drift > Math.max((reach - Math.max(view.w, view.h) / 2) / 2, reach / 8, 100)) {
-    refillAskedAt = Date.now();
-    send("window-request", { address: frame.address, x, y, at: refillAskedAt });
-  }
+  if (drift > Math.max((reach - Math.max(view.w, view.h) / 2) / 2, reach / 8, 100)) refill(x, y);
 }
 
-export function refill(reply) {
-  refillAskedAt = 0;
-  if (reply.error) showError(reply.error);
-  else if (reply.frame.address === frame.address) show(reply.frame);
-  else moved();
+async function refill(x, y) {
+  isRefilling = true;
+  const reply = await askForFrame("window", { address: frame.address, x, y }).catch((error) => showError(error.message));
+  isRefilling = false;
+  if (reply?.frame.address === frame.address) show(reply.frame);
+  else if (reply) moved();
 }
 
 function jump(event) {

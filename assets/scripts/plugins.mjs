@@ -1,11 +1,12 @@
 // When a plugin file is saved, replays the run to the step that was on show.
 
 import { byId, sleep } from "./dom.mjs";
-import { restore } from "./navigation.mjs";
+import { isBusy, restore } from "./navigation.mjs";
+import { ask } from "./server.mjs";
 
 const POLL_MILLISECONDS = 600;
 
-const readStamp = () => fetch("plugins").then((response) => response.json()).then(({ stamp }) => stamp, () => null);
+const readStamp = () => ask("plugins").then(({ stamp }) => stamp, () => null);
 
 let wanted = null;
 let reached = null;
@@ -21,7 +22,7 @@ async function replay() {
 }
 
 async function idle() {
-  while (document.body.dataset.busy) await sleep(50);
+  while (isBusy()) await sleep(50);
 }
 
 export async function listen() {

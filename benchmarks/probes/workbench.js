@@ -1,7 +1,7 @@
 const pane = (side) => document.getElementById(`${side}-graph`)?._cyreg?.cy;
-const UNFINISHED = '[data-dash-is-loading="true"], [data-filling], [data-panels-due]';
+const UNFINISHED = '[data-drawing], [data-filling]';
 const seen = new Set();
-const isIdle = () => !document.body?.dataset.busy;
+const isIdle = () => !document.body?.hasAttribute("data-busy");
 
 reportWhenDrawn(() => isIdle() && ["before", "after"].every((side) => pane(side)?.nodes().nonempty()));
 

@@ -5,8 +5,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 from playwright.sync_api import expect
 
-from workbench import server
-from workbench.panels import navigator
+from workbench import routes, server
 from workbench.state.bench import Bench
 from workbench.state.uploads import Uploads
 
@@ -27,11 +26,12 @@ def test_a_fault_is_told_in_words_and_the_page_lives_on(visit, monkeypatch):
     bench = visit("?example=flatten&at=input")
     boxes = bench.boxes("after").keys()
     with monkeypatch.context() as patch:
-        patch.setattr(navigator, "navigate", lambda *arguments: 1 / 0)
+        patch.setattr(routes, "navigate", lambda *arguments: 1 / 0)
         bench.press("ArrowRight").expect("#error.shown").to_contain_text("ZeroDivisionError")
     assert (bench.query("at"), bench.boxes("after").keys()) == ("input", boxes)
     bench.press("ArrowRight").expect("#error.shown").to_have_count(0)
     assert bench.query("at") != "input"
+    assert "status of 500" in bench.problems.pop()
 
 
 def test_a_file_past_the_limit_is_not_sent(visit, tmp_path):

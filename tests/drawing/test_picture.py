@@ -1,6 +1,7 @@
 import passes
 from passes import examples
 from workbench.drawing.layout import lay_out
+from workbench.drawing.motifs import motifs
 from workbench.drawing.picture import paint
 from workbench.drawing.scene import Scene, union_of, versions_of
 
@@ -12,7 +13,10 @@ def pictures(name):
     union = union_of(versions_of(graph, run.stages, ""))
     scene = Scene(union, lay_out(dict(union.widths), union.edges))
     step = run.steps[-1]
-    return [paint(scene, each, scene.widths, step.changes) for each in (step.before, step.after)]
+    return [
+        paint(scene, motifs(scene, each, scene.widths, step.changes).values())
+        for each in (step.before, step.after)
+    ]
 
 
 def test_an_edge_goes_straight_through_the_place_of_nodes_that_are_gone():

@@ -1,5 +1,6 @@
 import pytest
 
+from workbench.drawing.motifs import motifs
 from workbench.drawing.picture import paint
 from workbench.export.shapes import shapes
 from workbench.export.slides import deck
@@ -18,7 +19,12 @@ def test_replaying_the_differences_gives_each_whole_picture(example):
             shown |= {node: made["pool"][number] for node, number in slide[side].items()}
             view = bench.view(address.changed(at=slide["at"]))
             scene = scene_of(view)
-            expected = shapes(paint(scene, getattr(view.moment, side), scene.widths, view.moment.changes))
+            expected = shapes(
+                paint(
+                    scene,
+                    motifs(scene, getattr(view.moment, side), scene.widths, view.moment.changes).values(),
+                )
+            )
             assert {node: markup for node, markup in shown.items() if markup} == expected
             stored, whole = stored + len(slide[side]), whole + len(expected)
         assert stored < whole

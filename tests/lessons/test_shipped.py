@@ -9,7 +9,6 @@ from workbench.panels.tabs import TABS
 from workbench.state.address import Address
 from workbench.state.bench import Bench
 from workbench.state.frames import frame
-from workbench.state.jobs import Job
 from workbench.state.navigation import navigate
 
 # The lessons' explanations speak of these values, so a change in the engine must not alter them unseen.
@@ -31,7 +30,7 @@ def bench():
 
 
 def act(bench, address, **action):
-    return navigate(bench, address, [action], Job(), lambda view: markup(card(bench.view, view)))
+    return navigate(bench, address, [action], lambda view: markup(card(bench.view, view)))
 
 
 @pytest.mark.parametrize("name", library.shipped())

@@ -13,8 +13,8 @@ from workbench.panels import live, pipeline, plugins, stepper, two_pipelines
 from workbench.panels.tabs import checks, source, why_not
 from workbench.state import graph_edits
 from workbench.state.address import Address
+from workbench.state.background import on_the_spot
 from workbench.state.bench import Bench
-from workbench.state.jobs import Job
 from workbench.state.navigation import navigate
 
 
@@ -52,7 +52,7 @@ def settled(bench, render, view):
 
 
 def ask(bench, view, **action):
-    return navigate(bench, view.address, [action], Job(), lambda view: None)
+    return navigate(bench, view.address, [action], lambda view: None)
 
 
 def click(bench, view, tree, label):
@@ -224,6 +224,7 @@ def test_a_bad_pipeline_is_named_by_its_side(bench):
 
 
 def test_a_page_that_cannot_ask_again_gets_its_verdict_at_once(bench):
-    drawn = stepper.story(bench.view(Address.parse("example=transposed-load"), Job(does_errands=True)))
+    with on_the_spot():
+        drawn = stepper.story(bench.view(Address.parse("example=transposed-load")))
     assert "✕ Differs" in text(drawn)
     assert not is_waiting(drawn)

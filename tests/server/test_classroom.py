@@ -34,9 +34,9 @@ class WatchedCache(Cache):
     heaviest = 0
     total = 0
 
-    def _put(self, key, value, weight):
+    def put(self, key, value, weight):
         with self._lock:
-            super()._put(key, value, weight)
+            super().put(key, value, weight)
             self.heaviest, self.total = max(self.heaviest, self.weight), self.total + weight
 
 

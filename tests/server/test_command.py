@@ -91,7 +91,7 @@ from workbench import cli
 from workbench.drawing.layout import dot, dot_worker
 signal.signal(signal.SIGINT, signal.default_int_handler)
 dot_worker.__file__ = sys.argv[1]
-threading.Thread(target=dot._run_in_child, args=([], 100), daemon=True).start()
+threading.Thread(target=dot._run_in_child, args=([], 100, lambda: None), daemon=True).start()
 cli.main(["--port", "0", "--no-browser"])
 """
 _ENDLESS_LAYOUT = (
@@ -102,7 +102,6 @@ _ENDLESS_LAYOUT = (
 @pytest.mark.skipif(sys.platform == "win32", reason="It needs POSIX signals and pipes.")
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM], ids=lambda each: each.name)
 def test_stopping_says_goodbye_and_leaves_no_child(tmp_path, stop):
-
     os.mkfifo(tmp_path / "pipe")
     (tmp_path / "worker.py").write_text(_ENDLESS_LAYOUT.format(str(tmp_path / "pipe")))
     arguments = [sys.executable, "-c", _WITH_ENDLESS_LAYOUT, tmp_path / "worker.py"]

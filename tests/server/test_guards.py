@@ -6,14 +6,13 @@ import re
 
 import pytest
 
-from tests.support.client import CALLBACK, callback
 from workbench import guards
 from workbench.page import create_app
 from workbench.server import page_url
 from workbench.state.bench import Bench
 
 TOKEN = "open-sesame"
-MOVE = callback("request", {"job": "j", "address": "", "actions": []})
+MOVE = {"job": "j", "address": "", "actions": [], "held": ""}
 CLASSROOM = "http://classroom.example:8050"
 
 
@@ -59,7 +58,7 @@ def test_a_foreign_host_is_refused(local, host, path):
 def test_only_the_page_itself_uploads_acts_or_cancels(local, headers, status):
     responses = [
         local.post("/upload", data=b"x", headers=headers),
-        local.post(CALLBACK, json=MOVE, headers=headers),
+        local.post("/move", json=MOVE, headers=headers),
         local.delete("/jobs/j", headers=headers),
     ]
     assert [each.status_code for each in responses] == [status] * 3
@@ -115,6 +114,6 @@ def test_the_token_moves_from_the_address_into_a_cookie(shared):
     assert (page.status_code, TOKEN in page.text) == (200, False)
     for origin, status in ((CLASSROOM, 200), ("http://other.example", 403)):
         assert (
-            shared.post(CALLBACK, json=MOVE, base_url=CLASSROOM, headers={"Origin": origin}).status_code
+            shared.post("/move", json=MOVE, base_url=CLASSROOM, headers={"Origin": origin}).status_code
             == status
         )

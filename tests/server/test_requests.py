@@ -4,12 +4,13 @@ import mimetypes
 
 import pytest
 
-from tests.support.client import CALLBACK, callback
 from workbench.page import create_app
+from workbench.panels import pipeline
 from workbench.state import actions
 from workbench.state.bench import Bench
 
-MOVE = {"job": "j", "address": "?example=flatten", "actions": []}
+CALLBACK = "/_dash-update-component"
+MOVE = {"job": "j", "address": "?example=flatten", "actions": [], "held": ""}
 
 
 @pytest.fixture(scope="module")
@@ -17,28 +18,58 @@ def client():
     return create_app(Bench()).server.test_client()
 
 
-@pytest.mark.parametrize(
-    "body",
-    [
-        [],
-        {},
-        {"inputs": 5},
-        {"inputs": [], "output": "nothing.data"},
-        {**callback("request", MOVE), "inputs": []},
-        {**callback("request", MOVE), "outputs": 7},
-        callback("request", None),
-        callback("request", {**MOVE, "job": []}),
-        callback("request", {**MOVE, "address": 5}),
-        callback("request", {**MOVE, "actions": ["go"]}),
-        callback("window-request", {"address": "", "x": "left", "y": 0}, "window-reply"),
-        callback("address", {"a": 1}, "stepper", "children"),
-    ],
-    ids=lambda body: str(body)[-50:],
-)
-def test_a_malformed_callback(client, body, caplog):
-    response = client.post(CALLBACK, json=body)
+def redraw(client, request):
+    """The body that Dash's renderer posts to have the quick regions drawn."""
+    (callback,) = (each for each in client.get("/_dash-dependencies").json if "step-story" in each["output"])
+    outputs = [each.split(".") for each in callback["output"].strip(".").split("...")]
+    return {
+        "output": callback["output"],
+        "outputs": [{"id": name, "property": prop} for name, prop in outputs],
+        "inputs": [{**callback["inputs"][0], "value": request}],
+        "state": callback["state"],
+    }
+
+
+def assert_refused(response, caplog):
     assert (response.status_code, caplog.text) == (400, "")
     assert "no request that the page makes" in response.json["error"]
+
+
+@pytest.mark.parametrize(
+    ("path", "body"),
+    [
+        (CALLBACK, []),
+        (CALLBACK, {}),
+        (CALLBACK, {"inputs": 5}),
+        (CALLBACK, {"inputs": [], "output": "nothing.data"}),
+        ("/move", []),
+        ("/move", {**MOVE, "job": []}),
+        ("/move", {**MOVE, "address": 5}),
+        ("/move", {**MOVE, "held": {}}),
+        ("/move", {**MOVE, "actions": ["go"]}),
+        ("/window", {"address": "", "held": "", "x": "left", "y": 0}),
+        ("/live", {"parts": [{"name": 1}]}),
+        ("/live", {"parts": [{"name": "unheard of", "which": "", "address": ""}]}),
+    ],
+    ids=lambda each: str(each)[-50:],
+)
+def test_a_malformed_message(client, path, body, caplog):
+    assert_refused(client.post(path, json=body), caplog)
+
+
+@pytest.mark.parametrize("damage", [{"inputs": []}, {"outputs": 7}])
+def test_a_malformed_callback(client, damage, caplog):
+    assert_refused(client.post(CALLBACK, json=redraw(client, MOVE) | damage), caplog)
+    assert_refused(client.post(CALLBACK, json=redraw(client, {**MOVE, "address": 5})), caplog)
+
+
+def test_a_fault_in_one_panel_is_told_there_and_the_others_are_drawn(monkeypatch, caplog):
+    monkeypatch.setattr(pipeline, "render", lambda view: 1 / 0)
+    client = create_app(Bench()).server.test_client()
+    drawn = client.post(CALLBACK, json=redraw(client, MOVE)).json["response"]
+    assert "ZeroDivisionError" in drawn["pipeline"]["content"]
+    assert "step-title" in drawn["step-story"]["content"]
+    assert "Traceback" in caplog.text
 
 
 @pytest.mark.parametrize(
@@ -46,7 +77,8 @@ def test_a_malformed_callback(client, body, caplog):
     [
         ("POST", CALLBACK, {"data": b"{", "content_type": "application/json"}, 400),
         ("POST", CALLBACK, {"data": b"[" * 10**5, "content_type": "application/json"}, 400),
-        ("POST", CALLBACK, {"data": b"a=1"}, 415),
+        ("POST", "/move", {"data": b"[" * 10**5, "content_type": "application/json"}, 400),
+        ("POST", "/move", {"data": b"a=1"}, 415),
         ("POST", CALLBACK, {"json": {}, "headers": {"Content-Encoding": "gzip"}}, 415),
         ("POST", CALLBACK, {"json": {}, "environ_overrides": {"CONTENT_LENGTH": str(2**30)}}, 413),
         ("POST", "/graph-text", {"environ_overrides": {"CONTENT_LENGTH": str(2**30)}}, 413),
@@ -67,8 +99,7 @@ def test_a_malformed_request(client, method, path, details, status, caplog):
 
 def test_a_fault_in_an_action_is_told_and_what_was_open_stays(client, monkeypatch, caplog):
     monkeypatch.setitem(actions.ACTIONS, "break", lambda request: 1 / 0)
-    response = client.post(CALLBACK, json=callback("request", {**MOVE, "actions": [{"do": "break"}]}))
-    reply = response.json["response"]["reply"]["data"]
+    reply = client.post("/move", json={**MOVE, "actions": [{"do": "break"}]}).json
     assert "ZeroDivisionError" in reply["error"]
     assert reply["frame"]["address"].startswith("?example=flatten")
     assert "Traceback" in caplog.text

@@ -49,5 +49,15 @@ def test_constants_weigh_what_they_take():
     assert (weights.of_stage(heavy) - weights.of_stage(light)) * weights.NODE_BYTES == 4 * 2**20
 
 
-def test_a_huge_model_leaves_room_for_its_stages():
-    assert weights.CAPACITY / 2 < weights.of_graph(with_weight(10**10)) < weights.CAPACITY
+def test_two_huge_models_leave_room_for_their_stages():
+    cache, huge = Cache(weights.CAPACITY), with_weight(10**10)
+    for key in ("before", "after"):
+        cache.get(key, lambda: huge, weights.of_graph)
+    cache.put("stages", [], weights.CAPACITY // 3)
+    assert (cache.peek("before"), cache.peek("after")) == (huge, huge)
+
+
+def test_what_is_taken_is_gone():
+    cache = Cache(5)
+    cache.put("key", "value", 3)
+    assert (cache.take("key"), cache.take("key"), cache.weight) == ("value", None, 0)

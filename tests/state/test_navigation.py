@@ -11,15 +11,14 @@ from workbench.locations import ASSETS
 from workbench.state.address import Address, Position
 from workbench.state.bench import Bench
 from workbench.state.frames import frame
-from workbench.state.jobs import Job
 from workbench.state.navigation import navigate
 
 BENCH = Bench()
 SQUARES = "example=sum-of-squares"
 
 
-def arrive(query, *actions, job=None, bench=BENCH):
-    return navigate(bench, Address.parse(query), actions, job or Job(), frame)
+def arrive(query, *actions, bench=BENCH):
+    return navigate(bench, Address.parse(query), actions, frame)
 
 
 def moved(query, to):

@@ -1,13 +1,12 @@
+from itertools import chain
+
 import pytest
 
 import passes
 from passes import OperatorBuilder
+from tests.support.visiting import arrive
 from workbench.drawing.folding import scopes_of
-from workbench.state.address import Address
 from workbench.state.bench import Bench
-from workbench.state.frames import frame
-from workbench.state.jobs import Job
-from workbench.state.navigation import navigate
 
 
 @pytest.fixture
@@ -25,9 +24,11 @@ def bench(tmp_path):
 
 
 def drawn(bench, query, *actions, kind="box"):
-    arrival = navigate(bench, Address.parse(query), actions, Job(), frame)
+    arrival = arrive(bench, query, *actions)
     assert not arrival.error
-    return [each["data"] for each in arrival.drawn["after"] if kind in each["classes"].split()]
+    return [
+        each["data"] for each in chain(*arrival.drawn["after"].values()) if kind in each["classes"].split()
+    ]
 
 
 def labels(boxes):

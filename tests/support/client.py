@@ -5,18 +5,6 @@ import secrets
 from http.client import HTTPConnection
 from urllib.parse import quote, urlsplit
 
-CALLBACK = "/_dash-update-component"
-
-
-def callback(source, value, target="reply", target_property="data"):
-    """The body that Dash's renderer posts when a store changes."""
-    return {
-        "output": f"{target}.{target_property}",
-        "outputs": {"id": target, "property": target_property},
-        "inputs": [{"id": source, "property": "data", "value": value}],
-        "changedPropIds": [f"{source}.data"],
-    }
-
 
 class Visitor:
     """Talks to a server that the test has started."""
@@ -40,10 +28,8 @@ class Visitor:
         return json.loads(content)
 
     def move(self, address, *actions, job=None):
-        request = {"job": job or secrets.token_hex(8), "address": address, "actions": actions}
-        body = json.dumps(callback("request", request))
-        answer = self.json("POST", CALLBACK, body, {"Content-Type": "application/json"})
-        return answer["response"]["reply"]["data"]
+        request = {"job": job or secrets.token_hex(8), "address": address, "actions": actions, "held": ""}
+        return self.json("POST", "/move", json.dumps(request), {"Content-Type": "application/json"})
 
     def upload(self, content, name):
         """The address of the file."""
@@ -61,4 +47,4 @@ def graph_file(*names):
 
 
 def drawn_names(reply):
-    return {each["data"]["name"] for each in reply["frame"]["after"] if "name" in each["data"]}
+    return {box["data"]["name"] for box, *_ in reply["frame"]["after"].values()}

@@ -3,8 +3,8 @@
 from playwright.sync_api import expect
 
 _CYTOSCAPE = "document.getElementById(`${side}-graph`)._cyreg.cy"
-_SETTLED = """() => !document.body.dataset.busy && document.querySelector('#step-title')
-    && !document.querySelector('[data-dash-is-loading="true"], [data-filling], [data-panels-due]')"""
+_SETTLED = """() => document.querySelector('#step-title')
+    && !document.querySelector('[data-busy], [data-drawing], [data-filling]')"""
 
 
 class Workbench:
@@ -25,7 +25,7 @@ class Workbench:
         return self.settled()
 
     def settled(self):
-        """Waits until the panes show the address. Use `expect` for what the panels show."""
+        """Waits until the panes and the panels show the address. Use `expect` for background work."""
         self.page.wait_for_function(_SETTLED)
         return self
 

@@ -6,12 +6,13 @@ from dash.development.base_component import Component
 
 from workbench.state.address import Address
 from workbench.state.frames import frame
-from workbench.state.jobs import Job
+from workbench.state.jobs import Job, running
 from workbench.state.navigation import navigate
 
 
 def arrive(bench, address, *actions, job=None):
-    return navigate(bench, Address.parse(str(address)), actions, job or Job(), frame)
+    with running(job or Job()):
+        return navigate(bench, Address.parse(str(address)), actions, frame)
 
 
 def view_after(bench, address, *actions):

@@ -5,19 +5,20 @@ from typing import Any
 
 from workbench.drawing import labels
 from workbench.drawing.layout import LABEL_DROP, Point
-from workbench.drawing.picture import CONTROL, Box, Line, Picture, Stub
+from workbench.drawing.motifs import CONTROL
+from workbench.drawing.picture import Box, Line, Picture, Stub
 
 Element = dict[str, Any]
 
 
-def elements(picture: Picture) -> list[Element]:
-    centres = {box.node.id: box.centre for box in picture.boxes}
-    nodes = [each for box in picture.boxes for each in _box(box)]
-    return [
-        *nodes,
-        *(each for stub in picture.stubs for each in _stub(stub)),
-        *(_line(line, centres) for line in picture.lines),
-    ]
+def elements(picture: Picture, centres: Mapping[int, Point]) -> dict[int, list[Element]]:
+    """For each node: its box, its stubs and the edges into it."""
+    by_node = {box.node.id: list(_box(box)) for box in picture.boxes}
+    for stub in picture.stubs:
+        by_node[stub.node] += _stub(stub)
+    for line in picture.lines:
+        by_node[line.target].append(_line(line, centres))
+    return by_node
 
 
 def _at(point: Point) -> dict[str, float]:

@@ -1,17 +1,16 @@
-"""One graph in one scene, as boxes and lines. The panes and the exports draw from this."""
+"""Motifs as boxes and lines. The panes and the exports draw from this."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
-from passes import Graph, Node, NodeChange
+from passes import Node
 from workbench.drawing import labels
 from workbench.drawing.layout import LABEL_DROP, NODE_HEIGHT, Point
+from workbench.drawing.motifs import Inflow, Motif, edges_into, port_point
 from workbench.drawing.scene import MAX_LABELLED_PORTS, Scene
 from workbench.wording import shortened
 
-CONTROL = -1
-"""Stands for the port at either end of a control edge."""
 _APPROACH = 22
 _BOUNDARY_OPS = {
     "Data",
@@ -65,67 +64,52 @@ class Picture:
     stubs: list[Stub] = field(default_factory=list)
 
 
-def paint(scene: Scene, graph: Graph, nodes: Iterable[int], changes: Mapping[int, NodeChange]) -> Picture:
-    """Those of `nodes` that the graph has, with the edges among them and stubs for their other edges."""
+def paint(scene: Scene, motifs: Iterable[Motif]) -> Picture:
     picture = Picture()
-    shown = {node.id: node for each in nodes if (node := graph.get(each))}
-    labelled: set[tuple[int, int]] = set()
-    for node in sorted(shown.values(), key=graph.place):
-        change = changes.get(node.id)
+    for motif in motifs:
+        node, mark = motif.node, motif.change.mark if motif.change else ""
         centre, width = scene.layout.positions[node.id], scene.widths[node.id]
-        picture.boxes.append(
-            Box(node, centre, width, change.mark if change else "", node.op in _BOUNDARY_OPS)
-        )
-        near = [
-            edge
-            for edge in _edges_into(node)
-            if edge[0] in shown and (edge[0], node.id) not in scene.layout.stubs
-        ]
-        for edge, points in zip(near, _routes(scene, shown, node, near), strict=True):
-            source, output, index = edge
-            label = "" if output == CONTROL or (source, output) in labelled else _label(shown[source], output)
-            labelled.add((source, output))
-            picture.lines.append(
-                Line(source, output, node.id, index, points, label, _edge_mark(edge, node, change))
+        picture.boxes.append(Box(node, centre, width, mark, node.op in _BOUNDARY_OPS))
+        picture.lines += (
+            Line(
+                each.source.id,
+                each.output,
+                node.id,
+                each.input,
+                points,
+                _label(each),
+                _edge_mark(each, motif),
             )
-        picture.stubs += _stubs(scene, graph, shown, node)
+            for each, points in zip(motif.inflows, _routes(scene, motif), strict=True)
+        )
+        picture.stubs += _stubs(scene, motif)
     return picture
 
 
-def _edges_into(node: Node) -> list[tuple[int, int, int]]:
-    """Source, its output, and the input of this node."""
-    data = [(port.node, port.output, index) for index, port in node.connected()]
-    return data + [(source, CONTROL, CONTROL) for source in dict.fromkeys(node.control_inputs)]
-
-
-def _edge_mark(edge: tuple[int, int, int], node: Node, change: NodeChange | None) -> str:
-    if change is None:
+def _edge_mark(edge: Inflow, motif: Motif) -> str:
+    if (change := motif.change) is None:
         return ""
-    is_before = change.after is None or (change.before is not None and _same_edges(node, change.before))
+    is_before = change.after is None or (
+        change.before is not None and edges_into(motif.node) == edges_into(change.before)
+    )
     other = change.after if is_before else change.before
-    return "" if other and edge in _edges_into(other) else "removed" if is_before else "added"
+    if other and (edge.source.id, edge.output, edge.input) in edges_into(other):
+        return ""
+    return "removed" if is_before else "added"
 
 
-def _same_edges(node: Node, other: Node) -> bool:
-    return _edges_into(node) == _edges_into(other)
+def _label(edge: Inflow) -> str:
+    has_room = len(edge.source.outputs) <= MAX_LABELLED_PORTS
+    return labels.output_label(edge.source, edge.output) if edge.is_labelled and has_room else ""
 
 
-def _label(source: Node, output: int) -> str:
-    return labels.output_label(source, output) if len(source.outputs) <= MAX_LABELLED_PORTS else ""
-
-
-def _routes(
-    scene: Scene, shown: Mapping[int, Node], target: Node, edges: list[tuple[int, int, int]]
-) -> Iterator[tuple[Point, ...]]:
-    x, y = scene.layout.positions[target.id]
-    top, reach = y - NODE_HEIGHT / 2, scene.widths[target.id] / 2 - 12
-    total, seen = Counter(source for source, _, _ in edges), Counter[int]()
-    for source, output, _ in edges:
-        start = _port_point(scene, shown[source], output)
-        drop, bends = (start[0], start[1] + LABEL_DROP), scene.layout.bends.get((source, target.id), ())
-        if bends and _is_clear(scene, shown, drop, (x, top)):
-            bends = ()
-        points = [start, drop, *bends]
+def _routes(scene: Scene, motif: Motif) -> Iterator[tuple[Point, ...]]:
+    x, y = scene.layout.positions[motif.node.id]
+    top, reach = y - NODE_HEIGHT / 2, scene.widths[motif.node.id] / 2 - 12
+    total, seen = Counter(edge.source.id for edge in motif.inflows), Counter[int]()
+    for edge in motif.inflows:
+        source, start = edge.source.id, port_point(scene, edge.source, edge.output)
+        points = [start, (start[0], start[1] + LABEL_DROP), *edge.bends]
         last_x, last_y = points[-1]
         turns_in = len(points) > 2 and top - last_y < _APPROACH and abs(last_x - x) <= reach
         # Each edge lands on the side that it comes from, and edges from one source side by side.
@@ -140,38 +124,11 @@ def _routes(
         yield (*points, (landing, top))
 
 
-def _is_clear(scene: Scene, shown: Iterable[int], start: Point, end: Point) -> bool:
-    """Whether a steep edge can go straight, because what it was routed round is not in this graph."""
-    if abs(end[0] - start[0]) > 2 * (end[1] - start[1]):
-        return False
-    left, right = sorted((start[0], end[0]))
-    for node in shown:
-        x, y = scene.layout.positions[node]
-        if start[1] < y < end[1] and left - scene.widths[node] < x < right + scene.widths[node]:
-            return False
-    return True
-
-
-def _port_point(scene: Scene, node: Node, output: int) -> Point:
-    x, y = scene.layout.positions[node.id]
-    width, ports = scene.widths[node.id], len(node.outputs)
-    if output == CONTROL:
-        x -= 14 if ports < 2 else width / 2 - 6
-    elif ports > 1:
-        x += (min(output, ports - 1) / ports - 0.5) * width + 10
-    return x, y + NODE_HEIGHT / 2
-
-
-def _stubs(scene: Scene, graph: Graph, shown: Mapping[int, Node], node: Node) -> Iterator[Stub]:
-    far = defaultdict(list)
-    for other in graph.predecessors(node):
-        if other.id not in shown or (other.id, node.id) in scene.layout.stubs:
-            far[True].append(other)
-    for other in graph.successors(node):
-        if other.id not in shown or (node.id, other.id) in scene.layout.stubs:
-            far[False].append(other)
-    x, y = scene.layout.positions[node.id]
-    for incoming, others in far.items():
-        name = shortened(others[0].name, 11) if len(others) == 1 else f"{len(others):,} nodes"
-        centre = (x - scene.widths[node.id] / 2 + 20, y + (NODE_HEIGHT / 2 + 19) * (-1 if incoming else 1))
-        yield Stub(node.id, others[0].id, incoming, centre, f"{'↑' if incoming else '↓'} {name}")
+def _stubs(scene: Scene, motif: Motif) -> Iterator[Stub]:
+    node = motif.node.id
+    x, y = scene.layout.positions[node]
+    for incoming, others in ((True, motif.far_sources), (False, motif.far_targets)):
+        if others:
+            name = shortened(others[0].name, 11) if len(others) == 1 else f"{len(others):,} nodes"
+            centre = (x - scene.widths[node] / 2 + 20, y + (NODE_HEIGHT / 2 + 19) * (-1 if incoming else 1))
+            yield Stub(node, others[0].id, incoming, centre, f"{'↑' if incoming else '↓'} {name}")

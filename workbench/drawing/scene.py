@@ -1,12 +1,12 @@
 """One layout for many graphs: that of their union, so that stepping moves nothing that survives."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from passes import Graph, Node, Stage
+from passes import Graph, Node, NodeChange, Stage
 from workbench.drawing import labels
 from workbench.drawing.layout import NODE_WIDTH, Layout, Point
 
@@ -25,9 +25,22 @@ class Union:
 
 def versions_of(graph: Graph, stages: Iterable[Stage], scope: str) -> list[Node]:
     """The nodes of one scope of a graph, and each version of them that these stages go on to make."""
-    parts = (part for stage in stages for step in stage.steps for part in (*step.phases, step))
-    made = (change.after for part in parts for change in part.changes.values())
+    made = (change.after for change in _changes(stages))
     return [*graph.nodes_in(scope), *(node for node in made if node and node.scope == scope)]
+
+
+def fleeting_in(stages: Iterable[Stage]) -> set[int]:
+    """The nodes that these stages add, remove, or move to another subgraph."""
+    return {
+        change.node.id
+        for change in _changes(stages)
+        if change.before is None or change.after is None or change.before.scope != change.after.scope
+    }
+
+
+def _changes(stages: Iterable[Stage]) -> Iterator[NodeChange]:
+    parts = (part for stage in stages for step in stage.steps for part in (*step.phases, step))
+    return (change for part in parts for change in part.changes.values())
 
 
 def union_of(versions: Sequence[Node]) -> Union:
@@ -60,9 +73,16 @@ class Scene:
     def __init__(self, union: Union, layout: Layout) -> None:
         self.layout = layout
         self.widths = dict(union.widths)
-        self._ids = np.fromiter(layout.positions, dtype=np.int64, count=len(layout.positions))
+        # From the top row down, and in a row from the trunk outwards.
+        ids = sorted(
+            layout.positions, key=lambda node: (layout.positions[node][1], abs(layout.positions[node][0]))
+        )
+        self._ids = np.array(ids, dtype=np.int64)
+        self._widths = np.array([self.widths[node] for node in ids], dtype=float)
         # Column by column in memory, which makes the sweeps at each step many times quicker.
-        self._points = np.array(list(layout.positions.values()), dtype=float, order="F").reshape(-1, 2)
+        self._points = np.array([layout.positions[node] for node in ids], dtype=float, order="F").reshape(
+            -1, 2
+        )
 
     def __len__(self) -> int:
         return len(self._ids)
@@ -78,6 +98,13 @@ class Scene:
         chosen = np.argpartition(distances, limit - 1)[:limit]
         return self._ids[chosen].tolist(), float(distances[chosen].max())
 
+    def close_to(self, left: float, top: float, right: float, bottom: float) -> list[int]:
+        """The nodes between these heights that are less than their own width away from these sides."""
+        xs, ys = self._points.T
+        rows = slice(ys.searchsorted(top, "right"), ys.searchsorted(bottom))
+        is_close = (xs[rows] > left - self._widths[rows]) & (xs[rows] < right + self._widths[rows])
+        return list(self._ids[rows][is_close].tolist())
+
     def bounds(self, nodes: Sequence[int] | None = None) -> list[float]:
         """Left, top, right and bottom of the centres of these nodes, or of all."""
         points = self._points if nodes is None else np.array([self.layout.positions[each] for each in nodes])
@@ -85,5 +112,4 @@ class Scene:
 
     def first(self) -> int | None:
         """A node of the top row, near the trunk."""
-        xs, ys = self._points.T
-        return int(self._ids[np.lexsort((np.abs(xs), ys))[0]]) if len(self) else None
+        return int(self._ids[0]) if len(self) else None

@@ -52,7 +52,7 @@ def _shelf(bench: Bench, address: Address) -> Shelf | None:
     is_part = address.query.keys() & {"story", "dump", "until"}
     if is_part or address.source is None or address.source[0] not in FILE_KEYS:
         return None
-    return Shelf.named(*address.source, bench.lookup())
+    return Shelf.named(*address.source, bench.lookup)
 
 
 def _is_graph_file(shelf: Shelf) -> bool:

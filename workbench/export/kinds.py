@@ -9,8 +9,8 @@ import passes
 from workbench.export import offline_page, svg, workspace
 from workbench.export.command import command_line
 from workbench.export.privacy import shared_source, shared_workspace
+from workbench.state.background import on_the_spot
 from workbench.state.bench import Bench
-from workbench.state.jobs import Job
 from workbench.state.view import View
 
 
@@ -23,8 +23,9 @@ class Order:
 
 def _page(order: Order) -> bytes:
     view = order.view
-    resolve = partial(order.bench.view_of, shared_source(view), job=Job(does_errands=True))
-    return offline_page.write(resolve, resolve(view.address.changed(node=None))).encode()
+    resolve = partial(order.bench.view_of, shared_source(view))
+    with on_the_spot():
+        return offline_page.write(resolve, resolve(view.address.changed(node=None))).encode()
 
 
 def _graph(name: str, order: Order) -> bytes:

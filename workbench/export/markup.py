@@ -10,12 +10,13 @@ from dash import html
 from dash.development.base_component import Component
 
 from workbench.panels.parts import Children
+from workbench.panels.plain import Plain
 
 _UNWRITABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _ATTRIBUTES = ("id", "title", "role", "aria-label", "colSpan", "rowSpan", "open", "data-action")
 _NEED_A_SERVER = {"form", "input", "select", "textarea"}
-_LEFT_OUT = {"tools", "adder", "traceback"}
-"""Classes. The first two edit the pipeline, and a traceback holds paths."""
+_LEFT_OUT = {"tools", "traceback"}
+"""Classes. The tools edit the pipeline, and a traceback holds paths."""
 _TEXT_BUTTONS = {"link", "row", "verdict"}
 
 
@@ -30,6 +31,8 @@ def markup(children: Children, actions: tuple[str, ...] = ()) -> str:
         return ""
     if isinstance(children, list | tuple):
         return "".join(markup(each, actions) for each in children)
+    if isinstance(children, Plain):
+        return markup(children.element, actions)
     if not isinstance(children, Component):
         return text(children)
     return (_table if isinstance(children, html.Table) else _element)(children, actions)

@@ -5,7 +5,8 @@ from collections import defaultdict
 
 from workbench.drawing import labels
 from workbench.drawing.layout import LABEL_DROP, NODE_HEIGHT, Point
-from workbench.drawing.picture import CONTROL, Box, Line, Picture, Stub
+from workbench.drawing.motifs import CONTROL
+from workbench.drawing.picture import Box, Line, Picture, Stub
 from workbench.export.markup import text
 
 _ARROW_LENGTH, _ARROW_WIDTH = 7, 6

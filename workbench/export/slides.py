@@ -15,6 +15,7 @@ from workbench.panels.tabs import TABS, changes
 from workbench.state.actions import MOVES
 from workbench.state.address import RESULT, Address, Position
 from workbench.state.frames import FOCUS_NODES
+from workbench.state.jobs import report
 from workbench.state.sights import scene_of, spot_of
 from workbench.state.timeline import Timeline
 from workbench.state.view import View
@@ -52,7 +53,10 @@ def deck(resolve: Resolve, view: View) -> Json:
             ("select", "go"),
         )
     recorder = _Recorder(resolve, actions)
-    slides = [{**recorder.slide(each), "moves": ways} for each, ways in zip(views, moves, strict=True)]
+    slides = []
+    for number, (each, ways) in enumerate(zip(views, moves, strict=True), 1):
+        report(f"Exporting slide {number:,} of {len(views):,}")
+        slides.append({**recorder.slide(each), "moves": ways})
     return {"slides": slides, "pool": list(recorder.pool), "start": start}
 
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from passes import Graph
 from workbench.drawing import labels
 from workbench.drawing.layout import NODE_HEIGHT, Point
+from workbench.drawing.motifs import motifs
 from workbench.drawing.picture import Picture, paint
 from workbench.export.markup import text
 from workbench.export.shapes import STUB_HEIGHT, STUB_WIDTH, shapes, words
@@ -40,7 +41,10 @@ def draw(view: View, theme: str = "light") -> str:
     subject = sight.folding.shown_as(view.of_interest.id) if view.of_interest else None
     window, _ = scene.nearest(spot_of(scene, subject), WINDOW)
     graphs = {"Before": moment.before, "After": moment.after}
-    pictures = [paint(scene, graph, window, sight.changes) for graph in (sight.before, sight.after)]
+    pictures = [
+        paint(scene, motifs(scene, graph, window, sight.changes).values())
+        for graph in (sight.before, sight.after)
+    ]
     extent = _extent(pictures)
     legends = [
         list(_legend(view, side, graph, picture))

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 
 from passes import Graph, Node, NodeChange
+from workbench.drawing.motifs import motifs
 from workbench.drawing.picture import paint
 from workbench.drawing.scene import Scene
 from workbench.export.markup import markup
@@ -39,7 +40,7 @@ class PaneTrack:
         self._last = scene, graph, changes
         # A node's edges, labels and stubs come out right only if its neighbours are painted with it.
         needed = [each for each in _with_neighbours(graph, stale) if each in scene]
-        painted = shapes(paint(scene, graph, needed, changes))
+        painted = shapes(paint(scene, motifs(scene, graph, needed, changes).values()))
         return _update(self._shown, {node: painted.get(node, "") for node in sorted(stale)})
 
     def _stale(self, scene: Scene, graph: Graph, changes: Mapping[int, NodeChange]) -> set[int]:

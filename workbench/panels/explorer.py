@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from math import prod
 
-from dash import Dash, dcc, html
+from dash import dcc, html
 
 import passes
 from passes import Tensor, formats
@@ -12,9 +12,8 @@ from workbench.memory.comparison import Comparison
 from workbench.memory.ports import TensorEnd, origin_of
 from workbench.panels.memory_maps import Extras, memory_maps
 from workbench.panels.parts import Children, button, does, form, muted
-from workbench.panels.regions import draw_region
+from workbench.panels.regions import Region
 from workbench.state.address import Address
-from workbench.state.bench import Bench
 from workbench.state.view import View
 from workbench.wording import sizes
 
@@ -47,7 +46,7 @@ def layout() -> html.Div:
     opener = button(
         "Formats", does("set", explore=1), "button", "Try a format on any shape", id="open-formats"
     )
-    return html.Div([opener, html.Div(id="explorer")])
+    return html.Div([opener, Region(html.Div(id="explorer"), render, slow=True)])
 
 
 def typed_in(address: Address) -> dict[str, str]:
@@ -162,7 +161,3 @@ def render(view: View) -> Children:
         open=True,
         className="explorer",
     )
-
-
-def register(app: Dash, bench: Bench) -> None:
-    draw_region(app, "explorer", render)

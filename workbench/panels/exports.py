@@ -1,5 +1,6 @@
 """The Export menu, and the route from which its script fetches each file."""
 
+from functools import partial
 from urllib.parse import quote
 
 import flask
@@ -8,9 +9,10 @@ from dash import Dash, html
 from workbench.export import kinds
 from workbench.export.command import command_line, file_stem
 from workbench.panels.parts import attributes, menu
-from workbench.panels.regions import draw_region
+from workbench.panels.regions import Region
 from workbench.state.address import VEIL, Address
 from workbench.state.bench import Bench
+from workbench.state.view import View
 
 _OFFERS = {
     "All of it": (
@@ -32,14 +34,18 @@ def _offer(ending: str, title: str, detail: str) -> html.Button:
     )
 
 
-def layout() -> html.Details:
+def layout(bench: Bench) -> Region:
+    return Region(html.Div(id="exports"), partial(_menu, bench), depends_on=partial(command_line, bench))
+
+
+def _menu(bench: Bench, view: View) -> html.Details:
     items = [
         item
         for heading, offers in _OFFERS.items()
         for item in (html.H2(heading), *(_offer(*each) for each in offers))
     ]
     command = html.Button(
-        [html.B("Copy the command line"), html.Code(id="command-line")],
+        [html.B("Copy the command line"), html.Code(command_line(bench, view), id="command-line")],
         id="copy-command",
         className="menu-item",
     )
@@ -47,15 +53,16 @@ def layout() -> html.Details:
 
 
 def register(app: Dash, bench: Bench) -> None:
-    draw_region(app, "command-line", lambda view: command_line(bench, view))
     server: flask.Flask = app.server
 
     @server.post("/export/<ending>")
     def download(ending: str) -> flask.Response:
         form = flask.request.form
-        view = bench.view(Address.parse(form.get("address", "")).changed(**{VEIL: None}))
-        name = f"{file_stem(view)}.{ending}"
-        content = kinds.export(name, kinds.Order(bench, view, form.get("theme", "light")))
+        with bench.jobs.run(form.get("job", "")) as job:
+            view = bench.view(Address.parse(form.get("address", "")).changed(**{VEIL: None}))
+            name = f"{file_stem(view)}.{ending}"
+            job.report("Exporting")
+            content = kinds.export(name, kinds.Order(bench, view, form.get("theme", "light")))
         return flask.Response(
             content, mimetype="application/octet-stream", headers={"X-File-Name": quote(name)}
         )

@@ -1,16 +1,15 @@
 """The tabs under the panes."""
 
-from dash import Dash, html
+from dash import html
 
 from workbench.panels.parts import Children, button, does
-from workbench.panels.regions import draw_region
+from workbench.panels.regions import Region
 from workbench.panels.tabs import TABS
-from workbench.state.bench import Bench
 from workbench.state.view import View
 
 
-def layout() -> html.Section:
-    return html.Section(id="inspector", className="inspector")
+def layout() -> Region:
+    return Region(html.Section(id="inspector", className="inspector"), render, slow=True)
 
 
 def render(view: View) -> Children:
@@ -30,9 +29,3 @@ def render(view: View) -> Children:
         html.Div(buttons, className="tabs"),
         html.Div(current.render(view), id=f"{current.key}-tab", className="tab-body"),
     ]
-
-
-def register(app: Dash, bench: Bench) -> None:
-    draw_region(app, "inspector", render)
-    for tab in TABS:
-        tab.register(app, bench)

@@ -1,18 +1,17 @@
 """The buttons in the corner of the panes: fit, fold by name scope, and show only a neighbourhood."""
 
-from dash import Dash, html
+from dash import html
 
 from workbench.drawing.folding import scopes_of
 from workbench.panels.parts import Children, button, does
-from workbench.panels.regions import draw_region
-from workbench.state.bench import Bench
+from workbench.panels.regions import Region
 from workbench.state.sights import LENS
 from workbench.state.view import View
 
 
 def layout() -> html.Div:
     fit = html.Button("fit", id="fit-graph", className="tool", title="Fit the graph into the panes (f)")
-    return html.Div([html.Span(id="lenses"), fit], className="pane-tools")
+    return html.Div([Region(html.Span(id="lenses"), render), fit], className="pane-tools")
 
 
 def _switch(view: View, lens: str, label: str, hint: str) -> html.Button:
@@ -39,7 +38,3 @@ def render(view: View) -> Children:
     if view.of_interest or lens == "near":
         switches.append(_switch(view, "near", "near", "Show only the neighbourhood of the selected node"))
     return switches
-
-
-def register(app: Dash, bench: Bench) -> None:
-    draw_region(app, "lenses", render)

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
 from itertools import pairwise
 
-from dash import Dash, dcc, html
+from dash import dcc, html
 
 import passes
 from passes import did_you_mean
@@ -13,7 +14,7 @@ from workbench.lessons.answers import Answer
 from workbench.lessons.lesson import Stop
 from workbench.lessons.stops import Resolve, answer_at, stop_number
 from workbench.panels.parts import Children, button, does, form, menu, menu_item
-from workbench.panels.regions import draw_region
+from workbench.panels.regions import Region
 from workbench.panels.tabs import TABS
 from workbench.state.bench import Bench
 from workbench.state.view import View
@@ -34,8 +35,8 @@ def picker() -> html.Details:
     return menu("Lessons ▾", [*lessons, html.H2("On a projector"), present], "wide", id="lessons-menu")
 
 
-def layout() -> html.Section:
-    return html.Section(id="lesson", className="lesson")
+def layout(bench: Bench) -> Region:
+    return Region(html.Section(id="lesson", className="lesson"), partial(card, bench.view))
 
 
 def card(resolve: Resolve, view: View, takes_guesses: bool = True) -> Children:
@@ -112,7 +113,3 @@ def _buttons(view: View, is_first: bool, is_last: bool, takes_guesses: bool) -> 
 
 def _following(name: str) -> str | None:
     return dict(pairwise(library.shipped())).get(name)
-
-
-def register(app: Dash, bench: Bench) -> None:
-    draw_region(app, "lesson", lambda view: card(bench.view, view))

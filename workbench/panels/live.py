@@ -4,17 +4,17 @@ A part with unanswered errands carries a mark. The page asks for the marked part
 and that asking is what keeps their errands going.
 """
 
-import hashlib
 import json
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import flask
 from dash import Dash, html
-from plotly.io.json import to_json_plotly
 
+from workbench import failures
 from workbench.panels.parts import Children, attributes
-from workbench.state.address import Address
+from workbench.panels.plain import packed
+from workbench.state.address import RESULT, Address
 from workbench.state.background import Inquiry
 from workbench.state.bench import Bench
 from workbench.state.view import View
@@ -29,13 +29,13 @@ class Live:
     draw: Draw
 
     def __call__(self, view: View, which: object = "") -> Children:
-        inquiry = Inquiry(view.timeline.cache, view.timeline.job.does_errands)
+        inquiry = Inquiry(view.timeline.cache)
         drawn = self.draw(view, inquiry, str(which))
         if not inquiry.unanswered:
             return html.Div(drawn, className="live") if isinstance(drawn, list) else drawn
         asked = json.dumps({"name": self.name, "which": str(which), "address": str(view.address)})
-        # The id follows the address, so a late answer cannot land in the next view.
-        key = hashlib.sha256(asked.encode()).hexdigest()[:16]
+        # The id follows the address and the run, so an answer cannot land or linger in another view.
+        key = f"{hash((asked, view.timeline.key(RESULT))):x}"
         return html.Div(_marked(drawn), id=f"live-{key}", className="live", **attributes(data_live=asked))
 
 
@@ -74,8 +74,12 @@ def register(app: Dash, bench: Bench) -> None:
 
     @server.post("/live")
     def refresh_parts() -> flask.Response:
-        contents = refresh(bench, flask.request.get_json())
-        return flask.Response(to_json_plotly(contents), mimetype="application/json")
+        parts = failures.asked(parts=list)["parts"]
+        for part in parts:
+            failures.check_fields(part, name=str, which=str, address=str)
+            if part["name"] not in PARTS:
+                raise failures.malformed()
+        return flask.Response(packed(refresh(bench, parts)), mimetype="application/json")
 
     @server.before_request
     def hold_errands() -> None:

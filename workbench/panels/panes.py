@@ -3,15 +3,13 @@
 from functools import partial
 
 import dash_cytoscape
-from dash import Dash, html
+from dash import html
 
 from passes import Graph
 from workbench.panels import doors, lenses, recorded_stages
 from workbench.panels.axes import kernel_chip
 from workbench.panels.parts import Children, button, divider, does, muted
-from workbench.panels.regions import draw_region
-from workbench.panels.tensor_tables import SIDES
-from workbench.state.bench import Bench
+from workbench.panels.regions import Region
 from workbench.state.view import View
 from workbench.wording import count, shortened, size
 
@@ -33,7 +31,10 @@ def _pane(side: str) -> html.Section:
         maxZoom=2.5,
         wheelSensitivity=0.3,
     )
-    return html.Section([graph, html.Div(id=f"{side}-legend", className="legend")], className="pane")
+    return html.Section(
+        [graph, Region(html.Div(id=f"{side}-legend", className="legend"), partial(legend, side))],
+        className="pane",
+    )
 
 
 def layout() -> html.Div:
@@ -94,9 +95,3 @@ def legend(side: str, view: View) -> Children:
         *doors.into_unowned(view, graph),
         *(_axis(view, graph, index) for index in range(len(graph.axes))),
     ]
-
-
-def register(app: Dash, bench: Bench) -> None:
-    lenses.register(app, bench)
-    for side in SIDES:
-        draw_region(app, f"{side}-legend", partial(legend, side))

@@ -8,13 +8,20 @@ import json
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from dash import html
+from dash import ClientsideFunction, Dash, Input, html
 
 from passes import Finding, Node
 
-ADDRESS = "address"
-"""The id of the store that holds the address on show."""
 Children = Any
+
+
+def tell_script(app: Dash, function: str, *stores: str, at_once: bool = False) -> None:
+    """Call a function of assets/start.js with the data of these stores, whenever one changes."""
+    app.clientside_callback(  # type: ignore[no-untyped-call]
+        ClientsideFunction("workbench", function),
+        *(Input(store, "data") for store in stores),
+        prevent_initial_call=not at_once,
+    )
 
 
 def attributes(**values: object) -> dict[str, Any]:

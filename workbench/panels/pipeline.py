@@ -3,14 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from dash import Dash, html
+from dash import html
 
 from passes import Finding, Pass, Pipeline, Stage
 from workbench.panels import check_marks, pipeline_editor, recorded_stages, two_pipelines
 from workbench.panels.parts import Children, around, button, does, muted
-from workbench.panels.regions import draw_region
+from workbench.panels.regions import Region
 from workbench.state.address import RESULT, Position
-from workbench.state.bench import Bench
 from workbench.state.recorded import Recorded
 from workbench.state.sources import Slot
 from workbench.state.view import View
@@ -23,7 +22,7 @@ _FLAGS = {"error": "✕", "warning": "!", "note": "i"}
 
 
 def layout() -> html.Nav:
-    return html.Nav(id="pipeline", className="pipeline")
+    return html.Nav([Region(html.Div(id="pipeline"), render), pipeline_editor.layout()], className="pipeline")
 
 
 def _row(
@@ -167,9 +166,4 @@ def render(view: View) -> Children:
         *two_pipelines.chooser(view),
         *(recorded_stages.read_all(view, "") if len(stages) < len(timeline.source.recorded) else []),
         html.Div(rows, className="rows"),
-        *pipeline_editor.adder(view),
     ]
-
-
-def register(app: Dash, bench: Bench) -> None:
-    draw_region(app, "pipeline", render)

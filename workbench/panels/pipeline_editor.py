@@ -7,6 +7,7 @@ from dash import dcc, html
 import passes
 from passes import Option, Pass
 from workbench.panels.parts import Children, button, does, form, menu, menu_item
+from workbench.panels.regions import Region
 from workbench.state.view import View
 
 _STARTERS = {
@@ -18,6 +19,16 @@ _STARTERS = {
     ),
     "kernel": (("kernel-v1", "The original's list of kernel passes."),),
 }
+
+
+def layout() -> Region:
+    """The menu of passes is long, so a mere step leaves it alone."""
+    return Region(html.Div(id="adder"), adder, depends_on=_on_offer)
+
+
+def _on_offer(view: View) -> object:
+    timeline = view.timeline
+    return id(view.registry), timeline.input.level, bool(timeline.slots), view.address.get("add")
 
 
 def _cancel() -> html.Button:

@@ -7,14 +7,15 @@ from dash import Dash, html
 
 from passes import PluginError
 from workbench.panels.parts import Children, attributes
-from workbench.panels.regions import draw_region
+from workbench.panels.regions import Region
 from workbench.state.bench import Bench
 
 
-def layout(bench: Bench) -> html.Div:
+def layout(bench: Bench) -> Region:
     """The page polls only if there are files to watch."""
     watches = attributes(data_watches="files") if bench.plugins.paths else {}
-    return html.Div(id="plugin-errors", className="banner", role="alert", **watches)
+    banner = html.Div(id="plugin-errors", className="banner", role="alert", **watches)
+    return Region(banner, lambda view: list(map(_report, bench.plugins.current().errors)))
 
 
 def _report(error: PluginError) -> html.Div:
@@ -33,7 +34,6 @@ def stamp(bench: Bench) -> str:
 
 
 def register(app: Dash, bench: Bench) -> None:
-    draw_region(app, "plugin-errors", lambda view: list(map(_report, bench.plugins.current().errors)))
     server: flask.Flask = app.server
 
     @server.get("/plugins")

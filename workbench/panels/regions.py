@@ -1,67 +1,94 @@
 """The parts of the page that are drawn again whenever the address changes.
 
-Dash's renderer pays for every callback and for every component that it is sent. So all regions share one
-callback, and one that would look the same is left alone.
+Dash's renderer pays for every callback. So the regions share two, one for the quick and one for those
+that can be slow, and a region that would look the same is left alone.
 """
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import Any
 
 from dash import Dash, Input, Output, State, dcc, html, no_update
-from plotly.io.json import to_json_plotly
+from dash.development.base_component import Component
 
-import passes
-from workbench.panels.parts import ADDRESS, Children
+from workbench.failures import check_fields
+from workbench.panels.parts import Children, tell_script
+from workbench.panels.plain import Plain, packed
 from workbench.state.address import Address
 from workbench.state.bench import Bench
+from workbench.state.navigation import in_words
 from workbench.state.view import View
 
-Render = Callable[[View], Children]
-_SHOWN = "regions-shown"
-"""The id of the store that holds a digest of what each region shows."""
+REQUEST = "regions-request"
+"""The id of the store that holds the address on show, and a name for the job of drawing it."""
+_QUICK, _SLOW = "quick-regions", "slow-regions"
+"""The ids of the stores that hold the job that each callback drew last, and a digest for each region."""
 
 
-def _regions(app: Dash) -> dict[str, Render]:
-    regions: dict[str, Render] = app.server.extensions.setdefault(__name__, {})
-    return regions
+class Region(Plain):
+    """Fills an element, which needs an id, from the view.
+
+    `slow` keeps it from holding up the step's title. With `depends_on`, it is drawn only when that changes.
+    """
+
+    def __init__(
+        self,
+        element: Component,
+        render: Callable[[View], Children],
+        *,
+        slow: bool = False,
+        depends_on: Callable[[View], object] | None = None,
+    ) -> None:
+        super().__init__(element)
+        self.is_slow = slow
+        self._render = render
+        self._depends_on = depends_on
+
+    def update(self, view: View, shown: str | None) -> tuple[str, Any]:
+        """The digest of what it should show, and the content unless it is `shown` already."""
+        try:
+            digest = self._depends_on and _digest(ascii(self._depends_on(view)))
+            if digest and digest == shown:
+                return digest, no_update
+            content = packed(self._render(view))
+        except Exception as error:  # One panel's failure is told in its place, and the others are drawn.
+            digest, content = None, packed(html.P(in_words(error), className="finding error"))
+        digest = digest or _digest(content)
+        return digest, no_update if digest == shown else content
 
 
-def draw_region(app: Dash, region: str, render: Render) -> None:
-    """Fill the component with this id from the view, now and after every move."""
-    _regions(app)[region] = render
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
 
 
-def layout() -> dcc.Store:
-    return dcc.Store(id=_SHOWN, data={})
-
-
-def _or_error(render: Render, view: View) -> Children:
-    try:
-        return render(view)
-    except passes.Error as error:
-        return html.P(str(error), className="finding error")
+def layout() -> list[dcc.Store]:
+    return [dcc.Store(id=each) for each in (REQUEST, _QUICK, _SLOW)]
 
 
 def register(app: Dash, bench: Bench) -> None:
-    """Comes after the panels have named their regions."""
-    regions = _regions(app)
+    """Finds the regions in the app's layout."""
+    found = {name: app.layout[name] for name in app.layout}
+    regions = {name: each for name, each in found.items() if isinstance(each, Region)}
+    for store, is_slow in ((_QUICK, False), (_SLOW, True)):
+        _draw_together(
+            app, bench, store, {name: each for name, each in regions.items() if each.is_slow == is_slow}
+        )
+    tell_script(app, "drawn", _QUICK, _SLOW)
 
+
+def _draw_together(app: Dash, bench: Bench, store: str, regions: dict[str, Region]) -> None:
     @app.callback(
-        Output(_SHOWN, "data"),
-        *(Output(region, "children") for region in regions),
-        Input(ADDRESS, "data"),
-        State(_SHOWN, "data"),
+        Output(store, "data"),
+        *(Output(name, "content") for name in regions),
+        Input(REQUEST, "data"),
+        State(store, "data"),
         prevent_initial_call=True,
     )
-    def redraw(address: str, shown: dict[str, str] | None) -> list[Children]:
-        view = bench.view(Address.parse(address))
-        drawn = {region: _or_error(render, view) for region, render in regions.items()}
-        digests = {region: _digest(children) for region, children in drawn.items()}
-        return [
-            digests,
-            *(no_update if (shown or {}).get(each) == digests[each] else drawn[each] for each in drawn),
-        ]
-
-
-def _digest(children: Children) -> str:
-    return hashlib.sha256(to_json_plotly(children).encode(errors="replace")).hexdigest()[:16]
+    def redraw(request: dict[str, str], last: dict[str, Any] | None) -> Sequence[Any]:
+        check_fields(request, job=str, address=str)
+        shown = last["digests"] if last else {}
+        with bench.jobs.run(request["job"]):
+            view = bench.view(Address.parse(request["address"]))
+            updates = [each.update(view, shown.get(name)) for name, each in regions.items()]
+        digests, contents = zip(*updates, strict=True)
+        return [{"job": request["job"], "digests": dict(zip(regions, digests, strict=True))}, *contents]

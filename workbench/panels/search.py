@@ -4,7 +4,9 @@ from dash import Dash, Input, Output, State, dcc, html
 
 import passes
 from passes import analysis
-from workbench.panels.parts import ADDRESS, Children, attributes, does, empty, menu_item
+from workbench.panels import regions
+from workbench.panels.parts import Children, attributes, does, empty, menu_item
+from workbench.panels.plain import Plain, packed
 from workbench.state.address import Address
 from workbench.state.bench import Bench
 from workbench.state.view import View
@@ -15,7 +17,7 @@ _LISTED = 40
 
 def layout() -> html.Div:
     box = dcc.Input(id="search", type="search", placeholder="Search name, op, format…  /", autoComplete="off")
-    return html.Div([box, html.Div(id="search-results", className="menu-list")], className="search")
+    return html.Div([box, Plain(html.Div(id="search-results", className="menu-list"))], className="search")
 
 
 def results(view: View, query: str) -> Children:
@@ -39,13 +41,13 @@ def results(view: View, query: str) -> Children:
 
 def register(app: Dash, bench: Bench) -> None:
     @app.callback(
-        Output("search-results", "children"),
+        Output("search-results", "content"),
         Input("search", "value"),
         Input("search", "n_submit"),
-        State(ADDRESS, "data"),
+        State(regions.REQUEST, "data"),
     )
-    def find(query: str | None, _: int | None, address: str | None) -> Children:
+    def find(query: str | None, _: int | None, shown: dict[str, str] | None) -> str:
         try:
-            return results(bench.view(Address.parse(address or "")), query or "")
+            return packed(results(bench.view(Address.parse(shown["address"] if shown else "")), query or ""))
         except passes.Error as error:
-            return empty(str(error))
+            return packed(empty(str(error)))

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
 
-from dash import Dash, Input, Output, State, dcc, html, no_update
+from dash import html
 
 import passes
 from passes import examples
-from workbench.panels.parts import ADDRESS, Children, does, empty, menu, menu_item
+from workbench.panels.parts import Children, does, empty, menu, menu_item
+from workbench.panels.regions import Region
 from workbench.state.address import Address
 from workbench.state.bench import Bench
 from workbench.state.sources.files import story_at
@@ -30,15 +31,23 @@ class Entry:
     """Of a long story. Those are listed last, where they bury nothing."""
 
 
-def layout() -> html.Div:
-    return html.Div([html.Div(id="source-picker"), dcc.Store(id="source-picker-shows")])
+def layout(bench: Bench) -> Region:
+    """The menus can be long, so a mere step leaves them alone."""
+    return Region(
+        html.Div(id="source-picker"), partial(render, bench), slow=True, depends_on=partial(_on_offer, bench)
+    )
+
+
+def _on_offer(bench: Bench, view: View) -> object:
+    source, versions = view.timeline.source, [shelf.key for shelf in _shelves(bench, view)]
+    return source.title, len(source.recorded), _current(bench, view), versions
 
 
 def _shelves(bench: Bench, view: View) -> list[Shelf]:
     """The paths given at start, and the uploads or other archives that the view draws on."""
     names = [("open", name) for name in bench.paths.by_name]
     source = view.timeline.source
-    lookup = bench.lookup()
+    lookup = bench.lookup
     for address in (view.address, source.alone, *(slot.alone for slot in source.recorded[:1])):
         if address and address.source and (address.source[0] == "upload" or "dump" in address.query):
             names.append(address.source)
@@ -82,7 +91,7 @@ def _current(bench: Bench, view: View) -> Address:
     address = Address({key: value for key, value in view.address.query.items() if key in _IDENTIFYING_KEYS})
     if address.source is None or address.source[0] not in FILE_KEYS or "dump" in address.query:
         return address
-    shelf = Shelf.named(*address.source, bench.lookup())
+    shelf = Shelf.named(*address.source, bench.lookup)
     if not shelf.stories:
         return address
     story = story_at(shelf, address)
@@ -138,22 +147,3 @@ def render(bench: Bench, view: View) -> Children:
     title = view.timeline.source.title
     label = html.Span(f"{shortened(title, 44)} ▾", title=title)
     return [menu(label, items, "wide", id="source-menu"), _compare_menu(view, files)]
-
-
-def register(app: Dash, bench: Bench) -> None:
-    @app.callback(
-        Output("source-picker", "children"),
-        Output("source-picker-shows", "data"),
-        Input(ADDRESS, "data"),
-        State("source-picker-shows", "data"),
-        prevent_initial_call=True,
-    )
-    def redraw(address: str, shows: list[Any] | None) -> tuple[Children, Any]:
-        """The menus can be long, so a mere step leaves them alone."""
-        try:
-            view = bench.view(Address.parse(address))
-            source, versions = view.timeline.source, [shelf.key for shelf in _shelves(bench, view)]
-            wanted = [source.title, len(source.recorded), str(_current(bench, view)), *versions]
-            return (no_update, no_update) if wanted == shows else (render(bench, view), wanted)
-        except passes.Error:
-            return no_update, no_update

@@ -1,12 +1,12 @@
 """The buttons that move through a run, and what the current step says."""
 
-from dash import Dash, html
+from dash import html
 
 from passes import Failure
 from workbench.panels.check_marks import step_verdict
 from workbench.panels.parts import Children, button, does, finding_line, worst_first
-from workbench.panels.regions import draw_region
-from workbench.state.bench import Bench
+from workbench.panels.plain import Plain
+from workbench.panels.regions import Region
 from workbench.state.recorded import Recorded
 from workbench.state.view import View
 
@@ -23,8 +23,8 @@ def layout() -> html.Div:
         button("»", does("move", to="next-pass"), "button", "Next pass (Shift+→)", id="next-pass"),
         button("Run all", does("move", to="end"), "button", "Run the whole pipeline (End)", id="run-all"),
     ]
-    story = html.Div(id="step-story", className="step-story", role="status")
-    return html.Div([html.Div(buttons, className="step-buttons"), story], className="stepper")
+    told = Region(html.Div(id="step-story", className="step-story", role="status"), story)
+    return html.Div([Plain(html.Div(buttons, className="step-buttons")), told], className="stepper")
 
 
 def _where(view: View) -> str:
@@ -75,7 +75,3 @@ def story(view: View) -> Children:
         ),
         html.Div(lines, id="findings", className="findings"),
     ]
-
-
-def register(app: Dash, bench: Bench) -> None:
-    draw_region(app, "step-story", story)

@@ -1,16 +1,17 @@
 """The bar at the top: what is open, and ways to open something else."""
 
-from dash import Dash, html
+from dash import html
 
 from workbench.panels import explorer, exports, graph_editor, lesson, search, source_picker
+from workbench.panels.plain import Plain
 from workbench.state.bench import Bench
 
 
-def layout() -> html.Header:
+def layout(bench: Bench) -> html.Header:
     return html.Header(
         [
             html.H1("Pass Workbench"),
-            source_picker.layout(),
+            source_picker.layout(bench),
             html.Button(
                 "Open…",
                 id="open-file",
@@ -18,20 +19,13 @@ def layout() -> html.Header:
                 title="Open or drop a graph file, an archive of dumps, or two files to compare",
             ),
             graph_editor.opener(),
-            lesson.picker(),
+            Plain(lesson.picker()),
             explorer.layout(),
             html.Div(className="spacer"),
             search.layout(),
-            exports.layout(),
+            exports.layout(bench),
             html.Button("◐", id="switch-theme", className="button", title="Light or dark"),
             html.Button("?", id="show-help", className="button", title="Keys and marks (?)"),
         ],
         className="toolbar",
     )
-
-
-def register(app: Dash, bench: Bench) -> None:
-    source_picker.register(app, bench)
-    explorer.register(app, bench)
-    search.register(app, bench)
-    exports.register(app, bench)

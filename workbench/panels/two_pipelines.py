@@ -1,11 +1,13 @@
 """Comparing two pipelines: the form that chooses them, and the banner that says where they part."""
 
-from dash import Dash, dcc, html
+from functools import partial
+
+from dash import dcc, html
 
 from passes import Pipeline
 from passes.analysis import Parting
 from workbench.panels.parts import Children, button, does, form, muted, table
-from workbench.panels.regions import draw_region
+from workbench.panels.regions import Region
 from workbench.state.address import RESULT, Position
 from workbench.state.bench import Bench
 from workbench.state.sources import pipelines
@@ -14,8 +16,8 @@ from workbench.state.view import View
 from workbench.wording import count
 
 
-def layout() -> html.Div:
-    return html.Div(id="comparison", className="banner")
+def layout(bench: Bench) -> Region:
+    return Region(html.Div(id="comparison", className="banner"), partial(banner, bench))
 
 
 def opener() -> html.Button:
@@ -99,7 +101,3 @@ def banner(bench: Bench, view: View) -> Children:
     ]
     stop = button("Stop comparing", _leave(left, Position(RESULT)), "tool", id="stop-comparing")
     return html.Div([html.B(said), table(rows), stop], className="finding comparison")
-
-
-def register(app: Dash, bench: Bench) -> None:
-    draw_region(app, "comparison", lambda view: banner(bench, view))

@@ -3,7 +3,9 @@
 import logging
 import threading
 import time
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar, cast
 
@@ -16,14 +18,15 @@ QUIET_SECONDS = 0.08
 """One move is a burst of requests, with gaps that are too short to work in."""
 
 _Value = TypeVar("_Value")
+_on_the_spot = ContextVar("on the spot", default=False)
 
 
 @dataclass(frozen=True)
 class Errand(Generic[_Value]):
     key: Hashable
-    work: Callable[[Callable[[], None]], _Value]
-    """It is given a function to call between pieces of work, which gives way to others, or cancels.
-    That must not be called within `Cache.get`, where a request could be waiting for the same value."""
+    work: Callable[[], _Value]
+    """It is held up or dropped at the points where the engine's work can be cancelled.
+    So it must not compute within `Cache.get`, where a request could be waiting for the same value."""
     rank: int = 0
     """The lowest goes first."""
     weight: int = 1
@@ -80,32 +83,33 @@ class Background:
 
     def _run(self, errand: Errand[Any], running: _Running) -> None:
         try:
-            if answer := _attempt(errand, lambda: self._await_turn(running)):
-                self._cache.get(("errand", errand.key), lambda: answer, lambda _: errand.weight)
+            if self._await_turn(running):
+                with suppress(passes.Cancelled), passes.cancellable(lambda: not self._await_turn(running)):
+                    self._cache.put(("errand", errand.key), _attempt(errand), errand.weight)
         finally:
             with self._changed:
                 del self._running[errand.key]
                 self._changed.notify_all()
 
-    def _await_turn(self, running: _Running) -> None:
+    def _await_turn(self, running: _Running) -> bool:
+        """False if the errand is no longer wanted."""
         with self._changed:
             while True:
                 now = time.monotonic()
                 wanted = [each for each in self._running.values() if now - each.asked_at < self._patience]
                 if running not in wanted:
-                    raise passes.Cancelled
+                    return False
                 is_first = running is min(wanted, key=lambda each: each.rank)
                 if is_first and not self._requests and now >= self._quiet_from:
-                    return
+                    return True
                 self._changed.wait(QUIET_SECONDS / 2 if is_first else self._patience / 4)
 
 
-def _attempt(errand: Errand[_Value], give_way: Callable[[], None]) -> Answer[_Value] | None:
+def _attempt(errand: Errand[_Value]) -> Answer[_Value]:
     try:
-        give_way()
-        return Answer(errand.work(give_way))
+        return Answer(errand.work())
     except passes.Cancelled:
-        return None
+        raise
     except passes.Error as error:
         return Answer(error=str(error))
     except Exception as error:  # Without an answer, the page would ask for ever.
@@ -113,20 +117,27 @@ def _attempt(errand: Errand[_Value], give_way: Callable[[], None]) -> Answer[_Va
         return Answer(error=f"{type(error).__name__}: {error}")
 
 
+@contextmanager
+def on_the_spot() -> Iterator[None]:
+    """Within this, an errand is done when it is asked about, as for an export: no page will ask again."""
+    outer = _on_the_spot.set(True)
+    try:
+        yield
+    finally:
+        _on_the_spot.reset(outer)
+
+
 class Inquiry:
     """Looks up what errands have come to, and notes those that are still to do."""
 
-    def __init__(self, cache: Cache, does_errands: bool = False) -> None:
+    def __init__(self, cache: Cache) -> None:
         self._cache = cache
-        self._does_errands = does_errands
         self.unanswered: list[Errand[Any]] = []
 
     def ask(self, errand: Errand[_Value]) -> Answer[_Value]:
         key = ("errand", errand.key)
-        if self._does_errands:
-            return self._cache.get(
-                key, lambda: _attempt(errand, lambda: None) or Answer(), lambda _: errand.weight
-            )
+        if _on_the_spot.get():
+            return self._cache.get(key, lambda: _attempt(errand), lambda _: errand.weight)
         if (answer := self._cache.peek(key)) is None:
             self.unanswered.append(errand)
             return Answer()

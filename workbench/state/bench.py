@@ -10,7 +10,7 @@ from workbench.state import weights
 from workbench.state.address import Address
 from workbench.state.background import Background
 from workbench.state.cache import Cache
-from workbench.state.jobs import Job, Jobs
+from workbench.state.jobs import Jobs, report
 from workbench.state.sources import Source, kinds
 from workbench.state.sources.lookup import Lookup
 from workbench.state.sources.paths import GivenPaths
@@ -35,36 +35,35 @@ class Bench:
         self.plugins = passes.Plugins(plugins)
         self._pipeline = pipeline
 
-    def view(self, address: Address, job: Job | None = None) -> View:
+    @property
+    def lookup(self) -> Lookup:
+        return Lookup(self.paths, self.uploads, self.cache, self.view)
+
+    def view(self, address: Address) -> View:
         """Resolve an address, filling in what it leaves open. A bad one raises `passes.Error`."""
-        job = job or Job()
-        lookup = self.lookup(job)
         if address.source is None:
-            address = kinds.start(lookup).changed(p=self._pipeline).changed(**address.query)
+            address = kinds.start(self.lookup).changed(p=self._pipeline).changed(**address.query)
         elif address.source[0] == "open" and address.pipeline is None:
             address = address.changed(p=self._pipeline)
         assert address.source is not None
-        return self.view_of(kinds.KINDS[address.source[0]](address, lookup), address, job)
+        return self.view_of(kinds.KINDS[address.source[0]](address, self.lookup), address)
 
-    def view_of(self, source: Source, address: Address, job: Job) -> View:
+    def view_of(self, source: Source, address: Address) -> View:
         """Resolve an address in a source that is already found."""
         if address.position is None and source.lesson:
-            address = stops.enter(partial(self.view_of, source, job=job), source.lesson, address)
+            address = stops.enter(partial(self.view_of, source), source.lesson, address)
         elif address.position is None and (saved := source.saved_view):
             address = Address({**address.changed(tab=None).query, **saved.keys})
-            moment = self.view_of(source, address, job).moment
+            moment = self.view_of(source, address).moment
             address = address.changed(
                 node=saved.selection and saved.selection.find(moment.before, moment.after)
             )
-        job.report(f"Reading {source.title}")
-        graph = self.lookup(job).graph(source.key, source.load)
+        report(f"Reading {source.title}")
+        graph = self.lookup.graph(source.key, source.load)
         registry = self.plugins.current().registry
         text = source.pipeline if address.pipeline is None else address.pipeline
         timeline = Timeline(
-            source, graph, passes.parse_pipeline(text, graph.level, known=registry), self.cache, job
+            source, graph, passes.parse_pipeline(text, graph.level, known=registry), self.cache
         )
         position = timeline.nearest(address.position) if address.position else timeline.opening()
         return View(address.changed(at=position), timeline, position, registry)
-
-    def lookup(self, job: Job | None = None) -> Lookup:
-        return Lookup(self.paths, self.uploads, self.cache, job or Job(), lambda each: self.view(each, job))

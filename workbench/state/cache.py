@@ -6,7 +6,8 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from typing import Any, TypeVar, cast
 
-from workbench.state.jobs import Job, current_job
+import passes
+from workbench.state.jobs import Job, current_job, report
 
 _Value = TypeVar("_Value")
 _POLL_SECONDS = 0.1
@@ -39,11 +40,28 @@ class Cache:
             self._entries.move_to_end(key)
             return self._entries[key][0]
 
+    def take(self, key: Hashable) -> Any:
+        """As `peek`, but the cache gives the value up."""
+        with self._lock:
+            value, weight = self._entries.pop(key, (None, 0))
+            self.weight -= weight
+            return value
+
     def get(self, key: Hashable, compute: Callable[[], _Value], weigh: Callable[[_Value], int]) -> _Value:
         """`weigh` gives a value's size in the unit of the capacity.
 
         A failure is not shared: if the thread that computes is cancelled, one that waited takes over.
         """
+        abandoned = current_job().abandoned
+        if key in abandoned:
+            raise passes.Cancelled
+        try:
+            return self._get(key, compute, weigh)
+        except passes.Cancelled:
+            abandoned.add(key)
+            raise
+
+    def _get(self, key: Hashable, compute: Callable[[], _Value], weigh: Callable[[_Value], int]) -> _Value:
         while True:
             with self._lock:
                 if key in self._entries:
@@ -52,17 +70,17 @@ class Cache:
             if work.thread == threading.get_ident():
                 break
             while not work.ended.wait(_POLL_SECONDS):
-                current_job().report(work.job.doing or "Working")
+                report(work.job.doing)
         try:
             value = compute()
-            self._put(key, value, weigh(value))
+            self.put(key, value, weigh(value))
             return value
         finally:
             with self._lock:
                 self._computing.pop(key, None)
             work.ended.set()
 
-    def _put(self, key: Hashable, value: Any, weight: int) -> None:
+    def put(self, key: Hashable, value: Any, weight: int) -> None:
         with self._lock:
             self.weight += weight - self._entries.get(key, (None, 0))[1]
             self._entries[key] = (value, weight)

@@ -1,13 +1,12 @@
 """The checks of a run, as errands for the background, and the actions that build on them."""
 
-from collections.abc import Callable
-
 import passes
 from passes import Finding, Stage, Step, analysis
 from passes.analysis import StepCheck
 from workbench.state.actions import Request, action, move_to
 from workbench.state.address import INPUT, Address, Position
 from workbench.state.background import Errand
+from workbench.state.jobs import report
 from workbench.state.view import View
 from workbench.wording import count
 
@@ -34,29 +33,28 @@ def known_check(view: View, step: Step) -> StepCheck | None:
 
 
 def _check(view: View, step: Step) -> StepCheck:
-    return view.timeline.cache.get(
-        ("check", step), lambda: analysis.check_step(step, known=view.registry), lambda _: 1
-    )
+    if (check := known_check(view, step)) is None:
+        check = analysis.check_step(step, known=view.registry)
+        view.timeline.cache.put(("check", step), check, 1)
+    return check
 
 
 def step_errand(view: View, step: Step) -> Errand[StepCheck]:
-    return Errand(("check", step), lambda give_way: _check(view, step), _CURRENT_STEP)
+    return Errand(("check", step), lambda: _check(view, step), _CURRENT_STEP)
 
 
 def stage_errand(view: View, index: int, stage: Stage) -> Errand[list[StepCheck]]:
-    def work(give_way: Callable[[], None]) -> list[StepCheck]:
-        checks = []
-        for step in stage.steps:
-            give_way()
-            checks.append(_check(view, step))
-        return checks
-
-    return Errand(("checks", stage), work, _STAGES + index, len(stage.steps))
+    return Errand(
+        ("checks", stage),
+        lambda: [_check(view, step) for step in stage.steps],
+        _STAGES + index,
+        len(stage.steps),
+    )
 
 
 def input_errand(view: View) -> Errand[list[Finding]]:
     timeline = view.timeline
-    return Errand(("checks", timeline.key(INPUT)), lambda _: analysis.check_input(timeline.input), _INPUT)
+    return Errand(("checks", timeline.key(INPUT)), lambda: analysis.check_input(timeline.input), _INPUT)
 
 
 def first_bad_step(view: View) -> Position | None:
@@ -68,7 +66,7 @@ def first_bad_step(view: View) -> Position | None:
         if stage.failure:
             return Position(index)
         for number, step in enumerate(stage.steps):
-            timeline.job.report(f"Checking {stage.name}: step {number + 1:,} of {len(stage.steps):,}")
+            report(f"Checking {stage.name}: step {number + 1:,} of {len(stage.steps):,}")
             if _check(view, step).has_error:
                 return Position(index, number)
     return None
@@ -90,7 +88,7 @@ def _shrink(request: Request) -> Address:
         recorded[-1].after if recorded else timeline.input,
         timeline.pipeline,
         known=request.view.registry,
-        progress=lambda nodes: timeline.job.report(f"Shrinking: {count(nodes, 'node')} left"),
+        progress=lambda nodes: report(f"Shrinking: {count(nodes, 'node')} left"),
     )
     name = timeline.source.name_for("shrunk")
     small = Address().changed(
@@ -99,4 +97,4 @@ def _shrink(request: Request) -> Address:
         case=bench.uploads.store(shrunk.test.encode(), "test_shrunk.py"),
         tab="checks",
     )
-    return small.changed(at=first_bad_step(bench.view(small, timeline.job)))
+    return small.changed(at=first_bad_step(bench.view(small)))

@@ -1,10 +1,18 @@
-"""What the two panes are sent: a window of the scene, and where to look."""
+"""What the two panes are sent: a window of the scene, and where to look.
 
+A page says which frame it holds. If the cache still knows that one, only the nodes that differ are sent.
+"""
+
+import secrets
+from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
-from workbench.drawing.elements import elements
+from workbench.drawing.elements import Element, elements
 from workbench.drawing.layout import Point
+from workbench.drawing.motifs import Motif, motifs
 from workbench.drawing.picture import paint
+from workbench.drawing.scene import Scene
 from workbench.state.recorded import Recorded
 from workbench.state.sights import Sight, sight_of, spot_of
 from workbench.state.view import View
@@ -16,28 +24,61 @@ FOCUS_NODES = 200
 """The changed nodes that the camera tries to bring into view."""
 
 
-def frame(view: View, centre: Point | None = None) -> dict[str, Any]:
+@dataclass(frozen=True)
+class _Sent:
+    scene: Scene
+    before: Mapping[int, Motif]
+    after: Mapping[int, Motif]
+
+
+def frame(view: View, centre: Point | None = None, held: str = "") -> dict[str, Any]:
     """The window around `centre`; without one, around what this moment is about, with the camera told so."""
     sight = sight_of(view)
     scene = sight.scene
     subject = sight.folding.shown_as(view.of_interest.id) if view.of_interest else None
     at = spot_of(scene, subject)
     window, reach = scene.nearest(centre or at, WINDOW)
-    changed = [each for each in sight.changes if each in scene]
-    focus = scene.bounds(changed[:FOCUS_NODES]) if changed and not view.selected else [*at, *at]
     return {
         "address": str(view.address),
         "scene": id(scene),
-        "before": elements(paint(scene, sight.before, window, sight.changes)),
-        "after": elements(paint(scene, sight.after, window, sight.changes)),
+        **_panes(view, sight, window, held),
         "selected": subject if view.selected else None,
         **_matching(view, window),
         "window": {"centre": centre or at, "reach": reach},
         "bounds": scene.bounds(),
         "drawn": scene.bounds([each for each in window if each in sight.before or each in sight.after]),
-        "camera": None if centre else {"anchor": at, "focus": focus},
-        "marks": _marks(sight, changed),
+        **({} if centre else _bearings(view, sight, at)),
     }
+
+
+def _bearings(view: View, sight: Sight, at: Point) -> dict[str, Any]:
+    changed = [each for each in sight.changes if each in sight.scene]
+    focus = sight.scene.bounds(changed[:FOCUS_NODES]) if changed and not view.selected else [*at, *at]
+    return {"camera": {"anchor": at, "focus": focus}, "marks": _marks(sight, changed)}
+
+
+def _panes(view: View, sight: Sight, window: list[int], held: str) -> dict[str, Any]:
+    cache, scene, name = view.timeline.cache, sight.scene, secrets.token_hex(8)
+    sent = _Sent(
+        scene, *(motifs(scene, graph, window, sight.changes) for graph in (sight.before, sight.after))
+    )
+    last: _Sent | None = cache.take(("frame", held))
+    if last is None or last.scene is not scene:
+        held, last = "", _Sent(scene, {}, {})
+    cache.put(("frame", name), sent, 1 + len(window))
+    return {
+        "name": name,
+        "patches": held,
+        "before": _patch(scene, last.before, sent.before),
+        "after": _patch(scene, last.after, sent.after),
+    }
+
+
+def _patch(scene: Scene, old: Mapping[int, Motif], new: Mapping[int, Motif]) -> dict[int, list[Element]]:
+    """The elements of each node that differs. One that has gone has none."""
+    stale = (motif for node, motif in new.items() if old.get(node) != motif)
+    gone: dict[int, list[Element]] = {node: [] for node in old if node not in new}
+    return gone | elements(paint(scene, stale), scene.layout.positions)
 
 
 def _matching(view: View, window: list[int]) -> dict[str, list[int]]:

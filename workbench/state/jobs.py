@@ -1,19 +1,19 @@
 """Long work tells the page how far it is, and can be cancelled."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import passes
 
 
-@dataclass
+@dataclass(eq=False)
 class Job:
-    doing: str = ""
+    doing: str = "Working"
     cancelled: bool = False
-    does_errands: bool = False
-    """Whether it does background work on the spot, because no page will ask again."""
+    abandoned: set[Hashable] = field(default_factory=set)
+    """The cache's keys for the work that Cancel stopped, which the job must not start again."""
 
     def report(self, doing: str) -> None:
         if self.cancelled:
@@ -29,26 +29,39 @@ def current_job() -> Job:
     return _current.get(None) or Job()
 
 
+def report(doing: str) -> None:
+    """Say what the current job is at. If it has been cancelled, this raises `passes.Cancelled`."""
+    current_job().report(doing)
+
+
+@contextmanager
+def running(job: Job) -> Iterator[Job]:
+    outer = _current.set(job)
+    try:
+        with passes.cancellable(lambda: job.cancelled):
+            yield job
+    finally:
+        _current.reset(outer)
+
+
 class Jobs:
-    """The requests under way, by a name that their page made up."""
+    """The requests under way, by a name that their page made up. Requests that belong together share one."""
 
     def __init__(self) -> None:
-        self._running: dict[str, Job] = {}
+        self._names: dict[Job, str] = {}
 
     @contextmanager
     def run(self, name: str) -> Iterator[Job]:
-        job = self._running[name] = Job("Working")
-        outer = _current.set(job)
-        try:
-            yield job
-        finally:
-            _current.reset(outer)
-            self._running.pop(name, None)
+        with running(Job()) as job:
+            self._names[job] = name
+            try:
+                yield job
+            finally:
+                del self._names[job]
+
+    def named(self, name: str) -> list[Job]:
+        return [job for job, its_name in self._names.copy().items() if its_name == name]
 
     def cancel_all(self) -> None:
-        for job in list(self._running.values()):
+        for job in self._names.copy():
             job.cancelled = True
-
-    def find(self, name: str) -> Job:
-        """A job that has ended reads as one with nothing to do."""
-        return self._running.get(name) or Job()

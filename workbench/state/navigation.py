@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from importlib import import_module
 from typing import Any, Generic, TypeVar
@@ -11,7 +12,7 @@ from passes import examples
 from workbench.state.actions import ACTIONS, Request
 from workbench.state.address import Address
 from workbench.state.bench import Bench
-from workbench.state.jobs import Job
+from workbench.state.jobs import current_job
 from workbench.state.view import View
 
 _MODULES_WITH_ACTIONS = (
@@ -38,20 +39,23 @@ def navigate(
     bench: Bench,
     address: Address,
     actions: Sequence[Mapping[str, Any]],
-    job: Job,
     draw: Callable[[View], _Drawn],
 ) -> Arrival[_Drawn]:
     """Apply the actions in turn and draw the outcome, which may be the longest part of the work."""
     try:
-        view = bench.view(address, job)
+        view = bench.view(address)
         for each in actions:
-            view = bench.view(_act(bench, view, each), job)
+            view = bench.view(_act(bench, view, each))
         return Arrival(view, draw(view))
     except Exception as failure:
         error = in_words(failure)
-    job.cancelled = False  # the way back may have to wait for another visitor's work
-    view = _fall_back(bench, address if actions else address.changed(at="input"))
-    return Arrival(view, draw(view), error)
+    for way_back in _ways_back(address if actions else address.changed(at="input")):
+        # Each way back can be long too, and be cancelled in its turn.
+        current_job().cancelled = False
+        with suppress(passes.Error, passes.Cancelled):
+            view = bench.view(way_back)
+            return Arrival(view, draw(view), error)
+    raise passes.Error(error)
 
 
 def in_words(error: Exception) -> str:
@@ -76,11 +80,6 @@ def _act(bench: Bench, view: View, asked: Mapping[str, Any]) -> Address:
     return action(Request(bench, view, arguments))
 
 
-def _fall_back(bench: Bench, address: Address) -> View:
-    """As much of the address as works."""
-    for each in (address, address.changed(p=""), Address()):
-        try:
-            return bench.view(each)
-        except passes.Error:
-            continue
-    return bench.view(Address({"example": examples.catalogue()[0].name}))
+def _ways_back(address: Address) -> tuple[Address, ...]:
+    """Less and less of the address."""
+    return address, address.changed(p=""), Address(), Address({"example": examples.catalogue()[0].name})

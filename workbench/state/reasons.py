@@ -46,7 +46,7 @@ def gap_after(view: View) -> Gap:
 def verdicts_errand(view: View, graph: Graph, node: Node) -> Errand[list[Verdict]]:
     return Errand(
         ("verdicts", graph, node.id, view.registry),
-        lambda give_way: analysis.passes_at(graph, node, known=view.registry),
+        lambda: analysis.passes_at(graph, node, known=view.registry),
         _VERDICTS,
         _weight(graph),
     )
@@ -55,9 +55,7 @@ def verdicts_errand(view: View, graph: Graph, node: Node) -> Errand[list[Verdict
 def advice_errand(view: View, graph: Graph, wanted: Sequence[Pass]) -> Errand[Advice]:
     return Errand(
         ("advice", graph, str(Pipeline((tuple(wanted),))), view.registry),
-        lambda give_way: analysis.what_would_help(
-            graph, wanted, known=view.registry, progress=lambda steps: give_way()
-        ),
+        lambda: analysis.what_would_help(graph, wanted, known=view.registry),
         _ADVICE,
         _weight(graph),
     )

@@ -2,12 +2,14 @@
 
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
+from functools import partial
 
 from passes import Graph, Node, NodeChange, Stage
 from workbench.drawing.folding import Folding, fold, scopes_of
 from workbench.drawing.layout import Point, lay_out
-from workbench.drawing.scene import Scene, union_of, versions_of
-from workbench.state.address import INPUT, RESULT
+from workbench.drawing.scene import Scene, fleeting_in, union_of, versions_of
+from workbench.state.address import RESULT
+from workbench.state.jobs import report
 from workbench.state.timeline import SMALL_GRAPH
 from workbench.state.view import View
 
@@ -15,7 +17,7 @@ LENS = "lens"
 """The key of the address that holds ``fold`` or ``near``."""
 _NEIGHBOURS = 40
 _HOPS = 2
-_NOTHING_FOLDED = Folding({}, {})
+_NOTHING_FOLDED = Folding()
 
 
 @dataclass(frozen=True)
@@ -67,20 +69,24 @@ def _shared_stage(view: View) -> int:
     return RESULT if fits else view.position.stage
 
 
+def _shared_stages(view: View) -> list[Stage]:
+    if _shared_stage(view) == RESULT:
+        return view.timeline.stages()
+    return [view.moment.stage] if view.moment.stage else []
+
+
 def _versions(view: View) -> list[Node]:
-    index = _shared_stage(view)
-    stages: list[Stage] = view.timeline.stages() if index == RESULT else []
-    if index not in (INPUT, RESULT) and view.moment.stage:
-        stages = [view.moment.stage]
+    stages = _shared_stages(view)
     return versions_of(stages[0].before if stages else view.timeline.input, stages, view.scope)
 
 
 def _scene(view: View, versions: list[Node]) -> Scene:
-    view.timeline.job.report("Laying out the graph")
+    carry_on = partial(report, "Laying out the graph")
+    carry_on()
     union = union_of(versions)
     # Passes that change no edge have the same union, and so share the layout.
     return view.timeline.cache.get(
-        union, lambda: Scene(union, lay_out(dict(union.widths), union.edges)), _weight
+        union, lambda: Scene(union, lay_out(dict(union.widths), union.edges, carry_on=carry_on)), _weight
     )
 
 
@@ -109,7 +115,7 @@ def _folded(view: View) -> Sight:
 
     def build() -> tuple[Folding, Scene]:
         versions = _versions(view)
-        folding = fold(versions, opened)
+        folding = fold(versions, fleeting_in(_shared_stages(view)), opened)
         return folding, _scene(view, folding.nodes(versions))
 
     key = ("folding", _span(view), opened)

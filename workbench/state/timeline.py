@@ -8,7 +8,7 @@ from workbench.lazy import lazy
 from workbench.state import weights
 from workbench.state.address import INPUT, RESULT, Position
 from workbench.state.cache import Cache
-from workbench.state.jobs import Job
+from workbench.state.jobs import report
 from workbench.state.recorded import Recorded
 from workbench.state.sources import Slot, Source
 
@@ -19,23 +19,20 @@ SMALL_GRAPH = 300
 def _live(group: tuple[passes.Pass, ...]) -> Slot:
     label = ", ".join(each.name for each in group)
 
-    def compute(graph: Graph, job: Job) -> Stage:
-        return passes.run_stage(
-            graph, group, lambda steps: job.report(f"Running {label}: step {steps + 1:,}")
-        )
+    def compute(graph: Graph) -> Stage:
+        return passes.run_stage(graph, group, lambda steps: report(f"Running {label}: step {steps + 1:,}"))
 
     # A reloaded plugin is a new class, so the classes belong in the key.
     return Slot((str(Pipeline((group,))), *map(type, group)), label, compute, group)
 
 
 class Timeline:
-    def __init__(self, source: Source, graph: Graph, pipeline: Pipeline, cache: Cache, job: Job) -> None:
+    def __init__(self, source: Source, graph: Graph, pipeline: Pipeline, cache: Cache) -> None:
         self.source = source
         self.input = graph
         self.pipeline = pipeline
         self.slots = (*source.recorded, *map(_live, pipeline.groups))
         self.cache = cache
-        self.job = job
         self._stages: dict[int, Stage] = {}
 
     @property
@@ -92,9 +89,7 @@ class Timeline:
         return self._stages.get(index)
 
     def _compute(self, index: int, graph: Graph) -> Stage:
-        return self.cache.get(
-            self.key(index), lambda: self.slots[index].compute(graph, self.job), weights.of_stage
-        )
+        return self.cache.get(self.key(index), lambda: self.slots[index].compute(graph), weights.of_stage)
 
     def nearest(self, position: Position) -> Position:
         """The position itself, or if the run no longer has it, the closest one that it has."""

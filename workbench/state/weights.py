@@ -9,8 +9,8 @@ NODE_BYTES = 4096
 CAPACITY = 2**31 // NODE_BYTES
 
 # Elements are fetched only on demand, so a huge model's are seldom all in memory. Counted in full,
-# they would leave no room for its own stages, and it would be read again at every step.
-_MOST_FOR_A_GRAPHS_CONSTANTS = CAPACITY // 2
+# they would leave no room for its stages or a model to compare it with, and it would be read at every step.
+_MOST_FOR_A_GRAPHS_CONSTANTS = CAPACITY // 4
 _MOST_FOR_A_STAGES_CONSTANTS = CAPACITY // 32
 _ELEMENT_BYTES = 4
 

@@ -1,6 +1,6 @@
 """The whole layout, from nodes and edges to positions and bends."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from workbench.drawing.layout.dot import arrange_with_dot
@@ -30,20 +30,28 @@ class Layout:
     simplified: bool  # some or all of the graph was too much for dot, and is arranged more plainly
 
 
-def lay_out(widths: Mapping[int, float], edges: Sequence[Edge], *, seconds: float = 20) -> Layout:
+def lay_out(
+    widths: Mapping[int, float],
+    edges: Sequence[Edge],
+    *,
+    seconds: float = 20,
+    carry_on: Callable[[], None] = lambda: None,
+) -> Layout:
     """Lay a graph out from top to bottom, giving dot at most `seconds`.
 
     `widths` names the nodes in list order. `edges` are (source, target) pairs of those nodes, listed for
     each target in port order; duplicates, self-loops and cycles are fine. Unless time runs out, the
-    same input gives the same layout.
+    same input gives the same layout. `carry_on` is called now and then, and may raise to abandon the work.
     """
     distinct = [(source, target) for source, target in dict.fromkeys(edges) if source != target]
     ranking = rank(list(widths), distinct)
     stubs = frozenset(
         edge for edge in distinct if abs(ranking.rows[edge[1]] - ranking.rows[edge[0]]) > LONGEST_SPAN
     )
+    carry_on()
     parts = _split(widths, [edge for edge in distinct if edge not in stubs], ranking)
-    simplified = _arrange([layers for layers, _ in parts], seconds)
+    carry_on()
+    simplified = _arrange([layers for layers, _ in parts], seconds, carry_on)
 
     positions: dict[int, Point] = {}
     bends: dict[Edge, tuple[Point, ...]] = {}
@@ -51,6 +59,7 @@ def lay_out(widths: Mapping[int, float], edges: Sequence[Edge], *, seconds: floa
         for node, slot in layers.nodes.items():
             positions[node] = (slot.x + dx, slot.row * ROW_PITCH + dy)
         for edge in part_edges:
+            carry_on()
             if points := route(layers.nodes[edge[0]], layers.lanes.get(edge, ()), layers.nodes[edge[1]]):
                 bends[edge] = tuple((x + dx, y + dy) for x, y in points)
     return Layout({node: positions[node] for node in widths}, bends, stubs, simplified)
@@ -71,15 +80,17 @@ def _split(
     ]
 
 
-def _arrange(parts: Sequence[Layers], seconds: float) -> bool:
+def _arrange(parts: Sequence[Layers], seconds: float, carry_on: Callable[[], None]) -> bool:
     """Give every slot its x, arranging equal pieces once. Return whether dot left any undone."""
     # A plain chain is right as it stands, with every x at 0.
     branching = [part for part in parts if any(len(row) > 1 for row in part.rows)]
     pieces = [(piece, piece.outline()) for part in branching for piece in cut(part.rows)]
     outlines = dict.fromkeys(outline for _, outline in pieces)
-    arranged = arrange_with_dot(outlines, seconds)
+    arranged = arrange_with_dot(outlines, seconds, carry_on)
     undone = [outline for outline in outlines if outline not in arranged]
-    arranged.update((outline, arrange_simply(outline)) for outline in undone)
+    for outline in undone:
+        carry_on()
+        arranged[outline] = arrange_simply(outline)
     for piece, outline in pieces:
         piece.place(arranged[outline])
     for part in branching:

@@ -5,8 +5,11 @@ import json
 import re
 import subprocess
 import sys
+import tempfile
 import threading
-from collections.abc import Collection, Sequence
+import time
+from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
 from subprocess import DEVNULL, PIPE
 
 from workbench.drawing.layout import dot_worker
@@ -19,12 +22,15 @@ LONGEST_ROW = 800
 # Dot's least gap between nodes; it is taken out of the margins that the slots already have.
 DOT_GAP = 2
 
+_POLL_SECONDS = 0.05
 _ANSWER = re.compile(rb"\[[-0-9, ]+\]\r?")
 # Graphviz keeps global state.
 _graphviz_lock = threading.Lock()
 
 
-def arrange_with_dot(outlines: Collection[Outline], seconds: float) -> dict[Outline, list[float]]:
+def arrange_with_dot(
+    outlines: Collection[Outline], seconds: float, carry_on: Callable[[], None]
+) -> dict[Outline, list[float]]:
     """The x of each slot, for as many outlines as dot finishes before time is up or it crashes."""
     if seconds <= 0:
         return {}
@@ -36,7 +42,7 @@ def arrange_with_dot(outlines: Collection[Outline], seconds: float) -> dict[Outl
         with _graphviz_lock:
             answers = [dot_worker.run_dot(source) for source in sources]
     else:
-        answers = _run_in_child(sources, seconds)
+        answers = _run_in_child(sources, seconds, carry_on)
     return dict(zip(queue, answers, strict=False))
 
 
@@ -55,24 +61,34 @@ def _dot_source(outline: Outline) -> str:
     return "\n".join(lines)
 
 
-def _run_in_child(sources: Sequence[str], seconds: float) -> list[list[float]]:
+def _run_in_child(sources: Sequence[str], seconds: float, carry_on: Callable[[], None]) -> list[list[float]]:
     """Run the worker as a plain script: `multiprocessing` would import the main module again."""
-    request = json.dumps({"sources": sources, "seconds": seconds}).encode()
     # -P keeps the worker's folder off the import path.
     command = [sys.executable, "-P", dot_worker.__file__]
     try:
-        child = subprocess.Popen(command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL)
+        # A file, because `communicate` sends no more input once it has timed out.
+        with tempfile.TemporaryFile("w+") as request:
+            json.dump({"sources": sources, "seconds": seconds}, request)
+            request.seek(0)
+            child = subprocess.Popen(command, stdin=request, stdout=PIPE, stderr=DEVNULL)
     except OSError:
         return []
+    *whole_lines, _ = _output(child, time.monotonic() + seconds, carry_on).split(b"\n")
+    # Start-up hooks of the interpreter may print lines of their own.
+    return [json.loads(line) for line in whole_lines if _ANSWER.fullmatch(line)]
+
+
+def _output(child: subprocess.Popen[bytes], deadline: float, carry_on: Callable[[], None]) -> bytes:
+    """What it has written when it ends, or by the deadline."""
     # The server's threads are not unwound when it stops, and the child must not outlive it.
     atexit.register(child.kill)
     with child:
         try:
-            output, _ = child.communicate(request, seconds)
-        except subprocess.TimeoutExpired:
+            while time.monotonic() < deadline:
+                carry_on()
+                with suppress(subprocess.TimeoutExpired):
+                    return child.communicate(timeout=_POLL_SECONDS)[0]
+        finally:
             child.kill()
-            output, _ = child.communicate()
-    atexit.unregister(child.kill)
-    *whole_lines, _ = output.split(b"\n")
-    # Start-up hooks of the interpreter may print lines of their own.
-    return [json.loads(line) for line in whole_lines if _ANSWER.fullmatch(line)]
+            atexit.unregister(child.kill)
+        return child.communicate()[0]

@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from urllib.parse import urlencode
 
-import flask
-from dash import Dash, html
+from dash import html
 
 from passes import Finding, Stage
 from passes.analysis import Counterexample, StepCheck
@@ -25,7 +24,6 @@ from workbench.panels.tabs.tab import Tab
 from workbench.state import checking
 from workbench.state.address import Position
 from workbench.state.background import Inquiry
-from workbench.state.bench import Bench
 from workbench.state.view import View
 from workbench.wording import count, shortened
 
@@ -151,15 +149,4 @@ def render(view: View) -> Children:
     return side_by_side([*_downloads(view), _this_step(view)], [_run(view), _input(view)])
 
 
-def register(app: Dash, bench: Bench) -> None:
-    server: flask.Flask = app.server
-
-    @server.get("/stored")
-    def download_stored() -> flask.Response:
-        key = flask.request.args.get("key", "")
-        name = "".join(filter(str.isprintable, key.partition("/")[2])) or "download"
-        path = bench.uploads.path(key).absolute()
-        return flask.send_file(path, "application/octet-stream", as_attachment=True, download_name=name)
-
-
-TAB = Tab("checks", "Checks", render, register=register)
+TAB = Tab("checks", "Checks", render)

@@ -3,10 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from dash import Dash
-
 from workbench.panels.parts import Children
-from workbench.state.bench import Bench
 from workbench.state.view import View
 
 
@@ -17,7 +14,5 @@ class Tab:
     render: Callable[[View], Children]
     applies: Callable[[View], bool] = lambda view: True
     """A tab is offered only where it has something to do."""
-    register: Callable[[Dash, Bench], None] = lambda app, bench: None
-    """Adds the tab's own callbacks, if it needs any."""
     leads: Callable[[View], bool] = lambda view: False
     """Whether it is shown in place of the first tab, as long as none has been chosen."""

@@ -2,7 +2,7 @@
 
 from passes import Error, Graph, Stage
 from workbench.state.address import INPUT, RESULT, Address, Position
-from workbench.state.jobs import Job
+from workbench.state.jobs import report
 from workbench.state.recorded import check_comparable, compare, counts_bookkeeping
 from workbench.state.sources.lookup import Lookup
 from workbench.state.sources.source import Slot, Source
@@ -35,8 +35,8 @@ def find(address: Address, lookup: Lookup) -> Source:
     check_comparable(titles[1], before.moment.after, after.moment.after)
     bookkeeping = counts_bookkeeping(address)
 
-    def compute(graph: Graph, job: Job) -> Stage:
-        job.report("Matching the nodes of the two graphs")
+    def compute(graph: Graph) -> Stage:
+        report("Matching the nodes of the two graphs")
         return compare(titles[1], graph, after.moment.after, bookkeeping=bookkeeping)
 
     return Source(

@@ -10,7 +10,7 @@ from workbench.export.workspace import Entry, Workspace
 from workbench.lessons import library, reader
 from workbench.lessons.lesson import Lesson
 from workbench.state.address import Address
-from workbench.state.jobs import Job
+from workbench.state.jobs import report
 from workbench.state.recorded import counts_bookkeeping, read_stage
 from workbench.state.sources.lookup import Lookup
 from workbench.state.sources.shelves import Shelf
@@ -62,6 +62,6 @@ def of_workspace(found: Workspace, key: Hashable, address: Address) -> Source:
     )
 
 
-def _stage(entry: Entry, bookkeeping: bool, before: Graph, job: Job) -> Stage:
-    job.report(f"Reading {entry.label}")
+def _stage(entry: Entry, bookkeeping: bool, before: Graph) -> Stage:
+    report(f"Reading {entry.label}")
     return read_stage(entry.label, entry.label or "This", before, entry.load, bookkeeping=bookkeeping)

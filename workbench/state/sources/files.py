@@ -9,7 +9,7 @@ from functools import partial
 import passes
 from passes import Dump, Graph, Stage, Story
 from workbench.state.address import Address
-from workbench.state.jobs import Job
+from workbench.state.jobs import report
 from workbench.state.recorded import counts_bookkeeping, read_stage
 from workbench.state.sources import documents
 from workbench.state.sources.lookup import Lookup
@@ -90,7 +90,7 @@ def _first_readable(shelf: Shelf, story: Story) -> Dump:
 
     def search() -> int:
         for index, dump in enumerate(story.stages):
-            shelf.lookup.job.report(f"Reading {dump.name}")
+            report(f"Reading {dump.name}")
             try:
                 shelf.lookup.graph(shelf.key_of(dump), dump.load)
             except passes.Error:
@@ -102,6 +102,6 @@ def _first_readable(shelf: Shelf, story: Story) -> Dump:
     return story.stages[shelf.lookup.cache.get(key, search, lambda _: len(key))]
 
 
-def _read_stage(dump: Dump, place: str, bookkeeping: bool, before: Graph, job: Job) -> Stage:
-    job.report(f"Reading stage {place}: {dump.label}")
+def _read_stage(dump: Dump, place: str, bookkeeping: bool, before: Graph) -> Stage:
+    report(f"Reading stage {place}: {dump.label}")
     return read_stage(dump.label, dump.name, before, dump.load, bookkeeping=bookkeeping)

@@ -2,7 +2,6 @@
 
 from passes import Error, Graph, Stage
 from workbench.state.address import Address
-from workbench.state.jobs import Job
 from workbench.state.recorded import compare, counts_bookkeeping
 from workbench.state.sources.lookup import Lookup
 from workbench.state.sources.source import Slot, Source
@@ -25,7 +24,7 @@ def find(address: Address, lookup: Lookup) -> Source:
     bookkeeping = counts_bookkeeping(address)
     label = moment.stage.name if moment.stage else moment.title
 
-    def compute(graph: Graph, _: Job) -> Stage:
+    def compute(graph: Graph) -> Stage:
         return compare(label, graph, kernels[-1], bookkeeping=bookkeeping)
 
     changes = node.id in moment.changes and kernels[0] is not kernels[-1]

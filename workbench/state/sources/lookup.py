@@ -7,7 +7,6 @@ from passes import Graph
 from workbench.state import weights
 from workbench.state.address import Address
 from workbench.state.cache import Cache
-from workbench.state.jobs import Job
 from workbench.state.sources.paths import GivenPaths
 from workbench.state.uploads import Uploads
 from workbench.state.view import View
@@ -18,7 +17,6 @@ class Lookup:
     paths: GivenPaths
     uploads: Uploads
     cache: Cache
-    job: Job
     view: Callable[[Address], View]
     """Resolves another address, for a source that is built on other sources."""
 

@@ -9,7 +9,7 @@ from dataclasses import replace
 from passes import Graph, Pipeline, Run, Stage, analysis
 from passes.analysis import Parting
 from workbench.state.address import RESULT, Address
-from workbench.state.jobs import Job
+from workbench.state.jobs import report
 from workbench.state.recorded import compare, counts_bookkeeping
 from workbench.state.sources.lookup import Lookup
 from workbench.state.sources.source import Slot, Source
@@ -37,9 +37,9 @@ def find(address: Address, lookup: Lookup) -> Source:
     left, right = (lookup.view(each).timeline for each in sides(address))
     bookkeeping = counts_bookkeeping(address)
 
-    def compute(graph: Graph, job: Job) -> Stage:
+    def compute(graph: Graph) -> Stage:
         parting(left, right)  # here, where it shows progress and can be cancelled
-        job.report("Comparing the results")
+        report("Comparing the results")
         return compare(_RIGHT, graph, right.result, bookkeeping=bookkeeping)
 
     return Source(

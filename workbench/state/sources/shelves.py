@@ -7,6 +7,7 @@ import passes
 from passes import Dump, Story
 from workbench.lazy import lazy
 from workbench.state.address import Address
+from workbench.state.jobs import report
 from workbench.state.sources.lookup import Lookup
 
 FILE_KEYS = ("open", "upload")
@@ -49,7 +50,7 @@ class Shelf:
 
     def _list(self) -> list[Story] | str:
         """The stories, or why there are none: that is as costly to find out, so it is kept too."""
-        self.lookup.job.report(f"Looking through {self.title}")
+        report(f"Looking through {self.title}")
         try:
             found = passes.stories(self.path)
         except passes.Error as error:

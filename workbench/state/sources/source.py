@@ -8,7 +8,6 @@ import passes
 from passes import Graph, Stage
 from workbench.lessons.lesson import Lesson
 from workbench.state.address import Address
-from workbench.state.jobs import Job
 from workbench.state.saved_view import SavedView
 
 
@@ -18,7 +17,7 @@ class Slot:
 
     key: Hashable
     label: str
-    compute: Callable[[Graph, Job], Stage]
+    compute: Callable[[Graph], Stage]
     group: tuple[passes.Pass, ...] = ()
     """Its passes; none if it was recorded and is only read."""
     alone: Address | None = None

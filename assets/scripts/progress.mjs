@@ -1,0 +1,45 @@
+// The toast that says what long work is at, and its Cancel button.
+
+import { byId, sleep } from "./dom.mjs";
+import { ask } from "./server.mjs";
+
+const POLL_MILLISECONDS = 400;
+
+/** The tasks that have something to say. The toast is that of the latest. */
+const spoken = new Map();
+
+function show() {
+  const [task, words] = [...spoken].at(-1) ?? [];
+  byId("progress").classList.toggle("shown", Boolean(task));
+  byId("progress-text").textContent = task ? `${words}…` : "";
+  byId("cancel-job").onclick = task?.cancel;
+}
+
+/** Do `work`, which is given a function to say what it is at. */
+export async function withProgress(cancel, work) {
+  const task = { cancel, isOver: false };
+  try {
+    return await work((words) => task.isOver || (spoken.set(task, words), show()));
+  } finally {
+    task.isOver = true;
+    if (spoken.delete(task)) show();
+  }
+}
+
+export const cancelJob = (name) => ask(`jobs/${name}`, { method: "DELETE" }).catch(() => {});
+
+/** Do `work`, which is given a name to send with its request. If it takes long, the server is asked what it is at. */
+export function asJob(work) {
+  const name = `${Date.now().toString(36)}${Math.random().toString(36).slice(2)}`;
+  let isOver = false;
+  async function watch(say) {
+    for (await sleep(POLL_MILLISECONDS); !isOver; await sleep(POLL_MILLISECONDS)) {
+      const { doing } = await ask(`jobs/${name}`).catch(() => ({}));
+      if (doing) say(doing);
+    }
+  }
+  return withProgress(
+    () => cancelJob(name),
+    (say) => (watch(say), work(name).finally(() => (isOver = true))),
+  );
+}

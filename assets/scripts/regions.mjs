@@ -1,0 +1,33 @@
+// Has Dash draw the panels for an address, as a job that shows its progress and can be cancelled.
+
+import { showError } from "./dom.mjs";
+import { asJob, cancelJob } from "./progress.mjs";
+
+let drawing = null;
+
+export function draw(address) {
+  // A slow tab of the view that was left would only hold up this one.
+  if (drawing) cancelJob(drawing.job);
+  end();
+  document.body.toggleAttribute("data-drawing", true);
+  asJob((job) => {
+    window.dash_clientside.set_props("regions-request", { data: { address, job } });
+    return new Promise((done) => (drawing = { job, done }));
+  });
+}
+
+function end() {
+  drawing?.done();
+  drawing = null;
+  document.body.toggleAttribute("data-drawing", false);
+}
+
+/** Given what each callback has drawn last. */
+export function drawn(...answers) {
+  if (answers.every((each) => each?.job === drawing?.job)) end();
+}
+
+export function fail(error) {
+  end();
+  showError(error);
+}
