@@ -31,7 +31,7 @@ from passes.engine import (
     run_stage,
     source_of,
 )
-from passes.errors import Error, did_you_mean
+from passes.errors import Error
 from passes.files import Dump, Story, for_sharing, from_bytes, load, save, stories, to_bytes
 from passes.formats.storage import storage_shape
 from passes.ir import Axis, Constant, Expr, Graph, Node, NodeChange, Port, Tensor, View
@@ -41,6 +41,7 @@ from passes.ir.expressions import provably_equal
 from passes.ir.expressions import substitute as substitute_symbols
 from passes.ir.expressions import to_text as expression_text
 from passes.plugins import PluginError, Plugins, load_plugins, registry
+from passes.wording import did_you_mean
 
 __version__ = "0.1.0"
 

@@ -3,7 +3,7 @@
 from passes import engine
 from passes.analysis.checks import check_run
 from passes.engine import Pipeline, Registry, Run
-from passes.errors import PipelineError
+from passes.engine.running import refuse_bad_options
 from passes.ir import Graph, Level
 from passes.plugins import registry
 
@@ -21,6 +21,5 @@ def run(graph: Graph, pipeline: str | Pipeline, *, check: bool = False, known: R
     if isinstance(pipeline, str):
         pipeline = parse_pipeline(pipeline, graph.level, known=known)
     result = engine.run_pipeline(graph, pipeline)
-    if result.error and result.error.bad_input:
-        raise PipelineError(f"{result.error.pass_name}: {result.error.cause}")
+    refuse_bad_options(result)
     return check_run(result) if check else result

@@ -171,10 +171,10 @@ def install(tmp_path, monkeypatch):
             (tmp_path / f"{name}.py").write_text(content)
             monkeypatch.delitem(sys.modules, name, raising=False)
         monkeypatch.syspath_prepend(tmp_path)
-        plugins._installed.cache_clear()
+        plugins.packages.installed.cache_clear()
 
     yield install
-    plugins._installed.cache_clear()
+    plugins.packages.installed.cache_clear()
 
 
 @pytest.mark.parametrize("target", ["", ":Rename"])

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from passes.errors import count
 from passes.ir import Constant, Tagged, dtypes
+from passes.wording import count
 
 _LARGEST_FLOAT32 = float(np.finfo(np.float32).max)
 _SHOWN_ITEMS = 12

@@ -11,11 +11,11 @@ from passes.analysis.matching import Match, match_nodes
 from passes.analysis.summary import Summary, summarise
 from passes.cancelling import with_checkpoints
 from passes.engine import Phase, Stage, Step
-from passes.errors import count, listed
 from passes.ir import Graph, Node, NodeId
 from passes.ir.bulk import bulk_work
 from passes.ir.history import Snapshot
 from passes.lazy import cached_property
+from passes.wording import count, listed
 
 
 def diff(before: Graph, after: Graph, *, bookkeeping: bool = False) -> "Diff":

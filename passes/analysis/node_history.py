@@ -9,8 +9,8 @@ from passes.analysis.changes import Change
 from passes.analysis.fields import Difference
 from passes.analysis.graph_diff import node_differences
 from passes.engine import Stage, Step
-from passes.errors import listed
 from passes.ir import Node, NodeChange, NodeId
+from passes.wording import listed
 
 EventKind = Literal["present", "appeared", "fused", "changed", "rewired", "renamed", "removed"]
 

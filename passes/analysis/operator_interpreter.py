@@ -1,7 +1,6 @@
 """A reference interpreter for operator graphs. Every value is held as its edge stores it, really packed."""
 
 from collections.abc import Callable, Container, Mapping
-from dataclasses import replace
 from math import prod
 
 import numpy as np
@@ -128,15 +127,9 @@ def run(graph: Graph, inputs: Mapping[str, Array], limit: int = ELEMENT_LIMIT) -
 def _elements_to_come(node: Node, inputs: list[Array | None]) -> int:
     """As the shape rule foresees them, since a description may be open or wrong."""
     declared = sum(prod(each.shape) for each in node.tensors if is_known(each.shape))
-    sized = tuple(
-        port._replace(tensor=Tensor.plain(value.dtype.name, value.shape, port.tensor.origin_format))
-        if value is not None and port.tensor and not is_known(port.tensor.model_shape)
-        else port
-        for port, value in zip(node.inputs, inputs, strict=True)
-    )
     small = [each if each is not None and each.size <= _MOST_SIZES else None for each in inputs]
     try:
-        shapes = [each.shape or () for each in ops.infer(replace(node, inputs=sized), small)]
+        shapes = [each.shape or () for each in ops.infer(ops.sized_by(node, inputs), small)]
     except (ops.Unsupported, ops.Invalid):
         return declared
     return max(declared, sum(abs(int(prod(shape))) for shape in shapes))

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from math import prod
 
 from passes.analysis.searching import is_dynamic
+from passes.cancelling import with_checkpoints
 from passes.ir import Graph, Node, Tensor, View, dtypes, is_known
 from passes.ir.expressions import substitute
 from passes.ops.constants import PARENT_INDEX
@@ -35,7 +36,7 @@ class Conversion:
 def conversions(graph: Graph) -> list[Conversion]:
     """The TransData and Cast nodes, those that move most first and those of unknown size last."""
     found = []
-    for node in graph.nodes:
+    for node in with_checkpoints(graph.nodes):
         if node.op in _CONVERSION_OPS:
             ends = _first_input(node, graph), node.outputs[0] if node.outputs else None
             source, target = (getattr(end, "dtype" if node.op == "Cast" else "format", "?") for end in ends)
@@ -51,7 +52,7 @@ def dynamic_sources(graph: Graph) -> list[Node]:
     callers = {scope: node for node in graph.nodes for scope in node.subgraphs}
     return [
         node
-        for node in graph.nodes
+        for node in with_checkpoints(graph.nodes)
         if any(map(is_dynamic, node.outputs))
         and not any(each and is_dynamic(each) for each in _feeding(node, callers.get(node.scope), graph))
     ]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
+from passes.cancelling import with_checkpoints
 from passes.ir import Graph, Node, Tensor, View, dtypes, is_known
 from passes.ir.expressions import symbols_in
 
@@ -19,7 +20,7 @@ def search(graph: Graph, query: str) -> list[Node]:
     """
     terms = [_term(word, graph) for word in _words(query)]
     ranked = []
-    for node in graph.nodes if terms else ():
+    for node in with_checkpoints(graph.nodes) if terms else ():
         ranks = [rank for term in terms if (rank := term(node)) is not None]
         if len(ranks) == len(terms):
             ranked.append((sum(ranks), node))

@@ -9,8 +9,8 @@ import networkx as nx
 from passes.analysis.changes import Change
 from passes.analysis.fields import Difference
 from passes.cancelling import with_checkpoints
-from passes.errors import listed
 from passes.ir import Graph, Node, NodeId
+from passes.wording import listed
 
 _LONGEST_NAMED_CHAIN = 4
 _TOLD_WITH_VALUES = ("op", "dtype", "format")

@@ -3,8 +3,8 @@
 import click
 
 from passes.cli.console import json_option, say, say_json
-from passes.errors import count
 from passes.files import load, save
+from passes.wording import count
 
 
 @click.command()

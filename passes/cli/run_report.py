@@ -10,7 +10,7 @@ from passes.cli.console import left_out
 from passes.cli.describe import SIGNS, axis_table_text, change_text
 from passes.cli.why import explanation_lines
 from passes.engine import Failure, Finding, Run, Severity, Stage, Step, StepCheck
-from passes.errors import count
+from passes.wording import count
 
 
 class _Limits(NamedTuple):

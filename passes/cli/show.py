@@ -8,10 +8,10 @@ import click
 
 from passes.cli.console import json_option, say, say_json, table
 from passes.cli.describe import axis_table_text, node_text
-from passes.errors import count
 from passes.files import load
 from passes.ir import Graph, Tensor
 from passes.ir.expressions import to_text
+from passes.wording import count
 
 
 @click.command()

@@ -9,9 +9,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from passes.cancelling import uncancellable
 from passes.engine.base import Pass
-from passes.errors import GraphError, PipelineError, did_you_mean
+from passes.errors import GraphError, PipelineError
 from passes.ir import Graph, Node
+from passes.wording import did_you_mean
 
 BARE_WORD = r"""[^\s,{}"]+"""
 _BOOLEANS = {
@@ -118,7 +120,8 @@ def configure(kind: type[Pass], given: Mapping[str, Sequence[str]]) -> Pass:
                 f"{kind.name} needs the option {each.name}{f' ({each.help})' if each.help else ''}."
             )
     try:
-        return kind(**values)
+        with uncancellable():
+            return kind(**values)
     except Exception as error:  # A pass may vet its options in __post_init__.
         raise PipelineError(f"{kind.name}: {error}") from error
 

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from types import ModuleType
 
 from passes.engine.base import NodePass, Pass
-from passes.errors import PipelineError, did_you_mean
+from passes.errors import PipelineError
 from passes.ir import Level
+from passes.wording import did_you_mean
 
 
 @dataclass(frozen=True, slots=True)

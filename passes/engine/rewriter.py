@@ -87,6 +87,7 @@ class Rewriter(Editor):
 
     def decline(self, node: Node, why: Declined) -> None:
         """Record why a node was left alone. A node pass returns its `Declined` instead."""
+        checkpoint()
         self._refusals[self.pass_name, node.id] = Refusal(self.pass_name, node, why)
 
     def revisit(self, *nodes: Node, immediately: bool = False) -> None:

@@ -121,6 +121,12 @@ def _traceback(error: BaseException) -> str:
     return "".join(traceback.format_exception(type(error), error, frames))
 
 
+def refuse_bad_options(run: Run) -> None:
+    """An option that names what the graph lacks is the caller's fault, and no failure of the pass."""
+    if run.error and run.error.bad_input:
+        raise PipelineError(f"{run.error.pass_name}: {run.error.cause}")
+
+
 def run_pipeline(graph: Graph, pipeline: Pipeline) -> Run:
     stages: list[Stage] = []
     for group in pipeline.groups:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from passes.engine.outcomes import Finding
-from passes.errors import count
+from passes.wording import count
 
 Status = Literal["same", "differs", "not checked"]
 

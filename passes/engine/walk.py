@@ -9,12 +9,12 @@ from passes.engine.options import named_node
 from passes.engine.outcomes import Applied, Declined, PassFailed
 from passes.engine.queue import Queue
 from passes.engine.rewriter import Rewriter
-from passes.errors import count
 from passes.ir import ROOT, Node, NodeId
+from passes.ops.structure import LOOPS
+from passes.wording import count
 
 MAX_NESTING = 25
 VISITS_PER_NODE = 10
-_LOOPS = ("While", "StatelessWhile", "_While")
 
 
 class Walk:
@@ -85,7 +85,7 @@ class Walk:
             self._warn(missed[0], f"{count(len(missed), 'node')} on or behind a cycle could not be visited.")
 
     def _walk_subgraphs(self, owner: Node, depth: int, only_shapes: bool) -> None:
-        hold_back = self._mixes_inference and owner.op in _LOOPS and not only_shapes
+        hold_back = self._mixes_inference and owner.op in LOOPS and not only_shapes
         for scope in owner.subgraphs:
             if hold_back:
                 self._held_back[scope] = depth

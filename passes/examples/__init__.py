@@ -4,8 +4,9 @@ import importlib
 import pkgutil
 from functools import cache
 
-from passes.errors import Error, did_you_mean
+from passes.errors import Error
 from passes.examples._example import Example
+from passes.wording import did_you_mean
 
 __all__ = ["catalogue", "find"]
 

@@ -10,13 +10,14 @@ from functools import partial
 from pathlib import Path
 
 from passes.cancelling import with_checkpoints
-from passes.errors import FileError, did_you_mean
+from passes.errors import FileError
 from passes.files import graph_json, kinds, limits, protobuf, unpack
 from passes.files.ge.writer import write_model
 from passes.files.kernel.proto_writer import write_kernel
 from passes.files.place import within
 from passes.ir import Graph
 from passes.ir.bulk import bulk_work
+from passes.wording import did_you_mean
 
 
 def user_path(path: str | os.PathLike[str]) -> Path:

@@ -48,14 +48,9 @@ def _read_onnx(source: Source) -> Graph:
 
 
 def _read_onnx_text(source: Source) -> Graph:
-    import onnx
-    from google.protobuf import text_format
+    from passes.files import onnx_model
 
-    try:
-        model = text_format.Parse(source.text, onnx.ModelProto(), allow_unknown_field=True)
-    except (text_format.ParseError, ValueError) as error:
-        raise FileError(f"This is not a valid ONNX model in text: {str(error)[:200]}") from None
-    return _read_onnx(Source(model.SerializeToString(), source.name, source.folder))
+    return onnx_model.read_text(source.text, source.name, source.folder)
 
 
 def _read_envelope(source: Source) -> Graph:

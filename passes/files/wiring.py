@@ -4,9 +4,10 @@ from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
-from passes.errors import FileError, did_you_mean
+from passes.errors import FileError
 from passes.files import limits
 from passes.ir import Graph, Node, NodeId
+from passes.wording import did_you_mean
 
 
 class Names:

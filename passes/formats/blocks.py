@@ -3,7 +3,7 @@
 import math
 
 from passes.formats.names import NZ_FAMILY
-from passes.ir import UNKNOWN_DIM, Shape
+from passes.ir import UNKNOWN_DIM
 
 TILE_ROWS = 16
 """The rows of a fractal tile, for every dtype: N0 in FRACTAL_Z, M0 in FRACTAL_NZ."""
@@ -37,8 +37,3 @@ def groups_per_block(inputs: int, outputs: int, groups: int, c0: int) -> int:
     to_fill_columns = c0 // math.gcd(inputs, c0)
     to_fill_rows = TILE_ROWS // math.gcd(outputs, TILE_ROWS)
     return min(math.lcm(to_fill_columns, to_fill_rows), groups)
-
-
-def show(shape: Shape) -> str:
-    """``[8,17,5,5]``."""
-    return f"[{','.join(map(str, shape))}]"

@@ -4,18 +4,13 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from passes.errors import Error
-from passes.formats.blocks import (
-    C04_CHANNELS,
-    TILE_ROWS,
-    blocks,
-    groups_per_block,
-    show,
-)
+from passes.formats.blocks import C04_CHANNELS, TILE_ROWS, blocks, groups_per_block
 from passes.formats.names import LETTERED, NAMES, ND, NZ_FAMILY, is_plain
 from passes.ir import NO_FORMAT, UNKNOWN_DIM, UNKNOWN_RANK, Shape
 from passes.ir.dtypes import UNDEFINED
+from passes.ir.tensors import MAX_DIM
+from passes.wording import shape_text
 
-_INT64_MAX = 2**63 - 1
 _LSTM_GATES = 4
 _YUV_ROW_ALIGNMENT, _YUV_COLUMN_ALIGNMENT = 16, 64
 
@@ -72,8 +67,8 @@ def convert(job: Conversion) -> Shape | None:
     else:
         axes = read_axes(job)
         stored = _BY_AXIS[job.format](axes, job) if axes and job.format in _BY_AXIS else None
-    if stored and max(map(abs, stored)) > _INT64_MAX:
-        raise ConversionError(f"{show(job.shape)} as {job.format} overflows a 64-bit dim.", job.shape)
+    if stored and max(map(abs, stored)) > MAX_DIM:
+        raise ConversionError(f"{shape_text(job.shape)} as {job.format} overflows a 64-bit dim.", job.shape)
     return stored
 
 
@@ -172,7 +167,7 @@ def _rnn_weight(job: Conversion) -> Shape | None:
 
 def _aligned_yuv(job: Conversion) -> Shape:
     if len(job.shape) not in (3, 4):
-        raise ConversionError(f"NYUV_A needs rank 3 or 4, not {show(job.shape)}.", job.shape)
+        raise ConversionError(f"NYUV_A needs rank 3 or 4, not {shape_text(job.shape)}.", job.shape)
 
     def align(size: int, unit: int) -> int:
         return size if job.corrected and size < 0 else max(blocks(size, unit), 0) * unit

@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from passes.errors import Error
-from passes.formats.blocks import show
+from passes.formats.names import has_own_format
 from passes.formats.orders import Indices, Order, UnknownElementOrder, candidate_orders
 from passes.ir import Shape, Tensor, is_known
+from passes.wording import shape_text
 
 
 class Contents(NamedTuple):
@@ -65,7 +66,7 @@ class Layout:
         if not slots.size:
             return Contents(_rows([slots] * len(self.origin_shape), slots.shape), slots.astype(np.bool_))
         if slots.min() < 0 or slots.max() >= self.slots:
-            raise Error(f"An offset lies outside the {self.slots:,} slots of {show(self.shape)}.")
+            raise Error(f"An offset lies outside the {self.slots:,} slots of {shape_text(self.shape)}.")
         guess = self._origin_index(slots)
         index = _rows(guess, slots.shape)
         # A slot holds an element only if that element exists and is sent back to this very slot.
@@ -78,9 +79,13 @@ class Layout:
     def _checked(self, origin_index: ArrayLike) -> Indices:
         index = _whole_numbers(origin_index)
         if index.shape[-1:] != (len(self.origin_shape),):
-            raise Error(f"An index into {show(self.origin_shape)} has {len(self.origin_shape)} numbers.")
+            raise Error(
+                f"An index into {shape_text(self.origin_shape)} has {len(self.origin_shape)} numbers."
+            )
         if not (exists := self._exists(index)).all():
-            raise Error(f"There is no element {show(index[~exists][0])} in {show(self.origin_shape)}.")
+            raise Error(
+                f"There is no element {shape_text(index[~exists][0])} in {shape_text(self.origin_shape)}."
+            )
         return index
 
     def _stored_index(self, origin_index: Sequence[Indices]) -> list[Indices]:
@@ -94,10 +99,11 @@ class Layout:
         return stored
 
     def _offset(self, origin_index: Sequence[Indices]) -> Indices:
-        offset = np.zeros((), np.int64)
-        for size, index in zip(self.shape, self._stored_index(origin_index), strict=True):
-            offset = offset * size + index
-        return offset
+        # Along a sparse grid each term is small. Adding those of one shape first leaves one large sum.
+        terms: dict[Shape, Indices] = {}
+        for axis, index in enumerate(self._stored_index(origin_index)):
+            terms[index.shape] = terms.get(index.shape, 0) + index * math.prod(self.shape[axis + 1 :])
+        return sum(sorted(terms.values(), key=np.size), np.zeros((), np.int64))
 
     def _origin_index(self, offsets: Indices) -> list[Indices]:
         values = {}
@@ -115,7 +121,7 @@ def pack(array: ArrayLike, tensor: Tensor) -> NDArray[Any]:
     """An array of the origin's shape as ``tensor`` stores it, with zeros for padding."""
     layout, origin = Layout(tensor), np.asarray(array)
     _check_shape(origin, layout.origin_shape, "origin")
-    if tensor.format in ("ND", tensor.origin_format):
+    if not has_own_format(tensor):
         return origin.reshape(layout.shape)
     stored = np.zeros(layout.slots, origin.dtype)
     stored[layout.offsets()] = origin
@@ -126,30 +132,34 @@ def unpack(array: ArrayLike, tensor: Tensor) -> NDArray[Any]:
     """The elements of a stored array, in the origin's shape."""
     layout, stored = Layout(tensor), np.asarray(array)
     _check_shape(stored, layout.shape, "stored")
-    if tensor.format in ("ND", tensor.origin_format):
+    if not has_own_format(tensor):
         return stored.reshape(layout.origin_shape)
     return np.asarray(stored.reshape(-1)[layout.offsets()], stored.dtype)
 
 
 def _order_of(tensor: Tensor) -> Order:
-    origin = f"{tensor.origin_format} {show(tensor.model_shape)}"
+    origin = f"{tensor.origin_format} {shape_text(tensor.model_shape)}"
     if not is_known(tensor.shape + tensor.model_shape):
         raise UnknownElementOrder(f"The elements of {origin} have no positions while a dim is unknown.")
     if math.prod(tensor.shape) > np.iinfo(np.int64).max:
-        raise UnknownElementOrder(f"{show(tensor.shape)} has more slots than a 64-bit offset can count.")
+        raise UnknownElementOrder(
+            f"{shape_text(tensor.shape)} has more slots than a 64-bit offset can count."
+        )
     orders = list(candidate_orders(tensor))
     for order in orders:
         if order.shape == tensor.shape:
             return order
     raise UnknownElementOrder(
-        f"The elements of {origin} take {show(orders[0].shape)} as {tensor.format}, "
-        f"but the stored shape is {show(tensor.shape)}."
+        f"The elements of {origin} take {shape_text(orders[0].shape)} as {tensor.format}, "
+        f"but the stored shape is {shape_text(tensor.shape)}."
     )
 
 
 def _check_shape(array: NDArray[Any], shape: Shape, which: str) -> None:
     if array.shape != shape:
-        raise Error(f"The array has shape {show(array.shape)}, but the {which} shape is {show(shape)}.")
+        raise Error(
+            f"The array has shape {shape_text(array.shape)}, but the {which} shape is {shape_text(shape)}."
+        )
 
 
 def _whole_numbers(numbers: ArrayLike) -> Indices:

@@ -2,8 +2,9 @@
 
 from typing import NamedTuple
 
-from passes.errors import Error, did_you_mean
-from passes.ir import NO_FORMAT
+from passes.errors import Error
+from passes.ir import NO_FORMAT, Tensor
+from passes.wording import did_you_mean
 
 ND = "ND"
 
@@ -47,6 +48,16 @@ class Format(NamedTuple):
 def is_plain(format: str) -> bool:
     """Whether the format keeps each axis whole: ND or a lettered one."""
     return format == ND or format in LETTERED
+
+
+def has_own_format(tensor: Tensor) -> bool:
+    """Whether it is stored neither as ND nor in its origin's format."""
+    return tensor.format not in (ND, tensor.origin_format)
+
+
+def keeps_order(tensor: Tensor) -> bool:
+    """Whether its elements lie in the origin's order. Giving letters to an ND origin moves none."""
+    return not has_own_format(tensor) or (tensor.origin_format == ND and is_plain(tensor.format))
 
 
 def parse_name(text: str) -> str:

@@ -15,9 +15,10 @@ from numpy.typing import NDArray
 
 from passes.errors import Error
 from passes.formats.axes import letters_of_origin
-from passes.formats.blocks import C04_CHANNELS, TILE_ROWS, block_size, blocks, groups_per_block, show
-from passes.formats.names import LETTERED, ND, NZ_FAMILY, is_plain
+from passes.formats.blocks import C04_CHANNELS, TILE_ROWS, block_size, blocks, groups_per_block
+from passes.formats.names import LETTERED, NZ_FAMILY, keeps_order
 from passes.ir import Shape, Tensor
+from passes.wording import shape_text
 
 Indices = NDArray[np.int64]
 Coordinates = Mapping[str, Indices]
@@ -59,7 +60,7 @@ def candidate_orders(tensor: Tensor) -> Iterator[Order]:
     """The orders that the tensor's format can mean; the stored shape tells which one it does."""
     format, shape = tensor.format, tensor.model_shape
     c0 = block_size(format, tensor.dtype, tensor.c0)
-    if format in (ND, tensor.origin_format) or (tensor.origin_format == ND and is_plain(format)):
+    if keeps_order(tensor):
         yield _row_major(shape, tensor.shape)
     elif not shape and (not tensor.shape or format in (*NZ_FAMILY, "FRACTAL_ZZ")):
         yield Order((), ())
@@ -130,7 +131,7 @@ class _Lettered:
         if letters is None:
             raise UnknownElementOrder(
                 f"{tensor.format} needs to know which dim is which, and the origin "
-                f"{tensor.origin_format} {show(tensor.model_shape)} does not say."
+                f"{tensor.origin_format} {shape_text(tensor.model_shape)} does not say."
             )
         sizes = dict.fromkeys("NCDHW", 1) | dict(zip(letters, tensor.model_shape, strict=True))
         return cls(tensor.format, tuple(letters), sizes, c0, tensor.groups)

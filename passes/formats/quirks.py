@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from passes.formats.blocks import C04_CHANNELS, show
+from passes.formats.blocks import C04_CHANNELS
 from passes.formats.convert import Axes, Conversion, goes_by_position, has_formula, read_axes
 from passes.formats.names import LETTERED, ND, is_plain
 from passes.ir import UNKNOWN_DIM, UNKNOWN_RANK, Shape
+from passes.wording import shape_text
 
 _KEEP_DEPTH = ("NDC1HWC0", "FRACTAL_Z", "FRACTAL_Z_3D", "FRACTAL_Z_3D_TRANSPOSE")
 _FULL_RANK_OF_BLOCKED_ORIGIN = {"NC1HWC0": 5, "C1HWNCoC0": 6}
@@ -33,7 +34,7 @@ def find_quirk(origin_shape: Shape, job: Conversion, stored: Shape | None) -> Qu
     if dropped := _dropped(job):
         return Quirk("dims-dropped", f"The stored shape cannot hold the tensor: {dropped}.")
     if UNKNOWN_DIM in job.shape and (UNKNOWN_DIM not in stored or min(stored) < UNKNOWN_DIM):
-        return Quirk("unknown-lost", f"An unknown dim of {show(job.shape)} leaves no -1 in its place.")
+        return Quirk("unknown-lost", f"An unknown dim of {shape_text(job.shape)} leaves no -1 in its place.")
     return None
 
 
@@ -58,12 +59,12 @@ def _obstacle(job: Conversion) -> str:
         return "the original has no formula for that format"
     if goes_by_position(job):
         return (
-            f"{show(job.shape)} does not fit input_size {job.input_size}, "
+            f"{shape_text(job.shape)} does not fit input_size {job.input_size}, "
             f"hidden_size {job.hidden_size} and state_size {job.state_size}"
         )
     if job.origin_format in LETTERED and len(job.shape) < len(job.origin_format):
-        return f"the reshape type keeps {show(job.shape)} below the full rank of {job.origin_format}"
-    return f"the original cannot read the axes of {job.origin_format} {show(job.shape)}"
+        return f"the reshape type keeps {shape_text(job.shape)} below the full rank of {job.origin_format}"
+    return f"the original cannot read the axes of {job.origin_format} {shape_text(job.shape)}"
 
 
 def _dropped(job: Conversion) -> str:
@@ -78,7 +79,7 @@ def _dropped(job: Conversion) -> str:
         return f"the dims of an ND origin count only at rank 4, not at rank {len(job.shape)}" if lost else ""
     full_rank = _FULL_RANK_OF_BLOCKED_ORIGIN.get(job.origin_format, max(len(job.origin_format), 4))
     if any(dim != 1 for dim in job.shape[full_rank:]):
-        return f"{job.origin_format} has {full_rank} axes, so {show(job.shape[full_rank:])} is dropped"
+        return f"{job.origin_format} has {full_rank} axes, so {shape_text(job.shape[full_rank:])} is dropped"
     return _dropped_axis(job, axes)
 
 

@@ -1,17 +1,19 @@
 """From an origin to a stored shape: expand, then convert."""
 
 import operator
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from typing import Any
 
 from passes.errors import Error
-from passes.formats.blocks import block_size, show
+from passes.formats.blocks import block_size
 from passes.formats.convert import Conversion, convert
 from passes.formats.expand import FORBIDDEN, expand
 from passes.formats.names import check_groups_and_c0, parse_name
 from passes.formats.quirks import Quirk, find_caveat, find_quirk
 from passes.ir import UNKNOWN_DIM, UNKNOWN_RANK, Shape, Tensor, dtypes
+from passes.wording import shape_text
 
 
 @dataclass(frozen=True, slots=True)
@@ -122,6 +124,26 @@ def stored_tensor(
     )
 
 
+def storage_of(tensor: Tensor, **sizes: int) -> Storage:
+    """How the tensor's origin comes out in its format, whatever stored shape it has now."""
+    return explain_storage(
+        tensor.origin_format,
+        tensor.model_shape,
+        tensor.format,
+        tensor.dtype,
+        reshape_type=tensor.reshape_type,
+        groups=tensor.groups,
+        c0=tensor.c0,
+        **sizes,
+    )
+
+
+def rnn_sizes(attrs: Mapping[str, Any]) -> dict[str, Any]:
+    """The attributes of a node that the formats of RNN weights read, as keywords."""
+    names = ("input_size", "hidden_size", "state_size")
+    return {name: attrs[name] for name in names if isinstance(attrs.get(name), int)}
+
+
 @lru_cache(maxsize=4096)
 def store(origin: Conversion, reshape_type: str) -> Storage:
     """Expand and convert ``origin.shape``. The arguments are taken as they are, as from a dump."""
@@ -166,5 +188,7 @@ def _shape(dims: Iterable[int]) -> Shape:
     except TypeError:
         raise Error(f"A shape is a list of whole numbers, not {dims!r}.") from None
     if shape != UNKNOWN_RANK and any(dim < UNKNOWN_DIM for dim in shape):
-        raise Error(f"Bad shape {show(shape)}: an unknown dim is -1, and an unknown rank is [-2] alone.")
+        raise Error(
+            f"Bad shape {shape_text(shape)}: an unknown dim is -1, and an unknown rank is [-2] alone."
+        )
     return shape

@@ -3,30 +3,21 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
-from passes.errors import GraphError, did_you_mean
+from passes.errors import GraphError
 from passes.ir import dtypes
 from passes.ir.attributes import Constant
 from passes.ir.editor import Editor
-from passes.ir.expressions import Expr, parse, settle
+from passes.ir.expressions import Expr, parse
 from passes.ir.graph import Graph, Header
 from passes.ir.node import Node, Port, port_of
-from passes.ir.tensors import UNKNOWN_DIM, UNKNOWN_RANK, Axis, Tensor, View
+from passes.ir.tensors import UNKNOWN_DIM, UNKNOWN_RANK, Axis, Tensor, View, dense_strides
+from passes.wording import did_you_mean
 
 Size = int | str
 
 
 def _size(size: Size) -> Expr:
     return parse(size) if isinstance(size, str) else size
-
-
-def dense_strides(repeats: Sequence[Expr]) -> tuple[Expr, ...]:
-    """Row-major strides, with 0 wherever the repeat is 1."""
-    strides: list[Expr] = []
-    step: Expr = 1
-    for repeat in reversed(repeats):
-        strides.append(0 if repeat == 1 else step)
-        step = settle(step * repeat)
-    return tuple(reversed(strides))
 
 
 class _Builder:

@@ -13,7 +13,8 @@ from typing import Any, TypeAlias
 import sympy
 from sympy.printing.str import StrPrinter
 
-from passes.errors import Error, count, did_you_mean
+from passes.errors import Error
+from passes.wording import count, did_you_mean
 
 Expr: TypeAlias = int | sympy.Expr
 
@@ -88,13 +89,19 @@ def _is_power(expr: sympy.Expr) -> bool:
     return isinstance(expr, sympy.Pow | sympy.exp)
 
 
+RELATIONS: dict[str, Callable[[Any, Any], Any]] = {
+    "==": operator.eq, "!=": operator.ne,
+    "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge,
+}  # fmt: skip
+
+
 @dataclass(frozen=True, slots=True)
 class Guard:
     """A condition on symbols that inference relied on. The compiled model holds only where it is true."""
 
     left: Expr
     relation: str
-    """One of ``==``, ``!=``, ``<``, ``<=``, ``>``, ``>=``."""
+    """One of `RELATIONS`."""
     right: Expr
     asserted: bool = False
     """An assertion has to hold; an expectation could have gone either way."""

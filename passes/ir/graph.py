@@ -10,7 +10,7 @@ from typing import Any, Literal, TypeVar
 from rpds import HashTrieMap
 
 from passes.cancelling import with_checkpoints
-from passes.errors import GraphError, did_you_mean
+from passes.errors import GraphError
 from passes.ir.attributes import NO_ATTRS
 from passes.ir.expressions import Guard
 from passes.ir.id_map import IdMap
@@ -19,6 +19,7 @@ from passes.ir.node import ROOT, Node, NodeId, NodeRef, Port, Use, id_of, touche
 from passes.ir.scopes import ScopeIndex
 from passes.ir.tensors import Axis, Tensor, View
 from passes.lazy import cached_property
+from passes.wording import did_you_mean
 
 Level = Literal["operator", "kernel"]
 Place = tuple[int, ...]

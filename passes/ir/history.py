@@ -22,7 +22,7 @@ class Snapshot:
     def __init__(self, graph: Graph, start: "Snapshot | None" = None, edits: Sequence[Edit] = ()) -> None:
         distance: int = start._distance + len(edits) + 1 if start else 0
         keep = start is None or distance > _EDITS_BETWEEN_KEPT_GRAPHS
-        self._kept = graph if keep else None
+        self._kept = graph if keep else None  # Never read: it keeps `_recent` alive.
         self._recent = weakref.ref(graph)
         self._distance: int = 0 if keep else distance
         self._start = None if keep else start

@@ -24,7 +24,7 @@ def changed(index: _Index, entries: Sequence[Entry[Any, _Item]]) -> _Index:
     """A key can have tens of thousands of items, so it is not copied for each of many entries."""
     if len(entries) <= _FEW:
         for key, item, is_entered in entries:
-            items = index.get(key) or ()
+            items: tuple[_Item, ...] = index.get(key) or ()
             items = (*items, item) if is_entered else _without(items, item)
             index = index.insert(key, items) if items else index.discard(key)
         return index

@@ -1,12 +1,12 @@
 """What flows along an edge: a `Tensor` in an operator graph, a `View` in a kernel graph."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from passes.ir.attributes import NO_ATTRS
 from passes.ir.dtypes import UNDEFINED
-from passes.ir.expressions import Expr
+from passes.ir.expressions import Expr, settle
 
 Shape = tuple[int, ...]
 UNKNOWN_DIM = -1
@@ -68,6 +68,16 @@ class View:
     vectorized_axes: tuple[int, ...] = ()
     vectorized_strides: tuple[Expr, ...] = ()
     attrs: Mapping[str, Any] = NO_ATTRS
+
+
+def dense_strides(repeats: Sequence[Expr]) -> tuple[Expr, ...]:
+    """Row-major strides, with 0 wherever the repeat is 1."""
+    strides: list[Expr] = []
+    step: Expr = 1
+    for repeat in reversed(repeats):
+        strides.append(0 if repeat == 1 else step)
+        step = settle(step * repeat)
+    return tuple(reversed(strides))
 
 
 AXIS_TYPES = ("ORIGINAL", "BLOCK_OUT", "BLOCK_IN", "TILE_OUT", "TILE_IN", "MERGED", "INVALID")

@@ -17,10 +17,11 @@ from passes.ops import (  # noqa: F401
     slicing,
     unary,
 )
-from passes.ops.calls import apply_rule, constant_of, evaluate, infer
+from passes.ops.calls import apply_rule, evaluate, infer, sized_by
+from passes.ops.constants import constant_of
 from passes.ops.registry import Call, Invalid, Operand, Unsupported, evaluation, shape_rule
 
 __all__ = [
     "Call", "Invalid", "Operand", "Unsupported", "apply_rule", "constant_of", "evaluate", "evaluation",
-    "infer", "shape_rule",
+    "infer", "shape_rule", "sized_by",
 ]  # fmt: skip

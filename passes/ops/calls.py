@@ -7,17 +7,16 @@ from typing import TypeVar
 
 import numpy as np
 
-from passes.errors import Error, count
-from passes.ir import Array, Input, Node, Tensor
+from passes.errors import Error
+from passes.ir import Array, Constant, Input, Node, Tensor, is_known
 from passes.ir.expressions import list_text, settle
+from passes.ir.records import updated
 from passes.ir.tensors import MAX_DIM, MAX_RANK
 from passes.ops import stored
 from passes.ops.cautious import CautiousSolver
-from passes.ops.constants import constant_of
 from passes.ops.numerics import numpy_type
 from passes.ops.registry import Call, Invalid, Operand, Unsupported, evaluation, shape_rule
-
-__all__ = ["CautiousSolver", "apply_rule", "constant_of", "evaluate", "infer"]
+from passes.wording import count
 
 _Result = TypeVar("_Result")
 
@@ -35,6 +34,17 @@ def infer(node: Node, values: Sequence[Array | None] = ()) -> list[Operand]:
     call = _call(node, inputs, solver)
     results = [_converted(call)] if stored.acts_on_stored(node) else apply_rule(call)
     return [Operand(each.dtype, solver.close(each.shape)) for each in results]
+
+
+def sized_by(node: Node, values: Sequence[Array | Constant | None]) -> Node:
+    """The node, with each input whose shape is open described by the value that arrives on it."""
+    inputs = tuple(
+        Input(port.source, Tensor.plain(str(value.dtype), value.shape, port.tensor.origin_format))
+        if value is not None and port.tensor and not is_known(port.tensor.model_shape)
+        else port
+        for port, value in zip(node.inputs, values, strict=True)
+    )
+    return updated(node, inputs=inputs)
 
 
 def apply_rule(call: Call) -> list[Operand]:

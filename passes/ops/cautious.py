@@ -1,17 +1,12 @@
 """The dim solver of ordinary shape inference, which has no hints and records no guards."""
 
-import operator
 from itertools import count
 
 import sympy
 
 from passes.ir import UNKNOWN_DIM, UNKNOWN_RANK, Expr, Shape
+from passes.ir.expressions import RELATIONS
 from passes.ops.registry import Dims, Invalid, Unsupported
-
-_RELATIONS = {
-    "==": operator.eq, "!=": operator.ne, "<": operator.lt,
-    "<=": operator.le, ">": operator.gt, ">=": operator.ge,
-}  # fmt: skip
 
 
 class CautiousSolver:
@@ -36,7 +31,7 @@ class CautiousSolver:
 
     def expect(self, left: Expr, relation: str, right: Expr) -> bool:
         if isinstance(left, int) and isinstance(right, int):
-            return bool(_RELATIONS[relation](left, right))
+            return bool(RELATIONS[relation](left, right))
         verdict = sympy.Rel(left - right, 0, relation)
         if verdict not in (sympy.true, sympy.false):
             raise Unsupported("the result depends on a dim that is unknown")

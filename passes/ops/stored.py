@@ -4,8 +4,8 @@ from dataclasses import replace
 from math import prod
 
 from passes.formats import pack, unpack
-from passes.formats.names import ND, is_plain
-from passes.formats.storage import storage_shape
+from passes.formats.names import keeps_order
+from passes.formats.storage import storage_of
 from passes.ir import UNKNOWN_RANK, Array, Input, Node, Shape, Tensor, dtypes, is_known
 from passes.ops.numerics import numpy_type
 from passes.ops.registry import Unsupported
@@ -22,14 +22,14 @@ def fitted(array: Array, shape: Shape) -> Array:
 def to_origin(array: Array, tensor: Tensor) -> Array:
     if tensor.dtype != dtypes.UNDEFINED:
         array = array.astype(numpy_type(tensor.dtype), copy=False)
-    if _keeps_order(tensor):
+    if keeps_order(tensor):
         return fitted(array, tensor.model_shape)
     array = fitted(array, tensor.shape)
     return unpack(array, replace(tensor, shape=array.shape, origin_shape=_origin_shape(tensor, array.shape)))
 
 
 def from_origin(array: Array, tensor: Tensor) -> Array:
-    if _keeps_order(tensor):
+    if keeps_order(tensor):
         return array if tensor.shape == tensor.model_shape else fitted(array, tensor.shape)
     if array.ndim != len(tensor.model_shape):
         array = fitted(array, tensor.model_shape)
@@ -48,7 +48,7 @@ def acts_on_stored(node: Node) -> bool:
     source, target = node.inputs[0].tensor, node.tensors[0]
     if source is None or source.format == target.format:
         return False
-    return not (_keeps_order(source) and _keeps_order(target))
+    return not (keeps_order(source) and keeps_order(target))
 
 
 def in_stored_terms(node: Node) -> Node:
@@ -61,21 +61,8 @@ def _as_stored(tensor: Tensor) -> Tensor:
     return Tensor.plain(tensor.dtype, tensor.shape, tensor.format)
 
 
-def _keeps_order(tensor: Tensor) -> bool:
-    is_unlettered = tensor.origin_format == ND and is_plain(tensor.format)
-    return is_unlettered or tensor.format in (ND, tensor.origin_format)
-
-
 def _stored_shape(tensor: Tensor, origin_shape: Shape) -> Shape:
-    return storage_shape(
-        tensor.origin_format,
-        origin_shape,
-        tensor.format,
-        tensor.dtype,
-        reshape_type=tensor.reshape_type,
-        groups=tensor.groups,
-        c0=tensor.c0,
-    )
+    return storage_of(replace(tensor, origin_shape=origin_shape)).shape
 
 
 def _origin_shape(tensor: Tensor, stored_shape: Shape) -> Shape:

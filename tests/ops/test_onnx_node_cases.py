@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from unittest import mock
 
 import numpy as np
 import onnx
@@ -19,7 +20,11 @@ IMPOSSIBLE = re.compile(r"logsoftmax_small_log_probability.*_expanded")
 def all_cases():
     from onnx.backend.test.case.node import collect_testcases
 
-    with warnings.catch_warnings(action="ignore"):
+    def fewer_voxels(*shape, randn=np.random.randn):
+        """ONNX pools the expected results of its largest volumes in plain Python, which takes ten seconds."""
+        return randn(1, 3, 7, 6, 5) if shape == (1, 3, 32, 32, 32) else randn(*shape)
+
+    with warnings.catch_warnings(action="ignore"), mock.patch("numpy.random.randn", fewer_voxels):
         return collect_testcases()
 
 

@@ -21,7 +21,7 @@ def each_case(cases):
 
 
 def from_json(document):
-    return graph_json.read(json.dumps(document))
+    return passes.from_bytes(json.dumps(document).encode(), "case.json")
 
 
 def to_json(graph):

@@ -81,12 +81,21 @@ class Binding:
 
     def unrounded_size(self, axis: int) -> Fraction:
         """The size as repeats give it: a last tile that is not full counts as a fraction."""
+        lineage, sizes = {axis}, dict[int, Fraction]()
+        for each in reversed(range(axis + 1)):
+            if each in lineage:
+                lineage.update(self._sized_by(each))
+        for each in sorted(lineage):
+            parents = [sizes[parent] for parent in self._sized_by(each)]
+            sizes[each] = Fraction(prod(parents)) if parents else self.size(each)
+            if parents and (inner := self._inner_half(each)) is not None:
+                sizes[each] /= self.piece_size(inner)
+        return sizes[axis]
+
+    def _sized_by(self, axis: int) -> tuple[int, ...]:
+        """The parents of a merged axis or of an outer half. Any other has a size of its own."""
         found = self.axis(axis)
-        if found.type == "MERGED" and found.parents:
-            return Fraction(prod(map(self.unrounded_size, found.parents)))
-        if found.type in OUTER_HALVES and (inner := self._inner_half(axis)) is not None:
-            return self.unrounded_size(found.parents[0]) / self.piece_size(inner)
-        return self.size(axis)
+        return found.parents if found.type == "MERGED" or self._inner_half(axis) is not None else ()
 
     def piece_size(self, inner: int) -> Fraction:
         if (size := self.size(inner)) < 1 or size.denominator != 1:
@@ -96,6 +105,8 @@ class Binding:
     def _inner_half(self, outer: int) -> int | None:
         # Text dumps do not name the pair. There, the inner half is the next that fits.
         found = self.axis(outer)
+        if found.type not in OUTER_HALVES:
+            return None
         candidates = range(outer + 1, len(self._table)) if found.split_pair is None else [found.split_pair]
         return next((each for each in candidates if self.are_halves(outer, each)), None)
 

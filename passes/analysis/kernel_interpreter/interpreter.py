@@ -12,11 +12,11 @@ from passes.analysis.kernel_interpreter.errors import CannotEvaluate, Inconsiste
 from passes.analysis.kernel_interpreter.layouts import Layout
 from passes.analysis.kernel_interpreter.tensors import Labelled, align, stretch
 from passes.cancelling import with_checkpoints
-from passes.errors import count
 from passes.ir import Array, Graph, Node, NodeId, Port
 from passes.ir.order import topological
 from passes.ops.kernel import compute_type, leading_number
 from passes.ops.kernel.evaluation import ELEMENTWISE, REDUCES, convert, widen
+from passes.wording import count
 
 
 def run(

@@ -11,7 +11,8 @@ from passes.analysis.shrinking import pytest_case, symptoms
 from passes.analysis.shrinking.cutting import Manner, hoisted, is_scaffolding, without
 from passes.analysis.shrinking.symptoms import Symptom
 from passes.engine import Pipeline, Registry, parse_pipeline, run_pipeline
-from passes.errors import Error, PipelineError
+from passes.engine.running import refuse_bad_options
+from passes.errors import Error
 from passes.ir import ROOT, Constant, Graph, Node
 from passes.ir.order import to_networkx
 from passes.plugins import registry
@@ -46,8 +47,7 @@ def shrink(
     if isinstance(pipeline, str):
         pipeline = parse_pipeline(pipeline, graph.level, known or registry())
     run = run_pipeline(graph, pipeline)
-    if run.error and run.error.bad_input:
-        raise PipelineError(f"{run.error.pass_name}: {run.error.cause}")
+    refuse_bad_options(run)
     if (symptom := next(chain(symptoms.of_passes(run), symptoms.of_input(graph)), None)) is None:
         raise Error("There is nothing to shrink: no pass fails, and the checks find no error.")
     search = _Search(graph, pipeline, symptom, progress)

@@ -7,9 +7,10 @@ from enum import Enum, auto
 import networkx as nx
 
 from passes.analysis.checks.invariants.interface import INPUT_OPS, OUTPUT_OPS
+from passes.cancelling import with_checkpoints
 from passes.ir import ROOT, Editor, Graph, Input, Node, NodeId, Port, Tensor, View
-from passes.ir.builders import dense_strides
 from passes.ir.order import to_networkx
+from passes.ir.tensors import dense_strides
 
 
 class Manner(Enum):
@@ -61,7 +62,7 @@ class _Cut:
         self._sink_id = next(sinks, None)
 
     def rewire(self) -> None:
-        for node in self._graph.nodes_in():
+        for node in with_checkpoints(self._graph.nodes_in()):
             reads_dropped = any(port.node in self._dropped for _, port in node.connected())
             if node.id in self._dropped or not reads_dropped:
                 continue
@@ -82,7 +83,7 @@ class _Cut:
     def tie_up(self) -> None:
         """A node that has lost its readers goes, or becomes a result."""
         sweeps = self._manner in (Manner.SWEEP, Manner.REUSE)
-        for old in reversed(self._graph.nodes_in()):
+        for old in with_checkpoints(reversed(self._graph.nodes_in())):
             node = self.edit.graph.get(old)
             if node is None or self.edit.graph.uses(node) or not self._graph.uses(old):
                 continue

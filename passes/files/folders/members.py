@@ -13,6 +13,7 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO
 
+from passes.cancelling import with_checkpoints
 from passes.errors import FileError
 from passes.files import limits, refusals, unpack
 from passes.files.confinement import real_path_in
@@ -72,7 +73,7 @@ def members(path: Path) -> list[Member]:
     found, unpacked = [], 0
     with system_errors(path):
         is_folder = path.is_dir()
-        for member in _in_folder(path) if is_folder else _in_file(path):
+        for member in with_checkpoints(_in_folder(path) if is_folder else _in_file(path)):
             found.append(member)
             unpacked += 0 if is_folder else member.size
             limits.check(len(found), limits.MAX_FILES, "files")

@@ -3,6 +3,7 @@
 import struct
 from collections.abc import Callable
 
+from passes.cancelling import checkpoint
 from passes.errors import FileError
 from passes.files.ge.schema import decode_model
 from passes.files.protobuf import EMPTY, Message, Value
@@ -112,6 +113,7 @@ def _rewrite(
 ) -> Message:
     """A copy in which every block of this field name, at any depth, has gone through ``change``."""
     if message not in done:
+        checkpoint()
         fields: dict[str, list[Value]] = {}
         for name, values in message.fields.items():
             fields[name] = []

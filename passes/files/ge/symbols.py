@@ -8,6 +8,8 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from passes.errors import Error
+from passes.files.ge.groups import put_group, take_group
+from passes.files.ge.spelling import compiler_text, split_at_commas
 from passes.files.protobuf import EMPTY, Message, map_entry
 from passes.files.protobuf.plain import from_plain, to_plain
 from passes.ir import Expr, Guard, Header, Tensor, expressions
@@ -21,23 +23,6 @@ GUARD_NOTES = "guard_notes"
 """In a header's fields: where in the compiler each guard was made, by the guard's text."""
 
 Exprs = tuple[Expr, ...] | None
-
-
-def take_group(owner: Message, name: str) -> tuple[Message | None, Message]:
-    """The attribute group of this name, and its owner without it."""
-    groups = owner.child("attr_groups")
-    entries = groups.children("attr_group_def")
-    found = next((entry.child(name) for entry in entries if name in entry), None)
-    if found is None:
-        return None, owner
-    rest = groups.replace(attr_group_def=[entry for entry in entries if name not in entry])
-    return found, owner.replace(attr_groups=rest if rest.fields else None)
-
-
-def _put_group(owner: Message, name: str, group: Message) -> Message:
-    groups = owner.child("attr_groups")
-    entries = [*groups.values("attr_group_def"), Message({name: [group]})]
-    return owner.replace(attr_groups=groups.replace(attr_group_def=entries))
 
 
 def take_tensor_group(descriptor: Message) -> tuple[Exprs, Exprs, Message]:
@@ -58,21 +43,11 @@ def put_tensor_group(descriptor: Message, tensor: Tensor) -> Message:
         return descriptor
     shape, value = _texts(tensor.symbolic_shape), _texts(tensor.symbolic_value or ())
     _, descriptor = take_group(descriptor, _TENSOR_GROUP)
-    return _put_group(descriptor, _TENSOR_GROUP, Message.of(origin_symbol_shape=shape, symbolic_value=value))
+    return put_group(descriptor, _TENSOR_GROUP, Message.of(origin_symbol_shape=shape, symbolic_value=value))
 
 
 def _texts(exprs: tuple[Expr, ...]) -> list[bytes]:
     return [compiler_text(expr).encode() for expr in exprs]
-
-
-def compiler_text(expr: Expr) -> str:
-    """An expression as the compiler spells it: with ``Pow(a, b)``, since it has no ``**``."""
-    if isinstance(expr, int) or "**" not in expressions.to_text(expr):
-        return expressions.to_text(expr)
-    parts = [compiler_text(part) for part in expr.args]
-    if expr.is_Add or expr.is_Mul:
-        return "(" + (" + " if expr.is_Add else " * ").join(f"({part})" for part in parts) + ")"
-    return f"{expr.func.__name__.capitalize()}({', '.join(parts)})" if parts else expressions.to_text(expr)
 
 
 class ShapeEnv(NamedTuple):
@@ -100,7 +75,7 @@ def take_shape_env(graph: Message) -> tuple[ShapeEnv, Message]:
         group = group.replace(**{field: unread})
     group = group.replace(symbol_to_value=None)
     if group.fields:
-        rest = _put_group(rest, _SHAPE_ENV, group)
+        rest = put_group(rest, _SHAPE_ENV, group)
     return ShapeEnv(hints, tuple(guards), notes), rest
 
 
@@ -122,17 +97,6 @@ def _read_guard(text: str, asserted: bool) -> Guard | None:
     return Guard(left, relation, right, asserted)
 
 
-def split_at_commas(text: str) -> list[str]:
-    """Split at the commas that are outside all brackets."""
-    parts, start, depth = [], 0, 0
-    for mark in re.finditer(r"[(){},]", text):
-        depth += (mark[0] in "({") - (mark[0] in ")}")
-        if mark[0] == "," and depth == 0:
-            parts.append(text[start : mark.start()].strip())
-            start = mark.end()
-    return [*parts, text[start:].strip()]
-
-
 def put_shape_env(graph: Message, header: Header) -> Message:
     if not header.hints and not header.guards:
         return graph
@@ -143,7 +107,7 @@ def put_shape_env(graph: Message, header: Header) -> Message:
     for asserted, field in _GUARD_LISTS.items():
         infos = [_write_guard(guard, notes) for guard in header.guards if guard.asserted == asserted]
         group = group.replace(**{field: [*infos, *group.values(field)]})
-    return _put_group(graph, _SHAPE_ENV, group)
+    return put_group(graph, _SHAPE_ENV, group)
 
 
 def _write_guard(guard: Guard, notes: Mapping[str, Any]) -> Message:

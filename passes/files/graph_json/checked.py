@@ -5,9 +5,10 @@ import re
 from collections.abc import Callable, Collection
 from typing import Any, TypeVar
 
-from passes.errors import Error, did_you_mean
+from passes.errors import Error
 from passes.files.place import within
 from passes.ir import Expr, expressions
+from passes.wording import did_you_mean
 
 VERSION = 1
 _Item = TypeVar("_Item")

@@ -5,15 +5,17 @@ from dataclasses import replace
 from typing import Any
 
 from passes.cancelling import with_checkpoints
-from passes.errors import Error, count, did_you_mean
-from passes.files import json_text, limits
+from passes.errors import Error
+from passes.files import limits
 from passes.files.graph_json import values
 from passes.files.graph_json.checked import VERSION, Entry, expect, expression, flag, integer, text
 from passes.files.place import within
 from passes.files.wiring import check_calls, split_reference
 from passes.ir import NO_ATTRS, ROOT, Axis, Graph, Guard, Header, Input, Node, Port, Tensor, View
+from passes.ir.expressions import RELATIONS
 from passes.ir.tensors import AXIS_TYPES
 from passes.ops.constants import CONSTANT_OPS
+from passes.wording import count, did_you_mean
 
 _GRAPH_KEYS = (
     "version", "name", "kind", "axes", "size_vars", "hints", "guards", "attrs", "fields", "nodes",
@@ -35,10 +37,6 @@ def is_graph(document: Any) -> bool:
     if not isinstance(document, dict):
         return False
     return isinstance(document.get("graph"), dict) or any(did_you_mean(key, ["nodes"]) for key in document)
-
-
-def read(source: str) -> Graph:
-    return from_document(json_text.parse(source))
 
 
 def from_document(document: Any) -> Graph:
@@ -231,6 +229,6 @@ def _input_descs(value: Any, inputs: int) -> dict[int, Tensor | None]:
 
 def _guard(value: Any) -> Guard:
     entry = Entry(value, ("left", "relation", "right", "asserted", "node"))
-    relation = entry.get("relation", _one_of("==", "!=", "<", "<=", ">", ">="))
+    relation = entry.get("relation", _one_of(*RELATIONS))
     left, right = entry.get("left", expression), entry.get("right", expression)
     return Guard(left, relation, right, entry.get("asserted", flag, False), entry.get("node", text, ""))

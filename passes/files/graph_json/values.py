@@ -10,8 +10,8 @@ from passes.files import limits
 from passes.files.graph_json.checked import Entry, expect, expression, integer, text
 from passes.files.graph_json.constants import read_elements
 from passes.files.place import within
-from passes.formats.names import check_groups_and_c0, parse_name
-from passes.formats.storage import storage_shape
+from passes.formats.names import check_groups_and_c0, has_own_format, parse_name
+from passes.formats.storage import storage_of
 from passes.ir import NO_ATTRS, UNKNOWN_DIM, UNKNOWN_RANK, Constant, DTypeCode, Tagged, Tensor, dtypes
 
 _TENSOR_KEYS = (
@@ -66,13 +66,9 @@ def read_tensor(value: Any) -> Tensor:
         return tensor
     if origin_shape is None:
         return replace(tensor, origin_shape=UNKNOWN_RANK)
-    if format in ("ND", tensor.origin_format):
+    if not has_own_format(tensor):
         return replace(tensor, shape=origin_shape)
-    options: dict[str, Any] = {"reshape_type": tensor.reshape_type, "groups": tensor.groups, "c0": tensor.c0}
-    return replace(
-        tensor,
-        shape=storage_shape(tensor.origin_format, origin_shape, format, tensor.dtype, **options),
-    )
+    return replace(tensor, shape=storage_of(tensor).shape)
 
 
 def read_const_value(value: Any, node: Entry, outputs: Iterable[Tensor]) -> Any:

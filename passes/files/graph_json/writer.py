@@ -3,7 +3,7 @@
 import base64
 import json
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -13,7 +13,21 @@ from passes.cancelling import checkpoint, with_checkpoints
 from passes.errors import FileError
 from passes.files.graph_json.checked import VERSION
 from passes.files.graph_json.constants import write_elements
-from passes.ir import ROOT, Axis, Constant, DTypeCode, Expr, Graph, Guard, Node, Tagged, Tensor, View, dtypes
+from passes.ir import (
+    ROOT,
+    Axis,
+    Constant,
+    DTypeCode,
+    Expr,
+    Graph,
+    Guard,
+    Node,
+    NodeId,
+    Tagged,
+    Tensor,
+    View,
+    dtypes,
+)
 from passes.ir.expressions import to_text
 from passes.ir.tensors import AXIS_FLAGS
 from passes.ops.constants import CONSTANT_OPS
@@ -62,6 +76,7 @@ class _GraphWriter:
     def __init__(self, graph: Graph) -> None:
         self._graph = graph
         self._axis_names = Counter(axis.name for axis in graph.axes)
+        self._refs = _refs(graph)
 
     def graph(self) -> Json:
         header = self._graph.header
@@ -101,25 +116,17 @@ class _GraphWriter:
             **{key: getattr(axis, key) for key in AXIS_FLAGS if getattr(axis, key) != getattr(usual, key)},
         }
 
-    def _ref(self, node_id: int) -> str:
-        """What edges call a node: its name, unless a pass has given two nodes the same."""
-        node = self._graph.node(node_id)
-        namesakes = self._graph.named(node.name, node.scope)
-        if len(namesakes) == 1:
-            return node.name
-        return f"{node.name}#{sorted(map(self._graph.place, namesakes)).index(self._graph.place(node))}"
-
     def _node(self, node: Node) -> Json:
         is_kernel = self._graph.level == "kernel"
-        ref = self._ref(node.id)
-        controls = [self._ref(each) for each in node.control_inputs]
+        ref = self._refs[node.id]
+        controls = [self._refs[each] for each in node.control_inputs]
         attrs, value_desc = _node_attrs(node, is_kernel)
         return {
             "name": node.name,
             **_present(ref=ref != node.name and ref),
             "op": node.op,
             "inputs": [
-                f"{self._ref(source.node)}:{source.output}" if source else "" for source, _ in node.inputs
+                f"{self._refs[source.node]}:{source.output}" if source else "" for source, _ in node.inputs
             ],
             **({"control_inputs": controls} if controls or not is_kernel else {}),
             "attrs": attrs,
@@ -152,6 +159,18 @@ class _GraphWriter:
             **_present(vectorized_axes=self._axis_refs(view.vectorized_axes)),
             **_present(vectorized_strides=_texts(view.vectorized_strides), attrs=_attrs(view.attrs)),
         }
+
+
+def _refs(graph: Graph) -> dict[NodeId, str]:
+    """What edges call each node: its name, with a number if its scope has that name more than once."""
+    namesakes = defaultdict(list)
+    for node in graph.nodes:
+        namesakes[node.scope, node.name].append(node.id)
+    return {
+        each: f"{name}#{number}" if len(ids) > 1 else name
+        for (_, name), ids in namesakes.items()
+        for number, each in enumerate(ids)
+    }
 
 
 def _guard(guard: Guard) -> Json:

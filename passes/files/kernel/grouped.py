@@ -2,7 +2,7 @@
 
 from passes.cancelling import with_checkpoints
 from passes.files import limits
-from passes.files.ge.symbols import take_group
+from passes.files.ge.groups import take_group
 from passes.files.ge.values import dtype_of
 from passes.files.protobuf import EMPTY, Message
 from passes.files.wiring import split_reference

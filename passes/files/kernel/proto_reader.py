@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from passes.cancelling import with_checkpoints
-from passes.errors import Error, FileError, count
+from passes.errors import Error, FileError
 from passes.files import limits
 from passes.files.ge.values import ValueReader
 from passes.files.protobuf import Message
@@ -25,6 +25,7 @@ from passes.ir import (
     expressions,
 )
 from passes.ir.tensors import AXIS_TYPES
+from passes.wording import count
 
 UNPLACED = {
     "mem": {"tensor_id": -1},

@@ -5,7 +5,7 @@ from typing import Any
 
 from passes.cancelling import with_checkpoints
 from passes.errors import FileError
-from passes.files.ge.symbols import compiler_text
+from passes.files.ge.spelling import compiler_text
 from passes.files.ge.value_writer import attribute_entries
 from passes.files.kernel.proto_reader import UNPLACED
 from passes.files.place import within

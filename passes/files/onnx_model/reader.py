@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import Any
 
 import onnx
+from google.protobuf import text_format
 from google.protobuf.message import DecodeError
-from onnx import GraphProto, NodeProto
+from onnx import GraphProto, ModelProto, NodeProto
 
 from passes.cancelling import checkpoint, with_checkpoints
-from passes.errors import FileError, did_you_mean
+from passes.errors import FileError
 from passes.files import limits
 from passes.files.onnx_model import scopes, values
 from passes.files.onnx_model.counterparts import translate
@@ -21,6 +22,7 @@ from passes.files.onnx_model.values import text
 from passes.ir import NO_FORMAT, ROOT, UNKNOWN_RANK, Graph, Header, Input, Node, Port, Tensor, dtypes
 from passes.ir.records import updated
 from passes.ops.constants import CAPTURED, PARENT_INDEX
+from passes.wording import did_you_mean
 
 _UNDESCRIBED = Tensor.plain(dtypes.UNDEFINED, UNKNOWN_RANK)
 _ABSENT = Input(None, Tensor(dtypes.UNDEFINED, (), NO_FORMAT))
@@ -29,9 +31,23 @@ _ABSENT = Input(None, Tensor(dtypes.UNDEFINED, (), NO_FORMAT))
 def read(data: bytes, name: str, folder: Path | None = None) -> Graph:
     """The model in `data`. External weights are looked for only inside `folder`, and only when needed."""
     try:
-        proto = onnx.ModelProto.FromString(data)
+        proto = ModelProto.FromString(data)
     except (DecodeError, UnicodeDecodeError):
         raise FileError("The ONNX model is cut short or damaged.") from None
+    return _graph(proto, name, folder)
+
+
+def read_text(content: str, name: str, folder: Path | None = None) -> Graph:
+    """The model in protobuf's text format."""
+    lines = with_checkpoints(content.split("\n"))
+    try:
+        proto = text_format.ParseLines(lines, ModelProto(), allow_unknown_field=True)
+    except (text_format.ParseError, ValueError) as error:
+        raise FileError(f"This is not a valid ONNX model in text: {str(error)[:200]}") from None
+    return _graph(proto, name, folder)
+
+
+def _graph(proto: ModelProto, name: str, folder: Path | None) -> Graph:
     if not proto.HasField("graph"):
         raise FileError("The ONNX model holds no graph.")
     model = _Model({_domain(each.domain): each.version for each in proto.opset_import}, folder)

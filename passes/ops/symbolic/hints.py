@@ -1,21 +1,15 @@
 """Hints: a sample size for each symbol, and the search for samples on which a condition holds."""
 
-import operator
 from bisect import bisect_left
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import count
-from typing import Any
 
 import sympy
 
 from passes.ir import Expr, Guard
-from passes.ir.expressions import substitute, symbols_in
+from passes.ir.expressions import RELATIONS, substitute, symbols_in
 from passes.ops.registry import Unsupported
 
-RELATIONS: dict[str, Callable[[Any, Any], Any]] = {
-    "==": operator.eq, "!=": operator.ne,
-    "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge,
-}  # fmt: skip
 NEGATIONS = {"==": "!=", "!=": "==", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
 
 LARGEST_SIZE = 2**31 - 1

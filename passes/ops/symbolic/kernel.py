@@ -11,7 +11,13 @@ from typing import Literal, NamedTuple
 
 from passes.ir import Array
 from passes.ops.registry import Call, Dims, Operand, Unsupported
-from passes.ops.symbolic.values import MAX_INPUT_ELEMENTS, MAX_OUTPUT_ELEMENTS, elements, is_constant, show
+from passes.ops.symbolic.values import (
+    MAX_INPUT_ELEMENTS,
+    MAX_OUTPUT_ELEMENTS,
+    elements,
+    is_constant,
+    items_text,
+)
 
 
 class Interim(NamedTuple):
@@ -72,7 +78,7 @@ def dims_of(call: Call, index: int, name: str) -> tuple[int, ...]:
     if shape is None:
         raise Unsupported(f"{name} has no symbolic shape")
     if not is_constant(shape):
-        raise Unsupported(f"the dims of {name}, {show(shape)}, are not all constants")
+        raise Unsupported(f"the dims of {name}, {items_text(shape)}, are not all constants")
     return shape
 
 
@@ -97,12 +103,14 @@ def require_few(shape: Dims | None) -> None:
     if shape is None or not is_constant(shape):
         raise Unsupported("the dims of the result are not all constants")
     if prod(shape) > MAX_OUTPUT_ELEMENTS:
-        raise Unsupported(f"the result, of shape {show(shape)}, has more than {MAX_OUTPUT_ELEMENTS} elements")
+        raise Unsupported(
+            f"the result, of shape {items_text(shape)}, has more than {MAX_OUTPUT_ELEMENTS} elements"
+        )
 
 
 def integers_of(call: Call, index: int, name: str) -> list[int]:
     """The elements of an input, which must be constants."""
     items = elements(value_of(call, index, name))
     if not is_constant(items):
-        raise Unsupported(f"the elements of {name}, {show(items)}, are not all constants")
+        raise Unsupported(f"the elements of {name}, {items_text(items)}, are not all constants")
     return items

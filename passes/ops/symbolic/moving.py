@@ -10,7 +10,7 @@ from passes.ops.calls import apply_rule
 from passes.ops.dims import axis_in
 from passes.ops.registry import Call, Invalid, Operand, Unsupported, evaluation
 from passes.ops.symbolic.kernel import Working, data_of, dims_of, integers_of, kernel, require_few
-from passes.ops.symbolic.values import elements, expressions, from_array, show
+from passes.ops.symbolic.values import elements, expressions, from_array, items_text
 
 MAX_FILL_DIMS = 25
 MAX_TILE_MULTIPLES = 8
@@ -38,7 +38,7 @@ def _moved(call: Call, data: Collection[int] = (0,), *, grows: bool = False) -> 
 def gather(call: Call, working: Working) -> list[Operand]:
     data_of(call, 0, "input 0")
     indices = integers_of(call, 1, "indices")
-    working.how = f"picks {'index' if len(indices) == 1 else 'the indices'} {show(indices)[1:-1]}"
+    working.how = f"picks {'index' if len(indices) == 1 else 'the indices'} {items_text(indices)[1:-1]}"
     if min(indices, default=0) < 0:
         working.note(
             f"The original does not check the negative index {min(indices)} and reads the wrong memory. "
@@ -70,7 +70,7 @@ def pack(call: Call, working: Working) -> list[Operand]:
     """Only the element counts are compared: the first input's shape stands for all."""
     values = [expressions(data_of(call, index, f"input {index}")) for index in range(len(call.inputs) or 1)]
     if len(sizes := {value.size for value in values}) > 1:
-        raise Unsupported(f"the inputs differ in their element counts, {show(sorted(sizes))}")
+        raise Unsupported(f"the inputs differ in their element counts, {items_text(sorted(sizes))}")
     shape = values[0].shape
     axis = axis_in(len(shape) + 1, call.int_attr("axis", 0))
     working.how = f"stacks its inputs along a new axis {axis}"
@@ -111,7 +111,7 @@ def fill(call: Call, working: Working) -> list[Operand]:
 def tile(call: Call, working: Working) -> list[Operand]:
     if len(multiples := integers_of(call, 1, "multiples")) > MAX_TILE_MULTIPLES:
         raise Unsupported(f"it has {len(multiples)} multiples, more than {MAX_TILE_MULTIPLES}")
-    working.how = f"repeats the elements {show(multiples)} times"
+    working.how = f"repeats the elements {items_text(multiples)} times"
     return _moved(call, grows=True)
 
 
@@ -125,16 +125,18 @@ def repeat(call: Call, working: Working) -> list[Operand]:
 def select(call: Call, working: Working) -> list[Operand]:
     dims, flags = dims_of(call, 0, "the condition"), elements(data_of(call, 0, "the condition"))
     if any(map(symbols_in, flags)):
-        raise Unsupported(f"the elements of the condition, {show(flags)}, are not all constants")
+        raise Unsupported(f"the elements of the condition, {items_text(flags)}, are not all constants")
     is_above_zero = np.reshape([bool(flag > 0) for flag in flags], dims)
     chosen, other = expressions(data_of(call, 1, "x1")), expressions(data_of(call, 2, "x2"))
     if chosen.shape != other.shape:
-        raise Unsupported(f"x1 and x2 differ in shape: {show(chosen.shape)} and {show(other.shape)}")
+        raise Unsupported(
+            f"x1 and x2 differ in shape: {items_text(chosen.shape)} and {items_text(other.shape)}"
+        )
     try:
         condition = np.broadcast_to(is_above_zero, chosen.shape)
     except ValueError:
         raise Unsupported(
-            f"the condition, {show(dims)}, does not broadcast to {show(chosen.shape)}"
+            f"the condition, {items_text(dims)}, does not broadcast to {items_text(chosen.shape)}"
         ) from None
     working.how = "takes x1 where the condition is above 0, and x2 elsewhere"
     return [from_array(call.dtype(1), np.where(condition, chosen, other))]

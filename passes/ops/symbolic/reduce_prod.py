@@ -4,11 +4,11 @@ from math import prod
 
 import numpy as np
 
-from passes.errors import count
 from passes.ir import Array
 from passes.ops.registry import Call, Invalid, Operand, Unsupported
 from passes.ops.symbolic.kernel import Interim, Working, dims_of, integers_of, kernel, value_of
-from passes.ops.symbolic.values import expressions, from_array, show, show_value
+from passes.ops.symbolic.values import array_text, expressions, from_array, items_text
+from passes.wording import count
 
 
 @kernel("ReduceProd")
@@ -55,7 +55,7 @@ def _axes(call: Call, rank: int) -> list[int]:
         raise Unsupported(f"axes is {f'of rank {len(shape)}' if shape else 'a scalar'}, not a rank-1 tensor")
     axes = integers_of(call, 1, "axes")
     if len(axes) > rank:
-        raise Invalid(f"there are more axes, {show(axes)}, than the {count(rank, 'dim')} of x")
+        raise Invalid(f"there are more axes, {items_text(axes)}, than the {count(rank, 'dim')} of x")
     for axis in axes:
         if not -rank <= axis < rank:
             raise Invalid(f"axis {axis} is out of range: x has {count(rank, 'dim')}")
@@ -79,8 +79,8 @@ def _note_departures(working: Working, dims: tuple[int, ...], axes: list[int]) -
         )
     elif 0 in dims[min(axes) :]:
         working.note(
-            f"x has the dims {show(dims)}, with a 0 at or after a reduced axis: the original divides by zero "
-            "and its process dies. Here an empty product is 1, as in NumPy."
+            f"x has the dims {items_text(dims)}, with a 0 at or after a reduced axis: the original "
+            "divides by zero and its process dies. Here an empty product is 1, as in NumPy."
         )
     for axis in sorted({axis for axis in axes if axes.count(axis) > 1 and dims[axis] > 1}):
         working.note(
@@ -94,5 +94,5 @@ def _describe(before: Array, after: Array, dims: tuple[int, ...], axis: int) -> 
     spacing = "side by side" if inner == 1 else f"{inner} apart"
     return (
         f"Each product takes {count(dims[axis], 'element')}, {spacing} in the flat list: "
-        f"{show_value(before)} becomes {show_value(after)}, of shape {show(after.shape)}."
+        f"{array_text(before)} becomes {array_text(after)}, of shape {items_text(after.shape)}."
     )

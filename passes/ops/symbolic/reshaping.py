@@ -3,7 +3,7 @@
 from passes.ops.calls import apply_rule
 from passes.ops.registry import Call, Operand
 from passes.ops.symbolic.kernel import Working, integers_of, kernel, value_of
-from passes.ops.symbolic.values import elements, operand, show
+from passes.ops.symbolic.values import elements, items_text, operand
 
 
 @kernel("Squeeze", "Unsqueeze")
@@ -40,7 +40,7 @@ def expand_dims(call: Call, working: Working) -> list[Operand]:
         shape = (*old[:axis], 1, *old[axis:])
     if shape != right:
         working.error(
-            f"The kernel adds the rank, not rank + 1, to axis {axis}: {show(old)} becomes {show(shape)}, "
-            f"but should become {show(right)}."
+            f"The kernel adds the rank, not rank + 1, to axis {axis}: {items_text(old)} becomes "
+            f"{items_text(shape)}, but should become {items_text(right)}."
         )
     return [operand(call.dtype(0), shape, items)]

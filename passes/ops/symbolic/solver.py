@@ -7,12 +7,11 @@ from dataclasses import replace
 import sympy
 
 from passes.ir import Expr, Guard
-from passes.ir.expressions import settle, substitute, symbol, symbols_in, to_text
+from passes.ir.expressions import RELATIONS, settle, substitute, symbol, symbols_in, to_text
 from passes.ops.registry import Invalid, Unsupported
 from passes.ops.symbolic.hints import (
     LARGEST_SIZE,
     NEGATIONS,
-    RELATIONS,
     default_hints,
     holds,
     holds_if_defined,

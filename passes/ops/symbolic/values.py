@@ -118,16 +118,16 @@ def is_manageable(expr: Expr) -> bool:
     )
 
 
-def show(items: Sequence[Expr]) -> str:
+def items_text(items: Sequence[Expr]) -> str:
     """``[s0, 768*s1]``, cut short if it is long."""
     texts = [to_text(item) for item in items[:MAX_SHOWN_ELEMENTS]]
     return f"[{', '.join(texts)}{', …' if len(items) > MAX_SHOWN_ELEMENTS else ''}]"
 
 
-def show_value(value: Array) -> str:
+def array_text(value: Array) -> str:
     """A scalar as it is, a small matrix row by row, and anything else flat."""
     if value.ndim == 0:
         return to_text(elements(value)[0])
     if value.ndim == 2 and 0 < value.size <= MAX_SHOWN_ELEMENTS:
-        return f"[{', '.join(show(elements(row)) for row in value)}]"
-    return show(elements(value))
+        return f"[{', '.join(items_text(elements(row)) for row in value)}]"
+    return items_text(elements(value))

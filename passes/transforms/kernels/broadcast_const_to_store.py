@@ -1,8 +1,8 @@
 from passes.engine import Applied, Declined, NodePass, Outcome, Rewriter
 from passes.ir import Node, View
 from passes.ops.kernel import CONSTANT_SOURCES
-from passes.transforms.kernels.utilities import NAME_CLASH_FAULT, Utilities, output_of
-from passes.transforms.kernels.wording import sizes_text
+from passes.transforms.kernels._utilities import NAME_CLASH_FAULT, Utilities, output_of
+from passes.transforms.kernels._wording import sizes_text
 
 
 class BroadcastConstToStore(NodePass):

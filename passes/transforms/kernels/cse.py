@@ -4,7 +4,7 @@ from passes.engine import Declined, Pass, Rewriter
 from passes.ir import Node
 from passes.ir.order import topological
 from passes.ops.kernel import offset_of
-from passes.transforms.kernels.utilities import Utilities
+from passes.transforms.kernels._utilities import Utilities
 
 _COMPARED_ATTRIBUTE = {"Load": "offset", "Gather": "axis", "Scalar": "value", "Split": "index"}
 _LABELS = {"Scalar": "index", "Split": "gid"}
@@ -30,8 +30,8 @@ class Cse(Pass):
     def run(self, edit: Rewriter) -> None:
         survivors: dict[Hashable, Node] = {}
         siblings: dict[Hashable, Node] = {}
-        for listed in topological(edit.graph):
-            node = edit.graph.node(listed)
+        for each in topological(edit.graph):
+            node = edit.graph.node(each)
             if node.op in ("Store", "Output") or not (node.op == "Scalar" or any(node.connected())):
                 continue
             edit.visit(node)

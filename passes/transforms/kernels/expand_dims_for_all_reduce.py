@@ -2,15 +2,15 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from passes.engine import Declined, Pass, PassFailed, Rewriter
-from passes.errors import count
 from passes.ir import Axis, Expr, Graph, Node, View
-from passes.ir.builders import dense_strides
 from passes.ir.expressions import settle
+from passes.ir.tensors import dense_strides
 from passes.ops.kernel import BUFFERS, IO_BUFFERS, compute_type
-from passes.transforms.kernels import expand_dims_faults as findings
-from passes.transforms.kernels.axis_table import AXIS_CLASH_FAULT, UNIT_AXIS, new_axis_name
-from passes.transforms.kernels.utilities import input_view
-from passes.transforms.kernels.wording import axes_text, axis_name, size_text
+from passes.transforms.kernels import _expand_dims_faults as findings
+from passes.transforms.kernels._axis_table import AXIS_CLASH_FAULT, UNIT_AXIS, new_axis_name
+from passes.transforms.kernels._utilities import input_view
+from passes.transforms.kernels._wording import axes_text, axis_name, size_text
+from passes.wording import count
 
 NO_ALIGNMENT = -1
 

@@ -1,6 +1,6 @@
 from passes.engine import Applied, Declined, NodePass, Outcome, PassFailed, Rewriter
-from passes.errors import count
 from passes.ir import Node
+from passes.wording import count
 
 _PORTS = ("x", "mask", "value")
 

@@ -4,7 +4,7 @@ from math import prod
 from passes.engine import Declined, Pass, PassFailed, Rewriter, option
 from passes.ir import Axis, Node, View
 from passes.ir.expressions import provably_equal, settle
-from passes.transforms.kernels.axis_table import (
+from passes.transforms.kernels._axis_table import (
     AXIS_CLASH_FAULT,
     Entry,
     computing_nodes,
@@ -13,7 +13,7 @@ from passes.transforms.kernels.axis_table import (
     new_axis_name,
     with_entries,
 )
-from passes.transforms.kernels.wording import axes_text, axis_name, size_text, sizes_text
+from passes.transforms.kernels._wording import axes_text, axis_name, size_text, sizes_text
 
 
 class MergeAxis(Pass):
@@ -116,9 +116,8 @@ class _Merge:
         joined = Entry(self._merged, settle(prod(entry.repeat for entry in held)), last.stride)
         kept = (joined if entry is last else entry for entry in entries if entry is last or entry not in held)
         repeats = " × ".join(size_text(entry.repeat) for entry in held)
-        return with_entries(
-            view, kept
-        ), f"new repeat = {repeats}, with the last stride, {size_text(last.stride)}"
+        how = f"new repeat = {repeats}, with the last stride, {size_text(last.stride)}"
+        return with_entries(view, kept), how
 
     def _obstacle(self, held: list[Entry]) -> str:
         if missing := set(self._parents) - {entry.axis for entry in held}:

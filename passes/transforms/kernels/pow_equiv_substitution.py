@@ -4,15 +4,9 @@ from passes.engine import Applied, Declined, NodePass, Outcome, PassFailed, Rewr
 from passes.ir import Graph, Node, Port
 from passes.ir.order import topological
 from passes.ops.kernel import leading_number
-from passes.transforms.kernels.utilities import (
-    NAME_CLASH_FAULT,
-    PRUNE_FAULTS,
-    Utilities,
-    input_view,
-    output_of,
-    roots,
-)
-from passes.transforms.kernels.wording import names_text, sizes_text
+from passes.transforms.kernels._pruning import PRUNE_FAULTS, prune, roots
+from passes.transforms.kernels._utilities import NAME_CLASH_FAULT, Utilities, input_view, output_of
+from passes.transforms.kernels._wording import names_text, sizes_text
 
 HALF_TOLERANCE = 1e-7
 FLOATS = ("float16", "bfloat16", "float32", "float64")
@@ -90,7 +84,7 @@ class PowEquivSubstitution(NodePass):
                 edit.remove(node)
             title, reason = "Remove each replaced Pow", "There is no output to prune from."
         else:
-            title, reason = Utilities(edit, self.corrected).prune()
+            title, reason = prune(edit, self.corrected)
         for node in rewritten:
             if node in edit.graph:
                 edit.report("warning", node, "It was replaced but stays, because only pruning removes it.")

@@ -1,7 +1,7 @@
 from passes.engine import Declined, Pass, PassFailed, Rewriter, option
 from passes.ir import Node, View
-from passes.transforms.kernels.axis_table import computing_nodes, entries_of, named_axes, with_entries
-from passes.transforms.kernels.wording import axes_text
+from passes.transforms.kernels._axis_table import computing_nodes, entries_of, named_axes, with_entries
+from passes.transforms.kernels._wording import axes_text
 
 
 class Reorder(Pass):

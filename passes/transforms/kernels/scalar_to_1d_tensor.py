@@ -1,7 +1,7 @@
 from passes.engine import Declined, Pass, Rewriter
 from passes.ir import Axis, Node
 from passes.ops.kernel import BUFFERS
-from passes.transforms.kernels.axis_table import (
+from passes.transforms.kernels._axis_table import (
     AXIS_CLASH_FAULT,
     UNIT_AXIS,
     Entry,
@@ -9,8 +9,8 @@ from passes.transforms.kernels.axis_table import (
     new_axis_name,
     with_entries,
 )
-from passes.transforms.kernels.utilities import NOT_YET_A_BUFFER
-from passes.transforms.kernels.wording import axes_text, names_text
+from passes.transforms.kernels._utilities import NOT_YET_A_BUFFER
+from passes.transforms.kernels._wording import axes_text, names_text
 
 
 class ScalarTo1DTensor(Pass):

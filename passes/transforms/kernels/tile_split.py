@@ -1,6 +1,6 @@
 from passes.engine import Pass, Rewriter, option
-from passes.transforms.kernels.axis_table import AXIS_CLASH_FAULT
-from passes.transforms.kernels.splitting import split_axis
+from passes.transforms.kernels._axis_table import AXIS_CLASH_FAULT
+from passes.transforms.kernels._splitting import split_axis
 
 
 class TileSplit(Pass):

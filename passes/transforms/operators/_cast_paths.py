@@ -6,9 +6,8 @@ from typing import NamedTuple
 
 from passes.ir import Graph, Node, NodeId, Port, Use
 from passes.ops.constants import PARENT_INDEX
-from passes.transforms.operators._trans_ops import Conversion
-
-_CALLS = ("PartitionedCall", "StatefulPartitionedCall")
+from passes.ops.structure import CALLS
+from passes.transforms.operators._trans_ops import TransOp
 
 
 class Hop(NamedTuple):
@@ -20,7 +19,7 @@ class Hop(NamedTuple):
 
 class Path(NamedTuple):
     hops: tuple[Hop, ...]
-    transdata: Conversion
+    transdata: TransOp
 
     @property
     def uses(self) -> list[Use]:
@@ -37,7 +36,7 @@ class PathFinder:
             if node.op == "Data" and isinstance(index := node.attrs.get(PARENT_INDEX), int):
                 self._inner_inputs.setdefault((node.scope, index), []).append(node.id)
         self._call_of = {
-            scope: call.id for scope, (call, *others) in callers.items() if call.op in _CALLS and not others
+            scope: call.id for scope, (call, *others) in callers.items() if call.op in CALLS and not others
         }
 
     def paths_from(self, start: Port, graph: Graph) -> list[Path]:
@@ -49,7 +48,7 @@ class PathFinder:
             for use in graph.uses(port):
                 node = graph.node(use.node)
                 if node.op == "TransData" and use.input == 0:
-                    if (conversion := Conversion.of(node)) and graph.uses(node):
+                    if (conversion := TransOp.of(node)) and graph.uses(node):
                         paths.append(Path(_hops_to(port, came_by), conversion))
                 elif (onward := self._onward(use, graph)) and onward != start and onward not in came_by:
                     came_by[onward] = Hop(use, onward), port

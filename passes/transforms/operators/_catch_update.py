@@ -1,8 +1,7 @@
 """Catch and update: a shape rule knows only origin formats, so a node is put into origin terms and back."""
 
 from passes.engine import PassFailed
-from passes.formats.blocks import show
-from passes.formats.names import ND
+from passes.formats.names import ND, has_own_format
 from passes.ir import NO_FORMAT, UNKNOWN_RANK, Input, Node, Shape, Tensor
 from passes.ir.records import updated
 from passes.transforms.operators._descriptions import (
@@ -11,6 +10,7 @@ from passes.transforms.operators._descriptions import (
     is_stored_as_nd,
     with_origin_shape,
 )
+from passes.wording import shape_text
 
 
 class CatchUpdate:
@@ -54,8 +54,8 @@ class CatchUpdate:
         for index, (_, tensor) in enumerate(self._before.inputs):
             if tensor and tensor.origin_shape is None and tensor.shape and not self._corrected:
                 self._describer.fault(
-                    f"Input {index} has no origin shape, so catch turns {show(tensor.shape)} into a scalar. "
-                    "corrected=true takes the stored shape where the formats agree."
+                    f"Input {index} has no origin shape, so catch turns {shape_text(tensor.shape)} "
+                    "into a scalar. corrected=true takes the stored shape where the formats agree."
                 )
 
     def _input_origin(self, tensor: Tensor) -> Shape:
@@ -63,7 +63,7 @@ class CatchUpdate:
             return tensor.origin_shape
         if not self._corrected:
             return ()
-        return tensor.shape if tensor.format in (ND, tensor.origin_format) else UNKNOWN_RANK
+        return UNKNOWN_RANK if has_own_format(tensor) else tensor.shape
 
     def _is_caught_input(self, tensor: Tensor) -> bool:
         return not (is_in_origin_format(tensor) and tensor.shape == self._input_origin(tensor))

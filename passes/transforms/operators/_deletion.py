@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 
 from passes.engine import PassFailed, Rewriter
-from passes.errors import count
 from passes.ir import Node, NodeId
+from passes.wording import count
 
 MAX_BRIDGES = 1000
 

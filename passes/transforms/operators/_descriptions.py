@@ -3,14 +3,13 @@
 from dataclasses import dataclass
 
 from passes.engine import Rewriter, Severity
-from passes.formats.blocks import block_size, show
+from passes.formats.blocks import block_size
 from passes.formats.convert import Conversion, ConversionError
 from passes.formats.names import ND, to_dump_text
-from passes.formats.storage import store
+from passes.formats.storage import rnn_sizes, store
 from passes.ir import Node, Shape, Tensor
 from passes.ir.records import updated
-
-_RNN_SIZES = ("input_size", "hidden_size", "state_size")
+from passes.wording import shape_text
 
 
 def is_in_origin_format(tensor: Tensor) -> bool:
@@ -24,7 +23,7 @@ def is_stored_as_nd(tensor: Tensor) -> bool:
 
 def stored_text(tensor: Tensor) -> str:
     """``NC1HWC0 [8,2,5,5,16]``."""
-    return f"{to_dump_text(tensor.format, tensor.groups)} {show(tensor.shape)}"
+    return f"{to_dump_text(tensor.format, tensor.groups)} {shape_text(tensor.shape)}"
 
 
 def with_origin_shape(tensor: Tensor, shape: Shape) -> Tensor:
@@ -50,7 +49,6 @@ class Describer:
 
     def stored_shape(self, tensor: Tensor, port: str) -> Shape:
         """The origin shape, expanded and converted to the tensor's format."""
-        attrs = self.node.attrs
         job = Conversion(
             tensor.origin_format,
             tensor.model_shape,
@@ -58,9 +56,9 @@ class Describer:
             tensor.dtype,
             block_size(tensor.format, tensor.dtype, tensor.c0),
             tensor.groups,
-            **{name: attrs[name] for name in _RNN_SIZES if isinstance(attrs.get(name), int)},
+            **rnn_sizes(self.node.attrs),
         )
-        origin = f"{port}, {tensor.origin_format} {show(tensor.model_shape)},"
+        origin = f"{port}, {tensor.origin_format} {shape_text(tensor.model_shape)},"
         try:
             storage = store(job, tensor.reshape_type)
         except ConversionError as error:
@@ -71,8 +69,8 @@ class Describer:
         if storage.quirk or storage.caveat:
             stored = stored_text(updated(tensor, shape=storage.shape))
             why = storage.quirk.message if storage.quirk else storage.caveat
-            right = storage.corrected
-            hint = "" if right is None or right == storage.shape else f" corrected=true gives {show(right)}."
+            right = storage.shape if storage.corrected is None else storage.corrected
+            hint = "" if right == storage.shape else f" corrected=true gives {shape_text(right)}."
             severity: Severity = "error" if storage.quirk else "warning"
             self.edit.report(severity, self.node, f"{origin} is stored as {stored}. {why}{hint}")
         return storage.shape

@@ -5,20 +5,21 @@ from dataclasses import replace
 from typing import Any
 
 from passes.engine import Declined, Rewriter
-from passes.formats.blocks import show
+from passes.formats.names import has_own_format
 from passes.ir import Constant, Node, Tensor, is_known
 from passes.ir.dtypes import UNDEFINED
 from passes.ops import evaluation
+from passes.ops.structure import GRAPH_INPUTS
 from passes.transforms.operators._deletion import isolate_and_delete
-from passes.transforms.operators._reporting import listed
+from passes.transforms.operators._reporting import several
 from passes.transforms.operators._vocabulary import (
     ENTERS,
-    GRAPH_INPUTS,
     STREAM_LABEL,
     SWITCHES,
     folding_ban,
     writes_variable,
 )
+from passes.wording import shape_text
 
 MAX_INHERITED_CONTROL_EDGES = 64
 
@@ -43,7 +44,7 @@ def refusal_to_fold(node: Node) -> Declined | None:
     if not node.outputs:
         return Declined("it has no output")
     if all(is_known(each.shape) and 0 in each.shape for each in node.tensors):
-        return Declined(f"its result is empty ({listed(show(each.shape) for each in node.tensors)})")
+        return Declined(f"its result is empty ({several(shape_text(each.shape) for each in node.tensors)})")
     return None
 
 
@@ -100,7 +101,7 @@ def _describing(value: Constant, declared: Tensor) -> Tensor:
     tensor = replace(declared, dtype=value.dtype) if declared.dtype == UNDEFINED else declared
     if value.shape == declared.shape:
         return tensor
-    origin_shape = value.shape if declared.format in ("ND", declared.origin_format) else declared.origin_shape
+    origin_shape = declared.origin_shape if has_own_format(declared) else value.shape
     return replace(
         tensor, shape=value.shape, origin_shape=origin_shape, symbolic_shape=None, symbolic_value=None
     )

@@ -4,11 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from passes.engine import Declined
-from passes.formats.blocks import block_size, show
+from passes.formats.blocks import block_size
 from passes.formats.expand import axis_letters
 from passes.formats.names import LETTERED, MAX_GROUPS
 from passes.ir import UNKNOWN_RANK, Graph, Node, Shape, Tensor
 from passes.ops import shape_rule
+from passes.wording import shape_text
 
 
 def _ops_like(*examples: str) -> frozenset[str]:
@@ -64,7 +65,7 @@ def choose(node: Node, graph: Graph) -> Choice | Declined:
     rank, letters = len(inputs[0].shape), _image_letters(node, inputs[0])
     if rank not in _IMAGE_FORMATS or {len(letters), len(node.tensors[0].shape)} != {rank}:
         return Declined(
-            f"its input is {show(inputs[0].shape)}, and only images of rank 4 or 5 are blocked", met=1
+            f"its input is {shape_text(inputs[0].shape)}, and only images of rank 4 or 5 are blocked", met=1
         )
     image = Target(_IMAGE_FORMATS[rank], letters)
     c0 = block_size(image.format, inputs[0].dtype)
@@ -131,8 +132,9 @@ def _follow_producer(node: Node, inputs: Mapping[int, Tensor], graph: Graph) -> 
             return Declined(f"{tensor.dtype} and {result.dtype} have different block sizes", met=2)
         if (fitted := _fit(node, tensor.shape, target, is_alone=len(inputs) == 1)) is None:
             return Declined(
-                f"input {index} is {show(tensor.shape)} beside the result's {show(result.shape)}, "
-                f"and an axis that {guide.format} cuts into blocks cannot be broadcast",
+                f"input {index} is {shape_text(tensor.shape)} beside the result's "
+                f"{shape_text(result.shape)}, and an axis that {guide.format} cuts into blocks "
+                "cannot be broadcast",
                 met=3,
             )
         targets[index] = fitted

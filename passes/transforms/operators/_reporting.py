@@ -3,10 +3,9 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from passes import errors
 from passes.engine import Rewriter, Severity
-from passes.formats.blocks import show
 from passes.ir import Node, Tensor
+from passes.wording import listed, shape_text
 
 _NAMES_SHOWN = 4
 
@@ -21,14 +20,14 @@ class Fault(NamedTuple):
         edit.report(self.severity, node, f"The original goes ahead although {self.cause}.")
 
 
-def listed(items: Iterable[object]) -> str:
+def several(items: Iterable[object]) -> str:
     """``a``, ``a and b``, ``a, b, c, d and 3 more``. A node stands for its name."""
     words = [each.name if isinstance(each, Node) else str(each) for each in items]
-    return errors.listed(words, most=_NAMES_SHOWN + 1) or "none"
+    return listed(words, most=_NAMES_SHOWN + 1) or "none"
 
 
-def stored(tensor: Tensor) -> str:
-    return f"{tensor.format} {show(tensor.shape)}"
+def layout_text(tensor: Tensor) -> str:
+    return f"{tensor.format} {shape_text(tensor.shape)}"
 
 
 def name_of_new_node(edit: Rewriter, name: str, beside: Node, corrected: bool) -> str:

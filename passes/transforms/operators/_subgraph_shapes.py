@@ -11,12 +11,10 @@ from passes.engine import Applied, Declined, Outcome, Rewriter
 from passes.ir import UNKNOWN_DIM, UNKNOWN_RANK, Graph, Node, Shape, Tensor
 from passes.ir.dtypes import UNDEFINED
 from passes.ops.constants import CAPTURED, PARENT_INDEX
+from passes.ops.structure import CALLS, LOOPS
 from passes.transforms.operators._descriptions import reshape_outputs
 
-_LOOPS = frozenset({"While", "StatelessWhile", "_While"})
-_UNDERSTOOD = _LOOPS.union(
-    {"If", "StatelessIf", "_If", "Case", "StatelessCase", "PartitionedCall", "StatefulPartitionedCall"}
-)
+_UNDERSTOOD = LOOPS | CALLS | {"If", "StatelessIf", "_If", "Case", "StatelessCase"}
 """Of any other op's subgraphs, only the values that they capture from outside are known."""
 
 
@@ -29,7 +27,7 @@ def flow_through_subgraphs(owner: Node, edit: Rewriter, corrected: bool) -> Outc
         )
     if owner.op not in _UNDERSTOOD:
         return Declined(f"there is no rule for what {owner.op} makes of its subgraphs' results")
-    if owner.op in _LOOPS and _widen_loop(owner, edit, corrected):
+    if owner.op in LOOPS and _widen_loop(owner, edit, corrected):
         edit.revisit(owner, immediately=True)
         return Applied(
             f"Widen the loop variables of {owner.name}",
@@ -79,7 +77,7 @@ def _pass_in(owner: Node, edit: Rewriter, corrected: bool) -> bool:
         held = data.tensors[0]
         # A loop variable that has been widened still describes its first value, and must stay wide.
         covers = common_shape(held.model_shape, given.model_shape) == held.model_shape
-        if not (owner.op in _LOOPS and covers and held.dtype == given.dtype):
+        if not (owner.op in LOOPS and covers and held.dtype == given.dtype):
             changed |= reshape_outputs(data, {0: (given.model_shape, given.dtype)}, edit, corrected)
     return changed
 
@@ -94,7 +92,7 @@ def _widen_loop(owner: Node, edit: Rewriter, corrected: bool) -> bool:
 
 
 def _outputs(owner: Node, graph: Graph) -> Iterator[tuple[int, tuple[Shape, str]]]:
-    if owner.op in _LOOPS:
+    if owner.op in LOOPS:
         # The body may run no time at all.
         unchanged = {index: each.tensor for index, each in enumerate(owner.inputs) if each.tensor}
         paths = [_results(owner.subgraphs[-1], graph), unchanged]

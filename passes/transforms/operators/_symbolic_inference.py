@@ -22,10 +22,11 @@ from passes.ir.expressions import symbol
 from passes.ir.order import topological
 from passes.ops import Call, Invalid, Operand
 from passes.ops.constants import CONSTANT_OPS
+from passes.ops.structure import GRAPH_INPUTS
 from passes.ops.symbolic import Answer, Answerer, HintSolver, static_answer
 from passes.ops.symbolic.values import MAX_INPUT_ELEMENTS, elements, is_constant, operand
 from passes.transforms.operators._symbolic_inputs import GraphInput, named_symbols
-from passes.transforms.operators._vocabulary import FUSED, GRAPH_INPUTS
+from passes.transforms.operators._vocabulary import FUSED
 
 MAX_ATTEMPTS = 8
 

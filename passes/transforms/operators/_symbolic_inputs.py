@@ -10,8 +10,8 @@ from passes.errors import PipelineError
 from passes.ir import ROOT, UNKNOWN_RANK, Expr, Graph, Node, Tensor, dtypes
 from passes.ir.expressions import symbol, symbols_in
 from passes.ops import Operand
-from passes.ops.symbolic.values import MAX_INPUT_ELEMENTS, elements, is_constant, operand, show
-from passes.transforms.operators._vocabulary import GRAPH_INPUTS
+from passes.ops.structure import GRAPH_INPUTS
+from passes.ops.symbolic.values import MAX_INPUT_ELEMENTS, elements, is_constant, items_text, operand
 
 _SHAPE_READERS = ("Shape", "ShapeN", "Size", "Rank")
 _DECIDING_INPUTS = {
@@ -99,7 +99,7 @@ def _rank_symbols(graph: Graph) -> dict[str, str]:
 def _read(graph: Graph, node: Node, rank: int | None, is_on_host: bool, fresh: Iterator[str]) -> GraphInput:
     tensor = node.tensors[0]
     if tensor.shape != tensor.model_shape:
-        stored, origin = show(tensor.shape), show(tensor.model_shape)
+        stored, origin = items_text(tensor.shape), items_text(tensor.model_shape)
         return GraphInput(node, None, f"its stored shape {stored} is not its origin shape {origin}")
     dims, rank_symbol = _declared_dims(node, tensor), None
     if dims is None:
@@ -115,7 +115,9 @@ def _read(graph: Graph, node: Node, rank: int | None, is_on_host: bool, fresh: I
     if items is None and is_on_host and not (remark := _why_no_value(graph, node, shape)):
         items = tuple(symbol(next(fresh)) for _ in range(prod(shape)))
     if items is not None and is_constant(shape) and len(items) != prod(shape):
-        raise PassFailed(f"its symbolic value {show(items)} does not fill its shape {show(shape)}", node)
+        raise PassFailed(
+            f"its symbolic value {items_text(items)} does not fill its shape {items_text(shape)}", node
+        )
     return GraphInput(node, operand(tensor.dtype, shape, items), remark, rank_symbol)
 
 
@@ -125,7 +127,8 @@ def _declared_dims(node: Node, tensor: Tensor) -> tuple[Expr, ...] | None:
         return given
     if given is not None and len(given) != len(tensor.shape):
         raise PassFailed(
-            f"its symbolic shape {show(given)} and its shape {show(tensor.shape)} differ in rank", node
+            f"its symbolic shape {items_text(given)} and its shape {items_text(tensor.shape)} differ in rank",
+            node,
         )
     return tensor.shape if given is None else given
 
@@ -134,7 +137,7 @@ def _why_no_value(graph: Graph, node: Node, shape: tuple[Expr, ...]) -> str:
     if not dtypes.describe(dtype := node.tensors[0].dtype).is_integer:
         return f"it holds {dtype}, not integers"
     if not is_constant(shape) or prod(shape) > MAX_INPUT_ELEMENTS:
-        return f"its shape {show(shape)} is not one of at most {MAX_INPUT_ELEMENTS} elements"
+        return f"its shape {items_text(shape)} is not one of at most {MAX_INPUT_ELEMENTS} elements"
     return "" if _decides_a_shape(graph, node) else "its contents decide no shape"
 
 

@@ -5,15 +5,16 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from passes.engine import Declined, Rewriter
-from passes.errors import count
 from passes.ir import Guard, Input, Node, NodeId, Tensor, dtypes
 from passes.ir.expressions import symbol, to_text
 from passes.ops import Operand
 from passes.ops.symbolic.answers import READABLE_DTYPES
 from passes.ops.symbolic.values import elements
 from passes.transforms.operators import _symbolic_wording as wording
+from passes.transforms.operators._reporting import several
 from passes.transforms.operators._symbolic_inference import Inference, Visit
 from passes.transforms.operators._symbolic_inputs import GraphInput
+from passes.wording import count
 
 MANY_INPUTS = 100
 """A consumer with more gets its symbols at the end, as each edit of a node costs as much as it has inputs."""
@@ -96,7 +97,7 @@ class Steps:
             ]
             edit.step(
                 "Simplify with the guards",
-                f"The guards say that {wording.listed(changes)}, also in what was inferred before them.",
+                f"The guards say that {several(changes)}, also in what was inferred before them.",
             )
         for consumer in self._crowded:
             self._copy_to(consumer, range(len(edit.graph.node(consumer).inputs)))

@@ -1,16 +1,13 @@
 """The titles and reasons of the steps of symbolic inference."""
 
 from collections.abc import Mapping, Sequence
-from functools import partial
 
-from passes import errors
 from passes.ir import Guard
 from passes.ops import Operand
-from passes.ops.symbolic.values import show, show_value
+from passes.ops.symbolic.values import array_text, items_text
+from passes.transforms.operators._reporting import several
 from passes.transforms.operators._symbolic_inference import Visit
 from passes.transforms.operators._symbolic_inputs import GraphInput
-
-listed = partial(errors.listed, most=5)
 
 
 def input_title(each: GraphInput) -> str:
@@ -25,7 +22,7 @@ def input_reason(
         reason += f" Its rank was unknown, so {each.rank_symbol} stands for that."
     if not each.symbols:
         return f"{reason} Nothing is unknown, so it needs no symbol."
-    samples = listed([f"{name} = {hints[name]}" for name in dict.fromkeys(each.symbols)])
+    samples = several([f"{name} = {hints[name]}" for name in dict.fromkeys(each.symbols)])
     return f"{reason} Decisions use sample sizes, the hints: {samples}.{_guards(guards)}"
 
 
@@ -37,15 +34,15 @@ def node_title(visit: Visit) -> str:
 def node_reason(visit: Visit, guards: Sequence[Guard]) -> str:
     """The result first, then which of kernel, rule and static shape gave it and why no earlier one did."""
     answer, op = visit.answer, visit.node.op
-    results = listed([_tensor(output) for output in answer.outputs])
+    results = several([_tensor(output) for output in answer.outputs])
     if answer.source == "kernel":
         return f"The {op} kernel {answer.working.how}, which gives {results}.{_guards(guards)}"
     obstacles = "; ".join(answer.obstacles)
     before = f"{obstacles[0].upper()}{obstacles[1:]}."
     if answer.source == "static":
         return f"The static shape is taken: {_shapes(answer.outputs)}. {before}{_guards(guards)}"
-    given = _shapes([each for each in visit.inputs if each and each.shape is not None])
-    origin = f" from {given}" if given else ""
+    given = [each for each in visit.inputs if each and each.shape is not None]
+    origin = f" from {_shapes(given)}" if given else ""
     return f"The {op} shape rule gives {_shapes(answer.outputs)}{origin}. {before}{_guards(guards)}"
 
 
@@ -59,17 +56,17 @@ def explanation(visit: Visit) -> str:
 
 
 def _shapes(operands: Sequence[Operand]) -> str:
-    return listed([show(each.shape or ()) for each in operands])
+    return several([items_text(each.shape or ()) for each in operands])
 
 
 def _tensor(each: Operand) -> str:
-    shape = show(each.shape or ())
+    shape = items_text(each.shape or ())
     return (
         f"the shape {shape}"
         if each.value is None
-        else f"the value {show_value(each.value)}, of shape {shape}"
+        else f"the value {array_text(each.value)}, of shape {shape}"
     )
 
 
 def _guards(guards: Sequence[Guard]) -> str:
-    return f" Guard{'s' * (len(guards) > 1)}: {listed(list(map(str, guards)))}." if guards else ""
+    return f" Guard{'s' * (len(guards) > 1)}: {several(guards)}." if guards else ""

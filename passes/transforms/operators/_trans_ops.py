@@ -1,19 +1,20 @@
 """Trans ops: those that change how a tensor is stored, and what the clean-up passes ask about them."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import ml_dtypes
 
 from passes.engine import Rewriter
 from passes.errors import Error
-from passes.formats.blocks import show
-from passes.formats.names import is_plain
-from passes.formats.storage import storage_shape
+from passes.formats.names import has_own_format, is_plain
+from passes.formats.storage import storage_of
 from passes.ir import Constant, Graph, Node, Port, Shape, Tensor, dtypes
 from passes.ops.constants import CONSTANT_OPS
 from passes.transforms.operators._deletion import isolate_and_delete
-from passes.transforms.operators._reporting import Fault, listed
+from passes.transforms.operators._reporting import Fault, several
+from passes.wording import shape_text
 
 TRANS_OPS = frozenset({
     "TransData", "Transpose", "TransposeD", "Reshape", "ReFormat", "Cast", "ExpandDims",
@@ -26,7 +27,7 @@ _float_limits: Callable[[Any], Any] = ml_dtypes.finfo
 _integer_limits: Callable[[Any], Any] = ml_dtypes.iinfo
 
 
-class Conversion(NamedTuple):
+class TransOp(NamedTuple):
     """A trans op with the two ends of its data: input 0 and output 0."""
 
     node: Node
@@ -35,7 +36,7 @@ class Conversion(NamedTuple):
     after: Tensor
 
     @classmethod
-    def of(cls, node: Node) -> "Conversion | None":
+    def of(cls, node: Node) -> "TransOp | None":
         if node.op not in TRANS_OPS or not (node.inputs and node.outputs):
             return None
         source, before = node.inputs[0]
@@ -82,7 +83,7 @@ def narrowing(dtype: str, through: Sequence[str]) -> Fault | None:
         return None
     if narrow := dict.fromkeys(each.name for each in others if not _holds_all_of(each, start)):
         return Fault(
-            "error", f"{listed(narrow)} cannot hold every {dtype} value, so the round trip changes some"
+            "error", f"{several(narrow)} cannot hold every {dtype} value, so the round trip changes some"
         )
     return None
 
@@ -106,41 +107,33 @@ def _holds_all_of(wide: dtypes.DType, narrow: dtypes.DType) -> bool:
     return bool(room.min <= values.min and values.max <= room.max)
 
 
-def reblocking(conversion: Conversion, dtype: str) -> Fault | None:
+def reblocking(conversion: TransOp, dtype: str) -> Fault | None:
     """What is wrong with giving a TransData another dtype and keeping its shapes."""
     for tensor in (conversion.before, conversion.after):
         if not is_plain(tensor.format) and _stored_as(tensor, dtype) != _stored_as(tensor, tensor.dtype):
             return Fault(
                 "error",
                 f"{tensor.format} has other blocks for {dtype} than for {tensor.dtype}, "
-                f"so {show(tensor.shape)} is the wrong shape for {conversion.node.name} in {dtype}",
+                f"so {shape_text(tensor.shape)} is the wrong shape for {conversion.node.name} in {dtype}",
             )
     return None
 
 
 def _stored_as(tensor: Tensor, dtype: str) -> Shape | None:
     try:
-        return storage_shape(
-            tensor.origin_format,
-            tensor.model_shape,
-            tensor.format,
-            dtype,
-            reshape_type=tensor.reshape_type,
-            groups=tensor.groups,
-            c0=tensor.c0,
-        )
+        return storage_of(replace(tensor, dtype=dtype)).shape
     except Error:
         return None
 
 
-def hidden_rearrangement(conversion: Conversion) -> Fault | None:
+def hidden_rearrangement(conversion: TransOp) -> Fault | None:
     """What is wrong with judging a Reshape or Transpose by its stored shapes, when the origin's differ."""
     _, _, before, after = conversion
-    rearranged = [each for each in (before, after) if each.format not in ("ND", each.origin_format)]
+    rearranged = [each for each in (before, after) if has_own_format(each)]
     if rearranged and before.format == after.format and before.model_shape != after.model_shape:
         return Fault(
             "warning",
-            f"the origin goes from {show(before.model_shape)} to {show(after.model_shape)}, "
+            f"the origin goes from {shape_text(before.model_shape)} to {shape_text(after.model_shape)}, "
             f"which moves elements that are stored as {before.format}",
         )
     return None

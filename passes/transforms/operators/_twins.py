@@ -6,7 +6,7 @@ from typing import Any
 
 from passes.engine import Declined, Rewriter
 from passes.ir import Constant, Graph, Node, Tagged
-from passes.transforms.operators._reporting import listed
+from passes.transforms.operators._reporting import several
 
 Traits = Mapping[str, Hashable]
 """What two nodes must agree in, by name. The values are shown to the user."""
@@ -54,17 +54,17 @@ class Shown:
 
 
 def node_set(nodes: Sequence[Node]) -> Shown:
-    return Shown(frozenset(each.id for each in nodes), listed(nodes))
+    return Shown(frozenset(each.id for each in nodes), several(nodes))
 
 
 def sources(node: Node, graph: Graph) -> Shown:
     ports = tuple(each.source for each in node.inputs)
     names = (f"{graph.node(each.node).name}:{each.output}" if each else "nothing" for each in ports)
-    return Shown(ports, f"({listed(names)})")
+    return Shown(ports, f"({several(names)})")
 
 
 def attributes(attrs: Mapping[str, Any]) -> Shown:
-    return Shown(_hashable(attrs), listed(f"{name}={value}" for name, value in sorted(attrs.items())))
+    return Shown(_hashable(attrs), several(f"{name}={value}" for name, value in sorted(attrs.items())))
 
 
 def _hashable(value: Any) -> Hashable:

@@ -2,7 +2,6 @@
 
 from passes.ir import Graph, Node
 
-GRAPH_INPUTS = frozenset({"Data", "RefData", "AippData", "AnnData"})
 SWITCHES = frozenset({"Switch", "RefSwitch"})
 MERGES = frozenset({"Merge", "RefMerge"})
 ENTERS = frozenset({"Enter", "RefEnter"})

@@ -1,8 +1,8 @@
 """Put each op into the formats that the chip computes in."""
 
 from passes.engine import Applied, Declined, NodePass, Outcome, Rewriter
-from passes.formats import explain_storage
-from passes.formats.names import ND, is_plain
+from passes.formats.names import is_plain, keeps_order
+from passes.formats.storage import storage_of
 from passes.ir import UNKNOWN_RANK, Input, Node, Port, Tensor
 from passes.ir.dtypes import BY_NAME, UNDEFINED
 from passes.ir.records import updated
@@ -58,10 +58,8 @@ def _obstacle(node: Node) -> Declined | None:
             return Declined("a rank or a dtype is unknown; infer-shape may find it")
         if tensor.dtype not in BY_NAME or BY_NAME[tensor.dtype].bits is None:
             return Declined(f"{tensor.dtype} elements have no fixed size")
-        is_as_written = tensor.format in (ND, tensor.origin_format) or tensor.origin_format == ND
-        if not (is_plain(tensor.format) and is_plain(tensor.origin_format) and is_as_written) or (
-            tensor.shape != tensor.model_shape
-        ):
+        is_as_written = is_plain(tensor.format) and is_plain(tensor.origin_format) and keeps_order(tensor)
+        if not is_as_written or tensor.shape != tensor.model_shape:
             return Declined(f"a format has been chosen already: it has {stored_text(tensor)}")
     return None
 
@@ -91,17 +89,9 @@ def _with_origin(tensor: Tensor, target: Target) -> Tensor:
 
 
 def _blocked(plain: Tensor, target: Target) -> Tensor:
-    storage = explain_storage(
-        plain.origin_format,
-        plain.shape,
-        target.format,
-        plain.dtype,
-        reshape_type=plain.reshape_type,
-        groups=target.groups,
-        c0=target.c0,
-    )
-    shape = storage.corrected or storage.shape
-    return updated(plain, format=target.format, shape=shape, groups=target.groups, c0=target.c0)
+    blocked = updated(plain, format=target.format, groups=target.groups, c0=target.c0)
+    storage = storage_of(blocked)
+    return updated(blocked, shape=storage.corrected or storage.shape)
 
 
 def _convert_input(node: Node, index: int, target: Target, edit: Rewriter) -> None:

@@ -2,12 +2,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from passes.engine import Applied, Declined, NodePass, Outcome, Rewriter
-from passes.errors import count
 from passes.ir import Graph, Node
 from passes.ir.dtypes import UNDEFINED
 from passes.transforms.operators._deletion import isolate_and_delete
-from passes.transforms.operators._reporting import Fault, listed, name_of_new_node
-from passes.transforms.operators._trans_ops import NO_DATA, TRANS_OPS, Conversion, narrowing, reblocking
+from passes.transforms.operators._reporting import Fault, name_of_new_node, several
+from passes.transforms.operators._trans_ops import NO_DATA, TRANS_OPS, TransOp, narrowing, reblocking
+from passes.wording import count
 
 
 class CastRemove(NodePass):
@@ -52,9 +52,9 @@ class CastRemove(NodePass):
                 isolate_and_delete(edit, each.node, [0])
             else:
                 self._retype(each, dtype, casts[-1].name + each.node.name, edit)
-        return Applied(f"Remove {listed(casts)}", f"{trip} ends on the dtype that it began with.")
+        return Applied(f"Remove {several(casts)}", f"{trip} ends on the dtype that it began with.")
 
-    def _retype(self, conversion: Conversion, dtype: str, name: str, edit: Rewriter) -> None:
+    def _retype(self, conversion: TransOp, dtype: str, name: str, edit: Rewriter) -> None:
         node, _, before, after = conversion
         edit.set_input_tensor(node, 0, replace(before, dtype=dtype))
         edit.set_output(node, 0, replace(after, dtype=dtype))
@@ -63,7 +63,7 @@ class CastRemove(NodePass):
 
 
 def _remove_if_idle(node: Node, edit: Rewriter) -> Outcome:
-    if (cast := Conversion.of(node)) is None:
+    if (cast := TransOp.of(node)) is None:
         return Declined(NO_DATA)
     if cast.before.dtype != cast.after.dtype:
         return Declined(f"it does change the dtype: {cast.before.dtype} → {cast.after.dtype}")
@@ -73,16 +73,16 @@ def _remove_if_idle(node: Node, edit: Rewriter) -> Outcome:
     return Applied(f"Remove {node.name}", f"Its input is {cast.before.dtype} already.")
 
 
-def _chain_after(node: Node, graph: Graph) -> list[Conversion]:
+def _chain_after(node: Node, graph: Graph) -> list[TransOp]:
     chain = []
     while len(uses := graph.uses(node)) == 1 and uses[0].input == 0:
         node = graph.node(uses[0].node)
-        if (conversion := Conversion.of(node)) is None:
+        if (conversion := TransOp.of(node)) is None:
             break
         chain.append(conversion)
     return chain
 
 
-def _fault(chain: Sequence[Conversion], dtype: str) -> Fault | None:
+def _fault(chain: Sequence[TransOp], dtype: str) -> Fault | None:
     reblocked = (reblocking(each, dtype) for each in chain if each.node.op == "TransData")
     return narrowing(dtype, [each.after.dtype for each in chain]) or next(filter(None, reblocked), None)

@@ -1,12 +1,12 @@
 from passes.engine import Declined, Pass, Rewriter
-from passes.formats.blocks import show
 from passes.ir import Graph, Node, Tensor, is_known
 from passes.ir.order import topological
 from passes.transforms.operators._deletion import absorb
 from passes.transforms.operators._folding import has_folding_kernel
-from passes.transforms.operators._reporting import Fault, listed, stored
+from passes.transforms.operators._reporting import Fault, layout_text, several
 from passes.transforms.operators._twins import Traits, Twins, attributes, node_set, sources
 from passes.transforms.operators._vocabulary import NO_NEED_TO_FOLD
+from passes.wording import shape_text
 
 
 class CommonSubexpressionElimination(Pass):
@@ -41,7 +41,7 @@ class CommonSubexpressionElimination(Pass):
                 edit.decline(node, Declined(fault.cause, at=twin, met=6))
                 return
             fault.report(edit, twin)
-        read = listed(edit.graph.producers(node))
+        read = several(edit.graph.producers(node))
         absorb(edit, twin, node)
         edit.step(f"Merge {node.name} into {twin.name}", f"Both compute the same {node.op} of {read}.")
 
@@ -57,19 +57,19 @@ def _traits(node: Node, graph: Graph) -> Traits:
 
 
 def _described(tensor: Tensor | None) -> str:
-    return f"{stored(tensor)} from {tensor.origin_format} {show(tensor.model_shape)}" if tensor else "none"
+    if tensor is None:
+        return "none"
+    return f"{layout_text(tensor)} from {tensor.origin_format} {shape_text(tensor.model_shape)}"
 
 
 def _different_result(node: Node, twin: Node) -> Fault | None:
     for mine, its in zip(node.tensors, twin.tensors, strict=True):
         reshaped = mine.shape != its.shape and is_known(mine.shape + its.shape)
         if reshaped or (mine.dtype, mine.format, mine.groups) != (its.dtype, its.format, its.groups):
-            relabelled = "ND" in (mine.format, its.format) and (mine.dtype, mine.shape) == (
-                its.dtype,
-                its.shape,
-            )
+            same_bytes = (mine.dtype, mine.shape) == (its.dtype, its.shape)
+            relabelled = same_bytes and "ND" in (mine.format, its.format)
+            one, other = (f"{each.dtype} {layout_text(each)}" for each in (mine, its))
             return Fault(
-                "note" if relabelled else "error",
-                f"{node.name} gives {mine.dtype} {stored(mine)} and {twin.name} {its.dtype} {stored(its)}",
+                "note" if relabelled else "error", f"{node.name} gives {one} and {twin.name} {other}"
             )
     return None

@@ -1,14 +1,12 @@
 from collections.abc import Sequence
-from dataclasses import replace
 from math import prod
 from typing import cast
 
 from passes import ops
 from passes.engine import Applied, Declined, NodePass, Outcome, Rewriter, option
-from passes.errors import count
 from passes.formats import Layout, UnknownElementOrder
-from passes.formats.blocks import show
-from passes.ir import Array, Constant, Graph, Node, Shape, Tensor, is_known
+from passes.formats.names import has_own_format
+from passes.ir import Array, Constant, Graph, Node, Shape, is_known
 from passes.transforms.operators._folding import (
     FOLDING_DEPARTURES,
     has_folding_kernel,
@@ -16,9 +14,10 @@ from passes.transforms.operators._folding import (
     replace_by_constants,
 )
 from passes.transforms.operators._lazy_values import PendingValue, arrays_of
-from passes.transforms.operators._reporting import listed
+from passes.transforms.operators._reporting import several
 from passes.transforms.operators._vocabulary import came_from_onnx
 from passes.transforms.operators.dimension_compute import DimensionCompute, fold_dimensions
+from passes.wording import count, shape_text
 
 SMALL = 4096
 """A constant of up to this many elements is read at once. A larger one is a weight, and decides no shape."""
@@ -68,11 +67,11 @@ class ConstantFolding(NodePass):
             values = self._values(node, inputs, edit)
         except (ops.Unsupported, ops.Invalid, UnknownElementOrder) as why:
             return Declined(f"its inputs are constants, but {why}", met=4)
-        sources = listed(edit.graph.producers(node))
+        sources, results = several(edit.graph.producers(node)), several(map(_text, values))
         replace_by_constants(edit, node, values, self.corrected)
         return Applied(
             f"Fold {node.name} to a constant",
-            f"It reads only constants ({sources}), so its result is known now: {listed(map(_text, values))}.",
+            f"It reads only constants ({sources}), so its result is known now: {results}.",
         )
 
     def _values(self, node: Node, inputs: Inputs, edit: Rewriter) -> list[Constant]:
@@ -113,15 +112,9 @@ def _constant_inputs(node: Node, graph: Graph) -> Inputs | Declined:
 
 def _foreseen(node: Node, inputs: Inputs) -> list[ops.Operand]:
     """What the shape rule says of the results, without reading any weight; empty if it cannot say."""
-    sized = [
-        port._replace(tensor=Tensor.plain(value.dtype, value.shape, port.tensor.origin_format))
-        if value and port.tensor and not is_known(port.tensor.model_shape)
-        else port
-        for port, value in zip(node.inputs, inputs, strict=True)
-    ]
     values = [each.array() if each and each.size <= SMALL else None for each in inputs]
     try:
-        return ops.infer(replace(node, inputs=tuple(sized)), values)
+        return ops.infer(ops.sized_by(node, inputs), values)
     except ops.Unsupported:
         return []
 
@@ -136,7 +129,7 @@ def _put_off(node: Node, inputs: Inputs, results: Sequence[ops.Operand]) -> Cons
     if prod(declared.shape) <= SMALL:
         return None
     for tensor in (declared, *(port.tensor for port in node.inputs if port.source and port.tensor)):
-        if tensor.format not in ("ND", tensor.origin_format):
+        if has_own_format(tensor):
             Layout(tensor)  # Raises if the order of its elements is not established.
     return Constant(declared.dtype, declared.shape, PendingValue(node, inputs))
 
@@ -163,4 +156,4 @@ def _product_over_first_axis(
 def _text(value: Constant) -> str:
     if value.size <= _ELEMENTS_SHOWN and (array := value.array()) is not None:
         return str(array.tolist())
-    return f"{value.dtype} {show(value.shape)}"
+    return f"{value.dtype} {shape_text(value.shape)}"

@@ -1,8 +1,6 @@
 from math import prod
 
 from passes.engine import Applied, Declined, NodePass, Outcome, PassFailed, Rewriter
-from passes.errors import count
-from passes.formats.blocks import show
 from passes.ir import UNKNOWN_RANK, Constant, Node, Shape, Tensor, is_known
 from passes.ir.dtypes import UNDEFINED
 from passes.transforms.operators._folding import (
@@ -11,7 +9,8 @@ from passes.transforms.operators._folding import (
     refusal_to_fold,
     replace_by_constants,
 )
-from passes.transforms.operators._reporting import listed, stored
+from passes.transforms.operators._reporting import layout_text, several
+from passes.wording import count, shape_text
 
 Answer = int | Shape
 _LARGEST = {"int32": 2**31 - 2, "int64": 2**63 - 1}
@@ -49,7 +48,9 @@ def fold_dimensions(node: Node, edit: Rewriter, corrected: bool) -> Outcome:
         for shape in (tensor.shape, tensor.model_shape) if by_origin else (tensor.shape,):
             if not _suffices(node, shape):
                 lacking = "rank" if shape == UNKNOWN_RANK else "dim"
-                return Declined(f"input {index} is {show(shape)}, with an unknown {lacking}", met=1 + index)
+                return Declined(
+                    f"input {index} is {shape_text(shape)}, with an unknown {lacking}", met=1 + index
+                )
         tensors.append(tensor)
     if any(each.dtype == UNDEFINED for each in node.tensors):
         return Declined("the dtype of its result is not known; infer-shape may find it", met=1 + len(inputs))
@@ -60,8 +61,9 @@ def fold_dimensions(node: Node, edit: Rewriter, corrected: bool) -> Outcome:
         _report_stored_dims(node, tensor, answer, edit)
     replace_by_constants(edit, node, values, corrected)
     return Applied(
-        f"Fold {node.name} to {listed(map(_text, answers))}",
-        f"{node.op} needs no elements, only the description of its input: {listed(map(stored, tensors))}.",
+        f"Fold {node.name} to {several(map(_text, answers))}",
+        f"{node.op} needs no elements, only the description of its input: "
+        f"{several(map(layout_text, tensors))}.",
     )
 
 
@@ -78,7 +80,7 @@ def _answer(node: Node, shape: Shape) -> Answer:
 
 
 def _text(answer: Answer) -> str:
-    return str(answer) if isinstance(answer, int) else show(answer)
+    return str(answer) if isinstance(answer, int) else shape_text(answer)
 
 
 def _constant(node: Node, output: int, answer: Answer, edit: Rewriter, corrected: bool) -> Constant:
@@ -100,6 +102,6 @@ def _report_stored_dims(node: Node, tensor: Tensor, answer: Answer, edit: Rewrit
         edit.report(
             "error",
             node,
-            f"The original answers {_text(answer)}, from the stored {stored(tensor)}. "
-            f"The model's tensor is {show(tensor.model_shape)}, which gives {_text(meant)}.",
+            f"The original answers {_text(answer)}, from the stored {layout_text(tensor)}. "
+            f"The model's tensor is {shape_text(tensor.model_shape)}, which gives {_text(meant)}.",
         )

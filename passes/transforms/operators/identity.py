@@ -1,10 +1,10 @@
 from collections.abc import Collection, Sequence
 
+from passes.cancelling import checkpoint
 from passes.engine import Applied, Declined, NodePass, Outcome, PassFailed, Rewriter
-from passes.errors import count
 from passes.ir import ROOT, Graph, Node
 from passes.transforms.operators._deletion import isolate_and_delete
-from passes.transforms.operators._reporting import Fault, listed
+from passes.transforms.operators._reporting import Fault, several
 from passes.transforms.operators._vocabulary import (
     MERGES,
     NO_NEED_TO_FOLD,
@@ -12,6 +12,7 @@ from passes.transforms.operators._vocabulary import (
     VARIABLES,
     writes_variable,
 )
+from passes.wording import count
 
 _KEEP_MARKS = (NO_NEED_TO_FOLD, "_is_inserted_by_cann")
 
@@ -45,7 +46,7 @@ class Identity(NodePass):
             ports = f"{count(len(node.inputs), 'input')} but {count(len(node.outputs), 'output')}"
             raise PassFailed(f"it has {ports}", node)
         isolate_and_delete(edit, node, range(len(node.outputs)))
-        return Applied(f"Remove {node.name}", f"It only passes on what it reads from {listed(producers)}.")
+        return Applied(f"Remove {node.name}", f"It only passes on what it reads from {several(producers)}.")
 
 
 def _up_to_first_other(nodes: Sequence[Node], ops: Collection[str]) -> Sequence[Node]:
@@ -61,11 +62,13 @@ def _job(node: Node, producers: Sequence[Node], consumers: Sequence[Node], graph
             return Declined(f"it is next to {neighbour.name}, on the edge of a subgraph", at=neighbour, met=1)
     for producer in producers:
         if producer.op in SWITCHES and (waiting := graph.control_successors(node)):
-            return Declined(f"it marks a branch of {producer.name} for {listed(waiting)}", at=producer, met=2)
+            return Declined(
+                f"it marks a branch of {producer.name} for {several(waiting)}", at=producer, met=2
+            )
     for consumer in consumers:
         if consumer.op in MERGES and (awaited := graph.control_predecessors(node)):
             return Declined(
-                f"it holds an input of {consumer.name} back for {listed(awaited)}", at=consumer, met=2
+                f"it holds an input of {consumer.name} back for {several(awaited)}", at=consumer, met=2
             )
     return None
 
@@ -84,6 +87,7 @@ def _holds_old_value(node: Node, graph: Graph) -> Declined | None:
 def _first_downstream(start: Node, wanted: Collection[int], avoiding: Node, graph: Graph) -> Node | None:
     seen, pending = {start.id, avoiding.id}, [start]
     while pending:
+        checkpoint()
         for successor in graph.successors(pending.pop()):
             if successor.id in wanted:
                 return successor

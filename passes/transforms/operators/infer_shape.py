@@ -4,9 +4,7 @@ from typing import cast
 
 from passes import ops
 from passes.engine import Applied, Declined, NodePass, Outcome, PassFailed, Rewriter
-from passes.errors import count
-from passes.formats.blocks import show
-from passes.formats.names import ND, is_plain
+from passes.formats.names import is_plain, keeps_order
 from passes.ir import UNKNOWN_RANK, Array, Constant, Graph, Node, Shape, Tensor
 from passes.ir.dtypes import UNDEFINED
 from passes.ir.records import updated
@@ -14,6 +12,7 @@ from passes.transforms.operators._catch_update import CatchUpdate
 from passes.transforms.operators._descriptions import Describer, hand_over, reshape_outputs, stored_text
 from passes.transforms.operators._subgraph_shapes import flow_through_subgraphs
 from passes.transforms.operators._vocabulary import FUSED
+from passes.wording import count, shape_text
 
 SHAPE_LOCKED = "_out_shape_locked"
 
@@ -73,7 +72,9 @@ class InferShape(NodePass):
         if is_described or not isinstance(value, Constant) or not _is_as_written(tensor):
             return Declined("it has no input to infer from")
         reshape_outputs(node, {0: (value.shape, value.dtype)}, edit, self.corrected)
-        return Applied(f"Infer the shape of {node.name}", f"Its value is {value.dtype} {show(value.shape)}.")
+        return Applied(
+            f"Infer the shape of {node.name}", f"Its value is {value.dtype} {shape_text(value.shape)}."
+        )
 
     def _update(self, wrapper: CatchUpdate, node: Node, edit: Rewriter) -> None:
         wrapper.update()
@@ -101,10 +102,7 @@ def _constant_values(node: Node, graph: Graph) -> list[Array | None]:
 
 
 def _is_as_written(tensor: Tensor) -> bool:
-    """Whether the stored elements come in the origin's order."""
-    return is_plain(tensor.format) and (
-        tensor.format == tensor.origin_format or ND in (tensor.format, tensor.origin_format)
-    )
+    return is_plain(tensor.format) and keeps_order(tensor)
 
 
 def _catch(wrapper: CatchUpdate, node: Node, edit: Rewriter) -> None:
@@ -134,8 +132,8 @@ def _write(results: list[ops.Operand], node: Node, edit: Rewriter) -> None:
     ]
     edit.update(node, outputs=outputs)
     edit.explain(node, f"the shape rule of {node.op}")
-    given = ", ".join(show(tensor.shape) for source, tensor in caught.inputs if source and tensor)
-    found = ", ".join(show(each.shape) for each in outputs)
+    given = ", ".join(shape_text(tensor.shape) for source, tensor in caught.inputs if source and tensor)
+    found = ", ".join(shape_text(each.shape) for each in outputs)
     edit.phase("Infer", f"From {given}, the rule of {node.op} gives {found}.")
 
 
@@ -157,5 +155,5 @@ def _change(old: Tensor, new: Tensor) -> str:
         "" if (new.shape, new.format) == (new.model_shape, old.format) else f", stored as {stored_text(new)}"
     )
     if old.model_shape in (UNKNOWN_RANK, new.model_shape):
-        return f"The result is{dtype} {show(new.model_shape)}{stored}."
-    return f"{show(old.model_shape)} becomes{dtype} {show(new.model_shape)}{stored}."
+        return f"The result is{dtype} {shape_text(new.model_shape)}{stored}."
+    return f"{shape_text(old.model_shape)} becomes{dtype} {shape_text(new.model_shape)}{stored}."

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from passes.engine import Declined, Pass, PassFailed, Rewriter, option
-from passes.errors import PipelineError, did_you_mean
+from passes.errors import PipelineError
 from passes.ir import ROOT
 from passes.ir.tensors import MAX_RANK
 from passes.ops.symbolic import Answerer
@@ -11,6 +11,7 @@ from passes.transforms.operators._symbolic_inference import infer_symbols
 from passes.transforms.operators._symbolic_inputs import GraphInput, data_nodes, graph_inputs
 from passes.transforms.operators._symbolic_steps import Steps
 from passes.transforms.operators._vocabulary import came_from_onnx
+from passes.wording import did_you_mean
 
 
 class InferSymbolic(Pass):

@@ -6,7 +6,7 @@ from passes.engine import Declined, Pass, Rewriter
 from passes.ir import Graph, Node, NodeId, dtypes
 from passes.ir.order import topological
 from passes.transforms.operators._deletion import copy_control_successors
-from passes.transforms.operators._reporting import Fault, listed, name_of_new_node
+from passes.transforms.operators._reporting import Fault, name_of_new_node, several
 from passes.transforms.operators._vocabulary import SPLIT_ORIGIN
 from passes.transforms.operators.split_shape_n import port_names
 
@@ -64,7 +64,7 @@ class MergeUnknownShapeN(Pass):
             edit.remove(member)
         edit.step(
             f"Merge the parts of {origin}",
-            f"{listed(members)} were split from it and have not folded, so one node can serve again.",
+            f"{several(members)} were split from it and have not folded, so one node can serve again.",
         )
 
     def _attrs(self, output_dtypes: set[str], member: Node, edit: Rewriter) -> dict[str, Any]:

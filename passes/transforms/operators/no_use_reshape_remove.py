@@ -1,12 +1,12 @@
 from passes.engine import Applied, Declined, NodePass, Outcome, Rewriter
-from passes.formats.blocks import show
 from passes.ir import Node, is_known
 from passes.transforms.operators._trans_ops import (
     NO_DATA,
-    Conversion,
+    TransOp,
     bypass_with_its_constant,
     hidden_rearrangement,
 )
+from passes.wording import shape_text
 
 
 class NoUseReshapeRemove(NodePass):
@@ -19,16 +19,16 @@ class NoUseReshapeRemove(NodePass):
     faults = ("Only the stored shapes are compared, and in a padded format different origins can share one.",)
 
     def rewrite(self, node: Node, edit: Rewriter) -> Outcome:
-        if (reshape := Conversion.of(node)) is None:
+        if (reshape := TransOp.of(node)) is None:
             return Declined(NO_DATA)
         before, after = reshape.before.shape, reshape.after.shape
         if not is_known(before + after):
-            return Declined(f"{show(before)} → {show(after)} has an unknown dim")
+            return Declined(f"{shape_text(before)} → {shape_text(after)} has an unknown dim")
         if before != after:
-            return Declined(f"it does change the shape: {show(before)} → {show(after)}", met=1)
+            return Declined(f"it does change the shape: {shape_text(before)} → {shape_text(after)}", met=1)
         if fault := hidden_rearrangement(reshape):
             if self.corrected:
                 return Declined(fault.cause, met=2)
             fault.report(edit, node)
         bypass_with_its_constant(edit, node)
-        return Applied(f"Remove {node.name}", f"Its input is {show(before)} already.")
+        return Applied(f"Remove {node.name}", f"Its input is {shape_text(before)} already.")

@@ -1,12 +1,12 @@
 from collections.abc import Collection, Sequence
 
 from passes.engine import Declined, Pass, Rewriter
-from passes.errors import count
 from passes.ir import Graph, Node, NodeId
 from passes.ir.order import ancestry
+from passes.ops.structure import GRAPH_INPUTS
 from passes.transforms.operators._deletion import wait_for
-from passes.transforms.operators._reporting import listed
-from passes.transforms.operators._vocabulary import GRAPH_INPUTS
+from passes.transforms.operators._reporting import several
+from passes.wording import count
 
 KEEP_ANYWAY = "_force_skip_prune"
 
@@ -49,9 +49,9 @@ def _prune(nodes: Sequence[Node], root: Node, live: Collection[NodeId], edit: Re
     edit.decline(root, Declined("every node leads to a result"))
     for node in reversed(dead):
         edit.remove(node)
-    edit.step(f"Remove {count(len(dead), 'unused node')}", f"No result depends on {listed(dead)}.")
+    edit.step(f"Remove {count(len(dead), 'unused node')}", f"No result depends on {several(dead)}.")
     wait_for(edit, root, unused_inputs)
     edit.step(
         f"Keep {count(len(unused_inputs), 'unused input')}",
-        f"Callers still supply {listed(unused_inputs)}, so {root.name} holds on by a control edge.",
+        f"Callers still supply {several(unused_inputs)}, so {root.name} holds on by a control edge.",
     )

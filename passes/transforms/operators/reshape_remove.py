@@ -1,14 +1,9 @@
 from passes.engine import Applied, Declined, NodePass, Outcome, Rewriter
-from passes.formats.blocks import show
 from passes.ir import ROOT, Graph, Node, is_known
 from passes.transforms.operators._deletion import isolate_and_delete
-from passes.transforms.operators._reporting import stored
-from passes.transforms.operators._trans_ops import (
-    NO_DATA,
-    Conversion,
-    constant_producer,
-    hidden_rearrangement,
-)
+from passes.transforms.operators._reporting import layout_text
+from passes.transforms.operators._trans_ops import NO_DATA, TransOp, constant_producer, hidden_rearrangement
+from passes.wording import shape_text
 
 _DYNAMIC_FLAGS = ("_graph_unknown_flag", "_dynamic_shape_partitioned")
 _NEED_THE_RESHAPE = ("GatherNd", "GatherShapes")
@@ -26,7 +21,7 @@ class ReshapeRemove(NodePass):
     faults = ("A Reshape is removed even in a blocked format, where a new origin shape does move elements.",)
 
     def rewrite(self, node: Node, edit: Rewriter) -> Outcome:
-        if (conversion := Conversion.of(node)) is None:
+        if (conversion := TransOp.of(node)) is None:
             return Declined(NO_DATA)
         if node.op == "Reshape" and (refusal := _reason_to_stay(conversion, edit.graph)):
             return refusal
@@ -40,14 +35,15 @@ class ReshapeRemove(NodePass):
             isolate_and_delete(edit, constant)
         return Applied(
             f"Remove {node.name}",
-            f"It moves no byte, so {stored(conversion.before)} can be read as {stored(conversion.after)}.",
+            f"It moves no byte, so {layout_text(conversion.before)} can be read as "
+            f"{layout_text(conversion.after)}.",
         )
 
 
-def _reason_to_stay(reshape: Conversion, graph: Graph) -> Declined | None:
+def _reason_to_stay(reshape: TransOp, graph: Graph) -> Declined | None:
     node, _, before, after = reshape
     if not is_known(before.shape + after.shape):
-        return Declined(f"{show(before.shape)} → {show(after.shape)} has an unknown dim")
+        return Declined(f"{shape_text(before.shape)} → {shape_text(after.shape)} has an unknown dim")
     attrs = graph.header.attrs if node.scope == ROOT else graph.header.subgraphs.get(node.scope, {})
     for flag in _DYNAMIC_FLAGS:
         if attrs.get(flag):

@@ -4,15 +4,15 @@ from dataclasses import replace
 from typing import NamedTuple, cast
 
 from passes.engine import Applied, Declined, Pass, Rewriter
-from passes.formats.blocks import show
 from passes.ir import Graph, Input, Node, Port, Tensor, Use
 from passes.ir.order import topological
 from passes.transforms.operators._cast_paths import Hop, Path, PathFinder, outside_reader, uses_on
 from passes.transforms.operators._deletion import copy_control_successors, wait_for
-from passes.transforms.operators._reporting import Fault, listed, stored
+from passes.transforms.operators._reporting import Fault, layout_text, several
 from passes.transforms.operators._trans_ops import reblocking
 from passes.transforms.operators._twins import Traits, difference, node_set
 from passes.transforms.operators._vocabulary import STREAM_LABEL
+from passes.wording import shape_text
 
 _NO_START = frozenset({"Cast", "Transpose", "TransposeD", "Reshape", "TransData"})
 
@@ -93,7 +93,7 @@ def _traits(path: Path, graph: Graph) -> Traits:
     branches = [each for hop in casts for each in graph.control_predecessors(hop) if each.op == "Identity"]
     return {
         "formats": f"{before.format} → {after.format}",
-        "origin shapes": f"{show(before.model_shape)} → {show(after.model_shape)}",
+        "origin shapes": f"{shape_text(before.model_shape)} → {shape_text(after.model_shape)}",
         "stream label": str(node.attrs.get(STREAM_LABEL) or "none"),
         "control predecessors": node_set(graph.control_predecessors(node) + branches),
     }
@@ -101,7 +101,7 @@ def _traits(path: Path, graph: Graph) -> Traits:
 
 def _result(path: Path) -> str:
     after = path.transdata.after
-    return stored(after) + (f" in {after.groups} groups" if after.groups > 1 else "")
+    return layout_text(after) + (f" in {after.groups} groups" if after.groups > 1 else "")
 
 
 def _dtype(port: Port, graph: Graph) -> str:
@@ -143,8 +143,8 @@ def _fuse(start: Port, paths: Sequence[Path], edit: Rewriter) -> _Fusion:
     casts = dict.fromkeys(each.name for hop in hops if (each := edit.graph.node(hop.entry.node)).op == "Cast")
     outcome = Applied(
         f"Convert {edit.graph.node(start.node).name} to {first.after.format} once",
-        f"{listed(path.transdata.node for path in paths)} each convert it from {first.before.format}."
-        + (f" The new format now runs through {listed(casts)}." if casts else ""),
+        f"{several(path.transdata.node for path in paths)} each convert it from {first.before.format}."
+        + (f" The new format now runs through {several(casts)}." if casts else ""),
     )
     return _Fusion(edit.graph.node(start.node), outcome)
 

@@ -2,10 +2,10 @@
 
 from passes.engine import Declined, Pass, Rewriter, named_node, option
 from passes.errors import PipelineError
-from passes.formats.blocks import show
 from passes.ir import UNKNOWN_DIM, UNKNOWN_RANK, Constant, Node
 from passes.ir.tensors import MAX_DIM, MAX_RANK
 from passes.transforms.operators._descriptions import reshape_outputs, stored_text
+from passes.wording import shape_text
 
 
 class SetInputShape(Pass):
@@ -28,15 +28,15 @@ class SetInputShape(Pass):
         self._check(node, edit)
         old = node.tensors[0]
         if not reshape_outputs(node, {0: (self.shape, old.dtype)}, edit, self.corrected):
-            edit.decline(node, Declined(f"its origin shape is {show(self.shape)} already"))
+            edit.decline(node, Declined(f"its origin shape is {shape_text(self.shape)} already"))
             return
         value = node.attrs.get("value")
         if isinstance(value, Constant) and value.fetch:
-            edit.report("warning", node, f"Its value still has the shape {show(value.shape)}.")
+            edit.report("warning", node, f"Its value still has the shape {shape_text(value.shape)}.")
         edit.explain(node, "the origin shape is set, and the stored shape follows from it")
         edit.step(
-            f"Set the shape of {node.name} to {show(self.shape)}",
-            f"It was {show(old.model_shape)}, and is now stored as "
+            f"Set the shape of {node.name} to {shape_text(self.shape)}",
+            f"It was {shape_text(old.model_shape)}, and is now stored as "
             f"{stored_text(edit.graph.node(node).tensors[0])}. Its consumers keep their formats.",
         )
 
@@ -47,7 +47,7 @@ class SetInputShape(Pass):
             raise PipelineError(f"A dim may be up to {MAX_DIM:,}.")
         if self.shape != UNKNOWN_RANK and any(dim < UNKNOWN_DIM for dim in self.shape):
             raise PipelineError(
-                f"Bad shape {show(self.shape)}: an unknown dim is -1, and an unknown rank is -2 alone."
+                f"Bad shape {shape_text(self.shape)}: an unknown dim is -1, and an unknown rank is -2 alone."
             )
         if producers := edit.graph.producers(node):
             raise PipelineError(f"{node.name} is no input: its shape follows from {producers[0].name}.")

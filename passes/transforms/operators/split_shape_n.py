@@ -2,12 +2,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from passes.engine import Applied, Declined, NodePass, Outcome, PassFailed, Rewriter
-from passes.errors import count
-from passes.formats.blocks import show
 from passes.ir import Node, is_known
 from passes.transforms.operators._deletion import copy_control_successors, isolate_and_delete
-from passes.transforms.operators._reporting import listed, name_of_new_node
+from passes.transforms.operators._reporting import name_of_new_node, several
 from passes.transforms.operators._vocabulary import SPLIT_ORIGIN, STREAM_LABEL, folding_ban
+from passes.wording import count, shape_text
 
 
 class SplitShapeN(NodePass):
@@ -31,29 +30,27 @@ class SplitShapeN(NodePass):
         known = [index for index, shape in enumerate(shapes) if is_known(shape)]
         unknown = [index for index, shape in enumerate(shapes) if not is_known(shape)]
         if not (known and unknown):
-            kind = "known" if known else "unknown"
-            seen = (
-                f"every input shape is {kind} ({listed(map(show, shapes))})" if shapes else "it has no input"
-            )
+            kind, given = "known" if known else "unknown", several(map(shape_text, shapes))
+            seen = f"every input shape is {kind} ({given})" if shapes else "it has no input"
             return Declined(f"{seen}, so there is nothing to separate")
         if stranded := _readers_of_extra_outputs(node, edit):
             ports = f"{count(len(node.outputs), 'output')} for {count(len(node.inputs), 'input')}"
             if self.corrected:
-                return Declined(f"it has {ports}, and {listed(stranded)} would lose an input", met=1)
-            edit.report("error", node, f"It has {ports}. Neither half feeds {listed(stranded)} any more.")
+                return Declined(f"it has {ports}, and {several(stranded)} would lose an input", met=1)
+            edit.report("error", node, f"It has {ports}. Neither half feeds {several(stranded)} any more.")
         if not self.corrected:
             _report_lost_attributes(node, edit)
 
         for kind, ports_taken in (("known", known), ("unknown", unknown)):
             half = self._add_half(node, kind, ports_taken, edit)
-            taken = listed(f"input {index} {show(shapes[index])}" for index in ports_taken)
+            taken = several(f"input {index} {shape_text(shapes[index])}" for index in ports_taken)
             edit.phase(f"Build the {kind} half", f"{half.name} takes {taken}, with the matching outputs.")
         isolate_and_delete(edit, node)
         edit.phase(f"Delete {node.name}", "Its data edges have all moved to the halves.")
         return Applied(
             f"Split {node.name} by what is known",
-            f"{listed(show(shapes[index]) for index in unknown)} cannot fold, and would keep "
-            f"{listed(show(shapes[index]) for index in known)} from folding too.",
+            f"{several(shape_text(shapes[index]) for index in unknown)} cannot fold, and would keep "
+            f"{several(shape_text(shapes[index]) for index in known)} from folding too.",
         )
 
     def _add_half(self, node: Node, kind: str, ports: Sequence[int], edit: Rewriter) -> Node:
@@ -72,7 +69,7 @@ class SplitShapeN(NodePass):
             edit.connect(None, node, old)
             edit.replace_uses(node.port(old), half.port(new))
         copy_control_successors(edit, node, half)
-        edit.explain(half, f"copied from port {listed(ports)} of {node.name}")
+        edit.explain(half, f"copied from port {several(ports)} of {node.name}")
         edit.revisit(half, *edit.graph.predecessors(half), *edit.graph.successors(half))
         return half
 
@@ -106,7 +103,7 @@ def _report_lost_attributes(node: Node, edit: Rewriter) -> None:
         edit.report(
             "warning",
             node,
-            f"The halves lose dtype, which then means int32, but their outputs say {listed(sorted(wide))}.",
+            f"The halves lose dtype, which then means int32, but their outputs say {several(sorted(wide))}.",
         )
     if ban := folding_ban(node):
         edit.report("warning", node, f"The halves lose {ban}, so the known half can now be folded.")

@@ -1,14 +1,14 @@
 from collections.abc import Hashable
 
 from passes.engine import Declined, Pass, Rewriter
-from passes.formats.blocks import show
 from passes.ir import UNKNOWN_RANK, Graph, Node, Tensor
 from passes.ir.order import topological
 from passes.transforms.operators._deletion import absorb, wait_for
-from passes.transforms.operators._reporting import Fault, stored
-from passes.transforms.operators._trans_ops import Conversion, constant_producer, permutation_of
+from passes.transforms.operators._reporting import Fault, layout_text
+from passes.transforms.operators._trans_ops import TransOp, constant_producer, permutation_of
 from passes.transforms.operators._twins import Shown, Traits, Twins, attributes, node_set
 from passes.transforms.operators._vocabulary import STREAM_LABEL
+from passes.wording import shape_text
 
 _COMPARED = {
     "Cast": ("dtype",),
@@ -40,7 +40,7 @@ class TransopBreadthFusion(Pass):
         twins = Twins(edit)
         for each in topological(edit.graph, None):
             node = edit.graph.node(each)
-            if (conversion := Conversion.of(node)) is None:
+            if (conversion := TransOp.of(node)) is None:
                 continue
             edit.visit(node)
             if refusal := _variable_input(node, edit.graph):
@@ -50,7 +50,7 @@ class TransopBreadthFusion(Pass):
             if self.corrected:
                 traits = {**traits, "what it does": _effect(conversion, edit.graph)}
             twin = twins.earlier(node, (node.op, conversion.source), traits)
-            if twin and (survivor := Conversion.of(twin)):
+            if twin and (survivor := TransOp.of(twin)):
                 _merge(conversion, survivor, edit)
 
 
@@ -64,7 +64,7 @@ def _variable_input(node: Node, graph: Graph) -> Declined | None:
     return None
 
 
-def _traits(conversion: Conversion, graph: Graph) -> Traits:
+def _traits(conversion: TransOp, graph: Graph) -> Traits:
     node = conversion.node
     traits: dict[str, Hashable] = {
         "stream label": str(node.attrs.get(STREAM_LABEL) or "none"),
@@ -75,15 +75,15 @@ def _traits(conversion: Conversion, graph: Graph) -> Traits:
     for name in _COMPARED.get(node.op, ("shape",)):
         traits[name] = f"{_field(conversion.before, name)} → {_field(conversion.after, name)}"
     if node.op in ("Transpose", "TransposeD"):
-        traits["permutation"] = show(permutation_of(node, graph) or ())
+        traits["permutation"] = shape_text(permutation_of(node, graph) or ())
     return traits
 
 
 def _field(tensor: Tensor, name: str) -> str:
-    return show(tensor.shape) if name == "shape" else str(getattr(tensor, name))
+    return shape_text(tensor.shape) if name == "shape" else str(getattr(tensor, name))
 
 
-def _effect(conversion: Conversion, graph: Graph) -> Shown:
+def _effect(conversion: TransOp, graph: Graph) -> Shown:
     """What decides the result besides the traits that the original compares."""
     node, _, before, after = conversion
     if node.op in ("Cast", "ReFormat", "Transpose", "TransposeD"):
@@ -92,7 +92,7 @@ def _effect(conversion: Conversion, graph: Graph) -> Shown:
         groups = max(before.groups, after.groups)
         return Shown((before.groups, after.groups, node.attrs.get("groups", 1)), f"groups={groups}")
     if after.shape != UNKNOWN_RANK and sum(dim < 0 for dim in after.shape) <= 1:
-        return Shown(after.shape, show(after.shape))
+        return Shown(after.shape, shape_text(after.shape))
     arguments = {name: value for name, value in node.attrs.items() if not name.startswith("_")}
     values = {
         str(index): graph.node(port.node).attrs.get("value") for index, port in node.connected() if index
@@ -101,7 +101,7 @@ def _effect(conversion: Conversion, graph: Graph) -> Shown:
     return Shown(attributes(arguments | values), ", ".join(constants) or str(attributes(arguments)))
 
 
-def _merge(twin: Conversion, survivor: Conversion, edit: Rewriter) -> None:
+def _merge(twin: TransOp, survivor: TransOp, edit: Rewriter) -> None:
     graph, node, kept = edit.graph, twin.node, survivor.node
     mine, its = _effect(twin, graph), _effect(survivor, graph)
     if mine != its:
@@ -111,7 +111,7 @@ def _merge(twin: Conversion, survivor: Conversion, edit: Rewriter) -> None:
     if consumers := graph.consumers(node):
         wait_for(edit, consumers[0], graph.predecessors(node))
     absorb(edit, kept, node)
-    result = twin.after.dtype if node.op == "Cast" else stored(twin.after)
+    result = twin.after.dtype if node.op == "Cast" else layout_text(twin.after)
     edit.step(
         f"Merge {node.name} into {kept.name}",
         f"Both are a {node.op} of {graph.node(twin.source.node).name} that gives {result}; one is enough.",

@@ -1,11 +1,11 @@
 from math import prod
 
 from passes.engine import Applied, Declined, NodePass, Outcome, Rewriter
-from passes.formats.blocks import show
 from passes.ir import UNKNOWN_RANK, Graph, Node, Tensor, is_known
 from passes.transforms.operators._deletion import copy_control_successors, isolate_and_delete, wait_for
-from passes.transforms.operators._reporting import Fault, listed, stored
-from passes.transforms.operators._trans_ops import NO_DATA, Conversion, narrowing, permutation_of
+from passes.transforms.operators._reporting import Fault, layout_text, several
+from passes.transforms.operators._trans_ops import NO_DATA, TransOp, narrowing, permutation_of
+from passes.wording import shape_text
 
 _UNDONE_BY = {
     "TransData": "TransData",
@@ -35,11 +35,11 @@ class TransopSymmetryElimination(NodePass):
     )
 
     def rewrite(self, node: Node, edit: Rewriter) -> Outcome:
-        if (first := Conversion.of(node)) is None:
+        if (first := TransOp.of(node)) is None:
             return Declined(NO_DATA)
         cancelled, refusals = [], []
         for use in edit.graph.uses(node.port()):
-            second = Conversion.of(edit.graph.node(use.node)) if use.input == 0 else None
+            second = TransOp.of(edit.graph.node(use.node)) if use.input == 0 else None
             if second is None or second.node.op != _UNDONE_BY[node.op]:
                 continue
             if refusal := self._cancel(first, second, edit):
@@ -47,20 +47,20 @@ class TransopSymmetryElimination(NodePass):
             else:
                 cancelled.append(second.node)
         if not cancelled:
-            readers = listed(f"{each.name} ({each.op})" for each in edit.graph.consumers(node))
+            readers = several(f"{each.name} ({each.op})" for each in edit.graph.consumers(node))
             none_follows = Declined(f"no {_UNDONE_BY[node.op]} reads it; its consumers are {readers}")
             return max(refusals, key=lambda each: each.met, default=none_follows)
         trip = " → ".join(_state(node, each) for each in (first.before, first.after, first.before))
         if readers_left := edit.graph.consumers(node):
             return Applied(
-                f"Bypass {listed(cancelled)}",
-                f"{trip} leads nowhere. {node.name} stays for {listed(readers_left)}.",
+                f"Bypass {several(cancelled)}",
+                f"{trip} leads nowhere. {node.name} stays for {several(readers_left)}.",
             )
         copy_control_successors(edit, node, edit.graph.node(first.source.node))
         isolate_and_delete(edit, node)
-        return Applied(f"Cancel {listed([node, *cancelled])}", f"{trip} ends where it began.")
+        return Applied(f"Cancel {several([node, *cancelled])}", f"{trip} ends where it began.")
 
-    def _cancel(self, first: Conversion, second: Conversion, edit: Rewriter) -> Declined | None:
+    def _cancel(self, first: TransOp, second: TransOp, edit: Rewriter) -> Declined | None:
         if refusal := _asymmetry(first, second, edit.graph):
             return refusal
         if fault := _fault(first, second):
@@ -77,10 +77,10 @@ class TransopSymmetryElimination(NodePass):
 def _state(node: Node, tensor: Tensor) -> str:
     if node.op == "Cast":
         return tensor.dtype
-    return tensor.format if node.op in ("TransData", "ReFormat") else show(tensor.shape)
+    return tensor.format if node.op in ("TransData", "ReFormat") else shape_text(tensor.shape)
 
 
-def _asymmetry(first: Conversion, second: Conversion, graph: Graph) -> Declined | None:
+def _asymmetry(first: TransOp, second: TransOp, graph: Graph) -> Declined | None:
     start, end, other = first.before, second.after, second.node
     if first.is_lossy:
         return Declined(f"{start.dtype} → {first.after.dtype} is lossy", met=1)
@@ -97,25 +97,29 @@ def _asymmetry(first: Conversion, second: Conversion, graph: Graph) -> Declined 
     return _different_ends(first, second) or _different_arguments(first, second, graph)
 
 
-def _different_ends(first: Conversion, second: Conversion) -> Declined | None:
+def _different_ends(first: TransOp, second: TransOp) -> Declined | None:
     start, end, other = first.before, second.after, second.node
     if (start.format, start.shape) != (end.format, end.shape):
-        return Declined(f"it starts on {stored(start)}, but {other.name} ends on {stored(end)}", other, met=3)
+        return Declined(
+            f"it starts on {layout_text(start)}, but {other.name} ends on {layout_text(end)}", other, met=3
+        )
     if first.after.format != second.before.format:
         return Declined(
             f"it gives {first.after.format}, but {other.name} reads {second.before.format}", other, met=4
         )
     if start.origin_format == end.origin_format and start.model_shape != end.model_shape:
-        origins = f"{show(start.model_shape)} at the start, but {show(end.model_shape)} after {other.name}"
-        return Declined(f"the origin shape is {origins}", other, met=5)
+        was, now = shape_text(start.model_shape), shape_text(end.model_shape)
+        return Declined(f"the origin shape is {was} at the start, but {now} after {other.name}", other, met=5)
     if other.op in ("Reshape", "TransData") and start.shape == UNKNOWN_RANK:
         return Declined("the rank of its input is unknown", met=6)
     if other.op == "Reshape" and sum(dim < 0 for dim in start.shape) > 1:
-        return Declined(f"{show(start.shape)} has several unknown dims, which may come back changed", met=7)
+        return Declined(
+            f"{shape_text(start.shape)} has several unknown dims, which may come back changed", met=7
+        )
     return None
 
 
-def _different_arguments(first: Conversion, second: Conversion, graph: Graph) -> Declined | None:
+def _different_arguments(first: TransOp, second: TransOp, graph: Graph) -> Declined | None:
     other = second.node
     if other.op == "TransposeD":
         there, back = permutation_of(first.node, graph), permutation_of(other, graph)
@@ -123,7 +127,7 @@ def _different_arguments(first: Conversion, second: Conversion, graph: Graph) ->
             return Declined("one of the two has no perm", other, met=7)
         if sorted(back) != list(range(len(there))) or any(there[axis] != i for i, axis in enumerate(back)):
             return Declined(
-                f"the perm {show(back)} of {other.name} does not undo {show(there)}", other, met=8
+                f"the perm {shape_text(back)} of {other.name} does not undo {shape_text(there)}", other, met=8
             )
     if other.op in ("SqueezeV2", "UnsqueezeV2"):
         mine, its = first.node.attrs.get("axis"), other.attrs.get("axis")
@@ -132,7 +136,7 @@ def _different_arguments(first: Conversion, second: Conversion, graph: Graph) ->
     return None
 
 
-def _mirrors_in_memory(first: Conversion, second: Conversion) -> bool:
+def _mirrors_in_memory(first: TransOp, second: TransOp) -> bool:
     """Whether a pair between NCHW and NC1HWC0 ends on another shape whose bytes lie just as they began."""
     if first.node.op != "TransData" or first.before.shape == second.after.shape:
         return False
@@ -153,23 +157,19 @@ def _mirrors_in_memory(first: Conversion, second: Conversion) -> bool:
     return prod(one[2:]) == prod(two[2:]) and (one[1] == two[1] or not is_padded)
 
 
-def _fault(first: Conversion, second: Conversion) -> Fault | None:
+def _fault(first: TransOp, second: TransOp) -> Fault | None:
     start, end = first.before, second.after
     if fault := narrowing(start.dtype, [first.after.dtype]):
         return fault
     if first.node.op != "TransData":
         return None
     if start.shape != end.shape:
-        cause = (
-            f"the pair turns {show(start.shape)} into {show(end.shape)}: the bytes agree, but not the shapes"
-        )
-        return Fault("warning", cause)
+        was, now = shape_text(start.shape), shape_text(end.shape)
+        return Fault("warning", f"the pair turns {was} into {now}: the bytes agree, but not the shapes")
     if (start.groups, first.after.groups) != (end.groups, second.before.groups):
         groups = [max(each.before.groups, each.after.groups) for each in (first, second)]
         return Fault("error", f"it has groups={groups[0]} and {second.node.name} has groups={groups[1]}")
     if first.after.shape != second.before.shape:
-        cause = (
-            f"it gives {stored(first.after)}, which {second.node.name} reads as {show(second.before.shape)}"
-        )
-        return Fault("warning", cause)
+        given, read = layout_text(first.after), shape_text(second.before.shape)
+        return Fault("warning", f"it gives {given}, which {second.node.name} reads as {read}")
     return None

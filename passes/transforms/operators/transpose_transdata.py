@@ -1,12 +1,12 @@
 from dataclasses import replace
 
 from passes.engine import Applied, Declined, NodePass, Outcome, Rewriter
-from passes.formats.blocks import show
 from passes.formats.names import LETTERED
 from passes.ir import Graph, Input, Node, is_known
 from passes.transforms.operators._deletion import copy_control_successors, wait_for
-from passes.transforms.operators._reporting import Fault, listed, name_of_new_node, stored
-from passes.transforms.operators._trans_ops import NO_DATA, Conversion, permutation_of
+from passes.transforms.operators._reporting import Fault, layout_text, name_of_new_node, several
+from passes.transforms.operators._trans_ops import NO_DATA, TransOp, permutation_of
+from passes.wording import shape_text
 
 
 class TransposeTransdata(NodePass):
@@ -23,11 +23,11 @@ class TransposeTransdata(NodePass):
     )
 
     def rewrite(self, node: Node, edit: Rewriter) -> Outcome:
-        if (transpose := Conversion.of(node)) is None:
+        if (transpose := TransOp.of(node)) is None:
             return Declined(NO_DATA)
         _, source, before, after = transpose
         if not is_known(before.shape + after.shape):
-            return Declined(f"{show(before.shape)} → {show(after.shape)} has an unknown dim")
+            return Declined(f"{shape_text(before.shape)} → {shape_text(after.shape)} has an unknown dim")
         if before.format == after.format:
             return Declined(f"its input and output are both {before.format}, so it converts no format", met=1)
         reason = "Nothing reads it."
@@ -41,7 +41,7 @@ class TransposeTransdata(NodePass):
                 fault.report(edit, node)
             for follower in followers:
                 self._fuse(transpose, follower, edit)
-            names = listed(each.node for each in followers)
+            names = several(each.node for each in followers)
             reason = f"{names} can start from {before.format} directly, without going through {after.format}."
         if edit.graph.uses(node):
             return Applied(f"Bypass {node.name}", reason)
@@ -50,7 +50,7 @@ class TransposeTransdata(NodePass):
         edit.remove(node)
         return Applied(f"Drop {node.name}", reason)
 
-    def _fuse(self, transpose: Conversion, transdata: Conversion, edit: Rewriter) -> None:
+    def _fuse(self, transpose: TransOp, transdata: TransOp, edit: Rewriter) -> None:
         node, source, before, _ = transpose
         described = replace(transdata.before, format=before.format, shape=before.shape)
         fused = edit.update(
@@ -65,22 +65,22 @@ class TransposeTransdata(NodePass):
         edit.revisit(fused)
 
 
-def _followers(transpose: Conversion, graph: Graph) -> list[Conversion] | Declined:
+def _followers(transpose: TransOp, graph: Graph) -> list[TransOp] | Declined:
     node, _, before, after = transpose
     if before.format == "ND":
         return Declined("its input is ND, which does not tell a TransData where the axes are", met=2)
     readers = (graph.node(use.node) for use in graph.uses(node.port()) if use.input == 0)
-    candidates = [found for each in readers if each.op == "TransData" and (found := Conversion.of(each))]
+    candidates = [found for each in readers if each.op == "TransData" and (found := TransOp.of(each))]
     if not candidates:
-        return Declined(f"no TransData reads it; its consumers are {listed(graph.consumers(node))}", met=3)
-    if fitting := [each for each in candidates if stored(each.before) == stored(after)]:
+        return Declined(f"no TransData reads it; its consumers are {several(graph.consumers(node))}", met=3)
+    if fitting := [each for each in candidates if layout_text(each.before) == layout_text(after)]:
         return fitting
     other = candidates[0]
-    reason = f"it gives {stored(after)}, but {other.node.name} reads {stored(other.before)}"
+    reason = f"it gives {layout_text(after)}, but {other.node.name} reads {layout_text(other.before)}"
     return Declined(reason, at=other.node, met=4)
 
 
-def _unexpected_permutation(transpose: Conversion, graph: Graph) -> Fault | None:
+def _unexpected_permutation(transpose: TransOp, graph: Graph) -> Fault | None:
     node, _, before, after = transpose
     formats = f"{before.format} → {after.format}"
     if (perm := permutation_of(node, graph)) is None:
@@ -91,10 +91,10 @@ def _unexpected_permutation(transpose: Conversion, graph: Graph) -> Fault | None
         or sorted(before.format) != sorted(after.format)
         or len(after.format) != rank
     ):
-        return Fault("warning", f"{formats} does not say that the axes move by its perm {show(perm)}")
+        return Fault("warning", f"{formats} does not say that the axes move by its perm {shape_text(perm)}")
     implied = tuple(before.format.index(letter) for letter in after.format)
     wide = {axis for axis, dim in enumerate(before.shape) if dim != 1}
     same_order = [axis % rank for axis in perm if axis % rank in wide] == [a for a in implied if a in wide]
     if same_order and tuple(before.shape[axis] for axis in implied) == after.shape:
         return None
-    return Fault("error", f"its perm is {show(perm)}, while {formats} means {show(implied)}")
+    return Fault("error", f"its perm is {shape_text(perm)}, while {formats} means {shape_text(implied)}")

@@ -1,13 +1,9 @@
 from passes.engine import Applied, Declined, NodePass, Outcome, Rewriter
-from passes.formats.blocks import show
+from passes.formats.names import has_own_format
 from passes.ir import UNKNOWN_RANK, Node, Shape, Tensor
 from passes.transforms.operators._reporting import Fault
-from passes.transforms.operators._trans_ops import (
-    NO_DATA,
-    Conversion,
-    bypass_with_its_constant,
-    permutation_of,
-)
+from passes.transforms.operators._trans_ops import NO_DATA, TransOp, bypass_with_its_constant, permutation_of
+from passes.wording import shape_text
 
 
 class UnchangedTransposeRemove(NodePass):
@@ -20,16 +16,18 @@ class UnchangedTransposeRemove(NodePass):
     faults = ("Only the stored dims are examined, even where the perm speaks of an origin in another order.",)
 
     def rewrite(self, node: Node, edit: Rewriter) -> Outcome:
-        if (transpose := Conversion.of(node)) is None:
+        if (transpose := TransOp.of(node)) is None:
             return Declined(NO_DATA)
         shape = transpose.before.shape
         if (perm := permutation_of(node, edit.graph)) is None:
             return Declined("its perm is not a constant whose value is known")
         if shape == UNKNOWN_RANK or len(perm) != len(shape):
-            return Declined(f"its perm {show(perm)} does not have the rank of its input {show(shape)}", met=1)
+            return Declined(
+                f"its perm {shape_text(perm)} does not have the rank of its input {shape_text(shape)}", met=1
+            )
         if (axis := _first_moved(perm, shape)) is not None:
             return Declined(
-                f"its perm {show(perm)} moves axis {axis} of {show(shape)}, which is not 1", met=2
+                f"its perm {shape_text(perm)} moves axis {axis} of {shape_text(shape)}, which is not 1", met=2
             )
         if fault := _moves_origin(perm, transpose.before, transpose.after):
             if self.corrected:
@@ -38,7 +36,7 @@ class UnchangedTransposeRemove(NodePass):
         bypass_with_its_constant(edit, node)
         return Applied(
             f"Remove {node.name}",
-            f"The perm {show(perm)} moves no axis of {show(shape)} but those of size 1.",
+            f"The perm {shape_text(perm)} moves no axis of {shape_text(shape)} but those of size 1.",
         )
 
 
@@ -48,8 +46,10 @@ def _first_moved(perm: Shape, shape: Shape) -> int | None:
 
 def _moves_origin(perm: Shape, before: Tensor, after: Tensor) -> Fault | None:
     origin = before.model_shape
-    if before.format != after.format or before.format in ("ND", before.origin_format):
+    if before.format != after.format or not has_own_format(before):
         return None
     if len(origin) == len(perm) and _first_moved(perm, origin) is not None:
-        return Fault("warning", f"the perm {show(perm)} does move elements of the origin {show(origin)}")
+        return Fault(
+            "warning", f"the perm {shape_text(perm)} does move elements of the origin {shape_text(origin)}"
+        )
     return None

@@ -2,7 +2,7 @@ import pytest
 
 import passes
 from passes.ir import Graph, Input, Port
-from passes.transforms.kernels.utilities import Utilities
+from passes.transforms.kernels._utilities import Utilities
 from tests.support.kernels import (
     applied,
     changed,

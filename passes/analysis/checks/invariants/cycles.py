@@ -60,7 +60,10 @@ def _ancestors(
 def _among(graph: Graph, nodes: Iterable[Node]) -> Iterator[Breach]:
     edges = nx.DiGraph()
     edges.add_edges_from(
-        (each, node.id) for node in nodes if node.op not in BACK_EDGE_OPS for each in predecessor_ids(node)
+        (each, node.id)
+        for node in with_checkpoints(nodes)
+        if node.op not in BACK_EDGE_OPS
+        for each in predecessor_ids(node)
     )
     for knot in with_checkpoints(nx.strongly_connected_components(edges)):
         if len(knot) > 1 or edges.has_edge(min(knot), min(knot)):

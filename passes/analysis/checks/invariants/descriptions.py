@@ -1,21 +1,19 @@
 """In an operator graph the ends of an edge agree, and a stored shape follows from its origin."""
 
 from collections.abc import Iterator
-from functools import lru_cache
 from math import prod
 
 from passes.analysis.checks.invariants.breach import Breach, breach
-from passes.errors import Error, count
-from passes.formats import Storage, explain_storage
-from passes.formats.blocks import show
+from passes.errors import Error
 from passes.formats.names import ND, is_plain
+from passes.formats.storage import rnn_sizes, storage_of
 from passes.ir import UNKNOWN_RANK, Constant, Graph, Node, Port, Shape, Tensor, is_known
 from passes.ir.dtypes import UNDEFINED
 from passes.ops.constants import CONSTANT_OPS
+from passes.wording import count, shape_text
 
 ENDS_RULE = "the ends of an edge agree"
 _STORAGE_RULE = "the stored shape follows from the origin"
-_RNN_SIZES = ("input_size", "hidden_size", "state_size")
 
 
 def of_node(node: Node) -> Iterator[Breach]:
@@ -48,7 +46,7 @@ def of_edge(graph: Graph, reader: Node, index: int, source: Port) -> Iterator[Br
 
 
 def text(tensor: Tensor) -> str:
-    return f"{tensor.dtype} {tensor.format} {show(tensor.shape)}"
+    return f"{tensor.dtype} {tensor.format} {shape_text(tensor.shape)}"
 
 
 def agree(left: Tensor, right: Tensor) -> bool:
@@ -95,15 +93,15 @@ def _storage(node: Node, port: str, tensor: Tensor) -> Iterator[Breach]:
         return
     if tensor.shape == tensor.origin_shape and _same_format(tensor.format, tensor.origin_format):
         return
-    sizes = tuple((name, node.attrs[name]) for name in _RNN_SIZES if isinstance(node.attrs.get(name), int))
-    storage = _expected(
-        *_origin(tensor), tensor.format, tensor.dtype, tensor.reshape_type, tensor.groups, tensor.c0, sizes
-    )
-    if storage is None or storage.corrected is None or _may_be_equal(tensor.shape, storage.corrected):
+    try:
+        storage = storage_of(tensor, **rnn_sizes(node.attrs))
+    except Error:
+        return  # There is no rule, as for a format or a dtype of a later release.
+    if storage.corrected is None or _may_be_equal(tensor.shape, storage.corrected):
         return
-    origin = f"{tensor.origin_format} {show(tensor.origin_shape)}"
+    origin = f"{tensor.origin_format} {shape_text(tensor.origin_shape)}"
     message = (
-        f"{port} is stored as {text(tensor)}, but its origin {origin} takes {show(storage.corrected)} "
+        f"{port} is stored as {text(tensor)}, but its origin {origin} takes {shape_text(storage.corrected)} "
         "in that format."
     )
     marks = (node.id, port), (text(tensor), origin)
@@ -113,24 +111,3 @@ def _storage(node: Node, port: str, tensor: Tensor) -> Iterator[Breach]:
         yield breach(_STORAGE_RULE, "warning", node, f"{message} The original stores it so.", *marks)
     else:
         yield breach(_STORAGE_RULE, "error", node, message, *marks)
-
-
-@lru_cache(maxsize=4096)
-def _expected(
-    origin_format: str,
-    origin_shape: Shape,
-    format: str,
-    dtype: str,
-    reshape_type: str,
-    groups: int,
-    c0: int | None,
-    rnn_sizes: tuple[tuple[str, int], ...],
-) -> Storage | None:
-    """None where there is no rule, as for a format or a dtype of a later release."""
-    try:
-        return explain_storage(
-            origin_format, origin_shape, format, dtype,
-            reshape_type=reshape_type, groups=groups, c0=c0, **dict(rnn_sizes),
-        )  # fmt: skip
-    except Error:
-        return None

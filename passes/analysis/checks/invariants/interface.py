@@ -5,10 +5,12 @@ from collections.abc import Hashable, Iterable, Iterator
 
 from passes.analysis.checks.invariants import descriptions
 from passes.analysis.checks.invariants.breach import Breach, breach
-from passes.errors import count
 from passes.ir import ROOT, Graph, Node, NodeChange, Tensor
+from passes.ops.kernel import KERNEL_INPUTS
+from passes.ops.structure import GRAPH_INPUTS
+from passes.wording import count
 
-INPUT_OPS = frozenset({"Data", "RefData", "AippData", "AnnData", "ScalarData"})
+INPUT_OPS = GRAPH_INPUTS | KERNEL_INPUTS
 OUTPUT_OPS = frozenset({"NetOutput", "Output"})
 _RULE = "inputs and outputs are kept"
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 
 from passes.analysis.checks.invariants.breach import Breach, breach
-from passes.errors import count
 from passes.ir import Graph, Node, NodeChange, Port
+from passes.wording import count
 
 EDGE_RULE = "edges resolve"
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from passes.analysis.checks.values.trials import Trial
 from passes.engine import Counterexample, Finding, StepCheck
-from passes.formats.blocks import show
 from passes.ir import Array, Node
+from passes.wording import shape_text
 
 _ROUNDINGS_IN_WIDE_FLOATS = 128
 _ROUNDINGS_IN_NARROW_FLOATS = 8
@@ -59,7 +59,7 @@ def first_difference(
     if before.dtype != after.dtype:
         return Counterexample(sizes, output, None, before.dtype.name, after.dtype.name)
     if before.shape != after.shape:
-        shapes = (f"of shape {show(each.shape)}" for each in (before, after))
+        shapes = (f"of shape {shape_text(each.shape)}" for each in (before, after))
         return Counterexample(sizes, output, None, *shapes)
     if before is after or before.tobytes() == after.tobytes():
         return None

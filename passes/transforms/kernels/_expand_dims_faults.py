@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from passes.engine import Rewriter
 from passes.ir import Axis, Node
 from passes.ops.kernel import BUFFERS
-from passes.transforms.kernels.wording import axes_text, sizes_text
+from passes.transforms.kernels._wording import axes_text, sizes_text
 
 FAULTS = (
     "An id is appended to the schedule and none is shifted, so any order but the table's is mislabelled.",

@@ -7,7 +7,7 @@ import sympy
 from passes.engine import Declined, PassFailed, Rewriter
 from passes.ir import Axis, Expr, Node
 from passes.ir.expressions import divide, settle, symbol
-from passes.transforms.kernels.axis_table import (
+from passes.transforms.kernels._axis_table import (
     Entry,
     computing_nodes,
     entries_of,
@@ -15,7 +15,7 @@ from passes.transforms.kernels.axis_table import (
     new_axis_name,
     with_entries,
 )
-from passes.transforms.kernels.wording import axes_text, size_text, sizes_text
+from passes.transforms.kernels._wording import axes_text, size_text, sizes_text
 
 
 class _Split(NamedTuple):

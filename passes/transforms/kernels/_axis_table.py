@@ -5,9 +5,10 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from passes.engine import PassFailed, Rewriter
-from passes.errors import PipelineError, did_you_mean
+from passes.errors import PipelineError
 from passes.ir import Expr, Graph, Node, View
 from passes.ops.kernel import BUFFERS
+from passes.wording import did_you_mean
 
 UNIT_AXIS = "axis_1d"
 AXIS_CLASH_FAULT = "The name of a new axis is not checked, so two axes can end up with one name."

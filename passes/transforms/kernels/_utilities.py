@@ -1,24 +1,16 @@
-"""The edits that several kernel passes share: adding nodes, relinking consumers and pruning."""
+"""The edits that several kernel passes share: adding nodes and relinking consumers."""
 
 from dataclasses import dataclass
 from typing import Any
 
 from passes.engine import PassFailed, Rewriter
-from passes.errors import count
 from passes.ir import Graph, Node, Port, View
 from passes.ir.node import port_of
-from passes.ir.order import ancestry
-from passes.ops.kernel import KERNEL_INPUTS
-from passes.transforms.kernels.wording import names_text
 
 NOT_YET_A_BUFFER = "not_yet_a_buffer"
 """In `Node.fields` of a new Scalar: the original marks buffers only before and after its pass list."""
 
 NAME_CLASH_FAULT = "The names of new nodes are not checked, so two nodes can end up with one name."
-PRUNE_FAULTS = (
-    "Each pruning adds another copy of the control edge from an unused input.",
-    "Pruning removes a node whose only link to the live nodes is a control edge.",
-)
 
 
 def output_of(node: Node) -> View:
@@ -33,15 +25,6 @@ def input_view(graph: Graph, node: Node, index: int = 0) -> View | None:
     source = node.source(index)
     view = graph.output(source) if source else None
     return view if isinstance(view, View) else None
-
-
-def roots(graph: Graph) -> list[Node]:
-    """What the kernel is run for: its Outputs, and the Workspaces that it does not read itself."""
-    return [
-        node
-        for node in graph.nodes
-        if node.op == "Output" or (node.op == "Workspace" and not graph.uses(node))
-    ]
 
 
 @dataclass(frozen=True)
@@ -93,48 +76,9 @@ class Utilities:
                 edit.report("error", consumer, "It read the output that it replaces, so it now reads itself.")
         return [edit.graph.node(each) for each in dict.fromkeys(use.node for use in uses)]
 
-    def prune(self) -> tuple[str, str]:
-        """Remove what no root depends on. Returns a title and a reason for the step that this makes."""
-        edit, graph = self.edit, self.edit.graph
-        if not (ends := roots(graph)):
-            edit.report(
-                "warning", None, "The graph has no Output and no final Workspace, so nothing is pruned."
-            )
-            return "Prune nothing", "There is no output to start from."
-        live = ancestry(graph, ends, control=self.corrected)
-        unused = [node for node in graph.nodes if node.id not in live and node.op in KERNEL_INPUTS]
-        dead = [node for node in graph.nodes if node.id not in live and node.op not in KERNEL_INPUTS]
-        for node in reversed(dead):
-            if waiting := [each for each in graph.control_successors(node) if each.id in live]:
-                edit.report(
-                    "warning", node, f"It is removed although {names_text(waiting)} had to wait for it."
-                )
-            edit.remove(node)
-        self._tie(unused, ends[0])
-        return _describe_pruning(dead, unused, ends[0])
-
-    def _tie(self, unused: list[Node], root: Node) -> None:
-        tied = self.edit.graph.node(root).control_inputs
-        for node in unused:
-            if node.id in tied:
-                self.edit.report("warning", node, f"It had a control edge to {root.name}, and gets another.")
-        self.edit.update(root, control_inputs=(*tied, *(node.id for node in unused)))
-
     def _add(self, name: str, op: str, **details: Any) -> Node:
         clashes = not self.corrected and self.edit.graph.named(name)
         node = self.edit.add(self.edit.free_name(name) if self.corrected else name, op, **details)
         if clashes:
             self.edit.report("error", node, f"Another node is already named {name}.")
         return node
-
-
-def _describe_pruning(dead: list[Node], unused: list[Node], root: Node) -> tuple[str, str]:
-    reasons = [f"No output depends on {names_text(dead)}."] if dead else []
-    if unused:
-        reasons.append(
-            f"No output depends on the {'input' if len(unused) == 1 else 'inputs'} {names_text(unused)}, but "
-            f"the kernel's arguments must not change, so a control edge to {root.name} keeps "
-            f"{'it' if len(unused) == 1 else 'each'}."
-        )
-    title = f"Prune {count(len(dead), 'dead node')}" if dead else f"Keep {count(len(unused), 'unused input')}"
-    return title, " ".join(reasons)
