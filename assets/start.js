@@ -4,6 +4,6 @@
   const forward = (name) => (...data) => void main.then((module) => module[name](...data));
   window.dash_clientside = {
     ...window.dash_clientside,
-    workbench: { start: forward("start"), drawn: forward("drawn"), fail: forward("fail") },
+    workbench: { start: forward("start"), drawn: forward("drawn") },
   };
 }

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from dash import Dash, html
 
-from workbench import failures, guards, routes
+from workbench import failures, guards, messages, routes
 from workbench.locations import ASSETS
 from workbench.panels import (
     exports,
@@ -14,17 +14,17 @@ from workbench.panels import (
     inspector,
     lesson,
     live,
-    navigator,
     panes,
     pipeline,
     plugins,
     regions,
     search,
     stepper,
+    toasts,
     toolbar,
     two_pipelines,
 )
-from workbench.panels.parts import divider
+from workbench.panels.parts import divider, tell_script
 from workbench.panels.plain import Plain
 from workbench.state.bench import Bench
 
@@ -40,8 +40,7 @@ def create_app(bench: Bench, token: str | None = None) -> Dash:
         title="Pass Workbench",
         update_title="",
         assets_ignore=r"\.mjs$",
-        on_error=failures.show_in_page,
-        index_string=(Path(__file__).with_name("page.html")).read_text(encoding="utf-8"),
+        index_string=Path(__file__).with_name("page.html").read_text(encoding="utf-8"),
     )
     head = html.Div([stepper.layout(), two_pipelines.layout(bench), plugins.layout(bench)])
     work = html.Main([head, panes.layout(), divider("inspector"), inspector.layout()])
@@ -52,17 +51,18 @@ def create_app(bench: Bench, token: str | None = None) -> Dash:
             sidebar,
             divider("sidebar"),
             work,
-            navigator.layout(),
+            toasts.layout(),
             *regions.layout(),
             Plain(help.layout()),
             Plain(graph_editor.layout()),
         ],
         className="page",
     )
-    navigator.register(app)
+    tell_script(app, "start", panes.STYLES, at_once=True)
     for panel in (regions, live, search, exports, graph_editor, plugins):
         panel.register(app, bench)
     routes.register(app.server, bench)
-    failures.register(app.server)
+    app.server.before_request(messages.check_body)
+    app.server.register_error_handler(Exception, failures.refusal)
     guards.protect(app.server, token, app.csp_hashes())
     return app

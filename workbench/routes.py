@@ -7,7 +7,7 @@ from typing import Any
 import flask
 from werkzeug.exceptions import RequestEntityTooLarge
 
-from workbench.failures import asked, check_fields
+from workbench.messages import check_fields, received
 from workbench.state.address import Address
 from workbench.state.bench import Bench
 from workbench.state.frames import frame
@@ -25,21 +25,17 @@ def _serve_moves(server: flask.Flask, bench: Bench) -> None:
 
     @server.post("/move")
     def move() -> dict[str, Any]:
-        request = asked(job=str, address=str, actions=list, held=str)
+        request = received(job=str, address=str, actions=list, held=str)
         for action in request["actions"]:
             check_fields(action)
+        draw = partial(frame, held=request["held"])
         with bench.jobs.run(request["job"]):
-            arrival = navigate(
-                bench,
-                Address.parse(request["address"]),
-                request["actions"],
-                partial(frame, held=request["held"]),
-            )
+            arrival = navigate(bench, Address.parse(request["address"]), request["actions"], draw)
         return {"title": arrival.view.timeline.source.title, "frame": arrival.drawn, "error": arrival.error}
 
     @server.post("/window")
     def window() -> dict[str, Any]:
-        request = asked(address=str, x=Real, y=Real, held=str)
+        request = received(address=str, x=Real, y=Real, held=str)
         view = bench.view(Address.parse(request["address"]))
         return {"frame": frame(view, (request["x"], request["y"]), request["held"])}
 
@@ -56,10 +52,9 @@ def _serve_moves(server: flask.Flask, bench: Bench) -> None:
 def _serve_files(server: flask.Flask, bench: Bench) -> None:
     @server.post("/upload")
     def upload() -> dict[str, str]:
+        name = flask.request.args.get("name", "upload")
         try:
-            return {
-                "key": bench.uploads.store(flask.request.stream, flask.request.args.get("name", "upload"))
-            }
+            return {"key": bench.uploads.store(flask.request.stream, name)}
         except TooLarge as error:
             raise RequestEntityTooLarge(str(error)) from None
 

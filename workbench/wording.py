@@ -1,9 +1,10 @@
-"""How the page writes numbers, sizes and tensors."""
+"""How the page writes numbers, sizes, names and errors."""
 
+import logging
 import re
 from collections.abc import Iterable
 
-from passes import Expr, expression_text
+from passes import Cancelled, Error, Expr, expression_text
 
 _SHORT_DTYPES = (("bfloat", "bf"), ("float", "f"), ("uint", "u"), ("int", "i"))
 _SHORT_PAIR = 40
@@ -61,3 +62,18 @@ def distinctive(first: str, second: str) -> tuple[str, str]:
         while min(len(one), len(other)) > 1 and one[end] == other[end]:
             del one[end], other[end]
     return "".join(one).rstrip("_./ "), "".join(other).rstrip("_./ ")
+
+
+def in_words(error: Exception) -> str:
+    """What to tell the visitor. A fault of the program also leaves its traceback in the console."""
+    if isinstance(error, Cancelled):
+        return "Cancelled."
+    if isinstance(error, Error):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return "The server has not enough memory for that."
+    logging.getLogger("workbench").error("The workbench has met a fault of its own.", exc_info=error)
+    return (
+        f"That did not work, through a fault in the workbench ({type(error).__name__}: {str(error)[:200]}). "
+        "The server's console has the details."
+    )

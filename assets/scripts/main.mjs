@@ -25,7 +25,8 @@ export async function start(stylesheet) {
 
 function show(frame) {
   document.body.classList.toggle("veiled", new URLSearchParams(frame.address).has("veil"));
+  document.body.classList.toggle("simplified", frame.simplified);
   panes.show(frame);
 }
 
-export { drawn, fail } from "./regions.mjs";
+export { drawn } from "./regions.mjs";

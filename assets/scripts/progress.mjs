@@ -18,11 +18,16 @@ function show() {
 /** Do `work`, which is given a function to say what it is at. */
 export async function withProgress(cancel, work) {
   const task = { cancel, isOver: false };
+  function say(words) {
+    if (words && !task.isOver) spoken.set(task, words);
+    else if (!spoken.delete(task)) return;
+    show();
+  }
   try {
-    return await work((words) => task.isOver || (spoken.set(task, words), show()));
+    return await work(say);
   } finally {
+    say("");
     task.isOver = true;
-    if (spoken.delete(task)) show();
   }
 }
 
@@ -35,7 +40,7 @@ export function asJob(work) {
   async function watch(say) {
     for (await sleep(POLL_MILLISECONDS); !isOver; await sleep(POLL_MILLISECONDS)) {
       const { doing } = await ask(`jobs/${name}`).catch(() => ({}));
-      if (doing) say(doing);
+      say(doing);
     }
   }
   return withProgress(

@@ -22,12 +22,9 @@ function end() {
   document.body.toggleAttribute("data-drawing", false);
 }
 
-/** Given what each callback has drawn last. */
+/** Given the last answer of each callback. */
 export function drawn(...answers) {
-  if (answers.every((each) => each?.job === drawing?.job)) end();
-}
-
-export function fail(error) {
+  if (!drawing || answers.some((each) => each?.job !== drawing.job)) return;
   end();
-  showError(error);
+  for (const { error } of answers) if (error) showError(error);
 }

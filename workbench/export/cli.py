@@ -1,12 +1,12 @@
 """The command ``pass-workbench export``."""
 
 import os
-import secrets
 from pathlib import Path
 
 import click
 
 import passes
+from workbench.drafts import draft
 from workbench.export import kinds
 from workbench.export.static import THEMES
 from workbench.state.address import RESULT, VEIL, Address, Position
@@ -109,18 +109,9 @@ def _position(view: View, at: str | None, ending: str) -> Position:
 
 
 def _save(path: Path, content: bytes) -> None:
-    """The file appears whole or not at all."""
     target = Path(os.path.realpath(path))
-    draft = target.with_name(f".{secrets.token_hex(8)}.part")
     try:
-        stream = draft.open("xb")
-        try:
-            with stream:
-                stream.write(content)
-                stream.flush()
-                os.fsync(stream.fileno())
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
+        with draft(target.parent, [content]) as written:
+            written.replace(target)
     except OSError as error:
         raise passes.Error(f"Cannot write {path}: {error.strerror}.") from None

@@ -2,14 +2,23 @@
 
 from dash import html
 
-from workbench.panels.parts import Children, button, does
+from workbench.panels.parts import Children, button, does, failure_note
 from workbench.panels.regions import Region
 from workbench.panels.tabs import TABS
+from workbench.panels.tabs.tab import Tab
 from workbench.state.view import View
 
 
 def layout() -> Region:
     return Region(html.Section(id="inspector", className="inspector"), render, slow=True)
+
+
+def _body(tab: Tab, view: View) -> Children:
+    """If one tab fails or is cancelled, the buttons of the others stay."""
+    try:
+        return tab.render(view)
+    except Exception as error:
+        return failure_note(error)
 
 
 def render(view: View) -> Children:
@@ -27,5 +36,5 @@ def render(view: View) -> Children:
     ]
     return [
         html.Div(buttons, className="tabs"),
-        html.Div(current.render(view), id=f"{current.key}-tab", className="tab-body"),
+        html.Div(_body(current, view), id=f"{current.key}-tab", className="tab-body"),
     ]

@@ -11,7 +11,9 @@ from workbench.state.view import View
 
 def layout() -> html.Div:
     fit = html.Button("fit", id="fit-graph", className="tool", title="Fit the graph into the panes (f)")
-    return html.Div([Region(html.Span(id="lenses"), render), fit], className="pane-tools")
+    hint = "Graphviz ran out of time on some of this graph, which is therefore arranged by simpler rules"
+    note = html.Small("simple layout", id="simple-layout", title=hint)
+    return html.Div([note, Region(html.Span(id="lenses"), render), fit], className="pane-tools")
 
 
 def _switch(view: View, lens: str, label: str, hint: str) -> html.Button:

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import flask
 from dash import Dash, html
 
-from workbench import failures
+from workbench import messages
 from workbench.panels.parts import Children, attributes
 from workbench.panels.plain import packed
 from workbench.state.address import RESULT, Address
@@ -74,11 +74,11 @@ def register(app: Dash, bench: Bench) -> None:
 
     @server.post("/live")
     def refresh_parts() -> flask.Response:
-        parts = failures.asked(parts=list)["parts"]
+        parts = messages.received(parts=list)["parts"]
         for part in parts:
-            failures.check_fields(part, name=str, which=str, address=str)
+            messages.check_fields(part, name=str, which=str, address=str)
             if part["name"] not in PARTS:
-                raise failures.malformed()
+                raise messages.Malformed
         return flask.Response(packed(refresh(bench, parts)), mimetype="application/json")
 
     @server.before_request

@@ -1,18 +1,22 @@
-"""The two graph panes. Their elements come through `navigator`; this is what stands around them."""
+"""The two graph panes. A script fills them from each frame; this is what stands around them."""
 
 from functools import partial
 
 import dash_cytoscape
-from dash import html
+from dash import dcc, html
 
 from passes import Graph
-from workbench.panels import doors, lenses, recorded_stages
+from workbench.drawing.styles import STYLESHEET
+from workbench.panels import lenses, recorded_stages
 from workbench.panels.axes import kernel_chip
-from workbench.panels.parts import Children, button, divider, does, muted
+from workbench.panels.doors import doors
+from workbench.panels.parts import Children, divider, muted
 from workbench.panels.regions import Region
 from workbench.state.view import View
 from workbench.wording import count, shortened, size
 
+STYLES = "graph-styles"
+"""The id of the store from which the script takes Cytoscape's style sheet."""
 _LONGEST_SIZE = 6
 
 
@@ -44,29 +48,16 @@ def layout() -> html.Div:
         title="The whole graph, with its changes marked. Click to go there.",
     )
     return html.Div(
-        [_pane("before"), divider("split"), _pane("after"), overview, lenses.layout()], className="panes"
+        [
+            _pane("before"),
+            divider("split"),
+            _pane("after"),
+            overview,
+            lenses.layout(),
+            dcc.Store(id=STYLES, data=STYLESHEET),
+        ],
+        className="panes",
     )
-
-
-def _breadcrumb(view: View, graph: Graph) -> list[Children]:
-    """The way from the root down to the subgraph on show."""
-    trail, scope = [], view.scope
-    while scope and scope not in trail:
-        trail.append(scope)
-        scope = callers[-1].scope if (callers := graph.callers(scope)) else ""
-    links = [
-        button(shortened(each or graph.name or "root", 28), does("set", scope=each, node=None), "link")
-        for each in ("", *reversed(trail))
-    ]
-    return [html.Div(links, className="breadcrumb")] if trail else []
-
-
-def _doors(view: View, graph: Graph) -> list[Children]:
-    node = graph.get(view.selected) if view.selected else None
-    return [
-        button(f"Enter {shortened(each, 34)} ▸", does("set", scope=each, node=None), "tool")
-        for each in (node.subgraphs if node else ())
-    ]
 
 
 def _title(view: View, side: str) -> list[Children]:
@@ -88,10 +79,6 @@ def legend(side: str, view: View) -> Children:
         amount = f"{graph.count_in(view.scope):,} of {amount}"
     return [
         html.Div([html.B(side.capitalize()), " ", *_title(view, side), muted(amount)]),
-        *doors.kernel_breadcrumb(view),
-        *_breadcrumb(view, graph),
-        *_doors(view, graph),
-        *doors.into_kernel(view, graph),
-        *doors.into_unowned(view, graph),
+        *doors(view, graph),
         *(_axis(view, graph, index) for index in range(len(graph.axes))),
     ]

@@ -11,6 +11,7 @@ from typing import Any
 from dash import ClientsideFunction, Dash, Input, html
 
 from passes import Finding, Node
+from workbench.wording import in_words
 
 Children = Any
 
@@ -90,6 +91,10 @@ def muted(children: Children) -> html.Span:
 
 def empty(text: str) -> html.P:
     return html.P(text, className="empty")
+
+
+def failure_note(error: Exception) -> html.P:
+    return html.P(in_words(error), className="finding error")
 
 
 def side_by_side(before: Children, after: Children) -> html.Div:

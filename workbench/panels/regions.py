@@ -8,21 +8,21 @@ import hashlib
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from dash import Dash, Input, Output, State, dcc, html, no_update
+from dash import Dash, Input, Output, State, dcc, no_update
 from dash.development.base_component import Component
 
-from workbench.failures import check_fields
-from workbench.panels.parts import Children, tell_script
+from workbench.messages import check_fields
+from workbench.panels.parts import Children, failure_note, tell_script
 from workbench.panels.plain import Plain, packed
 from workbench.state.address import Address
 from workbench.state.bench import Bench
-from workbench.state.navigation import in_words
 from workbench.state.view import View
+from workbench.wording import in_words
 
 REQUEST = "regions-request"
 """The id of the store that holds the address on show, and a name for the job of drawing it."""
 _QUICK, _SLOW = "quick-regions", "slow-regions"
-"""The ids of the stores that hold the job that each callback drew last, and a digest for each region."""
+"""The stores that hold each callback's last answer: its job, a digest for each region, and any error."""
 
 
 class Region(Plain):
@@ -52,7 +52,7 @@ class Region(Plain):
                 return digest, no_update
             content = packed(self._render(view))
         except Exception as error:  # One panel's failure is told in its place, and the others are drawn.
-            digest, content = None, packed(html.P(in_words(error), className="finding error"))
+            digest, content = None, packed(failure_note(error))
         digest = digest or _digest(content)
         return digest, no_update if digest == shown else content
 
@@ -87,8 +87,12 @@ def _draw_together(app: Dash, bench: Bench, store: str, regions: dict[str, Regio
     def redraw(request: dict[str, str], last: dict[str, Any] | None) -> Sequence[Any]:
         check_fields(request, job=str, address=str)
         shown = last["digests"] if last else {}
+        answer = {"job": request["job"], "digests": shown, "error": ""}
         with bench.jobs.run(request["job"]):
-            view = bench.view(Address.parse(request["address"]))
+            try:
+                view = bench.view(Address.parse(request["address"]))
+            except Exception as error:
+                return [answer | {"error": in_words(error)}, *[no_update] * len(regions)]
             updates = [each.update(view, shown.get(name)) for name, each in regions.items()]
         digests, contents = zip(*updates, strict=True)
-        return [{"job": request["job"], "digests": dict(zip(regions, digests, strict=True))}, *contents]
+        return [answer | {"digests": dict(zip(regions, digests, strict=True))}, *contents]

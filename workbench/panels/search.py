@@ -2,10 +2,9 @@
 
 from dash import Dash, Input, Output, State, dcc, html
 
-import passes
 from passes import analysis
 from workbench.panels import regions
-from workbench.panels.parts import Children, attributes, does, empty, menu_item
+from workbench.panels.parts import Children, attributes, does, empty, failure_note, menu_item
 from workbench.panels.plain import Plain, packed
 from workbench.state.address import Address
 from workbench.state.bench import Bench
@@ -49,5 +48,5 @@ def register(app: Dash, bench: Bench) -> None:
     def find(query: str | None, _: int | None, shown: dict[str, str] | None) -> str:
         try:
             return packed(results(bench.view(Address.parse(shown["address"] if shown else "")), query or ""))
-        except passes.Error as error:
-            return packed(empty(str(error)))
+        except Exception as error:
+            return packed(failure_note(error))

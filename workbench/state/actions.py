@@ -111,3 +111,10 @@ def _enter(request: Request) -> Address:
 def _unfold(request: Request) -> Address:
     address = request.view.address
     return address.changed(unfolded="\n".join([*address.get("unfolded").splitlines(), request.text("scope")]))
+
+
+@action("read-all")
+def _read_all(request: Request) -> Address:
+    """Compute every stage and stay in place."""
+    request.view.timeline.stages()
+    return request.view.address

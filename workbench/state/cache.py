@@ -52,13 +52,13 @@ class Cache:
 
         A failure is not shared: if the thread that computes is cancelled, one that waited takes over.
         """
-        abandoned = current_job().abandoned
-        if key in abandoned:
-            raise passes.Cancelled
+        setbacks = current_job().setbacks
+        if key in setbacks:
+            raise setbacks[key]
         try:
             return self._get(key, compute, weigh)
-        except passes.Cancelled:
-            abandoned.add(key)
+        except (passes.Error, passes.Cancelled) as setback:
+            setbacks[key] = setback
             raise
 
     def _get(self, key: Hashable, compute: Callable[[], _Value], weigh: Callable[[_Value], int]) -> _Value:

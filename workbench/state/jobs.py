@@ -12,8 +12,8 @@ import passes
 class Job:
     doing: str = "Working"
     cancelled: bool = False
-    abandoned: set[Hashable] = field(default_factory=set)
-    """The cache's keys for the work that Cancel stopped, which the job must not start again."""
+    setbacks: dict[Hashable, Exception] = field(default_factory=dict)
+    """By the cache's key: the work that failed or was cancelled, and that this job need not start again."""
 
     def report(self, doing: str) -> None:
         if self.cancelled:

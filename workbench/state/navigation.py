@@ -1,6 +1,5 @@
 """Carrying out what the page asks for. Whatever goes wrong, what was open stays open."""
 
-import logging
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -14,6 +13,7 @@ from workbench.state.address import Address
 from workbench.state.bench import Bench
 from workbench.state.jobs import current_job
 from workbench.state.view import View
+from workbench.wording import in_words
 
 _MODULES_WITH_ACTIONS = (
     "workbench.lessons.actions",
@@ -21,6 +21,7 @@ _MODULES_WITH_ACTIONS = (
     "workbench.state.checking",
     "workbench.state.compare_actions",
     "workbench.state.pipeline_edits",
+    "workbench.state.walking",
 )
 for _module in _MODULES_WITH_ACTIONS:
     import_module(_module)
@@ -56,21 +57,6 @@ def navigate(
             view = bench.view(way_back)
             return Arrival(view, draw(view), error)
     raise passes.Error(error)
-
-
-def in_words(error: Exception) -> str:
-    """What to tell the visitor. A fault of the program also leaves its traceback in the console."""
-    if isinstance(error, passes.Cancelled):
-        return "Cancelled."
-    if isinstance(error, passes.Error):
-        return str(error)
-    if isinstance(error, MemoryError):
-        return "The server has not enough memory for that."
-    logging.getLogger("workbench").error("The workbench has met a fault of its own.", exc_info=error)
-    return (
-        f"That did not work, through a fault in the workbench ({type(error).__name__}: {str(error)[:200]}). "
-        "The server's console has the details."
-    )
 
 
 def _act(bench: Bench, view: View, asked: Mapping[str, Any]) -> Address:

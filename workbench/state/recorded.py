@@ -13,7 +13,6 @@ from workbench.wording import count
 class Recorded(Stage):
     summary: analysis.Summary | None = field(default=None, repr=False)
     """None if the file could not be read."""
-    matched: int = 0
     guessed: frozenset[int] = field(default=frozenset(), repr=False)
     """The nodes whose match is a guess, by their ids in `before`."""
     verdict: str = ""
@@ -70,7 +69,6 @@ def compare(label: str, before: Graph, after: Graph, *, bookkeeping: bool) -> Re
         stage.after,
         steps,
         summary=found.summary,
-        matched=len(found.matches),
         guessed=guessed,
         verdict=verdict,
     )

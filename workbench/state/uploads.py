@@ -4,9 +4,8 @@ import hashlib
 import io
 import os
 import re
-import secrets
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import IO
@@ -14,6 +13,7 @@ from typing import IO
 import platformdirs
 
 import passes
+from workbench import drafts
 
 MAX_FILE_BYTES = 2 * 10**9
 MAX_FOLDER_BYTES = 4 * 10**9
@@ -51,16 +51,14 @@ class Uploads:
 
     def store(self, content: bytes | IO[bytes], name: str) -> str:
         """Returns the key: the hash, a slash, and the name to show. The file appears whole or not at all."""
-        draft = self._folder / f".{secrets.token_hex(8)}.part"
+        stream, hashed = io.BytesIO(content) if isinstance(content, bytes) else content, hashlib.sha256()
         try:
             self._folder.mkdir(parents=True, exist_ok=True, mode=0o700)
-            digest = self._write(io.BytesIO(content) if isinstance(content, bytes) else content, draft)
-            self._publish(draft, self._folder / digest)
+            with drafts.draft(self._folder, self._chunks(stream, hashed.update)) as written:
+                digest = hashed.hexdigest()[:32]
+                self._publish(written, self._folder / digest)
         except OSError as error:
             raise passes.Error(f"Cannot keep {name} in {self._folder}: {error.strerror}.") from None
-        finally:
-            with suppress(OSError):
-                draft.unlink()
         self._trim(keep=digest)
         return f"{digest}/{name[-_LONGEST_NAME:]}"
 
@@ -73,17 +71,14 @@ class Uploads:
             os.utime(path)
         return path
 
-    def _write(self, stream: IO[bytes], draft: Path) -> str:
-        digest = hashlib.sha256()
-        with draft.open("xb") as file:
-            while chunk := stream.read(_CHUNK_BYTES):
-                if file.tell() + len(chunk) > self.max_file_bytes:
-                    raise TooLarge(self.max_file_bytes)
-                digest.update(chunk)
-                file.write(chunk)
-            file.flush()
-            os.fsync(file.fileno())
-        return digest.hexdigest()[:32]
+    def _chunks(self, stream: IO[bytes], take_note: Callable[[bytes], None]) -> Iterator[bytes]:
+        total = 0
+        while chunk := stream.read(_CHUNK_BYTES):
+            total += len(chunk)
+            if total > self.max_file_bytes:
+                raise TooLarge(self.max_file_bytes)
+            take_note(chunk)
+            yield chunk
 
     @staticmethod
     def _publish(draft: Path, path: Path) -> None:
@@ -100,7 +95,7 @@ class Uploads:
                 total += max(stat.st_size, _BLOCK_BYTES)
                 goes = total > self._max_folder_bytes and path.name != keep
             else:
-                goes = path.suffix == ".part" and time.time() - stat.st_mtime > _ABANDONED_SECONDS
+                goes = path.suffix == drafts.SUFFIX and time.time() - stat.st_mtime > _ABANDONED_SECONDS
             if goes:
                 with suppress(OSError):
                     path.unlink()

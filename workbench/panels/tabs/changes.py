@@ -85,8 +85,7 @@ def _port_side(view: View, change: NodeChange, port: _Port, side: Side, is_first
     how = moment.explanations.get(node.id) if is_after and is_first else None
     dtype = marked(output.dtype, other is not None and other.dtype != output.dtype)
     heading = html.H3(
-        [_sign(change), node_link(node), muted([f"{port.label} · ", dtype, f" · {how}" if how else ""])],
-        title=how,
+        [_sign(change), node_link(node), muted([f"{port.label} · ", dtype, f" · {how}" if how else ""])]
     )
     if isinstance(output, Tensor):
         return [heading, operator_tables(output, other if isinstance(other, Tensor) else None, side)]

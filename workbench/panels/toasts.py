@@ -1,0 +1,18 @@
+"""The boxes in which the page's scripts show progress and errors."""
+
+from dash import html
+
+from workbench.panels.plain import Plain
+
+
+def layout() -> Plain:
+    progress = [html.Span(id="progress-text"), html.Button("Cancel", id="cancel-job", className="button")]
+    error = [
+        html.Span(id="error-text"),
+        html.Button("✕", id="dismiss-error", className="tool", title="Dismiss"),
+    ]
+    toasts = [
+        html.Div(progress, id="progress", className="toast", role="status"),
+        html.Div(error, id="error", className="toast error", role="alert"),
+    ]
+    return Plain(html.Div(toasts))
