@@ -8,6 +8,8 @@ const READABLE_ZOOM = 0.66;
 const WHOLE_GRAPH_ZOOM = 0.6;
 const CLOSE_ZOOM = 0.9;
 const LARGEST_ZOOM = 1.1;
+/** The emptiness that is shown beyond the outermost nodes. On the right it holds the longest edge label. */
+const BORDER = [100, 45, 180, 45];
 
 /** With room for the nodes themselves, and for edge labels on the right. */
 const padded = ([left, top, right, bottom]) => [left - 82, top - 26, right + 100, bottom + 30];
@@ -45,8 +47,8 @@ export function fit(panes, box) {
 /** Slide a box so that the view around it shows no more emptiness than it has to. */
 function keptInside(panes, box, bounds, zoom) {
   const centre = size(panes).map((pixels, axis) => {
-    const slack = pixels / zoom / 2 - (axis ? 45 : 100);
-    const [low, high] = [bounds[axis] + slack, bounds[axis + 2] - slack];
+    const half = pixels / zoom / 2;
+    const [low, high] = [bounds[axis] - BORDER[axis] + half, bounds[axis + 2] + BORDER[axis + 2] - half];
     return low > high ? (low + high) / 2 : clamp((box[axis] + box[axis + 2]) / 2, low, high);
   });
   return [...centre, ...centre];
@@ -57,7 +59,9 @@ export function aim(panes, { camera, bounds }, isNewScene) {
   if (size(panes).includes(0)) return;
   const { focus, anchor } = camera;
   const [readable, whole, close] = [READABLE_ZOOM, WHOLE_GRAPH_ZOOM, CLOSE_ZOOM].map((each) => each * magnification());
-  const target = zoomToFit(panes, focus) >= readable ? focus : [...anchor, ...anchor];
+  const spot = [...anchor, ...anchor];
+  const both = focus.map((edge, index) => (index < 2 ? Math.min : Math.max)(edge, spot[index]));
+  const target = [both, focus].find((box) => zoomToFit(panes, box) >= readable) ?? spot;
   const current = panes.before.zoom();
   if (!isNewScene && current >= whole && inView(panes, target)) return;
   if (zoomToFit(panes, bounds) >= whole) return fit(panes, bounds);
