@@ -32,6 +32,6 @@ def large_and_small(plan: Plan, query: str = "") -> Iterator[list[Page]]:
 
 
 def settle(page: Page) -> None:
-    """Wait for the panels, which are asked for a moment after the panes are drawn."""
+    """Wait for the panels, and leave a pause as a person would."""
     page.wait_for_timeout(_QUIET_MILLISECONDS)
     page.evaluate("probe.settled()")

@@ -9,12 +9,13 @@ window.probe = {
   /** Resolves once the window is full and the panels have caught up with the panes. */
   settled: () => painted(() => isIdle() && !document.querySelector(UNFINISHED)),
 
-  /** Milliseconds from the next key press until the step that it asks for is painted. */
+  /** Milliseconds from the next key press until its step is painted in the panes, and in the panels too. */
   awaitKey() {
     const address = location.search;
+    const hasMoved = () => isIdle() && location.search !== address;
+    const hasPanels = () => hasMoved() && !document.body.hasAttribute("data-drawing");
     this.keyToPaint = new Promise((done) => {
-      const time = ({ timeStamp }) =>
-        painted(() => isIdle() && location.search !== address).then((now) => done(now - timeStamp));
+      const time = ({ timeStamp }) => done(Promise.all([hasMoved, hasPanels].map(async (each) => (await painted(each)) - timeStamp)));
       window.addEventListener("keydown", time, { once: true, capture: true });
     });
   },

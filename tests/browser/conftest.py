@@ -26,7 +26,8 @@ def browser():
     path = os.environ.get("PASS_WORKBENCH_CHROMIUM") or next(filter(None, map(shutil.which, _BROWSERS)), None)
     with sync_playwright() as playwright:
         try:
-            chromium = playwright.chromium.launch(executable_path=path)
+            # Without a GPU Chromium would emulate one, which is slower than drawing without.
+            chromium = playwright.chromium.launch(executable_path=path, args=["--disable-gpu"])
         except PlaywrightError as error:
             pytest.fail(f"{_NO_BROWSER}\n{error}", pytrace=False)
         yield chromium
