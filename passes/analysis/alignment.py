@@ -33,7 +33,7 @@ def _scope_names(before: Graph, after: Graph, matches: Sequence[Match]) -> dict[
     """A subgraph takes the name of the one from which most of its nodes came."""
     names, free = {ROOT: ROOT}, set(before.header.subgraphs)
     votes = Counter((match.after.scope, match.before.scope) for match in matches)
-    for match in matches:
+    for match in with_checkpoints(matches):
         votes.update(zip(match.after.subgraphs, match.before.subgraphs, strict=False))
     for (now, was), _ in votes.most_common():
         if now not in names and was in free:

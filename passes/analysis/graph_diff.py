@@ -103,6 +103,7 @@ class Diff:
         return ", ".join(parts) or "no difference"
 
     @cached_property
+    @bulk_work
     def summary(self) -> Summary:
         return summarise(self.before, self._aligned, self.changes)
 

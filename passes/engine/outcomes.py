@@ -1,6 +1,6 @@
 """What a pass has to say: that it applied, declined or failed, and what it found."""
 
-import inspect
+import sys
 from dataclasses import dataclass, field
 from functools import cache
 from types import FrameType
@@ -26,7 +26,7 @@ def is_engine(frame: FrameType) -> bool:
 
 def calling_line() -> SourceLine | None:
     """The innermost line on the stack that belongs to a pass and not to the engine."""
-    frame = inspect.currentframe()
+    frame: FrameType | None = sys._getframe(1).f_back  # Only the engine calls this.
     while frame and is_engine(frame):
         frame = frame.f_back
     return _shared_line(frame.f_code.co_filename, frame.f_lineno) if frame else None

@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Iterable
 
+from passes.cancelling import with_checkpoints
 from passes.ir import Editor, Graph, Node, NodeId
 from passes.ir.node import predecessor_ids
 from passes.ir.order import BACK_EDGE_OPS
@@ -24,9 +25,11 @@ class Queue:
         self._due: deque[NodeId] = deque()
         self._later: dict[NodeId, None] = {}
         self._crowded: dict[NodeId, None] = {}
-        nodes = list(filter(None, map(edit.graph.get, members)))
+        nodes = list(filter(None, map(edit.graph.get, with_checkpoints(members))))
         self.starting_size = len(nodes)
-        for source in sorted([node.id for node in nodes if not predecessor_ids(node)], key=edit.graph.place):
+        for source in sorted(
+            [node.id for node in with_checkpoints(nodes) if not predecessor_ids(node)], key=edit.graph.place
+        ):
             self._push(source)
 
     def pop(self) -> Node | None:

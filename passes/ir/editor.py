@@ -79,7 +79,8 @@ class Editor:
 
     def connect(self, source: Node | Port | None, node: NodeRef, index: int = 0) -> Node:
         """Feed an input from another output, or from nothing. The input keeps its description."""
-        return self.update(node, inputs=_fed(self.graph.node(node).inputs, index, self._input(source)))
+        old = self.graph.node(node)
+        return self._replace(old, updated(old, inputs=_fed(old.inputs, index, self._input(source))))
 
     def replace_uses(self, old: Node | Port, new: Node | Port) -> tuple[Use, ...]:
         """Each data consumer of output `old` now reads `new`, on the same input. Returns those inputs.
@@ -108,12 +109,11 @@ class Editor:
         """Remove a node, its edges and its subgraphs. Its consumers are left unconnected."""
         gone = self.graph.node(node)
         self._feed(self.graph.uses(gone), Input(None))
-        freed = (
+        freed = [
             updated(after, control_inputs=tuple(each for each in after.control_inputs if each != gone.id))
             for after in self.graph.control_successors(gone)
-        )
-        self._apply(*(NodeEdit(each.id, each) for each in freed))
-        self._apply(NodeEdit(gone.id, None))
+        ]
+        self._apply(*[NodeEdit(each.id, each) for each in freed], NodeEdit(gone.id, None))
         for scope in gone.subgraphs:
             self._remove_subgraph(scope)
 

@@ -10,7 +10,7 @@ from passes.formats.names import LETTERED
 from passes.ir import Array, Expr
 from passes.ops.dims import shape_of_rank
 from passes.ops.layouts import image_layout, permutation
-from passes.ops.numerics import along, cropped, widened
+from passes.ops.numerics import along, cropped, product_dtype, summable, widened
 from passes.ops.registry import Call, Dims, Invalid, Operand, evaluation, shape_rule
 from passes.ops.windows import Window, counts, image_windows, onnx_windows, patches, reordered
 
@@ -20,10 +20,6 @@ def _groups(call: Call) -> int:
     if groups < 1:
         raise Invalid(f"it has {groups} groups")
     return groups
-
-
-def _result_dtype(call: Call) -> str:
-    return "int32" if call.dtype(0) == "int8" else call.dtype(0)
 
 
 def _convolved_shape(call: Call, x: Dims, filters: Dims, windows: Sequence[Window]) -> Dims:
@@ -39,7 +35,7 @@ def _with_bias(call: Call, result: Array) -> Array:
 
 def _convolve(call: Call, x: Array, filters: Array, windows: Sequence[Window]) -> Array:
     """One matrix product for each group, with a column for each position of the window."""
-    x, filters = (each.astype(np.int32) if each.dtype == np.int8 else widened(each) for each in (x, filters))
+    x, filters = summable(x), summable(filters)
     groups, depth, positions = _groups(call), prod(filters.shape[1:]), counts(windows, x.shape)
     view = patches(x, windows, 0, 0)
     columns = np.moveaxis(view, range(x.ndim, view.ndim), range(2, x.ndim))
@@ -66,7 +62,7 @@ def conv2d_shape(call: Call) -> list[Operand]:
     (image, filters), windows = _layouts(call), _conv2d_windows(call)
     x = reordered(shape_of_rank(call, 0, 4, 4), image, "NCHW")
     shape = _convolved_shape(call, x, reordered(call.shape(1), filters, "NCHW"), windows)
-    return [Operand(_result_dtype(call), reordered(shape, "NCHW", image))]
+    return [Operand(product_dtype(call), reordered(shape, "NCHW", image))]
 
 
 @evaluation("Conv2D")

@@ -46,9 +46,8 @@ def _element_positions(call: Call) -> tuple[Array, ...]:
     """For each index its own position, with the coordinate on one axis replaced by its value."""
     indices = call.value(1)
     positions: list[Array] = list(np.indices(indices.shape, sparse=True))
-    positions[axis_in(indices.ndim, call.int_attr("dim" if call.op == "GatherElements" else "axis", 0))] = (
-        indices
-    )
+    axis = call.int_attr("dim" if call.op == "GatherElements" else "axis", 0)
+    positions[axis_in(indices.ndim, axis)] = indices
     return tuple(positions)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from passes.ir import Array, Expr
 from passes.ops.dims import axis_in, broadcast, product, shape_of_rank
-from passes.ops.numerics import widened
+from passes.ops.numerics import product_dtype, summable, widened
 from passes.ops.registry import Call, Dims, Invalid, Operand, Unsupported, evaluation, shape_rule
 
 _TRANSPOSE_FLAGS = {
@@ -32,11 +32,7 @@ def _factor(call: Call, index: int) -> Array:
     value = call.value(index)
     if index == 0 and call.int_attr("offset_x", 0):
         raise Unsupported("a quantisation offset is not modelled")
-    return value.astype(np.int32) if value.dtype == np.int8 else widened(value)
-
-
-def _product_dtype(call: Call) -> str:
-    return "int32" if call.dtype(0) == "int8" else call.dtype(0)
+    return summable(value)
 
 
 @shape_rule(*_TRANSPOSE_FLAGS)
@@ -45,7 +41,7 @@ def product_shape(call: Call) -> list[Operand]:
     left, right = _factor_shape(call, 0), _factor_shape(call, 1)
     call.dims.unify(left[-1], right[-2:][0], "the inner dims of the product")
     columns = right[-1:] if len(right) > 1 else ()
-    return [Operand(_product_dtype(call), (*broadcast(call, left[:-2], right[:-2]), *left[-2:-1], *columns))]
+    return [Operand(product_dtype(call), (*broadcast(call, left[:-2], right[:-2]), *left[-2:-1], *columns))]
 
 
 @evaluation(*_TRANSPOSE_FLAGS)
@@ -64,7 +60,7 @@ def fully_connected_shape(call: Call) -> list[Operand]:
         call.dims.unify(product(shape[axis:]) * outputs, product(weights), "the weights needed and given")
     ones = (1,) * (len(shape) - axis - 1)
     row = (*ones, outputs) if call.input(0).format == "NHWC" else (outputs, *ones)
-    return [Operand(_product_dtype(call), (*shape[:axis], *row))]
+    return [Operand(product_dtype(call), (*shape[:axis], *row))]
 
 
 @evaluation("FullyConnection")

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from passes.ir import Array
+from passes.ir import Array, dtypes
 from passes.ops.dims import axis_in, shape_of_rank
 from passes.ops.layouts import channel_axis
 from passes.ops.numerics import along, widened
@@ -44,7 +44,7 @@ def _trailing_axes(call: Call) -> tuple[int, ...]:
 def layer_norm_shape(call: Call) -> list[Operand]:
     shape, axes = call.shape(0), _trailing_axes(call)
     statistic = (*shape[: axes[0]], *[1] * len(axes))
-    declared = [each.dtype if each.dtype != "undefined" else call.dtype(0) for each in call.outputs[1:3]]
+    declared = [each.dtype if each.dtype != dtypes.UNDEFINED else call.dtype(0) for each in call.outputs[1:3]]
     return [Operand(call.dtype(0), shape), *(Operand(dtype, statistic) for dtype in declared)]
 
 

@@ -21,6 +21,16 @@ def widened(array: Array) -> Array:
     return array.astype(np.float32) if is_narrow else array
 
 
+def product_dtype(call: Call) -> str:
+    """That of input 0, except that products of int8 are summed in int32."""
+    return "int32" if call.dtype(0) == "int8" else call.dtype(0)
+
+
+def summable(array: Array) -> Array:
+    """An operand of a matrix product or a convolution, in the dtype that it is summed in."""
+    return array.astype(np.int32) if array.dtype == np.int8 else widened(array)
+
+
 def dtype_attr(call: Call, name: str) -> str:
     """The dtype whose number an attribute holds."""
     code = call.int_attr(name)

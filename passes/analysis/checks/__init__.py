@@ -7,9 +7,11 @@ from passes.analysis.checks import invariants, values
 from passes.cancelling import checkpoint
 from passes.engine import Finding, Registry, Run, Step, StepCheck
 from passes.ir import Graph
+from passes.ir.bulk import bulk_work
 from passes.plugins import registry
 
 
+@bulk_work
 def check_input(graph: Graph) -> list[Finding]:
     """What is wrong with a graph before any pass has touched it."""
     return [breach.finding for breach in invariants.of_graph(graph)]

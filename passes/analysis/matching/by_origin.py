@@ -64,7 +64,11 @@ def _chain_spelling(name: str, first: NodeId, pairing: Pairing) -> list[NodeId]:
 
 
 def _records(side: Side) -> _Records:
-    return {each: frozenset(names) for each, node in side.nodes.items() if (names := original_names(node))}
+    return {
+        each: frozenset(names)
+        for each, node in with_checkpoints(side.nodes.items())
+        if (names := original_names(node))
+    }
 
 
 def _by_op_and_record(

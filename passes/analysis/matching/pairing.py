@@ -5,6 +5,7 @@ from typing import Literal
 
 from passes.analysis.bookkeeping import is_generated
 from passes.analysis.matching.side import Side
+from passes.cancelling import with_checkpoints
 from passes.ir import Node, NodeId
 
 How = Literal["name", "original names", "structure"]
@@ -33,7 +34,7 @@ class Pairing:
         self.backward: dict[NodeId, NodeId] = {}
         self.namesakes: list[Pair] = [
             (olds[0], news[0])
-            for name, olds in old.named.items()
+            for name, olds in with_checkpoints(old.named.items())
             if len(olds) == len(news := new.named.get(name, [])) == 1 and not is_generated(name)
         ]
         """The pairs with a name that each graph has once, and that did not come from a counter."""
@@ -74,6 +75,6 @@ class Pairing:
         """In the list order of the graph before."""
         return [
             Match(node, self.new.nodes[now], *self._how[was], absorbed=self.backward[now] != was)
-            for was, node in self.old.nodes.items()
+            for was, node in with_checkpoints(self.old.nodes.items())
             if (now := self.forward.get(was)) is not None
         ]
