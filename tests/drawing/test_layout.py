@@ -224,3 +224,16 @@ def test_a_child_that_cannot_start_gives_the_simple_layout(monkeypatch, tmp_path
 
 def test_a_row_too_long_for_dot_gives_the_simple_layout():
     assert branches(dot.LONGEST_ROW + 1, 1).lay_out().simplified
+
+
+def test_a_layout_can_be_abandoned_while_dot_hangs(monkeypatch, tmp_path):
+    worker, started = tmp_path / "worker.py", tmp_path / "started"
+    worker.write_text(f"import time; open({str(started)!r}, 'w'); time.sleep(600)")
+    monkeypatch.setattr(dot_worker, "__file__", str(worker))
+
+    def carry_on():
+        if started.exists():
+            raise InterruptedError
+
+    with pytest.raises(InterruptedError):
+        transformer(6).lay_out(seconds=600, carry_on=carry_on)
