@@ -25,7 +25,7 @@ PRESETS: tuple[Preset, ...] = (
     Preset(
         "lower",
         "operator",
-        "(infer-shape,split-shape-n{corrected=true},dimension-compute{corrected=true},"
+        "(infer-shape{corrected=true},split-shape-n{corrected=true},dimension-compute{corrected=true},"
         "constant-folding{corrected=true}),"
         "(no-use-reshape-remove{corrected=true},unchanged-transpose-remove{corrected=true},"
         "identity{corrected=true}),assign-formats,"

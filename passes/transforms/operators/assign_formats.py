@@ -16,7 +16,7 @@ _NICKNAMES = {
 
 
 class AssignFormats(NodePass):
-    """Store each op's tensors in blocked formats, with a TransData on either side.
+    """Stores each op's tensors in blocked formats, with a TransData on either side.
 
     This is a simple model of the compiler's choice, and has no counterpart in the original.
     Convolution, pooling and BatchNorm go into NC1HWC0, with FRACTAL_Z filters; matrix products into

@@ -21,7 +21,7 @@ MAX_VALUE_ELEMENTS = 4096
 
 
 class InferShape(NodePass):
-    """Work out each node's output shapes and dtypes from its inputs.
+    """Works out each node's output shapes and dtypes from its inputs.
 
     A shape rule knows only origin formats, so each node goes through three phases. Catch puts its
     descriptions into origin terms, infer applies the rule, and update restores the storage formats and

@@ -2,14 +2,17 @@
 
 from passes.engine import Declined, Pass, Rewriter, named_node, option
 from passes.errors import PipelineError
-from passes.ir import UNKNOWN_DIM, UNKNOWN_RANK, Constant, Node
+from passes.ir import UNKNOWN_DIM, UNKNOWN_RANK, Constant, Graph, Node
 from passes.ir.tensors import MAX_DIM, MAX_RANK
+from passes.ops.structure import GRAPH_INPUTS
 from passes.transforms.operators._descriptions import reshape_outputs, stored_text
-from passes.wording import shape_text
+from passes.wording import listed, shape_text
+
+_INPUT_OPS = GRAPH_INPUTS | {"PlaceHolder"}
 
 
 class SetInputShape(Pass):
-    """Give a node without producers a new origin shape. The original has no such pass.
+    """Gives a node without producers a new origin shape. The original has no such pass.
 
     The node and its consumers keep their formats and recompute their stored shapes.
     Follow it with infer-shape to carry the change through the graph.
@@ -23,7 +26,7 @@ class SetInputShape(Pass):
     )
 
     def run(self, edit: Rewriter) -> None:
-        node = named_node(edit.graph, self.input)
+        node = self._input_node(edit.graph)
         edit.visit(node)
         self._check(node, edit)
         old = node.tensors[0]
@@ -39,6 +42,14 @@ class SetInputShape(Pass):
             f"It was {shape_text(old.model_shape)}, and is now stored as "
             f"{stored_text(edit.graph.node(node).tensors[0])}. Its consumers keep their formats.",
         )
+
+    def _input_node(self, graph: Graph) -> Node:
+        try:
+            return named_node(graph, self.input)
+        except PipelineError as error:
+            inputs = [node.name for node in graph.nodes_in() if node.op in _INPUT_OPS]
+            hint = f" The graph starts from {listed(inputs)}." if inputs else ""
+            raise PipelineError(f"{error}{hint}") from None
 
     def _check(self, node: Node, edit: Rewriter) -> None:
         if len(self.shape) > MAX_RANK:

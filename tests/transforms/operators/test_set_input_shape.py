@@ -64,3 +64,10 @@ def test_a_constant_warns_that_its_value_no_longer_fits():
 def test_bad_options_are_bad_input(graph, options, words):
     with pytest.raises(passes.Error, match=words):
         passes.run(graph, f"set-input-shape{{{options}}}")
+
+
+def test_an_unknown_name_is_answered_with_the_inputs():
+    build = passes.OperatorBuilder()
+    graph = build.outputs(build.op("Add", build.data("image", [2]), build.data("mask", [2])))
+    with pytest.raises(passes.Error, match=r"no node 'x'\. The graph starts from image and mask\."):
+        passes.run(graph, "set-input-shape{input=x shape=4}")
