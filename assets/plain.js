@@ -17,7 +17,9 @@
   function Island({ component }) {
     const { ExternalWrapper, useDashContext } = window.dash_component_api;
     const componentPath = [...useDashContext().componentPath, "props", `island${useId()}`];
-    return createElement(ExternalWrapper, { component, componentPath, temp: true });
+    // Dash sets the properties anew for each new object, which would undo what has been typed.
+    const steady = useMemo(() => component, [JSON.stringify(component)]);
+    return createElement(ExternalWrapper, { component: steady, componentPath, temp: true });
   }
 
   /** A part that waits for background work. scripts/live.mjs hands it each answer as an event. */

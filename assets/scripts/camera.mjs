@@ -8,6 +8,7 @@ const READABLE_ZOOM = 0.66;
 const WHOLE_GRAPH_ZOOM = 0.6;
 const CLOSE_ZOOM = 0.9;
 const LARGEST_ZOOM = 1.1;
+const LEGEND_PIXELS = 100;
 /** The emptiness that is shown beyond the outermost nodes. On the right it holds the longest edge label. */
 const BORDER = [100, 45, 180, 45];
 
@@ -64,8 +65,20 @@ export function aim(panes, { camera, bounds }, isNewScene) {
   const target = [both, focus].find((box) => zoomToFit(panes, box) >= readable) ?? spot;
   const current = panes.before.zoom();
   if (!isNewScene && current >= whole && inView(panes, target)) return;
-  if (zoomToFit(panes, bounds) >= whole) return fit(panes, bounds);
-  const wished = isNewScene || current < readable ? close : current;
-  const zoom = Math.max(readable, Math.min(wished, zoomToFit(panes, target)));
-  look(panes, keptInside(panes, target, bounds, zoom), zoom);
+  if (zoomToFit(panes, bounds) >= whole) {
+    fit(panes, bounds);
+  } else {
+    const wished = isNewScene || current < readable ? close : current;
+    const zoom = Math.max(readable, Math.min(wished, zoomToFit(panes, target)));
+    look(panes, keptInside(panes, target, bounds, zoom), zoom);
+  }
+  if (camera.hasLegend) stepAside(panes, bounds);
+}
+
+/** Out from under the legend of a kernel's axes, as far as there is room on the right. */
+function stepAside(panes, bounds) {
+  const [pan, zoom] = [panes.before.pan(), panes.before.zoom()];
+  const [left, , right] = padded(bounds).map((edge) => pan.x + zoom * edge);
+  const by = Math.min(LEGEND_PIXELS - left, size(panes)[0] - right);
+  if (by > 0) panes.before.viewport({ zoom, pan: { x: pan.x + by, y: pan.y } });
 }

@@ -18,6 +18,9 @@ export function delegate(type, selector, handle) {
   });
 }
 
+/** Sets off the Dash callbacks that listen to this store. */
+export const setStore = (id, data) => window.dash_clientside.set_props(id, { data });
+
 export function showError(message) {
   byId("error-text").textContent = message;
   byId("error").classList.toggle("shown", Boolean(message));

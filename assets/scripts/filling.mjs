@@ -57,7 +57,7 @@ function advance(cy, mostOutOfView) {
   const due = nearest(missing, missing.length <= mostOutOfView ? mostOutOfView : PER_FRAME);
   if (due.length) {
     // Cytoscape keeps and changes the objects that it is given, so it gets copies.
-    cy.add(withEnds(due).filter(isMissing).map(({ sent }) => ({ ...JSON.parse(sent), scratch: { _sent: sent } })));
+    cy.add(withEnds(due).filter(isMissing).map(({ sent }) => ({ ...JSON.parse(sent), pannable: true, scratch: { _sent: sent } })));
     decorate();
   }
   if (due.length < missing.length) goOn(cy);

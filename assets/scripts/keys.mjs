@@ -1,14 +1,14 @@
-// The keyboard, and the menus and the search box that it drives.
+// The keyboard, and the menus that it drives.
 
-import { byId, delegate, sleep } from "./dom.mjs";
+import { byId, delegate } from "./dom.mjs";
 import { act } from "./navigation.mjs";
 import { fitGraph } from "./panes.mjs";
 import * as presenting from "./presenting.mjs";
+import * as search from "./search.mjs";
 
 const move = (to) => () => act({ do: "move", to });
 const turn = (to) => () => act({ do: "turn", to });
 const showHelp = () => byId("help").showModal();
-const searchBox = () => document.querySelector(".search input");
 const openMenus = () => [...document.querySelectorAll("details.menu[open]")];
 
 const KEYS = {
@@ -27,11 +27,11 @@ const KEYS = {
   P: presenting.toggle,
   Home: move("start"),
   End: move("end"),
-  "/": () => (searchBox().focus(), searchBox().select()),
+  "/": search.focus,
   b: () => act({ do: "first-bad-step" }),
   f: fitGraph,
   "?": showHelp,
-  Escape: () => act({ do: "select", node: null }),
+  Escape: () => act({ do: "dismiss" }),
 };
 
 /** Up and down walk an open list, and Escape closes it. */
@@ -44,20 +44,6 @@ function inList(list, event) {
   } else if (event.key === "Escape") {
     list.removeAttribute("open");
     document.activeElement.blur();
-  } else if (event.key === "Enter" && event.target === searchBox()) {
-    chooseFirstResult();
-  }
-}
-
-/** Enter can come before the results of what was typed, so wait for those. */
-async function chooseFirstResult() {
-  for (let tries = 0; tries < 100; tries++) {
-    await sleep(50);
-    const results = document.querySelector("#search-results [data-query]");
-    if (results?.dataset.query !== searchBox().value) continue;
-    results.querySelector(".menu-item")?.click();
-    if (results.querySelector(".menu-item")) searchBox().blur();
-    return;
   }
 }
 
@@ -65,7 +51,8 @@ function press(event) {
   if (event.ctrlKey || event.metaKey || event.altKey || document.querySelector("dialog[open]")) return;
   const list = event.target.closest(".search") ?? openMenus()[0];
   if (list) return inList(list, event);
-  if (event.target.closest("input, textarea, select")) return;
+  const closesForm = event.key === "Escape" && event.target.closest(".form.boxed");
+  if (event.target.closest("input, textarea, select") && !closesForm) return;
   const handle = KEYS[event.shiftKey && event.key.startsWith("Arrow") ? `Shift+${event.key}` : event.key];
   if (handle) {
     event.preventDefault();

@@ -4,6 +4,7 @@ import * as appearance from "./appearance.mjs";
 import * as editor from "./editor.mjs";
 import * as exporting from "./exports.mjs";
 import * as files from "./files.mjs";
+import * as forms from "./forms.mjs";
 import * as keys from "./keys.mjs";
 import * as live from "./live.mjs";
 import * as memory from "./memory.mjs";
@@ -11,15 +12,16 @@ import * as navigation from "./navigation.mjs";
 import * as panes from "./panes.mjs";
 import * as presenting from "./presenting.mjs";
 import * as plugins from "./plugins.mjs";
+import * as search from "./search.mjs";
 import * as source from "./source.mjs";
 
 appearance.applyTheme();
 
-export async function start(stylesheet) {
-  await panes.attach(stylesheet);
+export async function start(stylesheets) {
+  await panes.attach(stylesheets);
   appearance.listen(panes.restyle);
   navigation.listen(show);
-  for (const part of [keys, files, exporting, presenting, memory, live, plugins, editor, source]) part.listen();
+  for (const part of [keys, search, forms, files, exporting, presenting, memory, live, plugins, editor, source]) part.listen();
   navigation.restore();
 }
 

@@ -56,8 +56,8 @@ async function move() {
   if (inForm) inForm.textContent = error;
   showError(inForm ? "" : error);
   // An address that failed stays in the bar, so that it can be mended or tried again.
-  if (restores && !error) history.replaceState(null, "", address);
-  else if (moved && !restores && !wantsRestore) history.pushState(null, "", address);
+  // If Back was pressed meanwhile, the entry in the history is no longer this move's.
+  if (!wantsRestore && (restores ? !error : moved)) history[restores ? "replaceState" : "pushState"](null, "", address);
   document.title = `${title} · Pass Workbench`;
   showFrame(frame);
   return moved || !inForm;

@@ -7,11 +7,14 @@ import { askForFrame } from "./frames.mjs";
 import { act } from "./navigation.mjs";
 import { drawOverview } from "./overview.mjs";
 
+const DISTANT_ZOOM = 0.16;
+
 // The component offers no public way to its Cytoscape instance.
 const instance = (side) => byId(`${side}-graph`)?._cyreg?.cy;
 
 let panes = {};
-let stylesheet = [];
+let stylesheets = {};
+let isDistant = false;
 let frame = null;
 let isRefilling = false;
 let movedByHand = false;
@@ -20,7 +23,7 @@ let movedByHand = false;
 export async function attach(styles) {
   while (!instance("before") || !instance("after")) await new Promise((done) => setTimeout(done, 10));
   panes = { before: instance("before"), after: instance("after") };
-  stylesheet = styles;
+  stylesheets = styles;
   restyle();
   // The component's own listeners copy every element back into React on each change.
   for (const cy of Object.values(panes)) cy.off("add remove dragfree viewport resize");
@@ -28,6 +31,7 @@ export async function attach(styles) {
   link(panes.after, panes.before);
   Object.values(panes).forEach(listen);
   panes.before.on("viewport", moved);
+  panes.before.on("zoom", zoomed);
   panes.before.on("resize", () => frame && aim(panes, frame, !movedByHand));
   byId("overview").onclick = jump;
   byId("fit-graph").onclick = fitGraph;
@@ -35,10 +39,16 @@ export async function attach(styles) {
 
 export function restyle() {
   const theme = getComputedStyle(document.documentElement);
-  const text = JSON.stringify(stylesheet).replace(/var\((--[\w-]+)\)/g, (_, name) =>
+  const text = JSON.stringify(stylesheets[isDistant ? "distant" : "near"]).replace(/var\((--[\w-]+)\)/g, (_, name) =>
     theme.getPropertyValue(name).trim().replace(/["']/g, "").replace(/\s+/g, " "),
   );
   for (const cy of Object.values(panes)) cy.style(JSON.parse(text));
+}
+
+function zoomed() {
+  if (isDistant === panes.before.zoom() < DISTANT_ZOOM) return;
+  isDistant = !isDistant;
+  restyle();
 }
 
 let following = false;

@@ -1,6 +1,6 @@
 // Has Dash draw the panels for an address, as a job that shows its progress and can be cancelled.
 
-import { showError } from "./dom.mjs";
+import { setStore, showError } from "./dom.mjs";
 import { asJob, cancelJob } from "./progress.mjs";
 
 let drawing = null;
@@ -11,7 +11,7 @@ export function draw(address) {
   end();
   document.body.toggleAttribute("data-drawing", true);
   asJob((job) => {
-    window.dash_clientside.set_props("regions-request", { data: { address, job } });
+    setStore("regions-request", { address, job });
     return new Promise((done) => (drawing = { job, done }));
   });
 }

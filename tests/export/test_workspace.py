@@ -96,7 +96,7 @@ def test_two_real_dumps_reopen_to_the_same_differences():
     bench = Bench([sample(f"ge/ge_proto_000{number}_afterUBMatch.txt.gz") for number in (26, 46)])
     view = bench.view(Address())
     again = uploaded(export("a.workspace", Order(bench, view)))
-    assert (again.position, again.moment.tally) == (view.position, view.moment.tally)
+    assert (again.position, again.moment.summary) == (view.position, view.moment.summary)
     assert view.moment.changes
 
 

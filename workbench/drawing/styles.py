@@ -96,4 +96,20 @@ _RULES: dict[str, dict[str, Any]] = {
     ".stub-out": {"curve-style": "straight", "source-endpoint": "-37% 50%", "target-endpoint": "0 -50%"},
 }
 
-STYLESHEET = [{"selector": selector, "style": style} for selector, style in _RULES.items()]
+# From afar, outlines are thinner than a pixel.
+_DISTANT_RULES: dict[str, dict[str, Any]] = {
+    ".box": {"background-color": "var(--muted)", "border-color": "var(--muted)", "border-width": 16},
+    **{
+        f".box.{mark}": {"background-color": f"var(--{mark})", "border-color": f"var(--{mark})"}
+        for mark in SIGNS
+    },
+    ".box.chosen": {"outline-width": 40},
+    "edge": {"width": 10, "target-arrow-shape": "none"},
+}
+
+
+def _sheet(*rules: dict[str, dict[str, Any]]) -> list[dict[str, Any]]:
+    return [{"selector": selector, "style": style} for each in rules for selector, style in each.items()]
+
+
+STYLESHEETS = {"near": _sheet(_RULES), "distant": _sheet(_RULES, _DISTANT_RULES)}

@@ -14,7 +14,7 @@ from workbench.panels.parts import Children
 from workbench.panels.tabs import TABS, changes
 from workbench.state.actions import MOVES
 from workbench.state.address import RESULT, Address, Position
-from workbench.state.frames import FOCUS_NODES
+from workbench.state.frames import camera
 from workbench.state.jobs import report
 from workbench.state.sights import scene_of, spot_of
 from workbench.state.timeline import Timeline
@@ -131,7 +131,9 @@ class _Recorder:
             "veiled": view.is_veiled,
             "scene": self._scenes,
             "bounds": scene.bounds(),
-            "camera": _camera(scene, view),
+            "camera": camera(
+                view, scene, spot_of(scene, view.of_interest.id if view.of_interest else None), moment.changes
+            ),
         }
 
     def _number(self, content: str) -> int:
@@ -146,9 +148,3 @@ class _Recorder:
 
     def _numbers(self, delta: Mapping[int, str]) -> dict[int, int]:
         return {node: self._number(content) for node, content in delta.items()}
-
-
-def _camera(scene: Scene, view: View) -> Json:
-    at = spot_of(scene, view.of_interest.id if view.of_interest else None)
-    focus = [each for each in ([view.selected.id] if view.selected else view.moment.changes) if each in scene]
-    return {"anchor": at, "focus": scene.bounds(focus[:FOCUS_NODES]) if focus else [*at, *at]}

@@ -93,7 +93,7 @@ def _story(view: View, characters: int) -> Iterator[tuple[str, str]]:
     moment = view.moment
     yield "heading", shortened(moment.title, characters * 4 // 5)
     paragraphs = [
-        ("prose", f"{moment.reason} {moment.tally}"),
+        ("prose", moment.summary),
         *([("prose error", str(moment.failure))] if moment.failure else []),
         *((f"prose {each.severity}", str(each)) for each in moment.findings[:_SHOWN_FINDINGS]),
     ]

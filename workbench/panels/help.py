@@ -16,7 +16,7 @@ KEYS = (
     ("Shift P", "Presentation mode"),
     ("/", "Search"),
     ("f", "Fit the graph into the panes"),
-    ("Esc", "Close a menu, or clear the selection"),
+    ("Esc", "Close a menu or a form, or clear the selection"),
     ("?", "This sheet"),
 )
 _MARKS = {

@@ -36,5 +36,10 @@ def render(view: View) -> Children:
     ]
     return [
         html.Div(buttons, className="tabs"),
-        html.Div(_body(current, view), id=f"{current.key}-tab", className="tab-body"),
+        html.Div(
+            _body(current, view),
+            id=f"{current.key}-tab",
+            key=f"{current.key} {current.subject(view)}",
+            className="tab-body",
+        ),
     ]

@@ -6,7 +6,7 @@ import dash_cytoscape
 from dash import dcc, html
 
 from passes import Graph
-from workbench.drawing.styles import STYLESHEET
+from workbench.drawing.styles import STYLESHEETS
 from workbench.panels import lenses, recorded_stages
 from workbench.panels.axes import kernel_chip
 from workbench.panels.doors import doors
@@ -16,7 +16,7 @@ from workbench.state.view import View
 from workbench.wording import count, shortened, size
 
 STYLES = "graph-styles"
-"""The id of the store from which the script takes Cytoscape's style sheet."""
+"""The id of the store from which the script takes Cytoscape's style sheets."""
 _LONGEST_SIZE = 6
 
 
@@ -31,7 +31,7 @@ def _pane(side: str) -> html.Section:
         autoRefreshLayout=False,
         autoungrabify=True,
         autounselectify=True,
-        minZoom=0.1,
+        minZoom=0.01,
         maxZoom=2.5,
         wheelSensitivity=0.3,
     )
@@ -54,7 +54,7 @@ def layout() -> html.Div:
             _pane("after"),
             overview,
             lenses.layout(),
-            dcc.Store(id=STYLES, data=STYLESHEET),
+            dcc.Store(id=STYLES, data=STYLESHEETS),
         ],
         className="panes",
     )

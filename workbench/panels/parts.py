@@ -10,7 +10,7 @@ from typing import Any
 
 from dash import ClientsideFunction, Dash, Input, html
 
-from passes import Finding, Node
+from passes import Node
 from workbench.wording import in_words
 
 Children = Any
@@ -113,19 +113,3 @@ def table(rows: Iterable[Sequence[Children]], head: Sequence[str] = (), kind: st
     ]
     heading = [html.Thead(html.Tr([html.Th(each) for each in head]))] if head else []
     return html.Table([*heading, html.Tbody(body)], className=f"table {kind}")
-
-
-def worst_first(findings: Iterable[Finding]) -> list[Finding]:
-    return sorted(findings, key=lambda each: ("error", "warning", "note").index(each.severity))
-
-
-def finding_line(finding: Finding) -> html.Div:
-    where: Children = finding.node
-    if finding.node_id is not None:
-        where = button(finding.node, does("select", node=finding.node_id), "link")
-    parts = [
-        html.B(finding.severity.capitalize()),
-        *([where] if finding.node else []),
-        html.Span(finding.message),
-    ]
-    return html.Div(parts, className=f"finding {finding.severity}")

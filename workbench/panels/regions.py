@@ -19,7 +19,7 @@ from workbench.state.bench import Bench
 from workbench.state.view import View
 from workbench.wording import in_words
 
-REQUEST = "regions-request"
+_REQUEST = "regions-request"
 """The id of the store that holds the address on show, and a name for the job of drawing it."""
 _QUICK, _SLOW = "quick-regions", "slow-regions"
 """The stores that hold each callback's last answer: its job, a digest for each region, and any error."""
@@ -62,7 +62,7 @@ def _digest(text: str) -> str:
 
 
 def layout() -> list[dcc.Store]:
-    return [dcc.Store(id=each) for each in (REQUEST, _QUICK, _SLOW)]
+    return [dcc.Store(id=each) for each in (_REQUEST, _QUICK, _SLOW)]
 
 
 def register(app: Dash, bench: Bench) -> None:
@@ -80,7 +80,7 @@ def _draw_together(app: Dash, bench: Bench, store: str, regions: dict[str, Regio
     @app.callback(
         Output(store, "data"),
         *(Output(name, "content") for name in regions),
-        Input(REQUEST, "data"),
+        Input(_REQUEST, "data"),
         State(store, "data"),
         prevent_initial_call=True,
     )

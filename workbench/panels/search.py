@@ -1,9 +1,8 @@
 """Finding a node."""
 
-from dash import Dash, Input, Output, State, dcc, html
+from dash import Dash, Input, Output, dcc, html
 
 from passes import analysis
-from workbench.panels import regions
 from workbench.panels.parts import Children, attributes, does, empty, failure_note, menu_item
 from workbench.panels.plain import Plain, packed
 from workbench.state.address import Address
@@ -12,16 +11,20 @@ from workbench.state.view import View
 from workbench.wording import count
 
 _LISTED = 40
+_HINT = "Try a name, op:TransData, format:FRACTAL_NZ, dtype:float16 or dynamic."
+_WITHIN = "search-within"
+"""The id of the store to which the script hands the address whenever the box takes the focus."""
 
 
 def layout() -> html.Div:
     box = dcc.Input(id="search", type="search", placeholder="Search name, op, format…  /", autoComplete="off")
-    return html.Div([box, Plain(html.Div(id="search-results", className="menu-list"))], className="search")
+    found = Plain(html.Div(empty(_HINT), id="search-results", className="menu-list"))
+    return html.Div([box, found, dcc.Store(id=_WITHIN)], className="search")
 
 
 def results(view: View, query: str) -> Children:
     if not query.strip():
-        return empty("Try a name, op:TransData, format:FRACTAL_NZ, dtype:float16 or dynamic.")
+        return empty(_HINT)
     after, before = view.moment.after, view.moment.before
     found = analysis.search(after, query)
     if any(change.after is None for change in view.moment.changes.values()):
@@ -35,18 +38,19 @@ def results(view: View, query: str) -> Children:
         for node in found[:_LISTED]
     ]
     rest = f", the first {_LISTED}" if len(found) > _LISTED else ""
-    return html.Div([html.H2(count(len(found), "node") + rest), *items], **attributes(data_query=query))
+    return [html.H2(count(len(found), "node") + rest), *items]
 
 
 def register(app: Dash, bench: Bench) -> None:
     @app.callback(
         Output("search-results", "content"),
         Input("search", "value"),
-        Input("search", "n_submit"),
-        State(regions.REQUEST, "data"),
+        Input(_WITHIN, "data"),
+        prevent_initial_call=True,
     )
-    def find(query: str | None, _: int | None, shown: dict[str, str] | None) -> str:
+    def find(query: str | None, address: str | None) -> str:
         try:
-            return packed(results(bench.view(Address.parse(shown["address"] if shown else "")), query or ""))
+            found = results(bench.view(Address.parse(address or "")), query or "")
         except Exception as error:
-            return packed(failure_note(error))
+            found = failure_note(error)
+        return packed(html.Div(found, **attributes(data_query=query, data_address=address)))

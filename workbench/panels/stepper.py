@@ -4,13 +4,12 @@ from dash import html
 
 from passes import Failure
 from workbench.panels.check_marks import step_verdict
-from workbench.panels.parts import Children, button, does, finding_line, worst_first
+from workbench.panels.findings import finding_lines
+from workbench.panels.parts import Children, button, does
 from workbench.panels.plain import Plain
 from workbench.panels.regions import Region
 from workbench.state.recorded import Recorded
 from workbench.state.view import View
-
-_SHOWN_FINDINGS = 30
 
 
 def layout() -> html.Div:
@@ -53,24 +52,11 @@ def _failure(failure: Failure) -> html.Div:
 
 def story(view: View) -> Children:
     moment = view.moment
-    reason = (
-        moment.reason if isinstance(moment.stage, Recorded) else f"{moment.reason} {moment.tally}".strip()
-    )
-    findings = worst_first(moment.findings)
-    lines = [
-        *([_failure(moment.failure)] if moment.failure else []),
-        *map(finding_line, findings[:_SHOWN_FINDINGS]),
-    ]
-    if len(findings) > _SHOWN_FINDINGS:
-        lines.append(
-            html.Div(
-                f"… and {len(findings) - _SHOWN_FINDINGS:,} more, each on its step.", className="finding note"
-            )
-        )
+    lines = [*([_failure(moment.failure)] if moment.failure else []), *finding_lines(moment.findings)]
     return [
         html.Div([html.H2(moment.title, id="step-title"), html.Small(_where(view))], className="step-head"),
         html.Div(
-            [html.Span(reason, id="step-reason", title=reason), " ", step_verdict(view)],
+            [html.Span(moment.summary, id="step-reason"), " ", step_verdict(view)],
             className="step-line",
         ),
         html.Div(lines, id="findings", className="findings"),

@@ -60,6 +60,14 @@ def _select(request: Request) -> Address:
     return request.view.address.changed(node=node, scope=request.view.scope if node is None else None)
 
 
+@action("dismiss")
+def _dismiss(request: Request) -> Address:
+    """Close the open form, or else clear the selection."""
+    address = request.view.address
+    closed = address.changed(edit=None, add=None)
+    return _select(request) if closed == address and "node" in address.query else closed
+
+
 @action("go")
 def _go(request: Request) -> Address:
     moved = move_to(request.view, Position.parse(request.text("at")))

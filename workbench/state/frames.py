@@ -4,8 +4,9 @@ A page says which frame it holds. If the cache still knows that one, only the no
 """
 
 import secrets
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 from workbench.drawing.elements import Element, elements
@@ -20,7 +21,7 @@ from workbench.state.view import View
 WINDOW = 300
 """The nodes in a pane at once, whatever the size of the graph."""
 _OVERVIEW_BANDS = 200
-FOCUS_NODES = 200
+_FOCUS_NODES = 200
 """The changed nodes that the camera tries to bring into view."""
 
 
@@ -48,14 +49,18 @@ def frame(view: View, centre: Point | None = None, held: str = "") -> dict[str, 
         "simplified": scene.layout.simplified,
         "bounds": scene.bounds(),
         "drawn": scene.bounds([each for each in window if each in sight.before or each in sight.after]),
-        **({} if centre else _bearings(view, sight, at)),
+        **({} if centre else {"camera": camera(view, scene, at, sight.changes), "marks": _marks(sight)}),
     }
 
 
-def _bearings(view: View, sight: Sight, at: Point) -> dict[str, Any]:
-    changed = [each for each in sight.changes if each in sight.scene]
-    focus = sight.scene.bounds(changed[:FOCUS_NODES]) if changed and not view.selected else [*at, *at]
-    return {"camera": {"anchor": at, "focus": focus}, "marks": _marks(sight, changed)}
+def camera(view: View, scene: Scene, at: Point, changed: Iterable[int]) -> dict[str, Any]:
+    """The point to look at, and the box around the changes, which is shown instead if it fits."""
+    focus = [] if view.selected else list(islice((each for each in changed if each in scene), _FOCUS_NODES))
+    return {
+        "anchor": at,
+        "focus": scene.bounds(focus) if focus else [*at, *at],
+        "hasLegend": bool(view.moment.after.axes),
+    }
 
 
 def _panes(view: View, sight: Sight, window: list[int], held: str) -> dict[str, Any]:
@@ -94,9 +99,10 @@ def _matching(view: View, window: list[int]) -> dict[str, list[int]]:
     }
 
 
-def _marks(sight: Sight, changed: list[int]) -> list[tuple[float, str]]:
+def _marks(sight: Sight) -> list[tuple[float, str]]:
     """For the overview strip: how far down the scene the changes are, from 0 to 1."""
     _, top, _, bottom = sight.scene.bounds()
+    changed = (each for each in sight.changes if each in sight.scene)
     per_pixel = _OVERVIEW_BANDS / (bottom - top or 1)
     bands = {round((sight.scene.layout.positions[each][1] - top) * per_pixel): each for each in changed}
     return [(band / _OVERVIEW_BANDS, sight.changes[each].mark) for band, each in bands.items()]

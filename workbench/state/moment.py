@@ -32,7 +32,12 @@ class Moment:
         return (self.before if self.before.named(name) else self.after).node(name)
 
     @property
-    def tally(self) -> str:
+    def summary(self) -> str:
+        """The reason, and what changed unless that says so already."""
+        return self.reason if isinstance(self.stage, Recorded) else f"{self.reason} {self._tally}".strip()
+
+    @property
+    def _tally(self) -> str:
         """``3 nodes added, 1 changed.``"""
         marks = Counter(change.mark for change in self.changes.values())
         parts = [(marks[mark], mark) for mark in ("added", "removed", "changed", "rewired") if marks[mark]]

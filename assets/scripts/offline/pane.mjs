@@ -21,6 +21,7 @@ export class Pane {
   width = () => this.#svg.clientWidth;
   height = () => this.#svg.clientHeight;
   zoom = () => this.#view.zoom;
+  pan = () => this.#view.pan;
   minZoom = () => MIN_ZOOM;
   extent = () => ({ x1: -this.#view.pan.x / this.zoom(), y1: -this.#view.pan.y / this.zoom() });
   box = (node) => this.#drawn.get(String(node))?.group.querySelector(".box");

@@ -123,4 +123,4 @@ def render(view: View) -> Children:
     )
 
 
-TAB = Tab("attributes", "Attributes", render)
+TAB = Tab("attributes", "Attributes", render, subject=lambda view: view.of_interest and view.of_interest.id)

@@ -198,4 +198,4 @@ def render(view: View) -> Children:
     return rows or empty(f"{outcome}Click a node to see its axes, strides and formats.")
 
 
-TAB = Tab("changes", "Changes", render)
+TAB = Tab("changes", "Changes", render, subject=lambda view: (view.position, view.address.get("node")))

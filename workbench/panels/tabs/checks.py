@@ -1,23 +1,21 @@
 """The Checks tab: the verdict on this step, and on the input and the run."""
 
-from collections.abc import Sequence
 from urllib.parse import urlencode
 
 from dash import html
 
-from passes import Finding, Stage
+from passes import Stage
 from passes.analysis import Counterexample, StepCheck
 from workbench.panels.check_marks import current_check, kind_of, sentence, tally
+from workbench.panels.findings import finding_lines
 from workbench.panels.live import live
 from workbench.panels.parts import (
     Children,
     button,
     does,
-    finding_line,
     muted,
     side_by_side,
     table,
-    worst_first,
 )
 from workbench.panels.recorded_stages import unread
 from workbench.panels.tabs.tab import Tab
@@ -26,13 +24,6 @@ from workbench.state.address import Position
 from workbench.state.background import Inquiry
 from workbench.state.view import View
 from workbench.wording import count, shortened
-
-_LISTED = 20
-
-
-def _findings(findings: Sequence[Finding]) -> list[Children]:
-    more = [muted(f"… and {len(findings) - _LISTED:,} more.")] if len(findings) > _LISTED else []
-    return [*map(finding_line, worst_first(findings)[:_LISTED]), *more]
 
 
 def _counterexample(found: Counterexample) -> html.Table:
@@ -65,7 +56,7 @@ def _this_step(view: View, inquiry: Inquiry, _: str) -> Children:
     return [
         html.H3([html.Span(title), html.Span(sentence(check), className=f"verdict {kind_of(check)}")]),
         *([_counterexample(check.counterexample)] if check.counterexample else []),
-        *(_findings(check.findings) or [muted("It breaks no invariant.")]),
+        *(finding_lines(check.findings) or [muted("It breaks no invariant.")]),
         *([html.P(muted(f"Values were {check.sentence}."))] if check.has_error and check.reason else []),
     ]
 
@@ -76,7 +67,7 @@ def _input(view: View, inquiry: Inquiry, _: str) -> Children:
     if answer.value is None:
         return html.H3([html.Span("The input"), muted(answer.error or "Checking…")])
     said = f"{count(len(answer.value), 'finding')}, blamed on no pass" if answer.value else "No findings"
-    return [html.H3([html.Span("The input"), muted(said)]), *_findings(answer.value)]
+    return [html.H3([html.Span("The input"), muted(said)]), *finding_lines(answer.value)]
 
 
 def _stage_row(index: int, stage: Stage, said: Children, step: int | None = None) -> list[Children]:

@@ -74,15 +74,18 @@ def _story(shelf: Shelf, story: Story, address: Address) -> Source:
         shelf.key_of(first),
         story.title if later else first.name,
         first.load,
-        description=(
-            f"The first of {count(len(story.stages), 'dump')}. The → key goes to the next that differs."
-            if slots
-            else ""
-        ),
+        description=_advice(shelf, story, bool(slots)),
         recorded=tuple(slots),
         input_label=first.label if later else "",
         alone=shelf.address.changed(dump=first.name),
     )
+
+
+def _advice(shelf: Shelf, story: Story, goes_on: bool) -> str:
+    if goes_on:
+        return f"The first of {count(len(story.stages), 'dump')}. The → key goes to the next that differs."
+    others = len(shelf.stories) - 1
+    return f"{shelf.title} holds {count(others, 'other graph')}, in the menu at the top." if others else ""
 
 
 def _first_readable(shelf: Shelf, story: Story) -> Dump:
