@@ -3,13 +3,16 @@
 from collections.abc import Iterator
 from statistics import mean, quantiles
 
+from playwright.sync_api import Page
+
 from benchmarks.figures import Figure, Target
 from benchmarks.measures import pages
 from benchmarks.plan import Plan
 from workbench.state.frames import WINDOW
 
 _MILLISECONDS = 2_500
-_PIXELS_PER_SECOND = 2_500
+_FAST, _READING = 2_500, 500
+"""In pixels a second."""
 _TURNS = 4
 _AS_SMOOTH = Target("at most", 1.2)
 """Equal, within the spread of repeated runs."""
@@ -18,14 +21,20 @@ _AS_SMOOTH = Target("at most", 1.2)
 def panning(plan: Plan) -> Iterator[Figure]:
     """Frame time while panning, window refills included"""
     with pages.large_and_small(plan) as both:
-        pan = f"probe.pan({_MILLISECONDS}, {_PIXELS_PER_SECOND})"
-        turns = [[page.evaluate(pan) for page in both] for _ in range(_TURNS)]
+        large, small = _frames(both, _FAST)
         if plan.scale >= 1 and not all(page.evaluate("probe.nodesSeen()") > WINDOW for page in both):
             raise RuntimeError("The pan stayed within one window, so it measured no refill.")
-    large, small = ([frame for turn in pans for frame in turn] for pans in zip(*turns, strict=True))
+        reading = [mean(each) for each in _frames(both, -_READING)]
     yield Figure(f"{pages.title(plan)}, mean", mean(large), mean(small), "ms", _AS_SMOOTH)
     yield Figure(f"{pages.title(plan)}, 95th percentile", _slow(large), _slow(small), "ms")
     yield Figure(f"{pages.title(plan)}, longest", max(large), max(small), "ms")
+    yield Figure(f"{pages.title(plan)}, mean at a reading pace", reading[0], reading[1], "ms")
+
+
+def _frames(both: list[Page], pixels_per_second: int) -> list[list[float]]:
+    pan = f"probe.pan({_MILLISECONDS}, {pixels_per_second})"
+    turns = [[page.evaluate(pan) for page in both] for _ in range(_TURNS)]
+    return [[frame for turn in pans for frame in turn] for pans in zip(*turns, strict=True)]
 
 
 def _slow(frames: list[float]) -> float:
