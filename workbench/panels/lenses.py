@@ -11,7 +11,7 @@ from workbench.state.view import View
 
 def layout() -> html.Div:
     fit = html.Button("fit", id="fit-graph", className="tool", title="Fit the graph into the panes (f)")
-    hint = "Graphviz ran out of time on some of this graph, which is therefore arranged by simpler rules"
+    hint = "Some of this graph was too much for Graphviz, and is arranged by simpler rules"
     note = html.Small("simple layout", id="simple-layout", title=hint)
     return html.Div([note, Region(html.Span(id="lenses"), render), fit], className="pane-tools")
 
