@@ -68,6 +68,9 @@ def test_the_explorer_slides_over_a_large_tensor_and_follows_the_theme(visit):
     workbench.expect(".ytick text >> nth=0").to_have_css("fill", "rgb(95, 107, 128)")
     workbench.click("#switch-theme")
     workbench.expect(".ytick text >> nth=0").to_have_css("fill", "rgb(154, 165, 184)")
+    for _ in range(2):
+        workbench.page.fill("[name=explore-shape]", "7,7")
+        workbench.click("button:text-is('A bias')").expect("[name=explore-shape]").to_have_value("20")
     workbench.press("Escape")
     workbench.expect(".explorer").to_have_count(0)
 

@@ -91,9 +91,11 @@ def _form(typed: Mapping[str, str]) -> html.Form:
     return form(does("set", slice=None), [*fields, names], "Show", kind="explorer-form")
 
 
-def _sample(title: str, values: Mapping[str, str]) -> html.Button:
+def _sample(title: str, values: Mapping[str, str], address: Address) -> html.Button:
     keys = {_PREFIX + name: values.get(name) for name in _FIELDS}
-    return button(title, does("set", **{**_FRESH, **keys, "span": values.get("span")}), "tool")
+    # A new number gives a new form, without what was typed into the old one.
+    renewed = {"span": values.get("span"), _OPEN: (address.number(_OPEN) or 0) + 1}
+    return button(title, does("set", **{**_FRESH, **keys, **renewed}), "tool")
 
 
 def _card(title: str, value: str, detail: str) -> html.Div:
@@ -152,12 +154,16 @@ def render(view: View) -> Children:
     head = [
         html.H2("Formats"),
         muted("Try"),
-        *(_sample(title, values) for title, values in _SAMPLES.items()),
+        *(_sample(title, values, view.address) for title, values in _SAMPLES.items()),
         html.Div(className="spacer"),
         button("Close", does("set", **closed), "button", "Back to the graph (Esc)", id="close-formats"),
     ]
     return html.Dialog(
-        [html.Div(head, className="control"), _form(typed), *_outcome(view, typed)],
+        [
+            html.Div(head, className="control"),
+            html.Div(_form(typed), key=view.address.get(_OPEN)),
+            *_outcome(view, typed),
+        ],
         open=True,
         className="explorer",
     )

@@ -41,8 +41,8 @@ def read_elements(value: Any, dtype: str, shape: tuple[int, ...]) -> Array:
         else:
             with np.errstate(over="raise"):
                 array = np.asarray(value, numpy_type)
-            if not dtypes.describe(dtype).is_float and not np.array_equal(array, np.asarray(value)):
-                raise ValueError("they would be rounded")
+            if not dtypes.describe(dtype).is_float and not np.array_equal(array, given := np.asarray(value)):
+                raise ValueError("they are in quotes" if given.dtype.kind == "U" else "they would be rounded")
     except (ValueError, TypeError, ArithmeticError) as error:
         raise Error(f"These are no {dtype} values: {error}.") from None
     if any(dim < 0 for dim in shape):
