@@ -114,3 +114,16 @@ def test_two_threads_work_out_cached_properties_at_once():
 
     with ThreadPoolExecutor(2) as pool:
         assert sorted(pool.map(lambda work: work.result, (Work(), Work()))) == [0, 1]
+
+
+def test_a_pass_that_swallows_the_cancellation_gives_no_stage():
+    stop = threading.Event()
+
+    class Careless(passes.Pass):
+        def run(self, edit):
+            stop.set()
+            with suppress(Exception):
+                edit.update_attrs(GRAPH.nodes[0], tagged=1)
+
+    with passes.cancellable(stop.is_set), pytest.raises(passes.Cancelled):
+        passes.run_stage(GRAPH, (Careless(),))

@@ -92,12 +92,9 @@ class Comparison:
             # An input that nothing feeds has a description in some kinds of file only.
             if was.tensor and now.tensor and was.source and now.source and was.tensor != now.tensor:
                 own = self._own_fields(was, now, new)
-                for each in (
-                    self._description(was.tensor, now.tensor, new, f"input {index}")
-                    if own or inherited
-                    else ()
-                ):
-                    yield replace(each, inherited=own.isdisjoint((each.field, "tensor")))
+                if own or inherited:
+                    for each in self._description(was.tensor, now.tensor, new, f"input {index}"):
+                        yield replace(each, inherited=own.isdisjoint((each.field, "tensor")))
 
     def _same_source(self, was: Port | None, now: Port | None) -> bool:
         return was == now or bool(was and now and self._absorbed.get(was.node) == now.node)

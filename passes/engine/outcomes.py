@@ -26,7 +26,8 @@ def is_engine(frame: FrameType) -> bool:
 
 def calling_line() -> SourceLine | None:
     """The innermost line on the stack that belongs to a pass and not to the engine."""
-    frame: FrameType | None = sys._getframe(1).f_back  # Only the engine calls this.
+    # The caller is always the engine, so the search starts above it.
+    frame: FrameType | None = sys._getframe(1).f_back
     while frame and is_engine(frame):
         frame = frame.f_back
     return _shared_line(frame.f_code.co_filename, frame.f_lineno) if frame else None

@@ -46,7 +46,7 @@ class Queue:
             return  # A widely shared constant is revisited for each of its consumers that folds.
         self._left.add(node.id)
         for graph in (now,) if now is before else (before, now):
-            for successor in dict.fromkeys(graph.successor_ids(node.id)):
+            for successor in [each.id for each in graph.successors(node)]:
                 if successor not in self._seen and successor not in self._crowded:
                     self._offer(successor)
 

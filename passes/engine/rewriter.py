@@ -124,9 +124,20 @@ class Rewriter(Editor):
         self, title: str, reason: str, changes: Mapping[NodeId, NodeChange], source: SourceLine | None
     ) -> None:
         span, end = self._step, self._snapshot()
-        described = title, reason, changes, span.explanations or NO_ATTRS, self.subject, source
-        findings = tuple(dict.fromkeys(self._findings))
-        self._steps.append(Step(*described, span.start, end, self.pass_name, tuple(self._phases), findings))
+        step = Step(
+            title,
+            reason,
+            changes,
+            span.explanations or NO_ATTRS,
+            self.subject,
+            source,
+            span.start,
+            end,
+            self.pass_name,
+            tuple(self._phases),
+            tuple(dict.fromkeys(self._findings)),
+        )
+        self._steps.append(step)
         if self.subject:
             self._refusals.pop((self.pass_name, self.subject.id), None)
         self._begin_step(end)

@@ -77,8 +77,8 @@ def run_stage(graph: Graph, group: Group, progress: Progress | None = None) -> S
             edit.pass_name = name
             enabled[0].run(edit)
     except (Exception, SystemExit) as error:
-        return edit.finish(name, _failure(error, edit))
-    return edit.finish(name)
+        return _finish(name, edit, error)
+    return _finish(name, edit)
 
 
 def run_at(graph: Graph, node_pass: NodePass, node: Node) -> Stage:
@@ -92,15 +92,19 @@ def run_at(graph: Graph, node_pass: NodePass, node: Node) -> Stage:
             if not conclude(outcome, node, edit) and isinstance(outcome, Applied):
                 edit.decline(node, Declined("it would change nothing"))
     except (Exception, SystemExit) as error:
-        return edit.finish(node_pass.name, _failure(error, edit))
-    return edit.finish(node_pass.name)
+        return _finish(node_pass.name, edit, error)
+    return _finish(node_pass.name, edit)
 
 
-def _failure(error: BaseException, edit: Rewriter) -> Failure:
-    """Being cancelled is no failure, even where the pass caught that and raised something else."""
+def _finish(name: str, edit: Rewriter, error: BaseException | None = None) -> Stage:
+    """A cancelled pass gives no stage, even if it caught that and carried on, or raised something else."""
     if isinstance(error, Cancelled):
         raise error
     checkpoint()
+    return edit.finish(name, None if error is None else _failure(error, edit))
+
+
+def _failure(error: BaseException, edit: Rewriter) -> Failure:
     node = (error.node if isinstance(error, PassFailed) else None) or edit.subject
     gave_up = isinstance(error, PassFailed | Error) and not isinstance(error, GraphError)
     return Failure(

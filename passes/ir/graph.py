@@ -187,11 +187,8 @@ class Graph:
 
     def successors(self, node: NodeRef) -> list[Node]:
         """By data and by control edges."""
-        return self._distinct(self.successor_ids(id_of(node)))
-
-    def successor_ids(self, node: NodeId) -> list[NodeId]:
-        """One for each data or control edge."""
-        return [*[use.node for use in (self._uses.get(node) or ())], *(self._controlled.get(node) or ())]
+        uses, waiting = self._uses.get(id_of(node)) or (), self._controlled.get(id_of(node)) or ()
+        return self._distinct([*[use.node for use in uses], *waiting])
 
     def _distinct(self, ids: Iterable[NodeId]) -> list[Node]:
         return list(map(self.node, dict.fromkeys(ids)))
