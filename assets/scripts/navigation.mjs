@@ -52,6 +52,7 @@ async function move() {
   const { frame, title, error } = await sendUntilAnswered(request);
   const moved = frame.address !== address;
   address = frame.address;
+  for (const each of document.querySelectorAll("form .form-error")) each.textContent = "";
   const inForm = error && form?.isConnected && form.querySelector(".form-error");
   if (inForm) inForm.textContent = error;
   showError(inForm ? "" : error);

@@ -42,6 +42,14 @@ def test_a_form_takes_the_focus_keeps_what_is_typed_and_closes_at_escape(visit):
     assert (bench.query("edit"), bench.query("scope")) == (None, None)
 
 
+def test_a_form_forgets_its_error_once_it_is_mended(visit):
+    bench = visit("?example=reduce-prod&tab=symbols&at=result")
+    bench.page.fill("[name='hint:s0']", "abc")
+    bench.press("Enter").expect("#symbols-tab .form-error").to_contain_text("whole number")
+    bench.page.fill("[name='hint:s0']", "7")
+    bench.press("Enter").expect("#symbols-tab .form-error").to_be_empty()
+
+
 def test_fit_shows_all_of_a_real_resnet(visit):
     bench = visit(bench=Bench([sample("ge/ge_proto_00046_afterUBMatch.txt.gz")])).press("f")
     heights = [box["onScreen"]["y"] for box in bench.boxes("after").values()]

@@ -22,6 +22,14 @@ def test_the_page_carries_on_when_the_server_is_back(visit):
     bench.problems.clear()  # the browser logs each request that it could not make
 
 
+def test_panels_whose_request_is_lost_are_asked_for_again(visit):
+    bench = visit("?example=flatten&at=input")
+    bench.page.route("**/_dash-update-component*", lambda route: route.abort(), times=2)
+    bench.press("End").expect("#step-title").to_have_text("Result")
+    bench.expect("#error.shown").to_have_count(0)
+    bench.problems.clear()
+
+
 def test_a_fault_is_told_in_words_and_the_page_lives_on(visit, monkeypatch):
     bench = visit("?example=flatten&at=input")
     boxes = bench.boxes("after").keys()

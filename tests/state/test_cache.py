@@ -1,5 +1,7 @@
 import threading
+import weakref
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -7,6 +9,7 @@ import pytest
 import passes
 from workbench.state import weights
 from workbench.state.cache import Cache
+from workbench.state.jobs import Job, running
 
 
 def test_the_least_recently_used_goes():
@@ -61,3 +64,18 @@ def test_what_is_taken_is_gone():
     cache = Cache(5)
     cache.put("key", "value", 3)
     assert (cache.take("key"), cache.take("key"), cache.weight) == ("value", None, 0)
+
+
+def test_a_job_does_not_repeat_what_failed_and_keeps_none_of_its_work():
+    cache, made = Cache(5), []
+
+    def fail():
+        half_made = with_weight(1)
+        made.append(weakref.ref(half_made))
+        raise passes.Error("No good.")
+
+    with running(Job()):
+        for _ in range(2):
+            with suppress(passes.Error):
+                cache.get("key", fail, int)
+        assert [each() for each in made] == [None]

@@ -6,6 +6,7 @@ import pytest
 
 from benchmarks.transformer import transformer
 from passes import examples
+from tests.support.client import graph_file
 from workbench.state.actions import MOVES
 from workbench.state.address import Address
 from workbench.state.bench import Bench
@@ -67,3 +68,12 @@ def test_a_step_sends_few_nodes(large):
 def test_a_frame_that_the_server_has_forgotten_is_sent_whole(large):
     sent = frame(large.view(Address()), held="from before a restart")
     assert (sent["patches"], len(sent["after"])) == ("", WINDOW)
+
+
+def test_another_model_of_the_same_structure_is_not_compared_node_by_node(tmp_path):
+    for name in ("a.json", "b.json"):
+        (tmp_path / name).write_bytes(graph_file("x", "y"))
+    bench = Bench([tmp_path])
+    first = frame(bench.view(Address({"open": "a.json"})))
+    second = frame(bench.view(Address({"open": "b.json"})), held=first["name"])
+    assert (second["scene"], second["patches"]) == (first["scene"], "")

@@ -7,6 +7,7 @@ from passes import OperatorBuilder
 from tests.support.visiting import arrive
 from workbench.drawing.folding import scopes_of
 from workbench.state.bench import Bench
+from workbench.state.sights import sight_of
 
 
 @pytest.fixture
@@ -67,3 +68,19 @@ def test_a_long_edge_is_a_stub_that_leads_to_its_other_end(bench):
     assert {
         (stub["label"], stub["node"]) for stub in drawn(bench, "", kind="stub") if "↑" in stub["label"]
     } == {("↑ x", 0)}
+
+
+def test_a_fusion_across_two_boxes_leaves_the_edge_between_them(tmp_path):
+    def save(name, *chain):
+        build = OperatorBuilder()
+        node = build.data("x", [4])
+        for node_name, op in chain:
+            node = build.op(op, node, name=node_name)
+        passes.save(build.outputs(node), tmp_path / name)
+        return tmp_path / name
+
+    head, tail = ("a/neg", "Neg"), (("b/abs", "Abs"), ("b/exp", "Exp"))
+    before = save("before.json", head, ("a/conv", "Conv2D"), ("b/relu", "Relu"), *tail)
+    after = save("after.json", head, ("a/convb/relu", "Conv2D"), *tail)
+    folded = sight_of(arrive(Bench([before, after]), "lens=fold").view).after
+    assert [each.name for each in folded.producers(folded.node("b/"))] == ["a/"]

@@ -82,14 +82,15 @@ class Folding:
         inputs = tuple(each._replace(source=each.source and self._port(each.source)) for each in node.inputs)
         return replace(node, inputs=inputs, control_inputs=tuple(map(self.shown_as, node.control_inputs)))
 
-    def _box(self, box: int, inside: Sequence[Node], size: int) -> Node:
+    def _box(self, box: int, members: Sequence[Node], size: int) -> Node:
+        """`members` need only hold those with edges from outside."""
         inputs = {
             self._port(each.source): each._replace(source=self._port(each.source), tensor=None)
-            for node in inside
+            for node in members
             for each in node.inputs
             if each.source and self.shown_as(each.source.node) != box
         }
-        controls = {self.shown_as(each) for node in inside for each in node.control_inputs} - {box}
+        controls = {self.shown_as(each) for node in members for each in node.control_inputs} - {box}
         label = f"{count(size, 'node')} ▸"
         return Node(
             box, self.boxes[box].name, label, tuple(inputs.values()), control_inputs=tuple(sorted(controls))
@@ -126,7 +127,7 @@ def _take_stock(
             boxes[box].lasting += 1
     for node in versions:
         own = box_of.get(node.id)
-        if own and any(box_of.get(source) != own for source, _, _ in edges_into(node)):
+        if own is not None and any(box_of.get(source) != own for source, _, _ in edges_into(node)):
             boxes[own].border.add(node.id)
 
 

@@ -58,7 +58,10 @@ class Cache:
         try:
             return self._get(key, compute, weigh)
         except (passes.Error, passes.Cancelled) as setback:
-            setbacks[key] = setback
+            # A copy, because the traceback would keep all that was half made.
+            setbacks[key] = (
+                passes.Error(str(setback)) if isinstance(setback, passes.Error) else passes.Cancelled()
+            )
             raise
 
     def _get(self, key: Hashable, compute: Callable[[], _Value], weigh: Callable[[_Value], int]) -> _Value:

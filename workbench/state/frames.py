@@ -4,7 +4,7 @@ A page says which frame it holds. If the cache still knows that one, only the no
 """
 
 import secrets
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
@@ -15,7 +15,7 @@ from workbench.drawing.motifs import Motif, motifs
 from workbench.drawing.picture import paint
 from workbench.drawing.scene import Scene
 from workbench.state.recorded import Recorded
-from workbench.state.sights import Sight, sight_of, spot_of
+from workbench.state.sights import Sight, sight_of, span_of, spot_of
 from workbench.state.view import View
 
 WINDOW = 300
@@ -28,6 +28,8 @@ _FOCUS_NODES = 200
 @dataclass(frozen=True)
 class _Sent:
     scene: Scene
+    span: Hashable
+    """Two models can share a scene, and comparing their nodes would read all of their weights."""
     before: Mapping[int, Motif]
     after: Mapping[int, Motif]
 
@@ -66,11 +68,13 @@ def camera(view: View, scene: Scene, at: Point, changed: Iterable[int]) -> dict[
 def _panes(view: View, sight: Sight, window: list[int], held: str) -> dict[str, Any]:
     cache, scene, name = view.timeline.cache, sight.scene, secrets.token_hex(8)
     sent = _Sent(
-        scene, *(motifs(scene, graph, window, sight.changes) for graph in (sight.before, sight.after))
+        scene,
+        span_of(view),
+        *(motifs(scene, graph, window, sight.changes) for graph in (sight.before, sight.after)),
     )
     last: _Sent | None = cache.take(("frame", held))
-    if last is None or last.scene is not scene:
-        held, last = "", _Sent(scene, {}, {})
+    if last is None or (last.scene, last.span) != (scene, sent.span):
+        held, last = "", _Sent(scene, None, {}, {})
     cache.put(("frame", name), sent, 1 + len(window))
     return {
         "name": name,

@@ -10,6 +10,7 @@ from workbench.drawing.layout import Point, lay_out
 from workbench.drawing.scene import Scene, fleeting_in, union_of, versions_of
 from workbench.state.address import RESULT
 from workbench.state.jobs import report
+from workbench.state.recorded import Recorded
 from workbench.state.timeline import SMALL_GRAPH
 from workbench.state.view import View
 
@@ -50,10 +51,11 @@ def spot_of(scene: Scene, node: int | None) -> Point:
 
 def scene_of(view: View) -> Scene:
     """One scene serves a whole pass, or on a small graph the whole run."""
-    return view.timeline.cache.get(("scene", _span(view)), lambda: _scene(view, _versions(view)), _weight)
+    return view.timeline.cache.get(("scene", span_of(view)), lambda: _scene(view, _versions(view)), _weight)
 
 
-def _span(view: View) -> Hashable:
+def span_of(view: View) -> Hashable:
+    """Identifies the part of the run that shares a scene with this moment."""
     index = _shared_stage(view)
     return view.timeline.key(index), index, view.scope
 
@@ -115,10 +117,13 @@ def _folded(view: View) -> Sight:
 
     def build() -> tuple[Folding, Scene]:
         versions = _versions(view)
+        if isinstance(moment.stage, Recorded):
+            # A diff does not count a node as changed whose source was fused into another.
+            versions += moment.stage.after.nodes_in(view.scope)
         folding = fold(versions, fleeting_in(_shared_stages(view)), opened)
         return folding, _scene(view, folding.nodes(versions))
 
-    key = ("folding", _span(view), opened)
+    key = ("folding", span_of(view), opened)
     folding, scene = view.timeline.cache.get(key, build, lambda built: 10 + len(built[0].box_of) // 4)
     before, after = (folding.graph(graph, view.scope) for graph in (moment.before, moment.after))
     return Sight(scene, before, after, folding.changes(moment.changes, before, after), folding)
