@@ -10,10 +10,11 @@ from benchmarks.measures import pages
 from benchmarks.plan import Plan
 from workbench.state.frames import WINDOW
 
-_MILLISECONDS = 2_500
+_MILLISECONDS = 1_250
 _FAST, _READING = 2_500, 500
 """In pixels a second."""
-_TURNS = 4
+_TURNS = 8
+"""In one direction. A shared machine's speed drifts within seconds, so the turns are short and many."""
 _AS_SMOOTH = Target("at most", 1.2)
 """Equal, within the spread of repeated runs."""
 
@@ -21,7 +22,7 @@ _AS_SMOOTH = Target("at most", 1.2)
 def panning(plan: Plan) -> Iterator[Figure]:
     """Frame time while panning, window refills included"""
     with pages.large_and_small(plan) as both:
-        large, small = _frames(both, _FAST)
+        large, small = _frames(both, _FAST, -_FAST, _FAST)
         if plan.scale >= 1 and not all(page.evaluate("probe.nodesSeen()") > WINDOW for page in both):
             raise RuntimeError("The pan stayed within one window, so it measured no refill.")
         reading = [mean(each) for each in _frames(both, -_READING)]
@@ -31,9 +32,9 @@ def panning(plan: Plan) -> Iterator[Figure]:
     yield Figure(f"{pages.title(plan)}, mean at a reading pace", reading[0], reading[1], "ms")
 
 
-def _frames(both: list[Page], pixels_per_second: int) -> list[list[float]]:
-    pan = f"probe.pan({_MILLISECONDS}, {pixels_per_second})"
-    turns = [[page.evaluate(pan) for page in both] for _ in range(_TURNS)]
+def _frames(both: list[Page], *speeds: int) -> list[list[float]]:
+    scripts = [f"probe.pan({_MILLISECONDS}, {speed})" for speed in speeds for _ in range(_TURNS)]
+    turns = [[page.evaluate(script) for page in both] for script in scripts]
     return [[frame for turn in pans for frame in turn] for pans in zip(*turns, strict=True)]
 
 
