@@ -1,7 +1,7 @@
 // The two Cytoscape panes: linked, updated in place, and holding only a window of a large graph.
 
 import { aim, fit } from "./camera.mjs";
-import { byId, showError } from "./dom.mjs";
+import { byId, showError, sleep } from "./dom.mjs";
 import { fill } from "./filling.mjs";
 import { askForFrame } from "./frames.mjs";
 import { act } from "./navigation.mjs";
@@ -21,7 +21,7 @@ let movedByHand = false;
 
 /** Resolves once both panes exist. */
 export async function attach(styles) {
-  while (!instance("before") || !instance("after")) await new Promise((done) => setTimeout(done, 10));
+  while (!instance("before") || !instance("after")) await sleep(10);
   panes = { before: instance("before"), after: instance("after") };
   stylesheets = styles;
   restyle();

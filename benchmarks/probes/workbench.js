@@ -20,7 +20,7 @@ window.probe = {
     });
   },
 
-  /** Pans down at a steady speed on screen, and gives each frame's length. */
+  /** Pans at a steady speed on screen, downwards if that is positive, and gives each frame's length. */
   async pan(milliseconds, pixelsPerSecond) {
     const cy = pane("before");
     const frames = [];

@@ -12,6 +12,7 @@ from workbench.panels.parts import attributes, menu
 from workbench.panels.regions import Region
 from workbench.state.address import VEIL, Address
 from workbench.state.bench import Bench
+from workbench.state.jobs import report
 from workbench.state.view import View
 
 _OFFERS = {
@@ -58,10 +59,10 @@ def register(app: Dash, bench: Bench) -> None:
     @server.post("/export/<ending>")
     def download(ending: str) -> flask.Response:
         form = flask.request.form
-        with bench.jobs.run(form.get("job", "")) as job:
+        with bench.jobs.run(form.get("job", "")):
             view = bench.view(Address.parse(form.get("address", "")).changed(**{VEIL: None}))
             name = f"{file_stem(view)}.{ending}"
-            job.report("Exporting")
+            report("Exporting")
             content = kinds.export(name, kinds.Order(bench, view, form.get("theme", "light")))
         return flask.Response(
             content, mimetype="application/octet-stream", headers={"X-File-Name": quote(name)}

@@ -1,6 +1,7 @@
 """The actions that compare two graphs or two pipelines."""
 
 import passes
+from workbench import documents
 from workbench.state.actions import Request, action
 from workbench.state.address import Address
 from workbench.state.sources import pipelines
@@ -27,10 +28,8 @@ def _compare_uploads(request: Request) -> Address:
 def _compare_pipelines(request: Request) -> Address:
     view, parsed = request.view, {}
     for side in pipelines.SIDES:
-        try:
+        with documents.at(f"On the {side}"):
             parsed[side] = passes.parse_pipeline(
                 request.text(side), view.timeline.input.level, known=view.registry
             )
-        except passes.Error as error:
-            raise passes.Error(f"On the {side}: {error}") from None
     return pipelines.comparing(view.address, **parsed).changed(checks=view.address.query.get("checks"))
