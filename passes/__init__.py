@@ -3,9 +3,11 @@
 The public names are those listed here and in `passes.analysis`, `passes.examples` and `passes.formats`.
 """
 
-from passes.analysis.graph_diff import diff
+from passes._support.cancelling import Cancelled, cancellable
+from passes._support.errors import Error
+from passes._support.wording import did_you_mean
+from passes.analysis.diff.graph_diff import diff
 from passes.api import parse_pipeline, run
-from passes.cancelling import Cancelled, cancellable
 from passes.engine import (
     Applied,
     Declined,
@@ -31,7 +33,6 @@ from passes.engine import (
     run_stage,
     source_of,
 )
-from passes.errors import Error
 from passes.files import Dump, Story, for_sharing, from_bytes, load, save, stories, to_bytes
 from passes.formats.storage import storage_shape
 from passes.ir import Axis, Constant, Expr, Graph, Node, NodeChange, Port, Tensor, View
@@ -41,7 +42,6 @@ from passes.ir.expressions import provably_equal
 from passes.ir.expressions import substitute as substitute_symbols
 from passes.ir.expressions import to_text as expression_text
 from passes.plugins import PluginError, Plugins, load_plugins, registry
-from passes.wording import did_you_mean
 
 __version__ = "0.1.0"
 

@@ -9,7 +9,7 @@ import pytest
 import passes
 from benchmarks.transformer import transformer
 from passes import analysis, examples
-from passes.lazy import cached_property
+from passes._support.lazy import cached_property
 from tests.files.support import FIXTURES, as_air, fixture
 
 GRAPH = examples.find("small-cnn").build()

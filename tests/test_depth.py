@@ -10,8 +10,8 @@ from onnx import TensorProto, helper
 
 import passes
 from passes import Axis, Graph, KernelBuilder, OperatorBuilder, analysis
-from passes.analysis import operator_interpreter
-from passes.analysis.kernel_interpreter.binding import Binding
+from passes.evaluation import operators as operator_interpreter
+from passes.evaluation.kernels.binding import Binding
 
 FRAMES = 100
 ARGUMENTS = {

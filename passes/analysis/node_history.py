@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from passes.analysis.bookkeeping import original_names
-from passes.analysis.changes import Change
-from passes.analysis.fields import Difference
-from passes.analysis.graph_diff import node_differences
+from passes._support.wording import listed
+from passes.analysis.diff.bookkeeping import original_names
+from passes.analysis.diff.changes import Change
+from passes.analysis.diff.fields import Difference
+from passes.analysis.diff.graph_diff import node_differences
 from passes.engine import Stage, Step
 from passes.ir import Node, NodeChange, NodeId
-from passes.wording import listed
 
 EventKind = Literal["present", "appeared", "fused", "changed", "rewired", "renamed", "removed"]
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from math import prod
 
+from passes._support.cancelling import with_checkpoints
 from passes.analysis.searching import is_dynamic
-from passes.cancelling import with_checkpoints
 from passes.ir import Graph, Node, Tensor, View, dtypes, is_known
 from passes.ir.expressions import substitute
 from passes.ops.constants import PARENT_INDEX

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import zip_longest
 from typing import NamedTuple
 
-from passes.analysis.graph_diff import Diff, diff
+from passes.analysis.diff.graph_diff import Diff, diff
 from passes.engine import Run, Step
 
 

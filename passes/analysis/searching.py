@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
-from passes.cancelling import with_checkpoints
+from passes._support.cancelling import with_checkpoints
 from passes.ir import Graph, Node, Tensor, View, dtypes, is_known
 from passes.ir.expressions import symbols_in
 

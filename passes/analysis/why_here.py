@@ -4,11 +4,11 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
+from passes._support.errors import PipelineError
 from passes.engine import NodePass, Pass, Pipeline, Registry, Stage, Step, run_stage
 from passes.engine.options import configure
 from passes.engine.outcomes import SourceLine
 from passes.engine.running import run_at
-from passes.errors import PipelineError
 from passes.ir import Graph, Level, Node, NodeRef
 from passes.plugins import registry
 

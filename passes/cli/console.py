@@ -14,7 +14,7 @@ from typing import Any, TextIO
 import click
 
 from passes import __version__
-from passes.errors import Error
+from passes._support.errors import Error
 
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 

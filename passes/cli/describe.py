@@ -1,7 +1,7 @@
 """Nodes, and changes to them, in a line each."""
 
 from passes.analysis import node_differences
-from passes.analysis.fields import axis_labels
+from passes.analysis.diff.fields import axis_labels
 from passes.ir import Graph, Node, NodeChange, Tensor, View
 from passes.ir.expressions import list_text, to_text
 from passes.ir.node import port_text

@@ -5,11 +5,11 @@ from typing import Any
 
 import click
 
+from passes._support.wording import count
 from passes.analysis import Change, Diff, Difference
 from passes.cli.console import FAILED, all_option, json_option, left_out, say, say_json, table
 from passes.cli.describe import SIGNS
 from passes.files import load
-from passes.wording import count
 
 _LINES_PER_SECTION = 15
 _FIELDS_PER_NODE = 6

@@ -8,7 +8,7 @@ import click
 
 from passes.cli.console import json_option, plugin_option, prints_to_stderr, say, say_json, table
 from passes.engine import NodePass, Preset, Registry, options_of
-from passes.engine.registry import Entry
+from passes.engine.registry import Registered
 from passes.ir import Level
 from passes.plugins import load_plugins
 
@@ -32,11 +32,11 @@ def list_passes(name: str | None, plugins: tuple[str, ...], as_json: bool) -> No
         say(_overview([_document(each) for each in entries]))
 
 
-def _sorted(known: Registry) -> list[Entry]:
+def _sorted(known: Registry) -> list[Registered]:
     return [*sorted(known.passes, key=lambda each: each.name), *known.presets]
 
 
-def _document(entry: Entry) -> dict[str, Any]:
+def _document(entry: Registered) -> dict[str, Any]:
     shared = {"name": entry.name, "level": entry.level, "aliases": list(entry.aliases)}
     if isinstance(entry, Preset):
         return shared | {"kind": "preset", "description": entry.description, "pipeline": entry.pipeline}

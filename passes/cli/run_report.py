@@ -6,11 +6,11 @@ from dataclasses import asdict
 from itertools import zip_longest
 from typing import Any, NamedTuple, get_args
 
+from passes._support.wording import count
 from passes.cli.console import left_out
 from passes.cli.describe import SIGNS, axis_table_text, change_text
 from passes.cli.why import explanation_lines
 from passes.engine import Failure, Finding, Run, Severity, Stage, Step, StepCheck
-from passes.wording import count
 
 
 class _Limits(NamedTuple):

@@ -6,12 +6,12 @@ from typing import Any
 
 import click
 
+from passes._support.wording import count
 from passes.cli.console import json_option, say, say_json, table
 from passes.cli.describe import axis_table_text, node_text
 from passes.files import load
 from passes.ir import Graph, Tensor
 from passes.ir.expressions import to_text
-from passes.wording import count
 
 
 @click.command()

@@ -6,11 +6,11 @@ from pathlib import Path
 import click
 
 from passes import analysis
+from passes._support.wording import count
 from passes.cli.console import json_option, plugin_option, prints_to_stderr, say, say_json
 from passes.files import load, save
 from passes.files.disk import save_file
 from passes.plugins import load_plugins
-from passes.wording import count
 
 
 @click.command()

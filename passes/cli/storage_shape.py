@@ -8,8 +8,8 @@ from typing import Any
 
 import click
 
+from passes._support.errors import Error
 from passes.cli.console import json_option, say, say_json, table
-from passes.errors import Error
 from passes.formats import explain_storage, stored_axes
 from passes.formats.names import parse_name
 from passes.ir import Shape, Tensor, dtypes, is_known

@@ -9,11 +9,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from passes.cancelling import uncancellable
+from passes._support.cancelling import uncancellable
+from passes._support.errors import GraphError, PipelineError
+from passes._support.wording import did_you_mean
 from passes.engine.base import Pass
-from passes.errors import GraphError, PipelineError
 from passes.ir import Graph, Node
-from passes.wording import did_you_mean
 
 BARE_WORD = r"""[^\s,{}"]+"""
 _BOOLEANS = {

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+from passes._support.errors import PipelineError
 from passes.engine.base import NodePass, Pass
 from passes.engine.options import BARE_WORD, configure, find_option, options_text
-from passes.engine.registry import Entry, Preset, Registry
-from passes.errors import PipelineError
+from passes.engine.registry import Preset, Registered, Registry
 from passes.ir import Level
 
 PASS_NAME = r"[\w.-]+"
@@ -41,7 +41,7 @@ def parse_pipeline(text: str, level: Level, registry: Registry) -> Pipeline:
     return Pipeline(tuple(_Parser(text, level, registry, {}).pipeline()))
 
 
-def _vet(entry: Entry, name: str, words: list[str]) -> None:
+def _vet(entry: Registered, name: str, words: list[str]) -> None:
     if isinstance(entry, Preset) and name not in ("enabled", "corrected"):
         raise PipelineError(f"A preset takes only enabled and corrected, not {name!r}.")
     find_option(Pass if isinstance(entry, Preset) else entry, name).read(words)
@@ -81,7 +81,7 @@ class _Parser:
                 return [(configure(found, options),)]
             return _Parser(found.pipeline, self._level, self._registry, options).pipeline()
 
-    def _options(self, entry: Entry) -> _Options:
+    def _options(self, entry: Registered) -> _Options:
         options: _Options = {}
         while not self._take(r"\s*\}"):
             with self._placed():

@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Iterable
 
-from passes.cancelling import with_checkpoints
+from passes._support.cancelling import with_checkpoints
 from passes.ir import Editor, Graph, Node, NodeId
 from passes.ir.node import predecessor_ids
 from passes.ir.order import BACK_EDGE_OPS

@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from types import ModuleType
 
+from passes._support.errors import PipelineError
+from passes._support.wording import did_you_mean
 from passes.engine.base import NodePass, Pass
-from passes.errors import PipelineError
 from passes.ir import Level
-from passes.wording import did_you_mean
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,7 +21,7 @@ class Preset:
     aliases: tuple[str, ...] = ()
 
 
-Entry = type[Pass] | Preset
+Registered = type[Pass] | Preset
 
 
 def _key(name: str) -> str:
@@ -40,19 +40,19 @@ class Registry:
         by_key = {(_key(each.name), each.level): each for each in (*self.passes, *passes)}
         return Registry(tuple(by_key.values()), self.presets)
 
-    def named(self, name: str, level: Level | None = None) -> list[Entry]:
+    def named(self, name: str, level: Level | None = None) -> list[Registered]:
         """All that has this name, at either level, and then all that has it as an alias.
 
         If there is nothing, the error suggests a name, of `level` by preference.
         """
-        entries: tuple[Entry, ...] = (*self.passes, *self.presets)
+        entries: tuple[Registered, ...] = (*self.passes, *self.presets)
         if named := [each for each in entries if _key(name) in map(_key, (each.name, *each.aliases))]:
             return sorted(named, key=lambda each: _key(each.name) != _key(name))
         fitting = (each.name for each in entries if each.level == level)
         guess = did_you_mean(name, fitting) or did_you_mean(name, (each.name for each in entries))
         raise PipelineError(f"There is no pass {name!r}.{guess}")
 
-    def find(self, name: str, level: Level) -> Entry:
+    def find(self, name: str, level: Level) -> Registered:
         named = self.named(name, level)
         for each in named:
             if each.level == level:

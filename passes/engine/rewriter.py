@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import get_args
 
-from passes.cancelling import checkpoint
+from passes._support.cancelling import checkpoint
 from passes.engine.outcomes import Declined, Failure, Finding, Refusal, Severity, SourceLine, calling_line
 from passes.engine.steps import Phase, Stage, Step
 from passes.ir import NO_ATTRS, ROOT, Editor, Graph, Node, NodeChange, NodeId

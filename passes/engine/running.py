@@ -4,7 +4,8 @@ import traceback
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from passes.cancelling import Cancelled, checkpoint
+from passes._support.cancelling import Cancelled, checkpoint
+from passes._support.errors import Error, GraphError, PipelineError
 from passes.engine.base import NodePass
 from passes.engine.outcomes import Applied, Declined, Failure, Finding, PassFailed, is_engine
 from passes.engine.pipeline import Group, Pipeline
@@ -12,7 +13,6 @@ from passes.engine.rewriter import Progress, Rewriter
 from passes.engine.steps import Stage, Step
 from passes.engine.verdicts import StepCheck
 from passes.engine.walk import Walk, conclude
-from passes.errors import Error, GraphError, PipelineError
 from passes.ir import Graph, Node
 from passes.ir.bulk import bulk_work
 

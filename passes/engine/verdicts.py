@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
+from passes._support.wording import count
 from passes.engine.outcomes import Finding
-from passes.wording import count
 
 Status = Literal["same", "differs", "not checked"]
 

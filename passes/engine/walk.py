@@ -3,7 +3,8 @@
 from collections import Counter, defaultdict, deque
 from collections.abc import Sequence
 
-from passes.cancelling import with_checkpoints
+from passes._support.cancelling import with_checkpoints
+from passes._support.wording import count
 from passes.engine.base import NodePass
 from passes.engine.options import named_node
 from passes.engine.outcomes import Applied, Declined, PassFailed
@@ -11,7 +12,6 @@ from passes.engine.queue import Queue
 from passes.engine.rewriter import Rewriter
 from passes.ir import ROOT, Node, NodeId
 from passes.ops.structure import LOOPS
-from passes.wording import count
 
 MAX_NESTING = 25
 VISITS_PER_NODE = 10

@@ -4,9 +4,9 @@ import importlib
 import pkgutil
 from functools import cache
 
-from passes.errors import Error
+from passes._support.errors import Error
+from passes._support.wording import did_you_mean
 from passes.examples._example import Example
-from passes.wording import did_you_mean
 
 __all__ = ["catalogue", "find"]
 

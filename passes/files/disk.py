@@ -1,23 +1,21 @@
 """Graphs from and to paths."""
 
 import os
-import secrets
-import shutil
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
-from passes.cancelling import with_checkpoints
-from passes.errors import FileError
+from passes._support.atomic import write_whole
+from passes._support.cancelling import with_checkpoints
+from passes._support.errors import FileError, within
+from passes._support.wording import did_you_mean
 from passes.files import graph_json, kinds, limits, protobuf, unpack
 from passes.files.ge.writer import write_model
 from passes.files.kernel.proto_writer import write_kernel
-from passes.files.place import within
 from passes.ir import Graph
 from passes.ir.bulk import bulk_work
-from passes.wording import did_you_mean
 
 
 def user_path(path: str | os.PathLike[str]) -> Path:
@@ -80,21 +78,7 @@ def save_file(path: str | os.PathLike[str], content: Callable[[str], bytes]) -> 
     with within(str(path)), system_errors(path):
         if path.is_dir():
             raise FileError("This is a folder. Name a file in it.")
-        _replace(Path(os.path.realpath(path)), content(path.name))
-
-
-def _replace(path: Path, data: bytes) -> None:
-    draft = path.with_name(f".{secrets.token_hex(8)}.part")
-    try:
-        with draft.open("xb") as stream:
-            stream.write(data)
-            stream.flush()
-            os.fsync(stream.fileno())
-        with suppress(FileNotFoundError):
-            shutil.copymode(path, draft)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+        write_whole(path, [content(path.name)])
 
 
 @contextmanager

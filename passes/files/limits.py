@@ -1,6 +1,7 @@
 """How much a file may hold. Each limit is far above real use; past it comes a quick refusal."""
 
-from passes.errors import FileError
+from passes._support import json_text
+from passes._support.errors import FileError
 from passes.ir import tensors
 
 MAX_BYTES = 2**31
@@ -18,7 +19,7 @@ MAX_PORTS = 100_000
 MAX_RANK = tensors.MAX_RANK
 MAX_AXES = 10_000
 """In the table of one kernel."""
-MAX_NESTING = 100
+MAX_NESTING = json_text.MAX_NESTING
 """Of blocks, lists and objects within each other."""
 MAX_SUBGRAPH_DEPTH = 24
 

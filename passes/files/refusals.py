@@ -3,8 +3,8 @@
 import re
 from pathlib import PurePath
 
-from passes.files import unpack
-from passes.files.source import HEAD_BYTES, Source
+from passes._support.text import decode_head
+from passes.files.content import HEAD_BYTES, FileContent
 
 _READABLE = re.compile(r'(?:\s++|#[^\n]*+)*+graph\("')
 _STAGE = re.compile(r"ge_readable_\d+(?:_aclop)?(?:_graph_\d+)?(_.+?)\.txt")
@@ -17,38 +17,38 @@ def is_archive(data: bytes) -> bool:
     return data.startswith(_ZIP_MAGIC) or data.startswith(_TAR_MAGIC, _TAR_MAGIC_OFFSET)
 
 
-def explain(source: Source) -> str:
+def explain(content: FileContent) -> str:
     """Why a file that no reader takes cannot be opened."""
-    if not unpack.decode_head(source.data[:HEAD_BYTES]).strip():
+    if not decode_head(content.data[:HEAD_BYTES]).strip():
         return "The file is empty."
-    if is_archive(source.data):
+    if is_archive(content.data):
         return "This is an archive, not one graph. Open it as a folder of dumps."
-    if source.data.startswith(b"PICO"):
+    if content.data.startswith(b"PICO"):
         return "This is a PICO model, whose format is not that of other .om files and cannot be read."
-    if _READABLE.match(source.head):
-        stage = _STAGE.match(PurePath(source.name).name)
-        twin = _neighbour(source, "ge_proto_", f"{stage[1]}.txt") if stage else "ge_proto_*.txt"
+    if _READABLE.match(content.head):
+        stage = _STAGE.match(PurePath(content.name).name)
+        twin = _neighbour(content, "ge_proto_", f"{stage[1]}.txt") if stage else "ge_proto_*.txt"
         return f"This is a readable dump, which has no shapes, formats or control edges. Open {twin} instead."
-    if _KERNEL_PYTHON.search(source.head):
-        twin = _neighbour(source, "ascgraph_", ".txt")
+    if _KERNEL_PYTHON.search(content.head):
+        twin = _neighbour(content, "ascgraph_", ".txt")
         return f"This is a kernel's Python dump, and code from a file is never run. Open {twin} instead."
-    if _TORCHAIR_PYTHON.search(source.head):
-        twin = f"{PurePath(source.name).stem}.txt"
+    if _TORCHAIR_PYTHON.search(content.head):
+        twin = f"{PurePath(content.name).stem}.txt"
         return f"This is TorchAir's Python dump, and code from a file is never run. Open {twin} instead."
-    if source.json is not None and re.search(r'"(graph|ub)_fusion"', source.head):
-        twin = _neighbour(source, "ge_proto_", ".txt")
+    if content.json is not None and re.search(r'"(graph|ub)_fusion"', content.head):
+        twin = _neighbour(content, "ge_proto_", ".txt")
         return f"This is a compile's count of fusions, and holds no graph. Open {twin} instead."
-    start = repr(source.head.lstrip()[:30]) if source.head else f"the bytes {source.data[:8].hex(' ')}"
+    start = repr(content.head.lstrip()[:30]) if content.head else f"the bytes {content.data[:8].hex(' ')}"
     return (
         f"This is no graph file of a known kind: it starts with {start}. The kinds are Graph JSON, ONNX, "
         "ge_proto and ge_onnx text, .air, .om, the JSON from atc, and kernel dumps."
     )
 
 
-def _neighbour(source: Source, prefix: str, suffix: str) -> str:
+def _neighbour(content: FileContent, prefix: str, suffix: str) -> str:
     """The first such file in the same folder, or else the pattern of its name."""
     try:
-        names = sorted(path.name for path in source.folder.iterdir()) if source.folder else []
+        names = sorted(path.name for path in content.folder.iterdir()) if content.folder else []
     except OSError:
         names = []
     found = (name for name in names if name.startswith(prefix) and name.removesuffix(".gz").endswith(suffix))

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from passes.cancelling import with_checkpoints
+from passes._support.cancelling import with_checkpoints
 from passes.ir import Editor, Graph, Input, Node, Tagged, Tensor
 
 _OPTIONS = frozenset(("GraphOptions", "SessionOptions", "GlobalOptions", "atc_cmdline"))

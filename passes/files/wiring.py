@@ -4,10 +4,10 @@ from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
-from passes.errors import FileError
+from passes._support.errors import FileError
+from passes._support.wording import did_you_mean
 from passes.files import limits
 from passes.ir import Graph, Node, NodeId
-from passes.wording import did_you_mean
 
 
 class Names:

@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from passes.errors import Error
+from passes._support.errors import Error
+from passes._support.wording import shape_text
 from passes.formats.blocks import C04_CHANNELS, TILE_ROWS, blocks, groups_per_block
 from passes.formats.names import LETTERED, NAMES, ND, NZ_FAMILY, is_plain
 from passes.ir import NO_FORMAT, UNKNOWN_DIM, UNKNOWN_RANK, Shape
 from passes.ir.dtypes import UNDEFINED
 from passes.ir.tensors import MAX_DIM
-from passes.wording import shape_text
 
 _LSTM_GATES = 4
 _YUV_ROW_ALIGNMENT, _YUV_COLUMN_ALIGNMENT = 16, 64

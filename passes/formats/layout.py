@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from passes.errors import Error
+from passes._support.errors import Error
+from passes._support.wording import shape_text
 from passes.formats.names import has_own_format
 from passes.formats.orders import Indices, Order, UnknownElementOrder, candidate_orders
 from passes.ir import Shape, Tensor, is_known
-from passes.wording import shape_text
 
 
 class Contents(NamedTuple):

@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from passes.errors import Error
+from passes._support.errors import Error
+from passes._support.wording import did_you_mean
 from passes.ir import NO_FORMAT, Tensor
-from passes.wording import did_you_mean
 
 ND = "ND"
 

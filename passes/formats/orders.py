@@ -13,12 +13,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from passes.errors import Error
+from passes._support.errors import Error
+from passes._support.wording import shape_text
 from passes.formats.axes import letters_of_origin
 from passes.formats.blocks import C04_CHANNELS, TILE_ROWS, block_size, blocks, groups_per_block
 from passes.formats.names import LETTERED, NZ_FAMILY, keeps_order
 from passes.ir import Shape, Tensor
-from passes.wording import shape_text
 
 Indices = NDArray[np.int64]
 Coordinates = Mapping[str, Indices]

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from passes._support.wording import shape_text
 from passes.formats.blocks import C04_CHANNELS
 from passes.formats.convert import Axes, Conversion, goes_by_position, has_formula, read_axes
 from passes.formats.names import LETTERED, ND, is_plain
 from passes.ir import UNKNOWN_DIM, UNKNOWN_RANK, Shape
-from passes.wording import shape_text
 
 _KEEP_DEPTH = ("NDC1HWC0", "FRACTAL_Z", "FRACTAL_Z_3D", "FRACTAL_Z_3D_TRANSPOSE")
 _FULL_RANK_OF_BLOCKED_ORIGIN = {"NC1HWC0": 5, "C1HWNCoC0": 6}

@@ -6,14 +6,14 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
 
-from passes.errors import Error
+from passes._support.errors import Error
+from passes._support.wording import shape_text
 from passes.formats.blocks import block_size
 from passes.formats.convert import Conversion, convert
 from passes.formats.expand import FORBIDDEN, expand
 from passes.formats.names import check_groups_and_c0, parse_name
 from passes.formats.quirks import Quirk, find_caveat, find_quirk
 from passes.ir import UNKNOWN_DIM, UNKNOWN_RANK, Shape, Tensor, dtypes
-from passes.wording import shape_text
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,7 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
-from passes.errors import GraphError
+from passes._support.errors import GraphError
+from passes._support.wording import did_you_mean
 from passes.ir import dtypes
 from passes.ir.attributes import Constant
 from passes.ir.editor import Editor
@@ -11,7 +12,6 @@ from passes.ir.expressions import Expr, parse
 from passes.ir.graph import Graph, Header
 from passes.ir.node import Node, Port, port_of
 from passes.ir.tensors import UNKNOWN_DIM, UNKNOWN_RANK, Axis, Tensor, View, dense_strides
-from passes.wording import did_you_mean
 
 Size = int | str
 

@@ -6,9 +6,9 @@ from typing import Any
 import ml_dtypes
 import numpy as np
 
-from passes.errors import Error
-from passes.lazy import cached_property
-from passes.wording import did_you_mean
+from passes._support.errors import Error
+from passes._support.lazy import cached_property
+from passes._support.wording import did_you_mean
 
 UNDEFINED = "undefined"
 

@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, cast
 
-from passes.errors import GraphError
+from passes._support.errors import GraphError
 from passes.ir.graph import Edit, Graph, NodeEdit, Place
 from passes.ir.node import ROOT, Input, Node, NodeId, NodeRef, Port, Use, id_of, port_of, touched_inputs
 from passes.ir.records import updated
 from passes.ir.tensors import Tensor, View
 
-Source = Node | Port | Input | None
+InputSource = Node | Port | Input | None
 """What feeds an input. A node stands for its output 0."""
 
 
@@ -32,7 +32,7 @@ class Editor:
         self,
         name: str,
         op: str,
-        inputs: Iterable[Source] = (),
+        inputs: Iterable[InputSource] = (),
         outputs: Sequence[Tensor] | Sequence[View] = (),
         attrs: Mapping[str, Any] | None = None,
         *,
@@ -162,7 +162,7 @@ class Editor:
             for member in members:
                 self.remove(member)
 
-    def _input(self, source: Source) -> Input:
+    def _input(self, source: InputSource) -> Input:
         if source is None or isinstance(source, Input):
             return source or Input(None)
         produced = self.graph.output(port := port_of(source))

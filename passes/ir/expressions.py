@@ -13,8 +13,8 @@ from typing import Any, TypeAlias
 import sympy
 from sympy.printing.str import StrPrinter
 
-from passes.errors import Error
-from passes.wording import count, did_you_mean
+from passes._support.errors import Error
+from passes._support.wording import count, did_you_mean
 
 Expr: TypeAlias = int | sympy.Expr
 

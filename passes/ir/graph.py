@@ -9,17 +9,17 @@ from typing import Any, Literal, TypeVar
 
 from rpds import HashTrieMap
 
-from passes.cancelling import with_checkpoints
-from passes.errors import GraphError
+from passes._support.cancelling import with_checkpoints
+from passes._support.errors import GraphError
+from passes._support.lazy import cached_property
+from passes._support.wording import did_you_mean
 from passes.ir.attributes import NO_ATTRS
 from passes.ir.expressions import Guard
 from passes.ir.id_map import IdMap
-from passes.ir.index import Entry, changed
+from passes.ir.index import IndexChange, changed
 from passes.ir.node import ROOT, Node, NodeId, NodeRef, Port, Use, id_of, touched_inputs
 from passes.ir.scopes import ScopeIndex
 from passes.ir.tensors import Axis, Tensor, View
-from passes.lazy import cached_property
-from passes.wording import did_you_mean
 
 Level = Literal["operator", "kernel"]
 Place = tuple[int, ...]
@@ -197,9 +197,9 @@ class Graph:
         """The graph after these edits. This is the editor's primitive; it checks nothing."""
         header, next_id, nodes, places = self.header, self.next_id, self._nodes, self._places
         scopes = self._scopes
-        uses: list[Entry[NodeId, Use]] = []
-        controlled: list[Entry[NodeId, NodeId]] = []
-        named: list[Entry[str, NodeId]] = []
+        uses: list[IndexChange[NodeId, Use]] = []
+        controlled: list[IndexChange[NodeId, NodeId]] = []
+        named: list[IndexChange[str, NodeId]] = []
         for edit in with_checkpoints(edits):
             if isinstance(edit, Header):
                 header = edit
@@ -241,7 +241,7 @@ def _frozen(index: Mapping[_Key, list[_Item]]) -> dict[_Key, tuple[_Item, ...]]:
     return {key: tuple(items) for key, items in index.items()}
 
 
-def _use_entries(node: NodeId, old: Node, new: Node) -> Iterator[Entry[NodeId, Use]]:
+def _use_entries(node: NodeId, old: Node, new: Node) -> Iterator[IndexChange[NodeId, Use]]:
     """An input that moves to another output of the same producer keeps its position."""
     for index in touched_inputs(old, new):
         was, now = old.source(index), new.source(index)
@@ -253,6 +253,6 @@ def _use_entries(node: NodeId, old: Node, new: Node) -> Iterator[Entry[NodeId, U
             yield now.node, Use(node, index), True
 
 
-def _control_entries(node: NodeId, old: Node, new: Node) -> Iterator[Entry[NodeId, NodeId]]:
+def _control_entries(node: NodeId, old: Node, new: Node) -> Iterator[IndexChange[NodeId, NodeId]]:
     waits_for = set(new.control_inputs)
     return ((each, node, each in waits_for) for each in waits_for.symmetric_difference(old.control_inputs))

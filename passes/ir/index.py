@@ -7,20 +7,20 @@ from typing import Any, TypeVar
 
 from rpds import HashTrieMap
 
-from passes.cancelling import with_checkpoints
+from passes._support.cancelling import with_checkpoints
 from passes.ir.id_map import IdMap
 
 _Key = TypeVar("_Key")
 _Item = TypeVar("_Item")
 _Index = TypeVar("_Index", IdMap[tuple[Any, ...]], "HashTrieMap[str, tuple[Any, ...]]")
 
-Entry = tuple[_Key, _Item, bool]
+IndexChange = tuple[_Key, _Item, bool]
 """A key, an item, and whether it is entered (last) or struck out."""
 
 _FEW = 8
 
 
-def changed(index: _Index, entries: Sequence[Entry[Any, _Item]]) -> _Index:
+def changed(index: _Index, entries: Sequence[IndexChange[Any, _Item]]) -> _Index:
     """A key can have tens of thousands of items, so it is not copied for each of many entries."""
     if len(entries) <= _FEW:
         for key, item, is_entered in entries:

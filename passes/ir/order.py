@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import networkx as nx
 
-from passes.cancelling import checkpoint, with_checkpoints
+from passes._support.cancelling import checkpoint, with_checkpoints
 from passes.ir.graph import Graph
 from passes.ir.node import ROOT, Node, NodeId, predecessor_ids
 

@@ -7,7 +7,8 @@ from typing import TypeVar
 
 import numpy as np
 
-from passes.errors import Error
+from passes._support.errors import Error
+from passes._support.wording import count
 from passes.ir import Array, Constant, Input, Node, Tensor, is_known
 from passes.ir.expressions import list_text, settle
 from passes.ir.records import updated
@@ -16,7 +17,6 @@ from passes.ops import stored
 from passes.ops.cautious import CautiousSolver
 from passes.ops.numerics import numpy_type
 from passes.ops.registry import Call, Invalid, Operand, Unsupported, evaluation, shape_rule
-from passes.wording import count
 
 _Result = TypeVar("_Result")
 

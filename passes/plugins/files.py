@@ -8,9 +8,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from passes.cancelling import uncancellable
+from passes._support.cancelling import uncancellable
+from passes._support.errors import Error
 from passes.engine import Pass, Registry
-from passes.errors import Error
 from passes.files.disk import system_errors, user_path
 from passes.plugins.loading import PluginError, execute, load_error, passes_of
 from passes.plugins.packages import installed, registry

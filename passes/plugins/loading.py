@@ -11,11 +11,11 @@ from pathlib import Path
 from types import ModuleType
 from typing import get_args
 
+from passes._support.errors import Error
+from passes._support.wording import did_you_mean
 from passes.engine import Pass, options_of, passes_in
 from passes.engine.pipeline import PASS_NAME
-from passes.errors import Error
 from passes.ir import Level
-from passes.wording import did_you_mean
 
 
 class PluginError(Error):

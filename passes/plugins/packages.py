@@ -4,7 +4,7 @@ import importlib.metadata
 import warnings
 from functools import cache
 
-from passes.cancelling import uncancellable
+from passes._support.cancelling import uncancellable
 from passes.engine import Pass, Registry
 from passes.plugins.loading import PluginError, load_error, passes_of
 from passes.transforms import built_in

@@ -5,7 +5,7 @@ from random import Random
 import passes
 from passes import Applied, NodePass, OperatorBuilder, Pass, PassFailed, Pipeline, Tensor
 from passes.analysis import history, where_runs_part
-from tests.analysis.random_edits import disguised
+from tests.analysis.diff.random_edits import disguised
 
 
 class SquareToProduct(NodePass):

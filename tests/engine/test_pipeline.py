@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 import passes
 from passes import Pipeline
-from passes.errors import PipelineError
+from passes._support.errors import PipelineError
 from tests.support.toy_passes import KNOWN, DropIdentity, FoldNegs, Tag
 
 

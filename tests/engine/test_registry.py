@@ -4,8 +4,8 @@ import pytest
 
 import passes
 from passes import NodePass, Pass, options_of
+from passes._support.errors import PipelineError
 from passes.engine import passes_in
-from passes.errors import PipelineError
 from tests.support.toy_passes import KNOWN, DropIdentity, FoldNegs, Tag, Unroll, chain
 
 

@@ -7,7 +7,7 @@ from google.protobuf import text_format
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from passes.errors import FileError
+from passes._support.errors import FileError
 from passes.files import limits
 from passes.files.ge.schema import model_class
 from passes.files.protobuf import Message, parse, render

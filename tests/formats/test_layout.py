@@ -3,7 +3,7 @@ import math
 import numpy as np
 import pytest
 
-from passes.errors import Error
+from passes._support.errors import Error
 from passes.formats import Layout, UnknownElementOrder, pack, stored_tensor, unpack
 from passes.ir import Tensor
 from tests.formats.test_storage import ROWS

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from passes import storage_shape
-from passes.errors import Error
+from passes._support.errors import Error
 from passes.formats import explain_storage
 
 ROWS = [

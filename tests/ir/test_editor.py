@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from passes import OperatorBuilder
-from passes.errors import GraphError
+from passes._support.errors import GraphError
 from passes.ir import Editor, Graph, Header, Input, Node, Port, Tensor, Use
 
 VECTOR = Tensor.plain("float32", (4,))

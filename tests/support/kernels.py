@@ -3,7 +3,7 @@
 import numpy as np
 
 import passes
-from passes.analysis import kernel_interpreter
+from passes.evaluation import kernels as kernel_interpreter
 from passes.ir import Editor
 from passes.ir.expressions import to_text
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
+from passes._support.cancelling import checkpoint
 from passes.analysis.checks import invariants, values
-from passes.cancelling import checkpoint
 from passes.engine import Finding, Registry, Run, Step, StepCheck
 from passes.ir import Graph
 from passes.ir.bulk import bulk_work

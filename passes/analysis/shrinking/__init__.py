@@ -6,13 +6,13 @@ from itertools import chain, islice
 
 import networkx as nx
 
+from passes._support.errors import Error
 from passes.analysis.checks.invariants.interface import OUTPUT_OPS
 from passes.analysis.shrinking import pytest_case, symptoms
 from passes.analysis.shrinking.cutting import Manner, hoisted, is_scaffolding, without
 from passes.analysis.shrinking.symptoms import Symptom
 from passes.engine import Pipeline, Registry, parse_pipeline, run_pipeline
 from passes.engine.running import refuse_bad_options
-from passes.errors import Error
 from passes.ir import ROOT, Constant, Graph, Node
 from passes.ir.order import to_networkx
 from passes.plugins import registry

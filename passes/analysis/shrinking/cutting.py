@@ -6,8 +6,8 @@ from enum import Enum, auto
 
 import networkx as nx
 
+from passes._support.cancelling import with_checkpoints
 from passes.analysis.checks.invariants.interface import INPUT_OPS, OUTPUT_OPS
-from passes.cancelling import with_checkpoints
 from passes.ir import ROOT, Editor, Graph, Input, Node, NodeId, Port, Tensor, View
 from passes.ir.order import to_networkx
 from passes.ir.tensors import dense_strides

@@ -5,12 +5,14 @@ from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 from typing import Literal
 
-from passes.errors import Error
-from passes.files import json_text, protobuf, unpack
+from passes._support import json_text
+from passes._support.errors import Error
+from passes._support.text import decode_head
+from passes.files import protobuf
+from passes.files.content import PROTOBUF_START, FileContent
 from passes.files.folders.members import Member
 from passes.files.ge import om
 from passes.files.kernel import text_dump
-from passes.files.source import PROTOBUF_START, Source
 
 Family = Literal["proto", "onnx", "kernel", "torchair", "other"]
 
@@ -51,10 +53,10 @@ def gather(member: Member) -> Clues | None:
     clues = _from_name(member, name)
     is_named_as_dump = clues.family != "other"
     try:
-        source = Source(member.head(), name)
-        if _starts_like_a_graph(source):
-            return replace(clues, graph_name=_graph_name(source.head))
-        problem = "This does not start like a graph file." if source.data else "The file is empty."
+        content = FileContent(member.head(), name)
+        if _starts_like_a_graph(content):
+            return replace(clues, graph_name=_graph_name(content.head))
+        problem = "This does not start like a graph file." if content.data else "The file is empty."
     except Error as error:
         problem = str(error)
         is_named_as_dump |= clues.stage != name
@@ -73,15 +75,15 @@ def _from_name(member: Member, name: str) -> Clues:
     return Clues(member, "other", stem)
 
 
-def _starts_like_a_graph(source: Source) -> bool:
-    if not source.head:
+def _starts_like_a_graph(content: FileContent) -> bool:
+    if not content.head:
         # The first bytes of binary protobuf prove too little by themselves.
-        has_ending = source.name.lower().removesuffix(".gz").endswith((".onnx", ".air"))
-        return bool(source.data) and (has_ending or source.data.startswith(om.MAGIC))
-    if json_text.START.match(source.head):
-        return bool(_GRAPH_KEY.search(source.head))
-    is_protobuf = PROTOBUF_START.match(source.head) and _GRAPH_BLOCK.search(source.head)
-    return bool(is_protobuf or text_dump.START.match(source.head))
+        has_ending = content.name.lower().removesuffix(".gz").endswith((".onnx", ".air"))
+        return bool(content.data) and (has_ending or content.data.startswith(om.MAGIC))
+    if json_text.START.match(content.head):
+        return bool(_GRAPH_KEY.search(content.head))
+    is_protobuf = PROTOBUF_START.match(content.head) and _GRAPH_BLOCK.search(content.head)
+    return bool(is_protobuf or text_dump.START.match(content.head))
 
 
 def _graph_name(head: str) -> str:
@@ -93,7 +95,7 @@ def _graph_name(head: str) -> str:
 def with_name_from_tail(clues: Clues) -> Clues:
     """A ``ge_onnx`` dump names its graph last, after all the nodes."""
     try:
-        tail = unpack.decode_head(clues.member.tail())
+        tail = decode_head(clues.member.tail())
     except Error as error:
         return replace(clues, problem=str(error))
     return replace(clues, graph_name=_unquote(_LAST_NAME.search(tail)))

@@ -13,12 +13,12 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO
 
-from passes.cancelling import with_checkpoints
-from passes.errors import FileError
+from passes._support.cancelling import with_checkpoints
+from passes._support.confinement import real_path_in
+from passes._support.errors import FileError
 from passes.files import limits, refusals, unpack
-from passes.files.confinement import real_path_in
+from passes.files.content import HEAD_BYTES
 from passes.files.disk import system_errors
-from passes.files.source import HEAD_BYTES
 
 _TAIL_BYTES = 4096
 _ARCHIVE_FAULTS = (

@@ -11,14 +11,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, get_args
 
-from passes.cancelling import with_checkpoints
-from passes.errors import FileError
+from passes._support.cancelling import with_checkpoints
+from passes._support.errors import FileError, within
 from passes.files import kinds, refusals
+from passes.files.content import FileContent
 from passes.files.disk import user_path
 from passes.files.folders.clues import Clues, gather, with_name_from_tail
 from passes.files.folders.members import Member, members
-from passes.files.place import within
-from passes.files.source import Source
 from passes.ir import Graph
 
 Role = Literal["graph", "subgraph", "partition", "run time", "kernel"]
@@ -89,7 +88,7 @@ def _last_resort(files: list[Member]) -> Clues:
         return Clues(files[0], "other", files[0].name)
     readable = next((each for each in files if re.search(r"(^|/)(ge_readable|py_code)_", each.name)), None)
     if readable:
-        raise FileError(f"{readable.name}: {refusals.explain(Source(readable.head(), readable.name))}")
+        raise FileError(f"{readable.name}: {refusals.explain(FileContent(readable.head(), readable.name))}")
     raise FileError("There are no graph files here. DUMP_GE_GRAPH=2 makes the compiler write them.")
 
 

@@ -7,7 +7,7 @@ floats are strings, and an empty message is null.
 import re
 from typing import Any
 
-from passes.cancelling import checkpoint
+from passes._support.cancelling import checkpoint
 from passes.files import limits
 from passes.files.protobuf import Message, Value
 from passes.files.protobuf.message import to_value

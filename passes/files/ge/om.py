@@ -3,8 +3,8 @@
 import struct
 from collections.abc import Callable
 
-from passes.cancelling import checkpoint
-from passes.errors import FileError
+from passes._support.cancelling import checkpoint
+from passes._support.errors import FileError
 from passes.files.ge.schema import decode_model
 from passes.files.protobuf import EMPTY, Message, Value
 

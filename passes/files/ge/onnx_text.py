@@ -3,11 +3,10 @@
 import re
 from collections import defaultdict
 
-from passes.cancelling import with_checkpoints
-from passes.errors import FileError
-from passes.files import json_text
+from passes._support import json_text
+from passes._support.cancelling import with_checkpoints
+from passes._support.errors import FileError, within
 from passes.files.ge import atc_json
-from passes.files.place import within
 from passes.files.protobuf import EMPTY, Message, Value, map_entry, parse
 
 _SIDES = ("input", "output")

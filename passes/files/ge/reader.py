@@ -5,14 +5,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from passes.cancelling import with_checkpoints
-from passes.errors import Error, FileError
+from passes._support.cancelling import with_checkpoints
+from passes._support.errors import Error, FileError, within
 from passes.files import limits
 from passes.files.ge import schema, symbols
 from passes.files.ge.tensors import read_tensor
 from passes.files.ge.values import ValueReader
 from passes.files.kernel import grouped, proto_reader
-from passes.files.place import within
 from passes.files.protobuf import Message, parse
 from passes.files.protobuf.plain import to_plain
 from passes.files.wiring import Names, check_calls, split_reference

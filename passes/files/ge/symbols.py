@@ -7,7 +7,7 @@ import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from passes.errors import Error
+from passes._support.errors import Error
 from passes.files.ge.groups import put_group, take_group
 from passes.files.ge.spelling import compiler_text, split_at_commas
 from passes.files.protobuf import EMPTY, Message, map_entry

@@ -6,8 +6,8 @@ inside a string.
 
 import re
 
-from passes.cancelling import with_checkpoints
-from passes.errors import FileError
+from passes._support.cancelling import with_checkpoints
+from passes._support.errors import FileError
 from passes.files.protobuf import EMPTY, Message, map_entry, parse
 
 _NUMBERED = re.compile(r"(.*?)(\d{0,9})", re.DOTALL)

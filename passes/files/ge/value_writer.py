@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import sympy
 
-from passes.errors import FileError
+from passes._support.errors import FileError
 from passes.files.ge import schema
 from passes.files.ge.values import CLASH_PREFIX, DESCRIPTOR_FIELDS, OPAQUE, UNKNOWN_FIELD
 from passes.files.protobuf import EMPTY, Message, Value, map_entry

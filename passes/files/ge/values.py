@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from passes.errors import FileError
+from passes._support.confinement import real_path_in
+from passes._support.errors import FileError
 from passes.files import limits
-from passes.files.confinement import real_path_in
 from passes.files.ge import schema
 from passes.files.protobuf import Message, Value
 from passes.files.protobuf.message import as_bytes, as_flag, as_float, as_integer, as_message, as_text

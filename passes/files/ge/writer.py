@@ -4,13 +4,13 @@ from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
 
-from passes.cancelling import with_checkpoints
+from passes._support.cancelling import with_checkpoints
+from passes._support.errors import within
 from passes.files.ge import schema, symbols
 from passes.files.ge.reader import ABSENT, EMPTY_LISTS, KERNEL_ATTRIBUTE
 from passes.files.ge.tensors import write_tensor
 from passes.files.ge.value_writer import attribute_entries
 from passes.files.kernel.proto_writer import write_kernel
-from passes.files.place import within
 from passes.files.protobuf import Message, render
 from passes.files.protobuf.plain import from_plain
 from passes.files.wiring import split_reference, unique_names

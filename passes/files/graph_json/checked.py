@@ -5,10 +5,9 @@ import re
 from collections.abc import Callable, Collection
 from typing import Any, TypeVar
 
-from passes.errors import Error
-from passes.files.place import within
+from passes._support.errors import Error, within
+from passes._support.wording import did_you_mean
 from passes.ir import Expr, expressions
-from passes.wording import did_you_mean
 
 VERSION = 1
 _Item = TypeVar("_Item")
@@ -42,7 +41,7 @@ def expression(value: Any) -> Expr:
     return expressions.parse(str(value)) if isinstance(value, str | float) else integer(value)
 
 
-class Entry:
+class JsonObject:
     """A JSON object with known keys. A key that is null counts as absent."""
 
     def __init__(self, value: Any, keys: Collection[str]) -> None:

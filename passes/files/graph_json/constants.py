@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from passes.errors import Error
+from passes._support.errors import Error
 from passes.files.graph_json.checked import text
 from passes.ir import Array, Constant, dtypes
 

@@ -4,18 +4,17 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from passes.cancelling import with_checkpoints
-from passes.errors import Error
+from passes._support.cancelling import with_checkpoints
+from passes._support.errors import Error, within
+from passes._support.wording import count, did_you_mean
 from passes.files import limits
 from passes.files.graph_json import values
-from passes.files.graph_json.checked import VERSION, Entry, expect, expression, flag, integer, text
-from passes.files.place import within
+from passes.files.graph_json.checked import VERSION, JsonObject, expect, expression, flag, integer, text
 from passes.files.wiring import check_calls, split_reference
 from passes.ir import NO_ATTRS, ROOT, Axis, Graph, Guard, Header, Input, Node, Port, Tensor, View
 from passes.ir.expressions import RELATIONS
 from passes.ir.tensors import AXIS_TYPES
 from passes.ops.constants import CONSTANT_OPS
-from passes.wording import count, did_you_mean
 
 _GRAPH_KEYS = (
     "version", "name", "kind", "axes", "size_vars", "hints", "guards", "attrs", "fields", "nodes",
@@ -55,7 +54,7 @@ def _one_of(*choices: str) -> Callable[[Any], Any]:
 
 
 def _graph(value: Any) -> Graph:
-    entry = Entry(value, _GRAPH_KEYS)
+    entry = JsonObject(value, _GRAPH_KEYS)
     if not 1 <= (version := entry.get("version", integer, 1)) <= VERSION:
         raise Error(f"This is Graph JSON version {version}, but this release reads up to version {VERSION}.")
     reader = _GraphReader(entry)
@@ -68,10 +67,10 @@ def _graph(value: Any) -> Graph:
 
 
 class _GraphReader:
-    def __init__(self, entry: Entry) -> None:
-        axes = entry.each("axes", lambda each: Entry(each, _AXIS_KEYS))
+    def __init__(self, entry: JsonObject) -> None:
+        axes = entry.each("axes", lambda each: JsonObject(each, _AXIS_KEYS))
         limits.check(len(axes), limits.MAX_AXES, "axes")
-        subgraphs = entry.each("subgraphs", lambda each: Entry(each, ("name", "attrs", "nodes")))
+        subgraphs = entry.each("subgraphs", lambda each: JsonObject(each, ("name", "attrs", "nodes")))
         with within("axes"):
             self._axis_names = [each.get("name", text) for each in axes]
             table = tuple(map(self._axis, axes))
@@ -96,16 +95,16 @@ class _GraphReader:
         )
         self.subgraphs = by_name
 
-    def read_scope(self, scope: str, entry: Entry) -> None:
+    def read_scope(self, scope: str, entry: JsonObject) -> None:
         listed = entry.get("nodes", lambda nodes: expect(nodes, list))
         limits.check(len(self.nodes) + len(listed), limits.MAX_NODES, "nodes")
         first = len(self.nodes)
-        entries: list[Entry] = []
+        entries: list[JsonObject] = []
         ids: dict[str, int] = {}
         for position, value in with_checkpoints(enumerate(listed)):
             name = value.get("name") if isinstance(value, dict) else None
             with within(f"Node {name!r}" if name else f"Node number {position + 1}"):
-                entries.append(Entry(value, _NODE_KEYS))
+                entries.append(JsonObject(value, _NODE_KEYS))
                 node = self._node(first + position, scope, entries[-1])
                 if ids.setdefault(entries[-1].get("ref", text, node.name), node.id) != node.id:
                     raise Error("An earlier node has the same name.")
@@ -130,7 +129,7 @@ class _GraphReader:
             raise Error(f"Several axes are named {value!r}; give its number in the table instead.")
         return self._axis_names.index(value)
 
-    def _axis(self, entry: Entry) -> Axis:
+    def _axis(self, entry: JsonObject) -> Axis:
         with within(f"axis {entry.raw['name']!r}"):
             return Axis(
                 entry.get("name", text),
@@ -145,7 +144,7 @@ class _GraphReader:
             )
 
     def _view(self, value: Any) -> View:
-        entry = Entry(value, _VIEW_KEYS)
+        entry = JsonObject(value, _VIEW_KEYS)
         if "shape" in entry.raw:
             raise Error("A graph with 'axes' is a kernel graph, whose outputs have repeats and no shape.")
         limits.check(len(entry.each("repeats", expression)), limits.MAX_RANK, "axes")
@@ -159,7 +158,7 @@ class _GraphReader:
             values.with_unknown(entry, "attrs"),
         )
 
-    def _node(self, node_id: int, scope: str, entry: Entry) -> Node:
+    def _node(self, node_id: int, scope: str, entry: JsonObject) -> Node:
         op = entry.get("op", text)
         outputs: Any = entry.each(
             "outputs", self._view if self.header.level == "kernel" else values.read_tensor
@@ -189,7 +188,7 @@ class _GraphReader:
             fields=values.with_unknown(entry, "fields"),
         )
 
-    def _wired(self, node: Node, entry: Entry, ids: Mapping[str, int]) -> Node:
+    def _wired(self, node: Node, entry: JsonObject, ids: Mapping[str, int]) -> Node:
         sources = entry.each("inputs", lambda each: self._port(each, ids))
         own = entry.get("input_descs", lambda descs: _input_descs(descs, len(sources)), {})
         inputs = []
@@ -228,7 +227,7 @@ def _input_descs(value: Any, inputs: int) -> dict[int, Tensor | None]:
 
 
 def _guard(value: Any) -> Guard:
-    entry = Entry(value, ("left", "relation", "right", "asserted", "node"))
+    entry = JsonObject(value, ("left", "relation", "right", "asserted", "node"))
     relation = entry.get("relation", _one_of(*RELATIONS))
     left, right = entry.get("left", expression), entry.get("right", expression)
     return Guard(left, relation, right, entry.get("asserted", flag, False), entry.get("node", text, ""))

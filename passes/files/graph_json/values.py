@@ -5,11 +5,10 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from passes.errors import Error
+from passes._support.errors import Error, within
 from passes.files import limits
-from passes.files.graph_json.checked import Entry, expect, expression, integer, text
+from passes.files.graph_json.checked import JsonObject, expect, expression, integer, text
 from passes.files.graph_json.constants import read_elements
-from passes.files.place import within
 from passes.formats.names import check_groups_and_c0, has_own_format, parse_name
 from passes.formats.storage import storage_of
 from passes.ir import NO_ATTRS, UNKNOWN_DIM, UNKNOWN_RANK, Constant, DTypeCode, Tagged, Tensor, dtypes
@@ -37,7 +36,7 @@ def _shape(value: Any) -> tuple[int, ...]:
 
 
 def read_tensor(value: Any) -> Tensor:
-    entry = Entry(value, _TENSOR_KEYS)
+    entry = JsonObject(value, _TENSOR_KEYS)
     if "repeats" in entry.raw:
         raise Error("This is a kernel's view, but the graph has no 'axes'.")
     name, _, groups = entry.get("format", text, "ND").partition(":")
@@ -71,7 +70,7 @@ def read_tensor(value: Any) -> Tensor:
     return replace(tensor, shape=storage_of(tensor).shape)
 
 
-def read_const_value(value: Any, node: Entry, outputs: Iterable[Tensor]) -> Any:
+def read_const_value(value: Any, node: JsonObject, outputs: Iterable[Tensor]) -> Any:
     if isinstance(value, dict) and "$attribute" in value:
         return read_attribute(value["$attribute"])
     with within("value"):
@@ -83,7 +82,7 @@ def read_const_value(value: Any, node: Entry, outputs: Iterable[Tensor]) -> Any:
 
 
 def _constant(value: Any) -> Constant:
-    entry = Entry(value, ("dtype", "shape", "value", "attrs"))
+    entry = JsonObject(value, ("dtype", "shape", "value", "attrs"))
     dtype, shape, attrs = (
         entry.get("dtype", read_dtype),
         entry.get("shape", _shape),
@@ -95,7 +94,7 @@ def _constant(value: Any) -> Constant:
     return Constant(dtype, array.shape, lambda: array, attrs)
 
 
-def with_unknown(entry: Entry, key: str) -> Mapping[str, Any]:
+def with_unknown(entry: JsonObject, key: str) -> Mapping[str, Any]:
     return {**read_attrs(entry.unknown), **entry.get(key, read_attrs, {})} or NO_ATTRS
 
 

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from passes.cancelling import checkpoint, with_checkpoints
-from passes.errors import FileError
+from passes._support.cancelling import checkpoint, with_checkpoints
+from passes._support.errors import FileError
 from passes.files.graph_json.checked import VERSION
 from passes.files.graph_json.constants import write_elements
 from passes.ir import (

@@ -1,6 +1,6 @@
 """A kernel dumped as if it were an operator graph, with its own facts in attribute groups."""
 
-from passes.cancelling import with_checkpoints
+from passes._support.cancelling import with_checkpoints
 from passes.files import limits
 from passes.files.ge.groups import take_group
 from passes.files.ge.values import dtype_of

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-from passes.cancelling import with_checkpoints
-from passes.errors import Error, FileError
+from passes._support.cancelling import with_checkpoints
+from passes._support.errors import Error, FileError
+from passes._support.wording import count
 from passes.files import limits
 from passes.files.ge.values import ValueReader
 from passes.files.protobuf import Message
@@ -25,7 +26,6 @@ from passes.ir import (
     expressions,
 )
 from passes.ir.tensors import AXIS_TYPES
-from passes.wording import count
 
 UNPLACED = {
     "mem": {"tensor_id": -1},

@@ -3,12 +3,11 @@
 from collections.abc import Mapping
 from typing import Any
 
-from passes.cancelling import with_checkpoints
-from passes.errors import FileError
+from passes._support.cancelling import with_checkpoints
+from passes._support.errors import FileError, within
 from passes.files.ge.spelling import compiler_text
 from passes.files.ge.value_writer import attribute_entries
 from passes.files.kernel.proto_reader import UNPLACED
-from passes.files.place import within
 from passes.files.protobuf import EMPTY, Message
 from passes.files.protobuf.plain import from_plain
 from passes.files.wiring import unique_names

@@ -8,14 +8,14 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from passes.cancelling import with_checkpoints
-from passes.errors import Error, FileError
+from passes._support.cancelling import with_checkpoints
+from passes._support.errors import Error, FileError
+from passes._support.wording import did_you_mean
 from passes.files.ge.spelling import split_at_commas
 from passes.files.protobuf import Message, map_entry, parse
 from passes.files.protobuf.message import Given
 from passes.ir import dtypes, expressions
 from passes.ir.tensors import AXIS_TYPES
-from passes.wording import did_you_mean
 
 START = re.compile(r"\s*(?:[=-]{8,}\s*)?(?:Graph:|VIEW\s2\b|Sizes:)")
 

@@ -11,8 +11,9 @@ from google.protobuf import text_format
 from google.protobuf.message import DecodeError
 from onnx import GraphProto, ModelProto, NodeProto
 
-from passes.cancelling import checkpoint, with_checkpoints
-from passes.errors import FileError
+from passes._support.cancelling import checkpoint, with_checkpoints
+from passes._support.errors import FileError
+from passes._support.wording import did_you_mean
 from passes.files import limits
 from passes.files.onnx_model import scopes, values
 from passes.files.onnx_model.counterparts import translate
@@ -22,7 +23,6 @@ from passes.files.onnx_model.values import text
 from passes.ir import NO_FORMAT, ROOT, UNKNOWN_RANK, Graph, Header, Input, Node, Port, Tensor, dtypes
 from passes.ir.records import updated
 from passes.ops.constants import CAPTURED, PARENT_INDEX
-from passes.wording import did_you_mean
 
 _UNDESCRIBED = Tensor.plain(dtypes.UNDEFINED, UNKNOWN_RANK)
 _ABSENT = Input(None, Tensor(dtypes.UNDEFINED, (), NO_FORMAT))

@@ -3,8 +3,8 @@
 import networkx as nx
 from onnx import AttributeProto, GraphProto, NodeProto
 
-from passes.cancelling import with_checkpoints
-from passes.errors import FileError
+from passes._support.cancelling import with_checkpoints
+from passes._support.errors import FileError
 from passes.files.onnx_model.values import text
 
 GRAPH_KINDS = (AttributeProto.GRAPH, AttributeProto.GRAPHS)

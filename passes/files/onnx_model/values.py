@@ -11,11 +11,11 @@ import numpy as np
 import onnx
 from onnx import AttributeProto, SparseTensorProto, TensorProto, ValueInfoProto
 
-from passes.errors import Error, FileError
+from passes._support.confinement import real_path_in
+from passes._support.errors import Error, FileError
+from passes._support.lazy import cached_property
 from passes.files import limits
-from passes.files.confinement import real_path_in
 from passes.ir import UNKNOWN_DIM, UNKNOWN_RANK, Array, Constant, Expr, Tensor, dtypes, expressions
-from passes.lazy import cached_property
 
 _RESPELLED = {"object": "string", "float4_e2m1fn": "float4_e2m1", "float8_e8m0fnu": "float8_e8m0"}
 _NO_NAMES = ("", "?")

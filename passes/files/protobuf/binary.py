@@ -6,8 +6,8 @@ from typing import Any
 from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
 from google.protobuf.message import DecodeError
 
-from passes.cancelling import checkpoint
-from passes.errors import FileError
+from passes._support.cancelling import checkpoint
+from passes._support.errors import FileError
 from passes.files.protobuf.message import Message, Value, to_value
 
 _Field = descriptor_pb2.FieldDescriptorProto

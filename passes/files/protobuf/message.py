@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import TypeAlias
 
-from passes.errors import FileError
+from passes._support.errors import FileError
 
 Value: TypeAlias = "Message | bytes | str"
 """A block, a quoted string, or a bare word: a number, ``true`` or an enum name."""

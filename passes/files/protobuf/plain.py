@@ -4,7 +4,7 @@ import re
 from collections.abc import Container, Mapping
 from typing import Any
 
-from passes.errors import FileError
+from passes._support.errors import FileError
 from passes.files.protobuf.message import Message, Value, to_value
 from passes.ir import Tagged
 

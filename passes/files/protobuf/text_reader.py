@@ -8,8 +8,8 @@ import re
 import sys
 from collections import defaultdict
 
-from passes.cancelling import checkpoint
-from passes.errors import FileError
+from passes._support.cancelling import checkpoint
+from passes._support.errors import FileError
 from passes.files import limits
 from passes.files.protobuf.message import Message, Value
 

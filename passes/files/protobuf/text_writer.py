@@ -1,6 +1,6 @@
 """Protobuf's text format in its usual layout: ASCII, a field on each line, two spaces a level."""
 
-from passes.cancelling import checkpoint
+from passes._support.cancelling import checkpoint
 from passes.files.protobuf.message import Message
 
 _ESCAPES = {

@@ -4,11 +4,11 @@ from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
+from passes._support.wording import count
 from passes.ops.calls import apply_rule
 from passes.ops.registry import Call, Invalid, Operand, Unsupported, shape_rule
 from passes.ops.symbolic.kernel import KERNELS, Working
 from passes.ops.symbolic.values import elements, is_manageable
-from passes.wording import count
 
 READABLE_DTYPES = ("int32", "int64", "uint32", "uint64", "float32")
 """The constants whose elements a kernel of the original sees."""

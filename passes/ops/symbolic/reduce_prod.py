@@ -4,11 +4,11 @@ from math import prod
 
 import numpy as np
 
+from passes._support.wording import count
 from passes.ir import Array
 from passes.ops.registry import Call, Invalid, Operand, Unsupported
 from passes.ops.symbolic.kernel import Interim, Working, dims_of, integers_of, kernel, value_of
 from passes.ops.symbolic.values import array_text, expressions, from_array, items_text
-from passes.wording import count
 
 
 @kernel("ReduceProd")

@@ -4,17 +4,17 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from passes._support.errors import PipelineError
+from passes._support.wording import did_you_mean
 from passes.engine import PassFailed, Rewriter
-from passes.errors import PipelineError
 from passes.ir import Expr, Graph, Node, View
 from passes.ops.kernel import BUFFERS
-from passes.wording import did_you_mean
 
 UNIT_AXIS = "axis_1d"
 AXIS_CLASH_FAULT = "The name of a new axis is not checked, so two axes can end up with one name."
 
 
-class Entry(NamedTuple):
+class AxisEntry(NamedTuple):
     """What a view says about one axis."""
 
     axis: int
@@ -22,14 +22,14 @@ class Entry(NamedTuple):
     stride: Expr
 
 
-def entries_of(node: Node, view: View) -> list[Entry]:
+def entries_of(node: Node, view: View) -> list[AxisEntry]:
     lengths = len(view.axes), len(view.repeats), len(view.strides)
     if len(set(lengths)) > 1:
         raise PassFailed("its view has {} axes, {} repeats and {} strides".format(*lengths), node)
-    return list(map(Entry, view.axes, view.repeats, view.strides))
+    return list(map(AxisEntry, view.axes, view.repeats, view.strides))
 
 
-def with_entries(view: View, entries: Iterable[Entry]) -> View:
+def with_entries(view: View, entries: Iterable[AxisEntry]) -> View:
     axes, repeats, strides = tuple(zip(*entries, strict=True)) or ((), (), ())
     return replace(view, axes=axes, repeats=repeats, strides=strides)
 

@@ -1,11 +1,11 @@
 """Removing from a kernel what no output depends on."""
 
+from passes._support.wording import count
 from passes.engine import Rewriter
 from passes.ir import Graph, Node
 from passes.ir.order import ancestry
 from passes.ops.kernel import KERNEL_INPUTS
 from passes.transforms.kernels._wording import names_text
-from passes.wording import count
 
 PRUNE_FAULTS = (
     "Each pruning adds another copy of the control edge from an unused input.",

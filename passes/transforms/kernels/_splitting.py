@@ -8,7 +8,7 @@ from passes.engine import Declined, PassFailed, Rewriter
 from passes.ir import Axis, Expr, Node
 from passes.ir.expressions import divide, settle, symbol
 from passes.transforms.kernels._axis_table import (
-    Entry,
+    AxisEntry,
     computing_nodes,
     entries_of,
     named_axis,
@@ -87,9 +87,9 @@ def _apply(edit: Rewriter, node: Node, split: _Split) -> bool:
     return True
 
 
-def _halves(entry: Entry, split: _Split) -> tuple[list[Entry], str]:
+def _halves(entry: AxisEntry, split: _Split) -> tuple[list[AxisEntry], str]:
     if entry.repeat == 1:
-        halves = [Entry(split.outer, 1, 0), Entry(split.inner, 1, entry.stride)]
+        halves = [AxisEntry(split.outer, 1, 0), AxisEntry(split.inner, 1, entry.stride)]
         return halves, "the repeat was 1, so both halves have repeat 1"
     # The division is exact and not rounded up: a fraction stands for a last piece that is not full.
     repeats = divide(entry.repeat, split.inner_size), split.inner_size
@@ -98,4 +98,4 @@ def _halves(entry: Entry, split: _Split) -> tuple[list[Entry], str]:
         f"repeat {size_text(entry.repeat)} becomes {sizes_text(repeats)}, "
         f"stride {size_text(entry.stride)} becomes {sizes_text(strides)}"
     )
-    return list(map(Entry, (split.outer, split.inner), repeats, strides)), how
+    return list(map(AxisEntry, (split.outer, split.inner), repeats, strides)), how

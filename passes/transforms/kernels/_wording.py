@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 
+from passes._support.wording import listed
 from passes.ir import Axis, Expr, Node
 from passes.ir.expressions import to_text
-from passes.wording import listed
 
 _NAMES_SHOWN = 5
 

@@ -1,6 +1,6 @@
+from passes._support.wording import count
 from passes.engine import Applied, Declined, NodePass, Outcome, PassFailed, Rewriter
 from passes.ir import Node
-from passes.wording import count
 
 _PORTS = ("x", "mask", "value")
 

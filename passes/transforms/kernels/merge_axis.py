@@ -6,7 +6,7 @@ from passes.ir import Axis, Node, View
 from passes.ir.expressions import provably_equal, settle
 from passes.transforms.kernels._axis_table import (
     AXIS_CLASH_FAULT,
-    Entry,
+    AxisEntry,
     computing_nodes,
     entries_of,
     named_axes,
@@ -113,13 +113,13 @@ class _Merge:
         if oddity:
             self._irregular.append((node, oddity))
         last = held[-1]
-        joined = Entry(self._merged, settle(prod(entry.repeat for entry in held)), last.stride)
+        joined = AxisEntry(self._merged, settle(prod(entry.repeat for entry in held)), last.stride)
         kept = (joined if entry is last else entry for entry in entries if entry is last or entry not in held)
         repeats = " × ".join(size_text(entry.repeat) for entry in held)
         how = f"new repeat = {repeats}, with the last stride, {size_text(last.stride)}"
         return with_entries(view, kept), how
 
-    def _obstacle(self, held: list[Entry]) -> str:
+    def _obstacle(self, held: list[AxisEntry]) -> str:
         if missing := set(self._parents) - {entry.axis for entry in held}:
             return f"it does not have {axes_text(self._table, sorted(missing))}"
         for outer, inner in pairwise(held):
@@ -128,7 +128,7 @@ class _Merge:
                 return f"its stride on {name} is {size_text(outer.stride)}, not {size_text(span)}"
         return ""
 
-    def _oddity(self, held: list[Entry]) -> str:
+    def _oddity(self, held: list[AxisEntry]) -> str:
         """How the view's way of counting departs from the merged axis's; empty if it does not."""
         wide = [entry for entry in held if self._table[entry.axis].size != 1]
         order = [entry.axis for entry in wide]
@@ -138,7 +138,7 @@ class _Merge:
             return f"its repeats {sizes_text(entry.repeat for entry in held)} cover only a part of the axes"
         return ""
 
-    def _is_whole(self, entry: Entry) -> bool:
+    def _is_whole(self, entry: AxisEntry) -> bool:
         axis = self._table[entry.axis]
         # An axis that stems from a split has a size that is rounded up, and repeats that are not.
         return bool(axis.parents) or provably_equal(entry.repeat, axis.size)

@@ -1,8 +1,8 @@
+from passes._support.wording import count
 from passes.engine import Applied, Declined, NodePass, Outcome, Rewriter
 from passes.ir import Graph, Node, Use, View
 from passes.transforms.kernels._utilities import Utilities, input_view
 from passes.transforms.kernels._wording import names_text, sizes_text
-from passes.wording import count
 
 _ANY_INPUT = frozenset({"Sub", "Div", "TrueDiv", "ClipByValue"})
 _SWAPPABLE = frozenset({"Add", "Mul", "Minimum", "Maximum", "Eq", "Ne", "LogicalAnd", "LogicalOr"})

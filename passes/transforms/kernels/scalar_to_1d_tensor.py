@@ -4,7 +4,7 @@ from passes.ops.kernel import BUFFERS
 from passes.transforms.kernels._axis_table import (
     AXIS_CLASH_FAULT,
     UNIT_AXIS,
-    Entry,
+    AxisEntry,
     computing_nodes,
     new_axis_name,
     with_entries,
@@ -51,7 +51,7 @@ class ScalarTo1DTensor(Pass):
 
 
 def _put_in_loop(edit: Rewriter, node: Node, axis: int, name: str) -> None:
-    views = [view if view.axes else with_entries(view, [Entry(axis, 1, 1)]) for view in node.views]
+    views = [view if view.axes else with_entries(view, [AxisEntry(axis, 1, 1)]) for view in node.views]
     fields = {key: value for key, value in node.fields.items() if key != NOT_YET_A_BUFFER}
     edit.update(node, schedule=(axis,), outputs=views, fields=fields)
     if node.op in BUFFERS:

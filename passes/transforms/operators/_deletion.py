@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 
+from passes._support.wording import count
 from passes.engine import PassFailed, Rewriter
 from passes.ir import Node, NodeId
-from passes.wording import count
 
 MAX_BRIDGES = 1000
 

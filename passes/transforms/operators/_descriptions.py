@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from passes._support.wording import shape_text
 from passes.engine import Rewriter, Severity
 from passes.formats.blocks import block_size
 from passes.formats.convert import Conversion, ConversionError
@@ -9,7 +10,6 @@ from passes.formats.names import ND, to_dump_text
 from passes.formats.storage import rnn_sizes, store
 from passes.ir import Node, Shape, Tensor
 from passes.ir.records import updated
-from passes.wording import shape_text
 
 
 def is_in_origin_format(tensor: Tensor) -> bool:

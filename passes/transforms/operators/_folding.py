@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from passes._support.wording import shape_text
 from passes.engine import Declined, Rewriter
 from passes.formats.names import has_own_format
 from passes.ir import Constant, Node, Tensor, is_known
@@ -19,7 +20,6 @@ from passes.transforms.operators._vocabulary import (
     folding_ban,
     writes_variable,
 )
-from passes.wording import shape_text
 
 MAX_INHERITED_CONTROL_EDGES = 64
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from passes._support.wording import listed, shape_text
 from passes.engine import Rewriter, Severity
 from passes.ir import Node, Tensor
-from passes.wording import listed, shape_text
 
 _NAMES_SHOWN = 4
 

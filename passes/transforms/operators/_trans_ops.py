@@ -6,15 +6,15 @@ from typing import Any, NamedTuple
 
 import ml_dtypes
 
+from passes._support.errors import Error
+from passes._support.wording import shape_text
 from passes.engine import Rewriter
-from passes.errors import Error
 from passes.formats.names import has_own_format, is_plain
 from passes.formats.storage import storage_of
 from passes.ir import Constant, Graph, Node, Port, Shape, Tensor, dtypes
 from passes.ops.constants import CONSTANT_OPS
 from passes.transforms.operators._deletion import isolate_and_delete
 from passes.transforms.operators._reporting import Fault, several
-from passes.wording import shape_text
 
 TRANS_OPS = frozenset({
     "TransData", "Transpose", "TransposeD", "Reshape", "ReFormat", "Cast", "ExpandDims",

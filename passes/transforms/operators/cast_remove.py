@@ -1,13 +1,13 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from passes._support.wording import count
 from passes.engine import Applied, Declined, NodePass, Outcome, Rewriter
 from passes.ir import Graph, Node
 from passes.ir.dtypes import UNDEFINED
 from passes.transforms.operators._deletion import isolate_and_delete
 from passes.transforms.operators._reporting import Fault, name_of_new_node, several
 from passes.transforms.operators._trans_ops import NO_DATA, TRANS_OPS, TransOp, narrowing, reblocking
-from passes.wording import count
 
 
 class CastRemove(NodePass):

@@ -1,3 +1,4 @@
+from passes._support.wording import shape_text
 from passes.engine import Declined, Pass, Rewriter
 from passes.ir import Graph, Node, Tensor, is_known
 from passes.ir.order import topological
@@ -6,7 +7,6 @@ from passes.transforms.operators._folding import has_folding_kernel
 from passes.transforms.operators._reporting import Fault, layout_text, several
 from passes.transforms.operators._twins import Traits, Twins, attributes, node_set, sources
 from passes.transforms.operators._vocabulary import NO_NEED_TO_FOLD
-from passes.wording import shape_text
 
 
 class CommonSubexpressionElimination(Pass):

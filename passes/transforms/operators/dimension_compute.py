@@ -1,5 +1,6 @@
 from math import prod
 
+from passes._support.wording import count, shape_text
 from passes.engine import Applied, Declined, NodePass, Outcome, PassFailed, Rewriter
 from passes.ir import UNKNOWN_RANK, Constant, Node, Shape, Tensor, is_known
 from passes.ir.dtypes import UNDEFINED
@@ -10,9 +11,8 @@ from passes.transforms.operators._folding import (
     replace_by_constants,
 )
 from passes.transforms.operators._reporting import layout_text, several
-from passes.wording import count, shape_text
 
-Answer = int | Shape
+Measurement = int | Shape
 _LARGEST = {"int32": 2**31 - 2, "int64": 2**63 - 1}
 
 
@@ -71,7 +71,7 @@ def _suffices(node: Node, shape: Shape) -> bool:
     return shape != UNKNOWN_RANK if node.op == "Rank" else is_known(shape)
 
 
-def _answer(node: Node, shape: Shape) -> Answer:
+def _answer(node: Node, shape: Shape) -> Measurement:
     if node.op == "Rank":
         return len(shape)
     if node.op == "Size":
@@ -79,11 +79,11 @@ def _answer(node: Node, shape: Shape) -> Answer:
     return shape
 
 
-def _text(answer: Answer) -> str:
+def _text(answer: Measurement) -> str:
     return str(answer) if isinstance(answer, int) else shape_text(answer)
 
 
-def _constant(node: Node, output: int, answer: Answer, edit: Rewriter, corrected: bool) -> Constant:
+def _constant(node: Node, output: int, answer: Measurement, edit: Rewriter, corrected: bool) -> Constant:
     dtype = node.tensors[output].dtype
     if node.op == "Rank":
         if dtype != "int32" and not corrected:
@@ -97,7 +97,7 @@ def _constant(node: Node, output: int, answer: Answer, edit: Rewriter, corrected
     return Constant.of(answer, dtype)
 
 
-def _report_stored_dims(node: Node, tensor: Tensor, answer: Answer, edit: Rewriter) -> None:
+def _report_stored_dims(node: Node, tensor: Tensor, answer: Measurement, edit: Rewriter) -> None:
     if _suffices(node, tensor.model_shape) and (meant := _answer(node, tensor.model_shape)) != answer:
         edit.report(
             "error",

@@ -1,6 +1,7 @@
 from collections.abc import Collection, Sequence
 
-from passes.cancelling import checkpoint
+from passes._support.cancelling import checkpoint
+from passes._support.wording import count
 from passes.engine import Applied, Declined, NodePass, Outcome, PassFailed, Rewriter
 from passes.ir import ROOT, Graph, Node
 from passes.transforms.operators._deletion import isolate_and_delete
@@ -12,7 +13,6 @@ from passes.transforms.operators._vocabulary import (
     VARIABLES,
     writes_variable,
 )
-from passes.wording import count
 
 _KEEP_MARKS = (NO_NEED_TO_FOLD, "_is_inserted_by_cann")
 

@@ -1,3 +1,4 @@
+from passes._support.wording import shape_text
 from passes.engine import Applied, Declined, NodePass, Outcome, Rewriter
 from passes.ir import Node, is_known
 from passes.transforms.operators._trans_ops import (
@@ -6,7 +7,6 @@ from passes.transforms.operators._trans_ops import (
     bypass_with_its_constant,
     hidden_rearrangement,
 )
-from passes.wording import shape_text
 
 
 class NoUseReshapeRemove(NodePass):

@@ -1,12 +1,12 @@
 from collections.abc import Collection, Sequence
 
+from passes._support.wording import count
 from passes.engine import Declined, Pass, Rewriter
 from passes.ir import Graph, Node, NodeId
 from passes.ir.order import ancestry
 from passes.ops.structure import GRAPH_INPUTS
 from passes.transforms.operators._deletion import wait_for
 from passes.transforms.operators._reporting import several
-from passes.wording import count
 
 KEEP_ANYWAY = "_force_skip_prune"
 

@@ -1,9 +1,9 @@
+from passes._support.wording import shape_text
 from passes.engine import Applied, Declined, NodePass, Outcome, Rewriter
 from passes.ir import ROOT, Graph, Node, is_known
 from passes.transforms.operators._deletion import isolate_and_delete
 from passes.transforms.operators._reporting import layout_text
 from passes.transforms.operators._trans_ops import NO_DATA, TransOp, constant_producer, hidden_rearrangement
-from passes.wording import shape_text
 
 _DYNAMIC_FLAGS = ("_graph_unknown_flag", "_dynamic_shape_partitioned")
 _NEED_THE_RESHAPE = ("GatherNd", "GatherShapes")

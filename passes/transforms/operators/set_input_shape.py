@@ -1,12 +1,12 @@
 """Try a graph at another size."""
 
+from passes._support.errors import PipelineError
+from passes._support.wording import listed, shape_text
 from passes.engine import Declined, Pass, Rewriter, named_node, option
-from passes.errors import PipelineError
 from passes.ir import UNKNOWN_DIM, UNKNOWN_RANK, Constant, Graph, Node
 from passes.ir.tensors import MAX_DIM, MAX_RANK
 from passes.ops.structure import GRAPH_INPUTS
 from passes.transforms.operators._descriptions import reshape_outputs, stored_text
-from passes.wording import listed, shape_text
 
 _INPUT_OPS = GRAPH_INPUTS | {"PlaceHolder"}
 

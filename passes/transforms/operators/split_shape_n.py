@@ -1,12 +1,12 @@
 from collections.abc import Sequence
 from typing import Any
 
+from passes._support.wording import count, shape_text
 from passes.engine import Applied, Declined, NodePass, Outcome, PassFailed, Rewriter
 from passes.ir import Node, is_known
 from passes.transforms.operators._deletion import copy_control_successors, isolate_and_delete
 from passes.transforms.operators._reporting import name_of_new_node, several
 from passes.transforms.operators._vocabulary import SPLIT_ORIGIN, STREAM_LABEL, folding_ban
-from passes.wording import count, shape_text
 
 
 class SplitShapeN(NodePass):

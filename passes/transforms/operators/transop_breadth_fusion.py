@@ -1,5 +1,6 @@
 from collections.abc import Hashable
 
+from passes._support.wording import shape_text
 from passes.engine import Declined, Pass, Rewriter
 from passes.ir import UNKNOWN_RANK, Graph, Node, Tensor
 from passes.ir.order import topological
@@ -8,7 +9,6 @@ from passes.transforms.operators._reporting import Fault, layout_text
 from passes.transforms.operators._trans_ops import TransOp, constant_producer, permutation_of
 from passes.transforms.operators._twins import Shown, Traits, Twins, attributes, node_set
 from passes.transforms.operators._vocabulary import STREAM_LABEL
-from passes.wording import shape_text
 
 _COMPARED = {
     "Cast": ("dtype",),

@@ -1,11 +1,11 @@
 from math import prod
 
+from passes._support.wording import shape_text
 from passes.engine import Applied, Declined, NodePass, Outcome, Rewriter
 from passes.ir import UNKNOWN_RANK, Graph, Node, Tensor, is_known
 from passes.transforms.operators._deletion import copy_control_successors, isolate_and_delete, wait_for
 from passes.transforms.operators._reporting import Fault, layout_text, several
 from passes.transforms.operators._trans_ops import NO_DATA, TransOp, narrowing, permutation_of
-from passes.wording import shape_text
 
 _UNDONE_BY = {
     "TransData": "TransData",

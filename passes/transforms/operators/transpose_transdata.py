@@ -1,12 +1,12 @@
 from dataclasses import replace
 
+from passes._support.wording import shape_text
 from passes.engine import Applied, Declined, NodePass, Outcome, Rewriter
 from passes.formats.names import LETTERED
 from passes.ir import Graph, Input, Node, is_known
 from passes.transforms.operators._deletion import copy_control_successors, wait_for
 from passes.transforms.operators._reporting import Fault, layout_text, name_of_new_node, several
 from passes.transforms.operators._trans_ops import NO_DATA, TransOp, permutation_of
-from passes.wording import shape_text
 
 
 class TransposeTransdata(NodePass):

@@ -1,9 +1,9 @@
+from passes._support.wording import shape_text
 from passes.engine import Applied, Declined, NodePass, Outcome, Rewriter
 from passes.formats.names import has_own_format
 from passes.ir import UNKNOWN_RANK, Node, Shape, Tensor
 from passes.transforms.operators._reporting import Fault
 from passes.transforms.operators._trans_ops import NO_DATA, TransOp, bypass_with_its_constant, permutation_of
-from passes.wording import shape_text
 
 
 class UnchangedTransposeRemove(NodePass):

@@ -10,8 +10,8 @@ from onnx import helper, numpy_helper
 
 import passes
 from passes import examples
-from passes.analysis import operator_interpreter
 from passes.analysis.checks import check_run
+from passes.evaluation import operators as operator_interpreter
 from tests.support.checking import assert_sound
 
 LIGHT = Path(onnx.__file__).parent / "backend" / "test" / "data" / "light"

@@ -2,7 +2,7 @@ import pytest
 
 import passes
 from passes import examples
-from passes.analysis.kernel_interpreter import CannotEvaluate, InconsistentGraph
+from passes.evaluation.kernels import CannotEvaluate, InconsistentGraph
 from tests.support.cases import KERNEL_CASES, assert_case_holds, each_case, from_json, pipeline_of
 from tests.support.kernels import applied, same_values
 

@@ -6,8 +6,8 @@ import passes
 from passes import OperatorBuilder, Tensor, examples
 from passes.formats import stored_tensor
 from passes.ir import Editor
-from passes.transforms.operators._catch_update import CatchUpdate
 from passes.transforms.operators._descriptions import Describer
+from passes.transforms.operators.infer_shape.catch_update import CatchUpdate
 from tests.support.samples import sample
 
 BLOCKED = stored_tensor("NCHW", [8, 17, 5, 5], "NC1HWC0", "float16")

@@ -4,7 +4,7 @@ import pytest
 
 import passes
 from passes import examples
-from passes.errors import PipelineError
+from passes._support.errors import PipelineError
 from passes.ir import Constant, Editor, Graph, Header, Input, Tensor
 from passes.ir.builders import OperatorBuilder
 from passes.ops.symbolic.hints import holds

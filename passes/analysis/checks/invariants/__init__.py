@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import zip_longest
 
+from passes._support.cancelling import with_checkpoints
 from passes.analysis.checks.invariants import cycles, descriptions, interface, views, wiring
 from passes.analysis.checks.invariants.breach import Breach
-from passes.cancelling import with_checkpoints
 from passes.ir import Graph, Node, NodeChange, NodeId, Use
 
 BAR_EVALUATION = frozenset({cycles.RULE, wiring.EDGE_RULE})

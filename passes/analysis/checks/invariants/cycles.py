@@ -6,8 +6,8 @@ from itertools import islice
 
 import networkx as nx
 
+from passes._support.cancelling import with_checkpoints
 from passes.analysis.checks.invariants.breach import Breach, breach
-from passes.cancelling import with_checkpoints
 from passes.ir import Graph, Node, NodeChange, NodeId
 from passes.ir.node import predecessor_ids
 from passes.ir.order import BACK_EDGE_OPS

@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from math import prod
 
+from passes._support.errors import Error
+from passes._support.wording import count, shape_text
 from passes.analysis.checks.invariants.breach import Breach, breach
-from passes.errors import Error
 from passes.formats.names import ND, is_plain
 from passes.formats.storage import rnn_sizes, storage_of
 from passes.ir import UNKNOWN_RANK, Constant, Graph, Node, Port, Shape, Tensor, is_known
 from passes.ir.dtypes import UNDEFINED
 from passes.ops.constants import CONSTANT_OPS
-from passes.wording import count, shape_text
 
 ENDS_RULE = "the ends of an edge agree"
 _STORAGE_RULE = "the stored shape follows from the origin"

@@ -3,12 +3,12 @@
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator
 
+from passes._support.wording import count
 from passes.analysis.checks.invariants import descriptions
 from passes.analysis.checks.invariants.breach import Breach, breach
 from passes.ir import ROOT, Graph, Node, NodeChange, Tensor
 from passes.ops.kernel import KERNEL_INPUTS
 from passes.ops.structure import GRAPH_INPUTS
-from passes.wording import count
 
 INPUT_OPS = GRAPH_INPUTS | KERNEL_INPUTS
 OUTPUT_OPS = frozenset({"NetOutput", "Output"})

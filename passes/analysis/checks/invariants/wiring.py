@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 
+from passes._support.wording import count
 from passes.analysis.checks.invariants.breach import Breach, breach
 from passes.ir import Graph, Node, NodeChange, Port
-from passes.wording import count
 
 EDGE_RULE = "edges resolve"
 

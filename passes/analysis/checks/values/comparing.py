@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 import ml_dtypes
 import numpy as np
 
+from passes._support.wording import shape_text
 from passes.analysis.checks.values.trials import Trial
 from passes.engine import Counterexample, Finding, StepCheck
 from passes.ir import Array, Node
-from passes.wording import shape_text
 
 _ROUNDINGS_IN_WIDE_FLOATS = 128
 _ROUNDINGS_IN_NARROW_FLOATS = 8

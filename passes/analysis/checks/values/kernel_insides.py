@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Mapping
 
-from passes.analysis.kernel_interpreter.tensors import Labelled
 from passes.engine import Counterexample
+from passes.evaluation.kernels.tensors import Labelled
 from passes.ir import Array, Graph, Node, NodeId, Port
 from passes.ir.order import topological
 

@@ -5,13 +5,13 @@ from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
-from passes.analysis import kernel_interpreter
 from passes.analysis.checks.values.comparing import Mismatch, Tally, first_difference
 from passes.analysis.checks.values.kernel_insides import Tensors, lasting_difference
 from passes.analysis.checks.values.trials import DIVISIBLE, Trial, trials_for
-from passes.analysis.kernel_interpreter import InconsistentGraph, InputBuffer, KernelError
-from passes.analysis.kernel_interpreter.memory import is_input
 from passes.engine import Counterexample, StepCheck
+from passes.evaluation import kernels as kernel_interpreter
+from passes.evaluation.kernels import InconsistentGraph, InputBuffer, KernelError
+from passes.evaluation.kernels.memory import is_input
 from passes.ir import Array, Graph, Node, NodeChange, NodeId
 from passes.ir.expressions import symbols_in
 from passes.ops.kernel import compute_type

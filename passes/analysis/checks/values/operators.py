@@ -3,15 +3,15 @@
 from collections.abc import Mapping, Sequence
 from functools import partial
 
+from passes._support.lazy import cached_property
 from passes.analysis.checks.values.comparing import Mismatch, Tally, first_difference, is_float
 from passes.analysis.checks.values.region import Probe, Region
 from passes.analysis.checks.values.seeding import Seeds
 from passes.analysis.checks.values.trials import DIVISIBLE, Trial, trials_for
-from passes.analysis.operator_interpreter import Budget, Contradiction, Interpreter, NoValue, in_origin_terms
 from passes.engine import Counterexample, StepCheck
+from passes.evaluation.operators import Budget, Contradiction, Interpreter, NoValue, in_origin_terms
 from passes.ir import Array, Graph, Node, NodeChange, NodeId, Port
 from passes.ir.node import port_text
-from passes.lazy import cached_property
 from passes.ops.constants import CONSTANT_OPS
 
 _WIDENINGS = (1, 2, 8)

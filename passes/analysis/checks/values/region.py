@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from passes._support.lazy import cached_property
 from passes.analysis.checks.invariants.interface import INPUT_OPS
-from passes.analysis.operator_interpreter import has_evaluation
+from passes.evaluation.operators import has_evaluation
 from passes.ir import Graph, Input, Node, NodeChange, NodeId, Port, Tensor
-from passes.lazy import cached_property
 from passes.ops.constants import CONSTANT_OPS
 from passes.ops.stored import acts_on_stored
 

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from passes import ops
+from passes._support.errors import Error
 from passes.analysis.checks.values.trials import Trial
-from passes.analysis.operator_interpreter import Budget, NoValue
-from passes.errors import Error
+from passes.evaluation.operators import Budget, NoValue
 from passes.ir import UNKNOWN_RANK, Array, Constant, Expr, Graph, Node, Port, Shape, Tensor, dtypes, is_known
 from passes.ir.expressions import substitute, symbols_in, to_text
 from passes.ops import stored

@@ -1,0 +1,1 @@
+"""How two graphs differ: which nodes match, and what became of each."""

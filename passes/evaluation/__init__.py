@@ -1,0 +1,1 @@
+"""Running graphs on values: one interpreter for operator graphs, and one for kernels."""

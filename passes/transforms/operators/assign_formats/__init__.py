@@ -1,0 +1,1 @@
+"""The pass assign-formats, and its choice of formats."""

@@ -1,0 +1,1 @@
+"""The pass constant-folding, and the values that it computes on demand."""

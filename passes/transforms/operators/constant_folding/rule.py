@@ -1,0 +1,159 @@
+from collections.abc import Sequence
+from math import prod
+from typing import cast
+
+from passes import ops
+from passes._support.wording import count, shape_text
+from passes.engine import Applied, Declined, NodePass, Outcome, Rewriter, option
+from passes.formats import Layout, UnknownElementOrder
+from passes.formats.names import has_own_format
+from passes.ir import Array, Constant, Graph, Node, Shape, is_known
+from passes.transforms.operators._folding import (
+    FOLDING_DEPARTURES,
+    has_folding_kernel,
+    refusal_to_fold,
+    replace_by_constants,
+)
+from passes.transforms.operators._reporting import several
+from passes.transforms.operators._vocabulary import came_from_onnx
+from passes.transforms.operators.constant_folding.lazy_values import PendingValue, arrays_of
+from passes.transforms.operators.dimension_compute import DimensionCompute, fold_dimensions
+
+SMALL = 4096
+"""A constant of up to this many elements is read at once. A larger one is a weight, and decides no shape."""
+
+_ELEMENTS_SHOWN = 6
+_CANNOT_FAIL_LATE = frozenset({
+    "BroadcastTo", "Cast", "Expand", "ExpandDims", "Fill", "Flatten", "Identity", "Reshape", "Squeeze",
+    "SqueezeV3", "TransData", "Transpose", "TransposeD", "Unsqueeze", "UnsqueezeV3",
+})  # fmt: skip
+"""Ops that have a result whenever their shape rule does, so that computing it can be put off."""
+
+Inputs = Sequence[Constant | None]
+
+
+class ConstantFolding(NodePass):
+    """Computes a node whose inputs are all constants, and puts the result in its place.
+
+    The node's consumers then have a constant input themselves, so whole chains fold. This is also how a
+    filter gets into its blocked format before the model runs. An op with no NumPy evaluation stays, and so
+    does a node with an input or a result of more than max_elements. Large weights that are only filled,
+    cast or rearranged are not computed until their values are asked for.
+    """
+
+    faults = (
+        "ReduceProd uses only the first of several axes. Graphs that came from ONNX are spared this.",
+        *DimensionCompute.faults,
+    )
+    departures = (
+        "Every op with a NumPy evaluation folds; in the original that depends on the operator package.",
+        "Tensors of more than max_elements are not folded.",
+        *FOLDING_DEPARTURES,
+    )
+
+    max_elements: int = option("the most elements that an input or a result may have", 2**24)
+
+    def rewrite(self, node: Node, edit: Rewriter) -> Outcome:
+        inputs = _constant_inputs(node, edit.graph)
+        if isinstance(inputs, Declined):
+            return inputs
+        if refusal := refusal_to_fold(node):
+            return Declined(refusal.reason, met=2)
+        if node.op in DimensionCompute.ops:
+            return fold_dimensions(node, edit, self.corrected)
+        if not has_folding_kernel(node.op):
+            return Declined(f"its inputs are constants, but {node.op} has no folding kernel", met=3)
+        try:
+            values = self._values(node, inputs, edit)
+        except (ops.Unsupported, ops.Invalid, UnknownElementOrder) as why:
+            return Declined(f"its inputs are constants, but {why}", met=4)
+        sources, results = several(edit.graph.producers(node)), several(map(_text, values))
+        replace_by_constants(edit, node, values, self.corrected)
+        return Applied(
+            f"Fold {node.name} to a constant",
+            f"It reads only constants ({sources}), so its result is known now: {results}.",
+        )
+
+    def _values(self, node: Node, inputs: Inputs, edit: Rewriter) -> list[Constant]:
+        for index, each in enumerate(inputs):
+            if each and each.fetch is None:
+                raise ops.Unsupported(f"the file does not hold the elements of input {index}")
+            if each:
+                self._require_within_limit(f"input {index}", each.shape)
+        results = _foreseen(node, inputs)
+        for result in results:
+            self._require_within_limit("the result", cast(Shape, result.shape or ()))
+        if pending := _put_off(node, inputs, results):
+            return [pending]
+        arrays = arrays_of(inputs)
+        values = ops.evaluate(node, arrays)
+        if node.op == "ReduceProd" and not self.corrected and not came_from_onnx(edit.graph):
+            values = _product_over_first_axis(node, arrays, values, edit)
+        return [Constant.of(each) for each in values]
+
+    def _require_within_limit(self, what: str, shape: Shape) -> None:
+        if is_known(shape) and prod(shape) > self.max_elements:
+            size = count(prod(shape), "element")
+            raise ops.Unsupported(f"{what} has {size}, and max_elements is {self.max_elements:,}")
+
+
+def _constant_inputs(node: Node, graph: Graph) -> Inputs | Declined:
+    """The constant on each input; None where an optional input is not supplied."""
+    if not any(node.connected()):
+        return Declined("it has no input")
+    inputs = [ops.constant_of(graph, node, index) for index in range(len(node.inputs))]
+    for index, source in node.connected():
+        if inputs[index] is None:
+            producer = graph.node(source.node)
+            reason = f"input {index} comes from {producer.name} ({producer.op}), which is not a constant"
+            return Declined(reason, at=producer, met=int(any(inputs)))
+    return inputs
+
+
+def _foreseen(node: Node, inputs: Inputs) -> list[ops.Operand]:
+    """What the shape rule says of the results, without reading any weight; empty if it cannot say."""
+    values = [each.array() if each and each.size <= SMALL else None for each in inputs]
+    try:
+        return ops.infer(ops.sized_by(node, inputs), values)
+    except ops.Unsupported:
+        return []
+
+
+def _put_off(node: Node, inputs: Inputs, results: Sequence[ops.Operand]) -> Constant | None:
+    """A large result as a constant that is computed on demand, if nothing can go wrong then."""
+    declared = node.tensors[0]
+    if node.op not in _CANNOT_FAIL_LATE or len(results) != 1 or not is_known(declared.shape):
+        return None
+    if (results[0].dtype, results[0].shape) != (declared.dtype, declared.model_shape):
+        return None
+    if prod(declared.shape) <= SMALL:
+        return None
+    for tensor in (declared, *(port.tensor for port in node.inputs if port.source and port.tensor)):
+        if has_own_format(tensor):
+            Layout(tensor)  # Raises if the order of its elements is not established.
+    return Constant(declared.dtype, declared.shape, PendingValue(node, inputs))
+
+
+def _product_over_first_axis(
+    node: Node, arrays: Sequence[Array | None], right: list[Array], edit: Rewriter
+) -> list[Array]:
+    data, axes = (*arrays, None)[:2]
+    if axes is None or axes.size < 2:
+        return right
+    first = axes.reshape(-1)[:1]
+    values = ops.evaluate(node, [data, first])
+    if values[0].size == right[0].size:
+        return right
+    edit.report(
+        "error",
+        node,
+        f"The original multiplies along only the first of the axes {axes.reshape(-1).tolist()}. It gives "
+        f"{_text(Constant.of(values[0]))}, where {_text(Constant.of(right[0]))} is right.",
+    )
+    return values
+
+
+def _text(value: Constant) -> str:
+    if value.size <= _ELEMENTS_SHOWN and (array := value.array()) is not None:
+        return str(array.tolist())
+    return f"{value.dtype} {shape_text(value.shape)}"

@@ -1,0 +1,183 @@
+"""Works out the symbols of a whole graph without editing it, so that it can start again on better hints."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from math import prod
+
+from passes.ir import (
+    UNKNOWN_RANK,
+    Constant,
+    Graph,
+    Guard,
+    Input,
+    Node,
+    NodeId,
+    Port,
+    Tensor,
+    dtypes,
+    is_known,
+)
+from passes.ir.expressions import symbol
+from passes.ir.order import topological
+from passes.ops import Call, Invalid, Operand
+from passes.ops.constants import CONSTANT_OPS
+from passes.ops.structure import GRAPH_INPUTS
+from passes.ops.symbolic import Answer, Answerer, HintSolver, static_answer
+from passes.ops.symbolic.values import MAX_INPUT_ELEMENTS, elements, is_constant, operand
+from passes.transforms.operators._vocabulary import FUSED
+from passes.transforms.operators.infer_symbolic.inputs import GraphInput, named_symbols
+
+MAX_ATTEMPTS = 8
+
+
+@dataclass(frozen=True, slots=True)
+class Visit:
+    """One node: what it was given and what came of it."""
+
+    node: Node
+    inputs: tuple[Operand | None, ...]
+    answer: Answer
+
+
+class Inference:
+    """One attempt, producers first, up to the end or to the first failure."""
+
+    def __init__(self, graph: Graph, solver: HintSolver, answerer: Answerer) -> None:
+        self.solver = solver
+        self.constants: list[tuple[Node, Operand]] = []
+        self.visits: list[Visit] = []
+        self.guards: dict[NodeId, list[Guard]] = {}
+        self.failure: tuple[Node, str] | None = None
+        self._graph = graph
+        self._answerer = answerer
+        self._known: dict[Port, Operand] = {}
+
+    def run(self, inputs: Sequence[GraphInput], visit: Callable[[Node], None]) -> None:
+        for each in inputs:
+            with self._recording(each.node):
+                self._introduce(each)
+        for node in topological(self._graph):
+            visit(node)
+            if node.op in GRAPH_INPUTS or node.op == "NetOutput" or not node.outputs:
+                continue
+            try:
+                with self._recording(node):
+                    self._infer(node)
+            except Invalid as error:
+                self.failure = node, str(error)
+                return
+
+    def resolved(self, each: Operand) -> Operand:
+        """With its expressions simplified by the equalities recorded so far."""
+        shape = tuple(map(self.solver.resolve, each.shape or ()))
+        if each.value is None or (each.value.dtype != object and shape == each.shape):
+            return replace(each, shape=shape)
+        items = list(map(self.solver.resolve, elements(each.value)))
+        fits = not is_constant(shape) or prod(shape) == len(items)
+        return operand(each.dtype, shape, items if fits else None)
+
+    @contextmanager
+    def _recording(self, node: Node) -> Iterator[None]:
+        self.solver.turn_to(node.name)
+        first = len(self.solver.guards)
+        yield
+        self.guards[node.id] = self.solver.guards[first:]
+
+    def _introduce(self, each: GraphInput) -> None:
+        if each.operand is None:
+            return
+        shape = each.operand.shape or ()
+        if each.rank_symbol:
+            self.solver.pin(each.rank_symbol, len(shape))
+        for name in each.dim_symbols:
+            self.solver.introduce(name, is_batch=len(shape) > 1 and shape[0] == symbol(name))
+        for name in each.value_symbols:
+            self.solver.introduce(name, is_dim=False)
+        self._known[each.node.port()] = each.operand
+
+    def _infer(self, node: Node) -> None:
+        if node.op in CONSTANT_OPS and (constant := _constant(node)):
+            self._known[node.port()] = constant
+            self.constants.append((node, constant))
+            return
+        inputs = tuple(map(self._operand, node.inputs))
+        answer = self._answer(node, inputs)
+        answer = replace(answer, outputs=tuple(map(self.resolved, answer.outputs)))
+        for index, output in enumerate(answer.outputs):
+            for dim in output.shape or ():
+                self.solver.require_size(dim)
+            self._known[node.port(index)] = output
+        self.visits.append(Visit(node, inputs, answer))
+
+    def _answer(self, node: Node, inputs: tuple[Operand | None, ...]) -> Answer:
+        if obstacle := _why_unsupported(node):
+            return Answer(None, obstacles=(obstacle,))
+        call = Call(node.op, node.attrs, inputs, tuple(map(_declared, node.tensors)), self.solver)
+        if node.attrs.get(FUSED):
+            return static_answer(call, f"it stands for several fused ops, of which {node.op} is only one")
+        constants = {
+            at for at, source in node.connected() if self._graph.node(source.node).op in CONSTANT_OPS
+        }
+        return self._answerer.answer(call, constants)
+
+    def _operand(self, port: Input) -> Operand | None:
+        if port.source is None or (port.tensor and port.tensor.is_absent):
+            return None
+        described = port.tensor or Tensor(dtypes.UNDEFINED, UNKNOWN_RANK)
+        if (known := self._known.get(port.source)) is None:
+            return Operand(described.dtype, None, format=described.origin_format)
+        if known.value is not None and known.value.size > MAX_INPUT_ELEMENTS:
+            known = replace(known, value=None)
+        return replace(self.resolved(known), format=described.origin_format)
+
+
+def infer_symbols(
+    graph: Graph,
+    inputs: Sequence[GraphInput],
+    hints: Mapping[str, int],
+    answerer: Answerer,
+    visit: Callable[[Node], None],
+) -> Inference:
+    """Try again while default hints are to blame for a failure. Gives the attempt that got furthest."""
+    attempts: list[Inference] = []
+    guesses: Mapping[str, int] | None = {}
+    while guesses is not None and len(attempts) < MAX_ATTEMPTS:
+        attempt = Inference(graph, HintSolver(hints, named_symbols(graph), guesses), answerer)
+        attempt.run(inputs, visit)
+        if attempt.failure is None:
+            return attempt
+        attempts.append(attempt)
+        guesses = attempt.solver.better_guesses()
+    return max(attempts, key=lambda attempt: len(attempt.visits))
+
+
+def _why_unsupported(node: Node) -> str:
+    if node.subgraphs:
+        return "it has subgraphs"
+    for index, _ in node.connected():
+        tensor = node.inputs[index].tensor
+        if tensor and not tensor.is_absent and tensor.format != tensor.origin_format:
+            return (
+                f"input {index} is stored as {tensor.format}, not in its origin format {tensor.origin_format}"
+            )
+    return ""
+
+
+def _declared(tensor: Tensor) -> Operand:
+    return Operand(
+        tensor.dtype, tensor.model_shape if is_known(tensor.model_shape) else None, None, tensor.origin_format
+    )
+
+
+def _constant(node: Node) -> Operand | None:
+    """Its shape, and its elements if they are few: a weight is never fetched."""
+    tensor, constant = node.tensors[0], node.attrs.get("value")
+    if not isinstance(constant, Constant):
+        return Operand(tensor.dtype, tensor.model_shape) if is_known(tensor.model_shape) else None
+    shape = tensor.model_shape if is_known(tensor.model_shape) else constant.shape
+    is_readable = tensor.format == tensor.origin_format and prod(shape) == constant.size <= MAX_INPUT_ELEMENTS
+    value = constant.array() if is_readable else None
+    if value is not None and value.dtype.kind in "OSUc":
+        value = None
+    return Operand(tensor.dtype, shape, None if value is None else value.reshape(shape))

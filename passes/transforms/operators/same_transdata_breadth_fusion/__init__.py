@@ -1,0 +1,1 @@
+"""The pass same-transdata-breadth-fusion, and its search through Casts."""
