@@ -1,7 +1,16 @@
 """The wording that messages share."""
 
 import difflib
+import re
 from collections.abc import Iterable, Sequence
+
+# Control characters but the tab, line and paragraph separators, and the marks that reorder text.
+_UNPRINTABLE = re.compile(r"[\x00-\x08\x0a-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]")
+
+
+def printable(line: str) -> str:
+    """The text as one line that is safe for a terminal, with escapes such as ``\\x1b`` and ``\\n``."""
+    return _UNPRINTABLE.sub(lambda match: match[0].encode("unicode_escape").decode(), line)
 
 
 def did_you_mean(word: str, choices: Iterable[str]) -> str:

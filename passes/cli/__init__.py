@@ -2,7 +2,8 @@
 
 import click
 
-from passes.cli.console import Commands, print_version
+from passes._support.console import Commands
+from passes.cli.console import print_version
 from passes.cli.convert import convert
 from passes.cli.diff import diff
 from passes.cli.listing import list_passes

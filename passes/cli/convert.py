@@ -2,8 +2,9 @@
 
 import click
 
+from passes._support.console import say
 from passes._support.wording import count
-from passes.cli.console import json_option, say, say_json
+from passes.cli.console import json_option, say_json
 from passes.files import load, save
 
 

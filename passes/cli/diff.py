@@ -5,9 +5,10 @@ from typing import Any
 
 import click
 
+from passes._support.console import FAILED, say
 from passes._support.wording import count
 from passes.analysis import Change, Diff, Difference
-from passes.cli.console import FAILED, all_option, json_option, left_out, say, say_json, table
+from passes.cli.console import all_option, json_option, left_out, say_json, table
 from passes.cli.describe import SIGNS
 from passes.files import load
 
@@ -72,7 +73,6 @@ def _lines(found: Diff, everything: bool) -> Iterator[str]:
         f"{len(found.before):,} → {count(len(found.after), 'node')}, "
         f"{len(found.matches):,} matched{guesses}: {found.headline}."
     )
-    fields_limit = None if everything else _FIELDS_PER_NODE
     sections = {
         "The graph itself": [f"  {each}" for each in found.graph_differences],
         "Changes, grouped": [f"  {group.title}" for group in summary.groups],
@@ -85,15 +85,19 @@ def _lines(found: Diff, everything: bool) -> Iterator[str]:
                 ("Dtypes", summary.dtypes),
             )
         },
-        "Nodes": [_node_entry(each, key in guessed, fields_limit) for key, each in found.changes.items()],
     }
     limit = None if everything else _LINES_PER_SECTION
     for title, entries in sections.items():
         if entries:
             yield from ("", title, *entries[:limit], *left_out(entries, limit, "  "))
+    if changes := list(found.changes.items()):
+        yield from ("", "Nodes")
+        for key, change in changes[:limit]:
+            yield from _node_lines(change, key in guessed, None if everything else _FIELDS_PER_NODE)
+        yield from left_out(changes, limit, "  ")
 
 
-def _node_entry(change: Change, is_guess: bool, limit: int | None) -> str:
+def _node_lines(change: Change, is_guess: bool, limit: int | None) -> list[str]:
     head = f"  {SIGNS[change.mark]} {change.node.name} ({change.node.op})"
     if change.fused_into:
         head += f", fused into {change.fused_into.name}"
@@ -103,4 +107,4 @@ def _node_entry(change: Change, is_guess: bool, limit: int | None) -> str:
         head += f", was {change.before.name}"
     indent = " " * 6
     fields = [f"{indent}{each}" for each in change.differences]
-    return "\n".join([head + " (a guess)" * is_guess, *fields[:limit], *left_out(fields, limit, indent)])
+    return [head + " (a guess)" * is_guess, *fields[:limit], *left_out(fields, limit, indent)]

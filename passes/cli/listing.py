@@ -6,7 +6,8 @@ from typing import Any, get_args
 
 import click
 
-from passes.cli.console import json_option, plugin_option, prints_to_stderr, say, say_json, table
+from passes._support.console import say
+from passes.cli.console import json_option, plugin_option, prints_to_stderr, say_json, table
 from passes.engine import NodePass, Preset, Registry, options_of
 from passes.engine.registry import Registered
 from passes.ir import Level
@@ -27,7 +28,7 @@ def list_passes(name: str | None, plugins: tuple[str, ...], as_json: bool) -> No
     if as_json:
         say_json([_document(each) for each in entries])
     elif name:
-        say(["\n\n".join("\n".join(_details(_document(each))) for each in entries)])
+        say([line for each in entries for line in ("", *_details(_document(each)))][1:])
     else:
         say(_overview([_document(each) for each in entries]))
 
@@ -77,7 +78,7 @@ def _overview(documents: list[dict[str, Any]]) -> Iterator[str]:
 def _details(document: dict[str, Any]) -> Iterator[str]:
     yield f"{document['name']}: a {document['kind']} for {document['level']} graphs"
     if document["description"]:
-        yield from ("", document["description"])
+        yield from ("", *document["description"].splitlines())
     for key, title in (("pipeline", "Stands for"), ("aliases", "Also called"), ("ops", "Looks at")):
         if value := document.get(key):
             yield from ("", f"{title}: {value if isinstance(value, str) else ', '.join(value)}")
@@ -88,4 +89,4 @@ def _details(document: dict[str, Any]) -> Iterator[str]:
         if sentences := document.get(key):
             yield from ("", title)
             for each in sentences:
-                yield textwrap.fill(each, _WIDTH, initial_indent="  - ", subsequent_indent="    ")
+                yield from textwrap.wrap(each, _WIDTH, initial_indent="  - ", subsequent_indent="    ")

@@ -3,17 +3,9 @@
 import click
 
 from passes import api
+from passes._support.console import FAILED, complain, say
 from passes.cli import run_report
-from passes.cli.console import (
-    FAILED,
-    all_option,
-    complain,
-    json_option,
-    plugin_option,
-    prints_to_stderr,
-    say,
-    say_json,
-)
+from passes.cli.console import all_option, json_option, plugin_option, prints_to_stderr, say_json
 from passes.cli.why import explain_stage
 from passes.engine import Failure, Run
 from passes.files import load, save
@@ -58,16 +50,16 @@ def run(
         if output is not None and not result.error:
             say([f"Wrote {output}."])
     if result.error:
-        complain(_failure_message(result, result.error, output))
+        complain(*_failure_lines(result, result.error, output))
     if result.error or any(finding.severity == "error" for finding in result.check_findings):
         click.get_current_context().exit(FAILED)
 
 
-def _failure_message(result: Run, failure: Failure, output: str | None) -> str:
+def _failure_lines(result: Run, failure: Failure, output: str | None) -> list[str]:
     """Only the author of a plugin has a use for the traceback."""
     group = result.pipeline.groups[len(result.stages) - 1]
     is_plugin = any(type(each) not in built_in().passes for each in group)
-    lines = [f"{failure.traceback if is_plugin else ''}Error: {failure}"]
+    lines = [*(failure.traceback.splitlines() if is_plugin else ()), f"Error: {failure}"]
     if output is not None:
         lines.append(f"Wrote the last good graph, from before {result.stages[-1].name}, to {output}.")
-    return "\n".join(lines)
+    return lines

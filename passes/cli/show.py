@@ -6,8 +6,9 @@ from typing import Any
 
 import click
 
+from passes._support.console import say
 from passes._support.wording import count
-from passes.cli.console import json_option, say, say_json, table
+from passes.cli.console import json_option, say_json, table
 from passes.cli.describe import axis_table_text, node_text
 from passes.files import load
 from passes.ir import Graph, Tensor

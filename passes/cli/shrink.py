@@ -6,8 +6,9 @@ from pathlib import Path
 import click
 
 from passes import analysis
+from passes._support.console import say
 from passes._support.wording import count
-from passes.cli.console import json_option, plugin_option, prints_to_stderr, say, say_json
+from passes.cli.console import json_option, plugin_option, prints_to_stderr, say_json
 from passes.files import load, save
 from passes.files.disk import save_file
 from passes.plugins import load_plugins

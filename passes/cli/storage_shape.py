@@ -8,8 +8,9 @@ from typing import Any
 
 import click
 
+from passes._support.console import say
 from passes._support.errors import Error
-from passes.cli.console import json_option, say, say_json, table
+from passes.cli.console import json_option, say_json, table
 from passes.formats import explain_storage, stored_axes
 from passes.formats.names import parse_name
 from passes.ir import Shape, Tensor, dtypes, is_known

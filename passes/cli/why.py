@@ -5,8 +5,9 @@ from typing import Any
 
 import click
 
+from passes._support.console import say
 from passes.analysis import Advice, passes_at, what_would_help
-from passes.cli.console import json_option, left_out, plugin_option, prints_to_stderr, say, say_json
+from passes.cli.console import json_option, left_out, plugin_option, prints_to_stderr, say_json
 from passes.cli.describe import node_text
 from passes.engine import Group, Registry, Stage
 from passes.files import load

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from passes._support.cancelling import Cancelled, checkpoint
 from passes._support.errors import Error, GraphError, PipelineError
+from passes._support.wording import printable
 from passes.engine.base import NodePass
 from passes.engine.outcomes import Applied, Declined, Failure, Finding, PassFailed, is_engine
 from passes.engine.pipeline import Group, Pipeline
@@ -122,7 +123,11 @@ def _traceback(error: BaseException) -> str:
     frames = error.__traceback__
     while frames and frames.tb_next and is_engine(frames.tb_frame):
         frames = frames.tb_next
-    return "".join(traceback.format_exception(type(error), error, frames))
+    # The message may quote a name, whose line breaks must not pass for lines of the traceback.
+    messages = {each: printable(each.rstrip("\n")) + "\n" for each in traceback.format_exception_only(error)}
+    return "".join(
+        messages.get(part, part) for part in traceback.format_exception(type(error), error, frames)
+    )
 
 
 def refuse_bad_options(run: Run) -> None:

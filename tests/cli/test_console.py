@@ -46,6 +46,37 @@ def test_a_name_cannot_steer_the_terminal(command):
     assert r"a\x1b[2Jb = Identity(x)" in command("show", "in.json", "--nodes").stdout
 
 
+FORGED = "a\nError: forged\u202e"
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ("show", "in.json", "--nodes"),
+        ("run", "in.json", "--plugin", "toys.py", "-p", "drop-identity"),
+        ("run", "in.json", "--plugin", "crash.py", "-p", "crash"),
+        ("diff", "in.json", "empty.json"),
+        ("why", "in.json", FORGED),
+        ("show", FORGED),
+        ("show", "in.json", FORGED),
+        ("convert", "in.json", f"{FORGED}.json"),
+    ],
+)
+def test_a_name_cannot_forge_a_line(command, arguments):
+    save_with_identity(FORGED)
+    Path("empty.json").write_text('{"nodes": []}')
+    Path("crash.py").write_text(
+        "import passes\n"
+        "class Crash(passes.Pass):\n"
+        "    def run(self, edit):\n"
+        "        raise ValueError(' '.join(node.name for node in edit.graph.nodes))\n"
+    )
+    output = command(*arguments).output
+    assert r"a\nError: forged\u202e" in output
+    assert "\nError: forged" not in output
+    assert "\u202e" not in output
+
+
 def test_a_closed_pipe_is_silent_and_keeps_the_status(command):
     reader, writer = os.pipe()
     os.close(reader)
