@@ -125,9 +125,8 @@ def _traceback(error: BaseException) -> str:
         frames = frames.tb_next
     # The message may quote a name, whose line breaks must not pass for lines of the traceback.
     messages = {each: printable(each.rstrip("\n")) + "\n" for each in traceback.format_exception_only(error)}
-    return "".join(
-        messages.get(part, part) for part in traceback.format_exception(type(error), error, frames)
-    )
+    parts = traceback.format_exception(type(error), error, frames)
+    return "".join(messages.get(part, part) for part in parts)
 
 
 def refuse_bad_options(run: Run) -> None:

@@ -1,9 +1,11 @@
-"""Real compiler files. Their licences keep them out of the repository, so tests read them in place."""
+"""Real models and compiler files. Their licences keep them out of the repository, so tests read them in place."""
 
 import os
+from functools import cache
 from pathlib import Path
 
 import pytest
+from huggingface_hub import hf_hub_download
 
 FOLDER = Path(os.environ.get("PASS_WORKBENCH_SAMPLES") or Path(__file__).parents[3] / "shared" / "samples")
 NODE_COUNTS = {
@@ -27,5 +29,18 @@ NODE_COUNTS = {
 def sample(name):
     path = FOLDER / name
     if not path.exists():
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"{path} is absent")
+        _absent(f"{path} is absent")
     return path
+
+
+@cache
+def minilm(name="model.onnx"):
+    """The path of all-MiniLM-L6-v2, or of its twin model_quantized.onnx."""
+    try:
+        return Path(hf_hub_download("Xenova/all-MiniLM-L6-v2", f"onnx/{name}"))
+    except OSError as error:
+        _absent(f"MiniLM cannot be downloaded: {error}")
+
+
+def _absent(why):
+    (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(why)

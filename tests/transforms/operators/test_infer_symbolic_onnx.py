@@ -1,17 +1,16 @@
 """Symbolic shapes of imported models, against the shapes that onnxruntime produces."""
 
-import os
 from pathlib import Path
 
 import numpy as np
 import onnx
 import onnxruntime
 import pytest
-from huggingface_hub import hf_hub_download
 
 import passes
 from passes.ir.expressions import substitute, symbols_in
 from passes.ops.symbolic.hints import holds
+from tests.support.samples import minilm
 
 
 def infer(path):
@@ -46,22 +45,12 @@ def assert_shapes_match(model, graph, samples):
     return len(names)
 
 
-@pytest.fixture
-def minilm():
-    try:
-        return hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx")
-    except OSError as error:
-        if os.environ.get("CI") == "true":
-            raise
-        pytest.skip(f"MiniLM cannot be downloaded: {error}")
-
-
-def test_minilm(minilm):
-    graph = infer(minilm)
+def test_minilm():
+    graph = infer(minilm())
     dims = (dim for node in graph.nodes for tensor in node.tensors for dim in tensor.symbolic_shape)
     assert set().union(*map(symbols_in, dims)) == {"batch_size", "sequence_length"}
     samples = [{"batch_size": 2, "sequence_length": 7}, {"batch_size": 5, "sequence_length": 19}]
-    assert assert_shapes_match(onnx.load(minilm), graph, samples) == 491
+    assert assert_shapes_match(onnx.load(minilm()), graph, samples) == 491
 
 
 def test_default_hints_find_the_one_image_size_that_a_cnn_takes(tmp_path):
