@@ -16,6 +16,7 @@ from passes.ir.tensors import MAX_DIM, MAX_RANK
 from passes.ops import stored
 from passes.ops.cautious import CautiousSolver
 from passes.ops.numerics import numpy_type
+from passes.ops.onnx_nodes import opset_of
 from passes.ops.registry import Call, Invalid, Operand, Unsupported, evaluation, shape_rule
 
 _Result = TypeVar("_Result")
@@ -118,7 +119,8 @@ def _unpacked(index: int, port: Input, array: Array | None) -> Operand | None:
 
 
 def _call(node: Node, inputs: tuple[Operand | None, ...], solver: CautiousSolver) -> Call:
-    return Call(node.op, node.attrs, inputs, tuple(_described(each, solver) for each in node.tensors), solver)
+    outputs = tuple(_described(each, solver) for each in node.tensors)
+    return Call(node.op, node.attrs, inputs, outputs, solver, opset_of(node))
 
 
 def _settled(result: Operand) -> Operand:

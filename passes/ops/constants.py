@@ -1,13 +1,14 @@
 """Finds the constant that feeds an input."""
 
 from passes.ir import ROOT, Constant, Graph, Node
+from passes.ops.structure import is_call
 
 CONSTANT_OPS = ("Const", "Constant")
 PARENT_INDEX = "_parent_node_index"
 CAPTURED = "_captured"
 """Marks a subgraph's Data node that stands for a value which an ONNX body reads from outside."""
 
-_PASS_INPUTS_ON = ("If", "StatelessIf", "Case", "StatelessCase", "PartitionedCall", "StatefulPartitionedCall")
+_PASS_INPUTS_ON = ("If", "StatelessIf", "Case", "StatelessCase")
 _WHILE_OPS = ("While", "StatelessWhile")
 
 
@@ -34,6 +35,7 @@ def _outer_producer(graph: Graph, data: Node) -> Node | None:
     caller = callers[0]
     is_steady = (
         caller.op in _PASS_INPUTS_ON
+        or is_call(caller)
         or data.attrs.get(CAPTURED)
         or (caller.op in _WHILE_OPS and _body_returns_unchanged(graph, caller, index))
     )

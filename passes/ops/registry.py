@@ -63,6 +63,13 @@ class Call:
     outputs: tuple[Operand, ...]
     """As the node declares them now."""
     dims: DimSolver
+    opset: int | None = None
+    """Of its domain, if the node was read from ONNX."""
+
+    @property
+    def domain(self) -> str:
+        """Empty, unless this is an ONNX op from outside the standard set."""
+        return str(self.attrs.get("_domain", ""))
 
     def attr(self, name: str, default: Any = _REQUIRED) -> Any:
         if name not in self.attrs and default is _REQUIRED:

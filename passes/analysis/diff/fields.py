@@ -13,6 +13,7 @@ from passes.ir import ROOT, Graph, Input, Node, NodeId, Port, Tensor, View
 from passes.ir.expressions import list_text, provably_equal
 from passes.ir.node import port_text
 from passes.ops.constants import CONSTANT_OPS
+from passes.ops.onnx_nodes import without_record
 
 Kind = Literal["name", "op", "edge", "port", "schedule", "attribute", "subgraph", "kernel", "graph"]
 
@@ -82,7 +83,7 @@ class Comparison:
         if old.schedule or new.schedule or old.loop_axis != new.loop_axis:
             yield from self._schedule(old, new)
         yield from _attributes(old, new, self._held(old.attrs, new.attrs))
-        yield from _noted("attribute", _entries(old.fields, new.fields))
+        yield from _noted("attribute", _entries(without_record(old.fields), without_record(new.fields)))
 
     def _inputs(self, old: Node, new: Node, inherited: bool) -> Iterator[Difference]:
         for index, (was, now) in enumerate(zip_longest(old.inputs, new.inputs, fillvalue=Input(None))):

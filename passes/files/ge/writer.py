@@ -15,13 +15,14 @@ from passes.files.protobuf import Message, render
 from passes.files.protobuf.plain import from_plain
 from passes.files.wiring import split_reference, unique_names
 from passes.ir import ROOT, Graph, Input, Node, Port, Tensor
+from passes.ops.onnx_nodes import without_record
 
 _FAN_OUT_ORDER = "_src_out_peer_index_for_ge_txt_load"
 
 
 def write_model(graph: Graph) -> Message:
     header = graph.header
-    fields = dict(header.fields)
+    fields = without_record(header.fields)
     model, model_attrs = fields.pop("model", {}), fields.pop("model_attrs", {})
     subgraph_fields = fields.pop("subgraphs", {})
     fields.pop(symbols.GUARD_NOTES, None)
@@ -60,7 +61,7 @@ class _GraphWriter:
         return [each.encode() for each in references if self._graph.named(split_reference(each)[0], scope)]
 
     def _op(self, node: Node) -> Message:
-        fields = dict(node.fields)
+        fields = without_record(node.fields)
         empty_lists = fields.pop(EMPTY_LISTS, {})
         if node.subgraphs:
             fields.setdefault("subgraph_name", node.subgraphs)

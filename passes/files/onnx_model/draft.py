@@ -1,9 +1,11 @@
 """An ONNX node on its way to becoming one of ours."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from passes.ir import UNKNOWN_RANK, Constant, Port, Tensor, dtypes
+from passes.ir.records import updated
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +40,12 @@ class Draft:
         """None unless the file gives it."""
         tensor = self.input(index)
         return None if tensor is None or tensor.shape == UNKNOWN_RANK else len(tensor.shape)
+
+    def take_dtypes(self, results: Sequence[Tensor]) -> None:
+        """Give each output that has no dtype yet that of a body's result."""
+        for index, (tensor, result) in enumerate(zip(self.outputs, results, strict=False)):
+            if tensor.dtype == dtypes.UNDEFINED:
+                self.outputs[index] = updated(tensor, dtype=result.dtype)
 
     def feed(self, index: int, role: str, values: Any, dtype: str = "int64") -> None:
         """Supply an input with a new constant."""

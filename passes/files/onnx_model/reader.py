@@ -9,20 +9,33 @@ from typing import Any
 import onnx
 from google.protobuf import text_format
 from google.protobuf.message import DecodeError
-from onnx import GraphProto, ModelProto, NodeProto
+from onnx import FunctionProto, GraphProto, ModelProto, NodeProto, OperatorSetIdProto, TensorProto
 
 from passes._support.cancelling import checkpoint, with_checkpoints
 from passes._support.errors import FileError
 from passes._support.wording import did_you_mean
 from passes.files import limits
-from passes.files.onnx_model import scopes, values
+from passes.files.onnx_model import functions, records, scopes, values
 from passes.files.onnx_model.counterparts import translate
 from passes.files.onnx_model.draft import Draft, Extra, Value
 from passes.files.onnx_model.result_types import result_dtype
-from passes.files.onnx_model.values import text
-from passes.ir import NO_FORMAT, ROOT, UNKNOWN_RANK, Graph, Header, Input, Node, Port, Tensor, dtypes
+from passes.files.onnx_model.values import domain_name, text
+from passes.ir import (
+    NO_ATTRS,
+    NO_FORMAT,
+    ROOT,
+    UNKNOWN_RANK,
+    Graph,
+    Header,
+    Input,
+    Node,
+    Port,
+    Tensor,
+    dtypes,
+)
 from passes.ir.records import updated
 from passes.ops.constants import CAPTURED, PARENT_INDEX
+from passes.ops.onnx_nodes import DOMAIN, RECORD
 
 _UNDESCRIBED = Tensor.plain(dtypes.UNDEFINED, UNKNOWN_RANK)
 _ABSENT = Input(None, Tensor(dtypes.UNDEFINED, (), NO_FORMAT))
@@ -50,17 +63,24 @@ def read_text(content: str, name: str, folder: Path | None = None) -> Graph:
 def _graph(proto: ModelProto, name: str, folder: Path | None) -> Graph:
     if not proto.HasField("graph"):
         raise FileError("The ONNX model holds no graph.")
-    model = _Model({_domain(each.domain): each.version for each in proto.opset_import}, folder)
-    root = _Scope(model, proto.graph, ROOT, depth=0)
+    model = _Model(functions.Functions(proto.functions), proto.ir_version, folder)
+    model.functions.check_size(proto.graph)
+    model.graphs[ROOT] = records.of_graph(proto.graph)
+    root = _Scope(model, proto.graph, ROOT, 0, _opsets(proto.opset_import))
     root.add_model_inputs()
     root.add_rest(first_result=None)
-    attrs = {"onnx_opset": model.opset(""), "onnx_producer": text(proto.producer_name)}
-    header = Header(text(proto.graph.name) or Path(name).stem, attrs=attrs, subgraphs=model.subgraphs)
+    attrs = {"onnx_opset": root.opset(""), "onnx_producer": text(proto.producer_name)}
+    header = Header(
+        text(proto.graph.name) or Path(name).stem,
+        attrs=attrs,
+        subgraphs=model.subgraphs,
+        fields={RECORD: records.of_model(proto, model.graphs)},
+    )
     return Graph.of(model.nodes_by_scope(), header)
 
 
-def _domain(name: str) -> str:
-    return "" if name == "ai.onnx" else text(name)
+def _opsets(imports: Iterable[OperatorSetIdProto]) -> dict[str, int]:
+    return {domain_name(each.domain): each.version for each in imports}
 
 
 class _Names:
@@ -85,14 +105,14 @@ class _Names:
 
 @dataclass
 class _Model:
-    opsets: Mapping[str, int]
+    functions: functions.Functions
+    ir_version: int
     folder: Path | None
     nodes: list[Node] = field(default_factory=list)
     subgraphs: dict[str, Mapping[str, Any]] = field(default_factory=dict)
     subgraph_names: _Names = field(default_factory=_Names)
-
-    def opset(self, domain: str) -> int:
-        return self.opsets[domain] if domain in self.opsets else onnx.defs.onnx_opset_version()
+    graphs: dict[str, Any] = field(default_factory=dict)
+    """The record of the main graph and of each body, by scope."""
 
     def nodes_by_scope(self) -> list[Node]:
         """A body is read in the middle of its parent, but listed after it."""
@@ -114,10 +134,13 @@ class _Model:
 class _Scope:
     """Reads one graph of the model: the main one or a body."""
 
-    def __init__(self, model: _Model, proto: GraphProto, name: str, depth: int) -> None:
+    def __init__(
+        self, model: _Model, proto: GraphProto, name: str, depth: int, opsets: Mapping[str, int]
+    ) -> None:
         limits.check(depth, limits.MAX_SUBGRAPH_DEPTH, "bodies within each other")
         limits.check(len(model.nodes) + len(proto.node), limits.MAX_NODES, "nodes")
         self._model, self._proto, self._name, self._depth = model, proto, name, depth
+        self._opsets = opsets
         self._values: dict[str, Value] = {}
         self._names = _Names(text(node.name) for node in proto.node)
         typed = (info for info in (*proto.value_info, *proto.output) if info.HasField("type"))
@@ -126,6 +149,9 @@ class _Scope:
             **{text(each.name): each for each in proto.initializer},
             **{text(each.values.name): each for each in proto.sparse_initializer},
         }
+
+    def opset(self, domain: str) -> int:
+        return self._opsets[domain] if domain in self._opsets else onnx.defs.onnx_opset_version()
 
     def add_model_inputs(self) -> None:
         inputs = [info for info in self._proto.input if text(info.name) not in self._initializers]
@@ -147,11 +173,15 @@ class _Scope:
             attrs = {"index": index, PARENT_INDEX: captured[name], CAPTURED: True}
             self._add_source("Data", text(name), outer, attrs)
 
+    def add_function_inputs(self, function: FunctionProto, call: Draft) -> None:
+        for index, name in enumerate(function.input):
+            if given := call.input(index):
+                tensor = Tensor.plain(given.dtype, given.shape)
+                self._add_source("Data", text(name), tensor, {"index": index, PARENT_INDEX: index})
+
     def add_rest(self, first_result: int | None) -> list[Tensor]:
         """Adds all but the inputs. Returns a body's results that are its parent's, from `first_result` on."""
-        for name, proto in self._initializers.items():
-            value = values.constant(proto, self._model.folder)
-            self._add_source("Const", name, Tensor.plain(value.dtype, value.shape), {"value": value})
+        self._add_initializers()
         for node in scopes.in_order(self._proto):
             self._add_operator(node)
         results = [self._value(text(info.name), "The graph's output list") for info in self._proto.output]
@@ -161,17 +191,30 @@ class _Scope:
         self._add(self._names.claim("Node_Output"), Draft("NetOutput", list(results), [], {}, 0))
         return [each.tensor for each in results[first_result:]]
 
-    def _add_source(self, op: str, name: str, tensor: Tensor, attrs: dict[str, Any]) -> None:
-        self._define(
-            self._add(self._names.claim(name or op), Draft(op, [], [updated(tensor, name=name)], attrs, 0))
-        )
+    def _add_initializers(self) -> None:
+        # Before IR version 4 every initializer had to be listed as an input, and none could be replaced.
+        inputs = {text(info.name) for info in self._proto.input if self._model.ir_version >= 4}
+        for name, proto in self._initializers.items():
+            value = values.constant(proto, self._model.folder)
+            dense = proto if isinstance(proto, TensorProto) else proto.values
+            record = records.of_initializer(dense, is_sparse=dense is not proto, is_default=name in inputs)
+            self._add_source("Const", name, Tensor.plain(value.dtype, value.shape), {"value": value}, record)
+
+    def _add_source(
+        self, op: str, name: str, tensor: Tensor, attrs: dict[str, Any], record: Mapping[str, Any] = NO_ATTRS
+    ) -> None:
+        draft = Draft(op, [], [updated(tensor, name=name)], attrs, 0)
+        self._define(self._add(self._names.claim(name or op), draft, record=record))
 
     def _add_operator(self, proto: NodeProto) -> None:
-        op, domain = text(proto.op_type), _domain(proto.domain)
+        op, domain = text(proto.op_type), domain_name(proto.domain)
         wanted = text(proto.name) or next(filter(None, map(text, proto.output)), op)
         name = self._names.claim(wanted, as_owner=bool(proto.name))
         draft = self._draft(proto, name)
         subgraphs = self._add_bodies(proto, name, draft)
+        # A call that hands the function a graph has that as its body, and is not entered.
+        if function := None if subgraphs else self._model.functions.called_by(proto):
+            subgraphs = [self._add_call(function, proto, name, draft)]
         for index, (tensor, called) in enumerate(zip(draft.outputs, proto.output, strict=False)):
             is_open = tensor.dtype == dtypes.UNDEFINED and not subgraphs
             dtype = result_dtype(op, domain, draft, index) if is_open else tensor.dtype
@@ -179,8 +222,12 @@ class _Scope:
         if domain:
             # The rules for a standard op must not claim its namesake from another domain.
             draft.op = f"onnx.{domain}.{op}" if onnx.defs.has(op) else draft.op
-            draft.attrs["_domain"] = domain
-        self._define(self._add(name, draft if domain else translate(op, draft), subgraphs))
+            draft.attrs[DOMAIN] = domain
+        translated = draft if domain or function else translate(op, draft)
+        record = records.of_node(proto, name, draft, translated)
+        if function:
+            record["is_call"] = True
+        self._define(self._add(name, translated, subgraphs, record))
 
     def _draft(self, proto: NodeProto, name: str) -> Draft:
         reader = f"Node {name!r}"
@@ -196,7 +243,7 @@ class _Scope:
                 for each in proto.attribute
                 if each.type not in scopes.GRAPH_KINDS
             },
-            self._model.opset(_domain(proto.domain)),
+            self.opset(domain_name(proto.domain)),
         )
 
     def _add_bodies(self, proto: NodeProto, name: str, draft: Draft) -> list[str]:
@@ -210,16 +257,27 @@ class _Scope:
         names = [self._model.subgraph_names.claim(f"{name}/{role}") for role, _ in bodies]
         for subgraph, (_, body) in zip(names, bodies, strict=True):
             self._model.subgraphs[subgraph] = {}
-            scope = _Scope(self._model, body, subgraph, self._depth + 1)
+            self._model.graphs[subgraph] = records.of_graph(body)
+            scope = _Scope(self._model, body, subgraph, self._depth + 1, self._opsets)
             scope.add_body_inputs(draft, captured)
             # The first result of a loop's body only says whether to go on.
-            results = scope.add_rest(first_result=int(proto.op_type == "Loop"))
-            for index, (tensor, result) in enumerate(zip(draft.outputs, results, strict=False)):
-                if tensor.dtype == dtypes.UNDEFINED:
-                    draft.outputs[index] = updated(tensor, dtype=result.dtype)
+            draft.take_dtypes(scope.add_rest(first_result=int(proto.op_type == "Loop")))
         return names
 
-    def _add(self, name: str, draft: Draft, subgraphs: Sequence[str] = ()) -> Node:
+    def _add_call(self, function: FunctionProto, proto: NodeProto, name: str, draft: Draft) -> str:
+        subgraph = self._model.subgraph_names.claim(f"{name}/body")
+        self._model.subgraphs[subgraph] = {}
+        body = functions.body_of(function, proto)
+        del body.output[len(draft.outputs) :]
+        opsets = {**self._opsets, **_opsets(function.opset_import)}
+        scope = _Scope(self._model, body, subgraph, self._depth + 1, opsets)
+        scope.add_function_inputs(function, draft)
+        draft.take_dtypes(scope.add_rest(first_result=0))
+        return subgraph
+
+    def _add(
+        self, name: str, draft: Draft, subgraphs: Sequence[str] = (), record: Mapping[str, Any] = NO_ATTRS
+    ) -> Node:
         checkpoint()
         inputs = tuple(self._input(each, name) for each in draft.inputs)
         node = Node(
@@ -231,6 +289,7 @@ class _Scope:
             attrs=draft.attrs,
             scope=self._name,
             subgraphs=tuple(subgraphs),
+            fields={RECORD: record} if record else NO_ATTRS,
         )
         self._model.nodes.append(node)
         return node

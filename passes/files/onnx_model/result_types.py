@@ -8,6 +8,7 @@ import onnx
 from passes.files.onnx_model.draft import Draft
 from passes.files.onnx_model.values import dtype_name
 from passes.ir import Constant, dtypes
+from passes.ops.onnx_nodes import schema_of
 
 _TYPE_ATTRIBUTES = ("to", "dtype", "output_dtype", "output_datatype")
 _TYPE_OF_INPUT = {
@@ -31,9 +32,7 @@ class _Signature(NamedTuple):
 
 @lru_cache(maxsize=1024)
 def _signature(name: str, opset: int, domain: str) -> _Signature | None:
-    try:
-        schema = onnx.defs.get_schema(name, min(max(opset, 1), 2**31 - 1), domain)
-    except onnx.defs.SchemaError:
+    if (schema := schema_of(name, opset, domain)) is None:
         return None
     outputs = [each.type_str for each in schema.outputs]
     allowed = {variable: [variable] for variable in outputs}

@@ -1,5 +1,7 @@
 """Which values an ONNX node reads, those that its bodies take from outside included, and in what order."""
 
+from collections.abc import Iterable, Iterator
+
 import networkx as nx
 from onnx import AttributeProto, GraphProto, NodeProto
 
@@ -17,6 +19,14 @@ def bodies(node: NodeProto) -> list[tuple[str, GraphProto]]:
     holders = [attribute for attribute in node.attribute if attribute.type in GRAPH_KINDS]
     holders.sort(key=lambda each: each.name != "then_branch")
     return [(text(each.name), body) for each in holders for body in each.graphs or [each.g]]
+
+
+def every_node(nodes: Iterable[NodeProto]) -> Iterator[NodeProto]:
+    """These nodes and those in their bodies."""
+    for node in nodes:
+        yield node
+        for _, body in bodies(node):
+            yield from every_node(body.node)
 
 
 def captured_by(node: NodeProto) -> list[str]:

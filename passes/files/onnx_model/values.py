@@ -26,6 +26,10 @@ def text(field: str | bytes) -> str:
     return field if isinstance(field, str) else field.decode(errors="replace")
 
 
+def domain_name(field: str) -> str:
+    return "" if field == "ai.onnx" else text(field)
+
+
 @lru_cache(maxsize=256)
 def dtype_name(code: int) -> str:
     try:

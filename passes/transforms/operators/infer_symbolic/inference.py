@@ -22,6 +22,7 @@ from passes.ir.expressions import symbol
 from passes.ir.order import topological
 from passes.ops import Call, Invalid, Operand
 from passes.ops.constants import CONSTANT_OPS
+from passes.ops.onnx_nodes import opset_of
 from passes.ops.structure import GRAPH_INPUTS
 from passes.ops.symbolic import Answer, Answerer, HintSolver, static_answer
 from passes.ops.symbolic.values import MAX_INPUT_ELEMENTS, elements, is_constant, operand
@@ -113,7 +114,9 @@ class Inference:
     def _answer(self, node: Node, inputs: tuple[Operand | None, ...]) -> Answer:
         if obstacle := _why_unsupported(node):
             return Answer(None, obstacles=(obstacle,))
-        call = Call(node.op, node.attrs, inputs, tuple(map(_declared, node.tensors)), self.solver)
+        call = Call(
+            node.op, node.attrs, inputs, tuple(map(_declared, node.tensors)), self.solver, opset_of(node)
+        )
         if node.attrs.get(FUSED):
             return static_answer(call, f"it stands for several fused ops, of which {node.op} is only one")
         constants = {
