@@ -14,9 +14,11 @@ from passes.ir.expressions import list_text, settle
 from passes.ir.records import updated
 from passes.ir.tensors import MAX_DIM, MAX_RANK
 from passes.ops import stored
+from passes.ops.alternatives import agreed
 from passes.ops.cautious import CautiousSolver
 from passes.ops.numerics import numpy_type
 from passes.ops.onnx_nodes import opset_of
+from passes.ops.placeholders import has_placeholder
 from passes.ops.registry import Call, Invalid, Operand, Unsupported, evaluation, shape_rule
 
 _Result = TypeVar("_Result")
@@ -49,13 +51,25 @@ def sized_by(node: Node, values: Sequence[Array | Constant | None]) -> Node:
 
 
 def apply_rule(call: Call) -> list[Operand]:
-    """What the op's shape rule says: one result for each output that the node has."""
+    """All that the op's shape rule can say: one result for each output that the node has."""
     if (rule := shape_rule.get(call.op)) is None:
         raise Unsupported(f"there is no shape rule for {call.op}")
-    results = _guarded(lambda: rule(call))
+    results = agreed(lambda each: _guarded(lambda: rule(each)), call)
     if len(results) < len(call.outputs):
         raise Unsupported(f"the rule gives {count(len(results), 'output')}, but it has {len(call.outputs)}")
     return [_settled(each) for each in results[: len(call.outputs)]]
+
+
+def whole_results(call: Call) -> list[Operand]:
+    """The rule's results, for those who need every dim."""
+    results = apply_rule(call)
+    if not all(map(is_whole, results)):
+        raise Unsupported("an output dim cannot be derived from the input shapes")
+    return results
+
+
+def is_whole(result: Operand) -> bool:
+    return result.shape is not None and not any(map(has_placeholder, result.shape))
 
 
 def evaluate(node: Node, stored_inputs: Sequence[Array | None]) -> list[Array]:
@@ -76,7 +90,7 @@ def _evaluate(
     arrays = zip_longest(node.inputs, stored_inputs[: len(node.inputs)])
     inputs = tuple(_unpacked(index, each, array) for index, (each, array) in enumerate(arrays))
     call = _call(node, inputs, CautiousSolver())
-    expected = apply_rule(call)
+    expected = whole_results(call)
     with np.errstate(all="ignore"):
         results = [
             np.asarray(result).astype(numpy_type(operand.dtype), copy=False)

@@ -2,10 +2,9 @@
 
 from itertools import count
 
-import sympy
-
 from passes.ir import UNKNOWN_DIM, UNKNOWN_RANK, Expr, Shape
 from passes.ir.expressions import RELATIONS
+from passes.ops.placeholders import has_placeholder, unknown_dim, verdict
 from passes.ops.registry import Dims, Invalid, Unsupported
 
 
@@ -15,8 +14,9 @@ class CautiousSolver:
     Placeholders can cancel: ``[-1, 3, 4]`` reshaped by ``[0, -1]`` is ``[-1, 12]``.
     """
 
-    def __init__(self) -> None:
-        self._numbers = count()
+    def __init__(self, label: str = "") -> None:
+        """The label keeps its placeholders apart from those of another solver."""
+        self._label, self._numbers = label, count()
 
     def open(self, shape: Shape) -> Dims | None:
         """A description's shape as a rule takes it."""
@@ -32,15 +32,18 @@ class CautiousSolver:
     def expect(self, left: Expr, relation: str, right: Expr) -> bool:
         if isinstance(left, int) and isinstance(right, int):
             return bool(RELATIONS[relation](left, right))
-        verdict = sympy.Rel(left - right, 0, relation)
-        if verdict not in (sympy.true, sympy.false):
+        if (answer := verdict(left, relation, right)) is None:
             raise Unsupported("the result depends on a dim that is unknown")
-        return bool(verdict)
+        return answer
 
     def unify(self, left: Expr, right: Expr, what: str) -> Expr:
         if isinstance(left, int) and isinstance(right, int) and left != right:
             raise Invalid(f"{what} differ: {left} and {right}")
-        return right if isinstance(right, int) else left
+        return (
+            right
+            if isinstance(right, int) or (has_placeholder(left) and not has_placeholder(right))
+            else left
+        )
 
     def broadcast(self, left: Expr, right: Expr) -> Expr:
         if right in (left, 1):
@@ -53,4 +56,4 @@ class CautiousSolver:
         return next((dim for dim in (left, right) if isinstance(dim, int)), self.unknown())
 
     def unknown(self) -> Expr:
-        return sympy.Symbol(f"?{next(self._numbers)}", integer=True, nonnegative=True)
+        return unknown_dim(f"{self._label}{next(self._numbers)}")

@@ -9,7 +9,9 @@ import sympy
 
 from passes.ir import Expr
 from passes.ir.expressions import divide, list_text, settle
-from passes.ops.registry import Call, Dims, Invalid
+from passes.ops.registry import Call, Dims, Invalid, Unsupported
+
+_FINEST_EXACT_FRACTION = 256
 
 
 def product(dims: Iterable[Expr]) -> Expr:
@@ -28,6 +30,27 @@ def ceil_divide(dividend: Expr, divisor: Expr) -> Expr:
     if isinstance(divisor, int) and divisor > 0:
         return floor_divide(dividend + divisor - 1, divisor)
     return settle(-floor_divide(-dividend, divisor))
+
+
+def exact_number(number: Expr | float) -> Expr | None:
+    """With its floats as fractions; None if one is so fine, as 0.7 is, that arithmetic on it rounds."""
+    inexact = sympy.S.One * number
+    fractions = {each: sympy.Rational(each) for each in inexact.atoms(sympy.Float)}
+    if any(each.q > _FINEST_EXACT_FRACTION for each in fractions.values()):
+        return None
+    return settle(inexact.xreplace(fractions))
+
+
+def decided(call: Call, left: Expr, relation: str, right: Expr) -> bool | None:
+    """Whether the relation holds; None if that cannot be told."""
+    try:
+        return call.dims.expect(left, relation, right)
+    except Unsupported:
+        return None
+
+
+def unknown_dims(call: Call, rank: int) -> Dims:
+    return tuple(call.dims.unknown() for _ in range(rank))
 
 
 def axis_in(rank: int, axis: int) -> int:
@@ -58,6 +81,8 @@ def with_dim(shape: Dims, axis: int, *dims: Expr) -> Dims:
 
 def shape_of_rank(call: Call, index: int, least: int, most: int | None = None) -> Dims:
     """The shape of an input whose rank has limits."""
+    if least == most and call.input(index).shape is None:
+        return unknown_dims(call, least)
     shape = call.shape(index)
     if len(shape) < least or (most is not None and len(shape) > most):
         wanted = least if least == most else f"at least {least}" if most is None else f"{least} to {most}"

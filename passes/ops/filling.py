@@ -1,12 +1,13 @@
 """Ops that make a tensor, or a larger one, from little: fills, ranges, repeats and padding."""
 
 import math
+from typing import cast
 
 import numpy as np
 
 from passes.ir import Array, Expr, dtypes
 from passes.ir.expressions import list_text
-from passes.ops.dims import axes_in, broadcast, ceil_divide, only
+from passes.ops.dims import axes_in, broadcast, ceil_divide, decided, exact_number, floor_divide, only
 from passes.ops.registry import Call, Dims, Invalid, Operand, Unsupported, evaluation, shape_rule
 
 _PADS = ("Pad", "PadD", "PadV2", "PadV3", "onnx.Pad")
@@ -33,15 +34,26 @@ def like(call: Call) -> list[Array]:
 
 
 def _range_length(call: Call) -> Expr:
-    bounds = [call.value(index) for index in range(3)]
-    if dtypes.describe(call.dtype(0)).is_float and all(each.dtype != object for each in bounds):
-        start, limit, delta = (each.reshape(())[()] for each in bounds)
-        if delta == 0:
-            raise Invalid("the step is 0")
-        return max(math.ceil((limit - start) / delta), 0)
-    first, end, step = (only(call.sizes(index), f"input {index}") for index in range(3))
-    length = ceil_divide(end - first, step)
-    return length if call.dims.expect(length, ">=", 0) else 0
+    if dtypes.describe(call.dtype(0)).is_float:
+        bounds = [call.input(index).value for index in range(3)]
+        numbers = [each.item() for each in bounds if each is not None]
+        if len(numbers) < 3:
+            return call.dims.unknown()
+        if not any(getattr(each, "free_symbols", None) for each in numbers):
+            # In float64, as onnxruntime counts: in float32, 0.3 / 0.1 would round to 3 and lose an element.
+            start, limit, delta = map(float, numbers)
+            if delta == 0:
+                raise Invalid("the step is 0")
+            return max(math.ceil((limit - start) / delta), 0)
+        if (exact := [exact_number(each) for each in numbers]).count(None):
+            return call.dims.unknown()
+    else:
+        exact = [only(call.sizes(index), f"input {index}") for index in range(3)]
+    first, end, step = cast(Dims, exact)
+    is_whole = all(isinstance(each, int) or each.is_integer for each in (first, end, step))
+    length = ceil_divide(end - first, step) if is_whole else -floor_divide(first - end, step)
+    has_any = decided(call, length, ">=", 0)
+    return call.dims.unknown() if has_any is None else length if has_any else 0
 
 
 @shape_rule("Range")
@@ -85,7 +97,7 @@ def _margins(call: Call) -> list[tuple[Expr, Expr]]:
     """What is added before and after on each axis. A negative amount crops."""
     rank = len(call.shape(0))
     amounts = tuple(np.ravel(call.attr("paddings")).tolist()) if call.op == "PadD" else call.sizes(1)
-    axes = axes_in(rank, call.integers(3)) if call.optional(3) else range(rank)
+    axes = axes_in(rank, call.axes(3, "axes", rank)) if call.optional(3) else range(rank)
     if len(amounts) != 2 * len(axes):
         raise Invalid(f"the paddings {list_text(amounts)} do not fit {len(axes)} axes")
     if call.attr("paddings_contiguous", call.op != "onnx.Pad"):

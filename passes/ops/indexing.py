@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from passes.ir import Array
+from passes.ir import Array, Expr
 from passes.ops.dims import axis_in, only, shape_of_rank, unify
 from passes.ops.numerics import along
 from passes.ops.registry import Call, Invalid, Operand, Unsupported, evaluation, shape_rule
@@ -15,8 +15,8 @@ def _gather_axes(call: Call) -> tuple[int, int]:
     """How many leading axes the data and the indices share, and the axis that is picked along."""
     batch, index_rank = call.int_attr("batch_dims", 0), len(call.shape(1))
     batch += index_rank if batch < 0 else 0
-    named = batch if call.op == "Gather" else only(call.argument(2, "axis"), "the axis")
-    axis = axis_in(len(call.shape(0)), named)
+    rank = len(call.shape(0))
+    axis = axis_in(rank, batch if call.op == "Gather" else only(call.axes(2, "axis", rank), "the axis"))
     if not 0 <= batch <= min(axis, index_rank):
         raise Invalid(f"batch_dims {batch} does not fit axis {axis} and indices of rank {index_rank}")
     return batch, axis
@@ -66,7 +66,7 @@ def gather_elements(call: Call) -> list[Array]:
 def gather_nd_shape(call: Call) -> list[Operand]:
     data, (*outer, depth) = call.shape(0), shape_of_rank(call, 1, 1)
     if not isinstance(depth, int):
-        raise Unsupported("the length of an index is not constant")
+        return [Operand(call.dtype(0), None)]
     if (used := call.int_attr("batch_dims", 0) + depth) > len(data):
         raise Invalid(f"it indexes {used} axes of an input of rank {len(data)}")
     return [Operand(call.dtype(0), (*outer, *data[used:]))]
@@ -115,16 +115,22 @@ def triangle(call: Call) -> list[Array]:
     return [(np.triu if call.int_attr("upper", 0) else np.tril)(call.value(0), diagonal)]
 
 
+def _depth(call: Call) -> Expr:
+    """A depth that is a float is cut to a whole number."""
+    value = call.input(1).value
+    return only(call.sizes(1), "the depth") if value is None or value.dtype == object else int(value.item())
+
+
 @shape_rule("onnx.OneHot")
 def one_hot_shape(call: Call) -> list[Operand]:
     shape = call.shape(0)
     axis = axis_in(len(shape) + 1, call.int_attr("axis", -1))
-    return [Operand(call.dtype(2), (*shape[:axis], only(call.sizes(1), "the depth"), *shape[axis:]))]
+    return [Operand(call.dtype(2), (*shape[:axis], _depth(call), *shape[axis:]))]
 
 
 @evaluation("onnx.OneHot")
 def one_hot(call: Call) -> list[Array]:
-    indices, depth, (off, on) = call.value(0).astype(np.int64), call.integers(1)[0], call.value(2)
+    indices, depth, (off, on) = call.value(0).astype(np.int64), _depth(call), call.value(2)
     axis = axis_in(indices.ndim + 1, call.int_attr("axis", -1))
     chosen = np.expand_dims(np.where(indices < 0, indices + depth, indices), axis)
     return [np.where(chosen == along(np.arange(depth), axis, chosen.ndim), on, off)]

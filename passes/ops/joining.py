@@ -7,7 +7,7 @@ import numpy as np
 
 from passes.ir import Array
 from passes.ir.expressions import list_text
-from passes.ops.dims import axis_in, ceil_divide, floor_divide, only, unify, with_dim
+from passes.ops.dims import axis_in, ceil_divide, floor_divide, only, unify, unknown_dims, with_dim
 from passes.ops.registry import Call, Dims, Invalid, Operand, evaluation, shape_rule
 
 _CONCATS = ("Concat", "ConcatV2", "ConcatD", "ConcatV2D")
@@ -21,14 +21,18 @@ def _joined(call: Call) -> tuple[list[int], int]:
     parts = [index for index in range(count) if index != axis_input]
     if not parts:
         raise Invalid("it has nothing to join")
-    axis = only(call.argument(axis_input, "concat_dim"), "concat_dim")
-    return parts, axis_in(len(call.shape(parts[0])) or 1, axis)
+    rank = len(call.shape(parts[0])) or 1
+    return parts, axis_in(rank, only(call.axes(axis_input, "concat_dim", rank), "concat_dim"))
 
 
 @shape_rule(*_CONCATS)
 def concat_shape(call: Call) -> list[Operand]:
     parts, axis = _joined(call)
-    shapes = [call.shape(index) or (1,) for index in parts]
+    rank = len(call.shape(parts[0])) or 1
+    shapes = [
+        unknown_dims(call, rank) if call.input(index).shape is None else call.shape(index) or (1,)
+        for index in parts
+    ]
     others = reduce(
         partial(unify, call, what="the dims of its inputs"), (with_dim(s, axis, 0) for s in shapes)
     )
@@ -70,11 +74,12 @@ def unpack(call: Call) -> list[Array]:
 def _split(call: Call) -> tuple[int, int, Dims]:
     """Which input is split, along which axis, into which sizes."""
     data, parts = int(call.op == "Split"), len(call.outputs)
+    rank = len(call.shape(data))
     if call.op == "onnx.Split":
         named = call.int_attr("axis", 0)
     else:
-        named = only(call.argument(2 if call.op == "SplitV" else 0, "split_dim"), "split_dim")
-    axis = axis_in(len(call.shape(data)), named)
+        named = only(call.axes(2 if call.op == "SplitV" else 0, "split_dim", rank), "split_dim")
+    axis = axis_in(rank, named)
     dim = call.shape(data)[axis]
     if call.op == "onnx.Split":
         sizes = (*[ceil_divide(dim, parts)] * (parts - 1), -1)

@@ -6,7 +6,7 @@ from collections import Counter
 import numpy as np
 
 from passes.ir import Array, Expr
-from passes.ops.dims import axis_in, broadcast, product, shape_of_rank
+from passes.ops.dims import axis_in, broadcast, product, shape_of_rank, unknown_dims
 from passes.ops.numerics import product_dtype, summable, widened
 from passes.ops.registry import Call, Dims, Invalid, Operand, Unsupported, evaluation, shape_rule
 
@@ -24,6 +24,8 @@ def _is_transposed(call: Call, index: int) -> bool:
 
 
 def _factor_shape(call: Call, index: int) -> Dims:
+    if call.input(index).shape is None and not call.op.startswith("Batch"):
+        return unknown_dims(call, 2)
     shape = shape_of_rank(call, index, 1)
     return (*shape[:-2], shape[-1], shape[-2]) if _is_transposed(call, index) else shape
 

@@ -19,7 +19,8 @@ def _standardised(x: Array, axes: tuple[int, ...], epsilon: float) -> tuple[Arra
 def batch_norm_shape(call: Call) -> list[Operand]:
     """Outputs after the first hold a statistic for each channel."""
     shape = shape_of_rank(call, 0, 1)
-    channels = shape[channel_axis(call, "NHWC")]
+    # In ONNX a vector is a batch with one channel.
+    channels = 1 if len(shape) == 1 and call.input(1).shape == (1,) else shape[channel_axis(call, "NHWC")]
     if (scales := call.input(1).shape) is not None and len(scales) == 1:
         channels = call.dims.unify(channels, scales[0], "the channels and their scales")
     return [Operand(call.dtype(0), shape), *[Operand(call.dtype(1), (channels,))] * 4]

@@ -50,7 +50,7 @@ def _reduced_axes(call: Call) -> _Axes:
     takes_attribute = call.op.endswith("D")
     rank, keeps_all = len(call.shape(0)), call.attr("noop_with_empty_axes", not takes_attribute)
     is_left_out = "noop_with_empty_axes" in call.attrs and not takes_attribute and not call.optional(1)
-    named = () if is_left_out else call.argument(1, "axes")
+    named = () if is_left_out else call.axes(1, "axes", rank)
     return tuple(sorted({axis_in(rank, axis) for axis in named}) if named or keeps_all else range(rank))
 
 
@@ -73,7 +73,7 @@ def _searched_axis(call: Call) -> tuple[int, bool]:
     rank = len(call.shape(0))
     if call.op.startswith("onnx."):
         return axis_in(rank, call.int_attr("axis", 0)), bool(call.int_attr("keepdims", 1))
-    return axis_in(rank, only(call.argument(1, "dimension"), "the axis")), False
+    return axis_in(rank, only(call.axes(1, "dimension", rank), "the axis")), False
 
 
 @shape_rule("ArgMaxV2", "ArgMaxD", "ArgMin", "ArgMinD", "onnx.ArgMax", "onnx.ArgMin")

@@ -4,18 +4,34 @@ All three work in origin terms and take a `Call`. One shape rule serves known, u
 a dim is an int or an expression, and whatever the rule must decide about dims it asks of `call.dims`.
 """
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from itertools import product
+from math import prod
 from numbers import Integral
 from typing import Any, Generic, Protocol, TypeVar
 
+import numpy as np
+
 from passes.ir import Array, Expr
+from passes.ir.tensors import MAX_RANK
+from passes.ops.placeholders import unknown_dim, unknown_element
 
 Dims = tuple[Expr, ...]
+
+_USUAL_RANKS = 8
 
 
 class Unsupported(Exception):
     """The rule cannot say, for the reason given: a value, an attribute or a rank is missing."""
+
+
+class Missing(Unsupported):
+    """A rank, a length or an axis is not known, but there are few possibilities."""
+
+    def __init__(self, reason: str, possibilities: Iterator["Call"], is_exhaustive: bool = False) -> None:
+        super().__init__(reason)
+        self.possibilities, self.is_exhaustive = possibilities, is_exhaustive
 
 
 class Invalid(Exception):
@@ -31,6 +47,17 @@ class Operand:
     """In the operand's shape. With symbols among the elements it is an object array of `Expr`."""
     format: str = "ND"
     """The origin format."""
+    partial: tuple[Expr | None, ...] | None = None
+    """For a vector without a value: those of its elements that are known."""
+    contents: "Contents | None" = None
+    """What a sequence or an optional holds."""
+
+
+@dataclass(frozen=True, slots=True)
+class Contents:
+    items: tuple[Operand, ...]
+    is_exact: bool = True
+    """Otherwise there is any number of tensors, and each is like one of the items."""
 
 
 class DimSolver(Protocol):
@@ -46,7 +73,7 @@ class DimSolver(Protocol):
         """The size that two dims broadcast to. Raises `Invalid` if they cannot."""
 
     def unknown(self) -> Expr:
-        """A dim that cannot be derived. Raises `Unsupported` where every dim needs an expression."""
+        """A placeholder for a dim that cannot be derived."""
 
 
 _REQUIRED: Any = object()
@@ -86,7 +113,11 @@ class Call:
 
     def shape(self, index: int) -> Dims:
         if (shape := self.input(index).shape) is None:
-            raise Unsupported(f"the rank of input {index} is unknown")
+            ranks = range(max(_USUAL_RANKS, self._highest_rank() + 2) + 1)
+            shapes = (tuple(unknown_dim(f"{index}:{axis}") for axis in range(rank)) for rank in ranks)
+            raise Missing(
+                f"the rank of input {index} is unknown", (self._with(index, shape=s) for s in shapes)
+            )
         return shape
 
     def value(self, index: int) -> Array:
@@ -97,16 +128,45 @@ class Call:
     def dtype(self, index: int) -> str:
         return self.input(index).dtype
 
+    def length(self, index: int) -> int:
+        """How many elements an input has that lists sizes, positions or axes."""
+        operand = self.input(index)
+        if operand.value is not None:
+            return operand.value.size
+        if operand.shape is None or not isinstance(length := prod(operand.shape), int):
+            raise self._any_length(index)
+        if length > 2 * MAX_RANK:
+            raise Unsupported(f"the value of input {index} is not known")
+        return length
+
     def sizes(self, index: int) -> Dims:
-        """The elements of an input that lists sizes or positions, flat. They may be symbolic."""
-        return tuple(_size(each) for each in self.value(index).ravel().tolist())
+        """The elements of an input that lists sizes or positions, flat: numbers, symbols or placeholders."""
+        operand = self.input(index)
+        if operand.value is not None:
+            return tuple(_size(each) for each in operand.value.ravel().tolist())
+        if operand.shape == ():
+            # In a dump, a list whose origin shape was never set looks like a scalar too.
+            raise self._any_length(index)
+        known = operand.partial or (None,) * self.length(index)
+        return tuple(
+            unknown_element(f"{index}.{at}") if e is None else _size(e) for at, e in enumerate(known)
+        )
 
     def integers(self, index: int) -> tuple[int, ...]:
-        """The elements of an input that must be constant, such as axes."""
+        """The elements of an input that must be constant."""
         sizes = self.sizes(index)
         if not all(isinstance(each, int) for each in sizes):
-            raise Unsupported(f"the value of input {index} is not constant")
+            state = "known" if self.input(index).value is None else "constant"
+            raise Unsupported(f"the value of input {index} is not {state}")
         return sizes
+
+    def axes(self, index: int, name: str, rank: int) -> tuple[int, ...]:
+        """Like `argument`, for axes among `rank` many."""
+        if self.op.endswith("D") or self.input(index).value is not None or not self.length(index):
+            return self.argument(index, name)
+        choices = product(range(rank), repeat=self.length(index))
+        possibilities = (self._with(index, value=np.array(each)) for each in choices)
+        raise Missing(f"the value of input {index} is not known", possibilities, is_exhaustive=True)
 
     def int_attr(self, name: str, default: Any = _REQUIRED) -> int:
         integers = self.ints_attr(name, default)
@@ -129,6 +189,18 @@ class Call:
     def size_argument(self, index: int, name: str) -> Dims:
         """Like `argument`, where the elements may be symbolic."""
         return self.ints_attr(name) if self.op.endswith("D") else self.sizes(index)
+
+    def _any_length(self, index: int) -> Missing:
+        lengths = range(max(_USUAL_RANKS, 2 * self._highest_rank() + 2) + 1)
+        possibilities = (self._with(index, shape=(each,)) for each in lengths)
+        return Missing(f"the value of input {index} is not known", possibilities)
+
+    def _highest_rank(self) -> int:
+        return max((len(each.shape or ()) for each in self.inputs if each), default=0)
+
+    def _with(self, index: int, **changes: Any) -> "Call":
+        changed = replace(self.input(index), **changes)
+        return replace(self, inputs=(*self.inputs[:index], changed, *self.inputs[index + 1 :]))
 
 
 def _size(element: Any) -> Expr:

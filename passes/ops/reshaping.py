@@ -5,7 +5,7 @@ import numpy as np
 from passes.formats.names import LETTERED, is_plain
 from passes.ir import Array, Expr
 from passes.ir.expressions import divide, list_text
-from passes.ops.dims import axes_in, axis_in, only, product
+from passes.ops.dims import axes_in, axis_in, decided, only, product, unknown_dims
 from passes.ops.layouts import permutation
 from passes.ops.numerics import index_dtype
 from passes.ops.registry import Call, Dims, Invalid, Operand, Unsupported, evaluation, shape_rule
@@ -46,20 +46,35 @@ def reshape_shape(call: Call) -> list[Operand]:
 
 
 def _reshaped(call: Call, old: Dims | None, entries: Dims) -> Dims:
-    """An entry of 0 copies the old dim, unless ``allowzero``. One entry of -1 takes what is left."""
-    if entries.count(-1) > 1:
+    """One entry of -1 takes what is left, and so does the only one whose meaning is open."""
+    new = [_entry(call, old, entries, axis) for axis in range(len(entries))]
+    if new.count(-1) > 1:
         raise Invalid(f"the shape {list_text(entries)} has more than one -1")
-    copies = not call.attr("allowzero", False)
-    if old is None:
-        return tuple(call.dims.unknown() if e == -1 or (e == 0 and copies) else e for e in entries)
-    if copies and 0 in entries[len(old) :]:
-        raise Invalid(f"the shape {list_text(entries)} copies a dim that rank {len(old)} does not have")
-    new = tuple(old[axis] if entry == 0 and copies else entry for axis, entry in enumerate(entries))
-    if -1 not in new:
-        call.dims.unify(product(old), product(new), "the element counts before and after")
-        return new
-    rest = _quotient(product(old), product(dim for dim in new if dim != -1), entries)
-    return tuple(rest if dim == -1 else dim for dim in new)
+    open_axes = [axis for axis, dim in enumerate(new) if dim is None or dim == -1]
+    taken = product(dim for dim in new if dim is not None and dim != -1)
+    if old is not None and not open_axes:
+        call.dims.unify(product(old), taken, "the element counts before and after")
+    elif old is not None and len(open_axes) == 1 and (-1 in new or decided(call, taken, ">", 0)):
+        new[open_axes[0]] = _quotient(product(old), taken, entries)
+    return tuple(call.dims.unknown() if dim is None or dim == -1 else dim for dim in new)
+
+
+def _entry(call: Call, old: Dims | None, entries: Dims, axis: int) -> Expr | None:
+    """A dim, or -1; None if that cannot be told. An entry of 0 copies the old dim, unless ``allowzero``."""
+    entry, has_old = entries[axis], old is not None and axis < len(old)
+    copied = old[axis] if old and has_old else None
+    if entry == copied:
+        return entry
+    if (is_rest := decided(call, entry, "==", -1)) is not False:
+        return -1 if is_rest else None
+    if call.attr("allowzero", False):
+        return entry
+    if old is not None and not has_old:
+        if entry == 0:
+            raise Invalid(f"the shape {list_text(entries)} copies a dim that rank {len(old)} does not have")
+        return entry
+    is_zero = decided(call, entry, "==", 0)
+    return None if is_zero is None else copied if is_zero else entry
 
 
 def _quotient(elements: Expr, taken: Expr, entries: Dims) -> Expr:
@@ -79,23 +94,26 @@ def flatten_shape(call: Call) -> list[Operand]:
 @shape_rule("Squeeze", "SqueezeV2", "SqueezeV3")
 def squeeze_shape(call: Call) -> list[Operand]:
     old = call.shape(0)
-    named = call.integers(1) if call.optional(1) else call.ints_attr("axis", ())
+    named = call.axes(1, "axes", len(old)) if call.optional(1) else call.ints_attr("axis", ())
     gone = {axis_in(len(old), axis) for axis in named}
     for axis in sorted(gone):
         call.dims.unify(old[axis], 1, f"dim {axis} and the size that can be squeezed")
     if not named:
-        gone = {axis for axis, dim in enumerate(old) if call.dims.expect(dim, "==", 1)}
+        ones = [decided(call, dim, "==", 1) for dim in old]
+        if None in ones:
+            return [Operand(call.dtype(0), None)]
+        gone = {axis for axis, is_one in enumerate(ones) if is_one}
     return [Operand(call.dtype(0), tuple(dim for axis, dim in enumerate(old) if axis not in gone))]
 
 
 @shape_rule("Unsqueeze", "UnsqueezeV2", "UnsqueezeV3", "ExpandDims")
 def unsqueeze_shape(call: Call) -> list[Operand]:
     attribute = {"Unsqueeze": "axes", "UnsqueezeV2": "axis"}.get(call.op)
-    named = call.ints_attr(attribute, ()) if attribute else call.integers(1)
+    rank = len(call.shape(0)) + (len(call.ints_attr(attribute, ())) if attribute else call.length(1))
+    named = call.ints_attr(attribute, ()) if attribute else call.axes(1, "axes", rank)
     if call.op == "ExpandDims":
         only(named, "the axis")
     old = iter(call.shape(0))
-    rank = len(call.shape(0)) + len(named)
     added = axes_in(rank, named)
     return [Operand(call.dtype(0), tuple(1 if axis in added else next(old) for axis in range(rank)))]
 
@@ -135,9 +153,12 @@ def _order_between_origins(call: Call, rank: int) -> tuple[int, ...]:
 
 @shape_rule("Transpose", "TransposeD", "onnx.Transpose", "TransData", "ReFormat")
 def transpose_shape(call: Call) -> list[Operand]:
-    if (old := call.input(0).shape) is None:
+    if call.op in ("TransData", "ReFormat") and call.input(0).shape is None:
         return [Operand(call.dtype(0), None)]
-    return [Operand(call.dtype(0), tuple(old[axis] for axis in _order(call)))]
+    if call.op == "Transpose" and call.input(1).value is None:
+        rank = len(call.sizes(1) if call.input(0).shape is None else call.shape(0))
+        return [Operand(call.dtype(0), unknown_dims(call, rank))]
+    return [Operand(call.dtype(0), tuple(call.shape(0)[axis] for axis in _order(call)))]
 
 
 @evaluation("Transpose", "TransposeD", "onnx.Transpose", "TransData", "ReFormat")

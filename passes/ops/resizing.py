@@ -1,16 +1,19 @@
 """Ops that change an image's resolution: by interpolation, or by trading pixels for channels."""
 
 import math
+from fractions import Fraction
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-import sympy
 
 from passes.ir import Array, Expr
 from passes.ops.dims import axes_in, floor_divide, shape_of_rank
 from passes.ops.layouts import permutation
 from passes.ops.numerics import along, widened
 from passes.ops.registry import Call, Invalid, Operand, Unsupported, evaluation, shape_rule
+
+_LARGEST_CHECKED_DIM = 2**14
 
 
 class _Axis(NamedTuple):
@@ -27,30 +30,51 @@ def _is_legacy(call: Call) -> bool:
     return len(call.inputs) == 2
 
 
-def _scaled(dim: Expr, scale: float) -> Expr:
+def _scaled(call: Call, dim: Expr, scale: float) -> Expr:
     if isinstance(dim, int):
         return int(np.float32(scale) * np.float32(dim))
-    ratio = sympy.Rational(scale)
-    return floor_divide(dim * ratio.p, ratio.q)
+    ratio = _as_fraction(scale)
+    return call.dims.unknown() if ratio is None else floor_divide(dim * ratio.numerator, ratio.denominator)
+
+
+@lru_cache(maxsize=256)
+def _as_fraction(scale: float) -> Fraction | None:
+    """A fraction that gives the sizes that the product in float32 gives: 7/10 for the float nearest 0.7."""
+    dims = np.arange(_LARGEST_CHECKED_DIM + 1)
+    sizes = (np.float32(scale) * dims.astype(np.float32)).astype(np.int64)
+    for digits in range(1, 9):
+        ratio = Fraction(scale).limit_denominator(10**digits)
+        if np.array_equal(dims * ratio.numerator // ratio.denominator, sizes):
+            return ratio
+    return None
 
 
 def _axes(call: Call) -> list[_Axis]:
     shape = call.shape(0)
     positions = axes_in(len(shape), call.ints_attr("axes", range(len(shape))))
-    if not call.optional(3) or call.shape(3) == (0,):
-        scales = call.value(1 if _is_legacy(call) else 2)
-        if scales.dtype == object:
-            raise Unsupported("the scales are not constant")
-        pairs = zip(positions, scales.tolist(), strict=True)
-        return [_Axis(axis, _scaled(shape[axis], scale), scale) for axis, scale in pairs]
-    policy = call.attr("keep_aspect_ratio_policy", "stretch")
-    if policy == "stretch":
+    by_scales = not call.optional(3) or call.length(3) == 0
+    index = 1 if _is_legacy(call) else 2 if by_scales else 3
+    if call.length(index) != len(positions):
+        raise Invalid(f"input {index} should have an element for each of {len(positions)} axes")
+    policy, value = call.attr("keep_aspect_ratio_policy", "stretch"), call.input(index).value
+    if not by_scales and policy == "stretch":
         return [_Axis(axis, size, None) for axis, size in zip(positions, call.sizes(3), strict=True)]
-    if not all(isinstance(shape[axis], int) for axis in positions):
-        raise Unsupported("keeping the aspect ratio takes known dims")
+    given = call.input(index).partial if value is None else value.ravel().tolist()
+    numbers = list(map(_number, given or [None] * len(positions)))
+    if by_scales:
+        return [
+            _Axis(axis, call.dims.unknown() if scale is None else _scaled(call, shape[axis], scale), scale)
+            for axis, scale in zip(positions, numbers, strict=True)
+        ]
+    if None in numbers or not all(isinstance(shape[axis], int) for axis in positions):
+        return [_Axis(axis, call.dims.unknown(), None) for axis in positions]
     ratios = [size / shape[axis] for axis, size in zip(positions, call.integers(3), strict=True)]
     scale = {"not_larger": min, "not_smaller": max}[policy](ratios)
     return [_Axis(axis, int(scale * shape[axis] + 0.5), scale) for axis in positions]
+
+
+def _number(element: Expr | float | None) -> float | None:
+    return float(element) if element is not None and getattr(element, "is_number", True) else None
 
 
 @shape_rule("onnx.Resize", "onnx.Upsample")

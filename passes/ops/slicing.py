@@ -4,21 +4,23 @@ from typing import NamedTuple
 
 from passes.ir import Array, Expr
 from passes.ir.expressions import list_text, settle
-from passes.ops.dims import axes_in, ceil_divide
+from passes.ir.tensors import MAX_DIM
+from passes.ops.dims import axes_in, ceil_divide, decided
 from passes.ops.numerics import cropped
 from passes.ops.registry import Call, Invalid, Operand, Unsupported, evaluation, shape_rule
 
 _STRIDED = ("StridedSlice", "StridedSliceD", "StridedSliceV2", "StridedSliceV3")
+_AS_IN_ONNX = ("StridedSliceV2", "StridedSliceV3")
 _FAR = 2**31 - 1
 """Exporters write "to the end" as the largest int32 or int64. No guard is spent on a symbol against it."""
 
 
 class _Cut(NamedTuple):
-    """A Python slice whose ends may be symbolic."""
+    """A slice whose numbers may be symbolic."""
 
     begin: Expr | None = None
     end: Expr | None = None
-    step: int = 1
+    step: Expr = 1
 
 
 _Entry = _Cut | Expr | None
@@ -29,11 +31,11 @@ def _entries(call: Call) -> list[_Entry]:
     """The subscript that the op stands for, with an entry for every axis of the input."""
     rank = len(call.shape(0))
     begins, ends = call.size_argument(1, "begin"), call.size_argument(2, "end")
-    lists_axes = call.op in ("StridedSliceV2", "StridedSliceV3")
+    lists_axes = call.op in _AS_IN_ONNX
     if lists_axes:
-        steps = call.integers(4) if call.optional(4) else (1,) * len(begins)
+        steps = call.sizes(4) if call.optional(4) else (1,) * len(begins)
     else:
-        steps = call.argument(3, "strides")
+        steps = call.size_argument(3, "strides")
     if not len(begins) == len(ends) == len(steps):
         given = f"begin {list_text(begins)}, end {list_text(ends)} and strides {list_text(steps)}"
         raise Invalid(f"{given} differ in length")
@@ -41,7 +43,7 @@ def _entries(call: Call) -> list[_Entry]:
         raise Invalid("a stride is 0")
     cuts = [_Cut(*each) for each in zip(begins, ends, steps, strict=True)]
     if lists_axes and call.optional(3):
-        by_axis = dict(zip(axes_in(rank, call.integers(3)), cuts, strict=True))
+        by_axis = dict(zip(axes_in(rank, call.axes(3, "axes", rank)), cuts, strict=True))
         cuts = [by_axis.get(axis, _Cut()) for axis in range(rank)]
     return _masked(call, cuts, rank)
 
@@ -77,14 +79,27 @@ def _clamped(call: Call, position: Expr, dim: Expr, low: Expr, high: Expr) -> Ex
     return position if call.dims.expect(position, "<=", high) else high
 
 
+def _ends(call: Call, cut: _Cut, dim: Expr, is_forward: bool) -> tuple[Expr, Expr]:
+    """The first position, and the one at which it stops. Going backwards, that may be -1."""
+    low, high = (0, dim) if is_forward else (-1, dim - 1)
+    begin, end = (low, high) if is_forward else (high, low)
+    as_in_onnx = call.op in _AS_IN_ONNX
+    if cut.begin is not None:
+        # Going backwards from before the first element, Python takes nothing, and ONNX that element.
+        begin = _clamped(call, cut.begin, dim, 0 if as_in_onnx and dim != 0 else low, high)
+    if cut.end is not None and not (as_in_onnx and cut.end in (_FAR, MAX_DIM)):
+        end = _clamped(call, cut.end, dim, low, high)
+    return begin, end
+
+
 def _length(call: Call, cut: _Cut, dim: Expr) -> Expr:
-    low, high = (0, dim) if cut.step > 0 else (-1, dim - 1)
-    first, last = (low, high) if cut.step > 0 else (high, low)
+    if cut == _Cut():
+        return dim
     try:
-        begin = first if cut.begin is None else _clamped(call, cut.begin, dim, low, high)
-        end = last if cut.end is None else _clamped(call, cut.end, dim, low, high)
-        span = settle(end - begin if cut.step > 0 else begin - end)
-        return ceil_divide(span, abs(cut.step)) if call.dims.expect(span, ">=", 0) else 0
+        is_forward = call.dims.expect(cut.step, ">", 0)
+        begin, end = _ends(call, cut, dim, is_forward)
+        span, step = (end - begin, cut.step) if is_forward else (begin - end, -cut.step)
+        return ceil_divide(settle(span), step) if call.dims.expect(settle(span), ">=", 0) else 0
     except Unsupported:
         return call.dims.unknown()
 
@@ -103,7 +118,13 @@ def strided_slice_shape(call: Call) -> list[Operand]:
 
 @evaluation(*_STRIDED)
 def strided_slice(call: Call) -> list[Array]:
-    subscript = tuple(slice(*entry) if isinstance(entry, _Cut) else entry for entry in _entries(call))
+    dims, subscript = iter(call.shape(0)), []
+    for entry in _entries(call):
+        dim = 1 if entry is None else next(dims)
+        if isinstance(entry, _Cut):
+            begin, end = _ends(call, entry, dim, entry.step > 0)
+            entry = slice(0) if begin < 0 else slice(begin, None if end < 0 else end, entry.step)
+        subscript.append(entry)
     return [call.value(0)[(*subscript, ...)]]
 
 
@@ -116,7 +137,8 @@ def _windows(call: Call) -> list[tuple[Expr, Expr]]:
         )
     windows = []
     for dim, offset, size in zip(shape, offsets, sizes, strict=True):
-        length = dim - offset if size == -1 else size
+        takes_rest = decided(call, size, "==", -1)
+        length = call.dims.unknown() if takes_rest is None else dim - offset if takes_rest else size
         if any(isinstance(room, int) and room < 0 for room in (offset, settle(dim - offset - length))):
             raise Invalid(f"offsets {list_text(offsets)} and size {list_text(sizes)} reach outside the input")
         windows.append((offset, length))

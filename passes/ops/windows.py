@@ -97,7 +97,7 @@ def _padded(windows: Sequence[Window], mode: str, margins: Sequence[tuple[int, i
     if mode in ("SAME", "SAME_UPPER", "SAME_LOWER"):
         return [replace(window, same=mode[5:] or "UPPER") for window in windows]
     if mode == "VALID":
-        return [replace(window, rounds_up=False) for window in windows]
+        return list(windows)
     if mode not in ("", "NOTSET", "CALCULATED", "EXPLICIT"):
         raise Unsupported(f"there is no rule for the padding {mode}")
     if len(margins) != len(windows) or np.min(margins, initial=0) < 0:
@@ -116,6 +116,9 @@ def image_windows(call: Call, windows: Sequence[Window], pads: str = "pads") -> 
     # The original writes -1 for padding that it works out once the size is known.
     if not mode and set(amounts) == {-1}:
         mode = "SAME"
+    if mode == "VALID":
+        # Here ``ceil_mode`` goes only with explicit padding. In ONNX it always counts.
+        windows = [replace(window, rounds_up=False) for window in windows]
     return _padded(windows, mode, list(zip(amounts[::2], amounts[1::2], strict=False)))
 
 

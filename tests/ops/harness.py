@@ -1,16 +1,14 @@
 """Builds single nodes, and runs whole graphs through the rules and the evaluations."""
 
-import operator
 from dataclasses import replace
 
 import numpy as np
 
 from passes import ops
 from passes.ir import NO_FORMAT, Input, Node, Port, Tensor
-from passes.ir.expressions import substitute, symbol
+from passes.ir.expressions import RELATIONS, substitute, symbol
 
 UNDESCRIBED = Tensor.plain("undefined", [-2])
-RELATIONS = {"==": operator.eq, "<": operator.lt, "<=": operator.le, ">=": operator.ge}
 
 
 def described(each):

@@ -56,10 +56,10 @@ def test_shape(op, inputs, attrs, expected):
     ("op", "inputs", "attrs", "kind", "reason"),
     [
         ("MyOp", [(2,)], {}, ops.Unsupported, "no shape rule for MyOp"),
-        ("Reshape", [(6,), (2,)], {}, ops.Unsupported, "value of input 1"),
+        ("Reshape", [(6,), (999,)], {}, ops.Unsupported, "value of input 1"),
         ("Reshape", [(6,), None], {}, ops.Unsupported, "input 1 is not connected"),
         ("Conv2D", [NCHW, FILTER], {}, ops.Unsupported, "no attribute strides"),
-        ("Squeeze", [(-1, 1)], {}, ops.Unsupported, "dim that is unknown"),
+        ("ReduceSumD", [(-2,)], {"axes": (20,)}, ops.Unsupported, "rank of input 0"),
         ("Relu", [(2,)], {"outputs": 2}, ops.Unsupported, "gives 1 output"),
         ("Add", [(2,), (3,)], {}, ops.Invalid, "2 and 3 cannot be broadcast"),
         ("Reshape", [(6,), [4, -1]], {}, ops.Invalid, "do not divide"),

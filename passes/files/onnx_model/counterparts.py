@@ -278,9 +278,9 @@ def _conv(draft: Draft) -> None:
 @_translates("MaxPool", "AveragePool")
 def _pool(draft: Draft) -> None:
     attrs, averages = draft.attrs, draft.op == "onnx.AveragePool"
-    mode = {"NOTSET": "CALCULATED", "SAME_UPPER": "SAME", "VALID": "VALID"}.get(
-        attrs.get("auto_pad", "NOTSET")
-    )
+    # The original's VALID never rounds up.
+    valid = "CALCULATED" if attrs.get("ceil_mode") else "VALID"
+    mode = {"NOTSET": "CALCULATED", "SAME_UPPER": "SAME", "VALID": valid}.get(attrs.get("auto_pad", "NOTSET"))
     is_dense = all(dilation == 1 for dilation in attrs.get("dilations", ()))
     if mode and is_dense and len(attrs["kernel_shape"]) == 2 and len(draft.outputs) == 1:
         draft.become(

@@ -5,9 +5,13 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from passes._support.wording import count
-from passes.ops.calls import apply_rule
+from passes.ir import Expr
+from passes.ops.calls import apply_rule, is_whole
+from passes.ops.placeholders import has_placeholder
 from passes.ops.registry import Call, Invalid, Operand, Unsupported, shape_rule
 from passes.ops.symbolic.kernel import KERNELS, Working
+from passes.ops.symbolic.partial import with_known_elements
+from passes.ops.symbolic.solver import HintSolver
 from passes.ops.symbolic.values import elements, is_manageable
 
 READABLE_DTYPES = ("int32", "int64", "uint32", "uint64", "float32")
@@ -32,7 +36,7 @@ class Answer:
 class Answerer:
     corrected: bool = False
     carry_values: bool = True
-    """Whether to use the kernels that the original lacks."""
+    """Whether to go on where the original stops: with more kernels, and with symbols for open dims."""
 
     def answer(self, call: Call, constants: Collection[int] = ()) -> Answer:
         """`constants` are the inputs that Const nodes feed. Raises `Invalid` if inference must stop."""
@@ -44,7 +48,9 @@ class Answerer:
             obstacles.append(str(obstacle))
         try:
             working = Working(self.corrected)
-            return Answer("rule", self._by_rule(_as_rule_reads(call, working)), tuple(obstacles), working)
+            return Answer(
+                "rule", self._by_rule(_as_rule_reads(call, working), working), tuple(obstacles), working
+            )
         except Unsupported as obstacle:
             obstacles.append(str(obstacle))
         return static_answer(call, *obstacles)
@@ -68,15 +74,40 @@ class Answerer:
             )
         return outputs
 
-    def _by_rule(self, call: Call) -> tuple[Operand, ...]:
+    def _by_rule(self, call: Call, working: Working) -> tuple[Operand, ...]:
         if shape_rule.get(call.op) is None or (call.op in _OPS_WITHOUT_A_RULE and not self.carry_values):
             raise Unsupported(f"there is no shape rule for {call.op}")
         try:
-            return _checked(call, [replace(each, value=None) for each in apply_rule(call)])
+            outputs = [replace(each, value=None) for each in apply_rule(call)]
+            if not all(map(is_whole, outputs)):
+                outputs = self._completed(call, outputs, working)
+            return _checked(call, with_known_elements(call, outputs) if self.carry_values else outputs)
         except Unsupported as obstacle:
-            bare = [index for index, each in enumerate(call.inputs) if each and each.shape is None]
+            bare = [
+                i for i, each in enumerate(call.inputs) if each and each.shape is None and not each.contents
+            ]
             cause = f"input {bare[0]} has no symbolic shape" if bare else obstacle
             raise Unsupported(f"the shape rule does not apply, as {cause}") from None
+
+    def _completed(self, call: Call, outputs: list[Operand], working: Working) -> list[Operand]:
+        """With a fresh symbol for each dim that the rule left open, unless the static shapes say more."""
+        if all(each.shape is None and each.contents is None for each in outputs):
+            raise Unsupported("the rank of an output is unknown")
+        is_static = all(each.shape is not None for each in call.outputs)
+        if is_static or not self.carry_values or not isinstance(call.dims, HintSolver):
+            raise Unsupported("an output dim cannot be derived from the input shapes")
+        dims = (dim for each in outputs for dim in each.shape or ())
+        fresh: dict[Expr, Expr] = {d: call.dims.data_dim() for d in dict.fromkeys(dims) if has_placeholder(d)}
+        if fresh:
+            names = ", ".join(map(str, fresh.values()))
+            working.note(
+                f"The input shapes do not tell every dim, so the result holds {names}, without a hint. "
+                "The original has no symbols from here on."
+            )
+        return [
+            each if each.shape is None else replace(each, shape=tuple(fresh.get(d, d) for d in each.shape))
+            for each in outputs
+        ]
 
 
 def static_answer(call: Call, *obstacles: str) -> Answer:
@@ -113,9 +144,7 @@ def _checked(call: Call, outputs: list[Operand]) -> tuple[Operand, ...]:
     if len(outputs) != len(call.outputs):
         raise Unsupported(f"it gives {count(len(outputs), 'output')} and the node has {len(call.outputs)}")
     for output in outputs:
-        if output.shape is None:
-            raise Unsupported("the rank of an output is unknown")
         items = [] if output.value is None else elements(output.value)
-        if not all(map(is_manageable, {*output.shape, *items})):
+        if not all(map(is_manageable, {*(output.shape or ()), *items})):
             raise Unsupported("an expression has grown too large")
     return tuple(outputs)

@@ -8,9 +8,9 @@ import numpy as np
 import sympy
 
 from passes.ir import Expr, dtypes
-from passes.ir.expressions import divide, to_text
-from passes.ops.calls import apply_rule
-from passes.ops.dims import floor_divide
+from passes.ir.expressions import divide, symbols_in, to_text
+from passes.ops.calls import whole_results
+from passes.ops.dims import decided, exact_number, floor_divide
 from passes.ops.numerics import numpy_type
 from passes.ops.registry import Call, Operand, Unsupported, evaluation
 from passes.ops.symbolic.kernel import Working, data_of, kernel, require_few
@@ -18,8 +18,6 @@ from passes.ops.symbolic.values import elements, expressions, from_array, operan
 
 _Formula = Callable[..., Expr]
 """Takes the call, and then one element of each input."""
-
-_FINEST_EXACT_FRACTION = 256
 
 
 def _quotient(call: Call, dividend: Expr, divisor: Expr) -> Expr:
@@ -35,11 +33,10 @@ def _quotient(call: Call, dividend: Expr, divisor: Expr) -> Expr:
 
 def _rounded_down(number: Expr) -> Expr:
     # 10 * 0.7 is 7 in float32, but a little less in exact arithmetic.
-    inexact = sympy.S.One * number
-    fractions = {each: sympy.Rational(each) for each in inexact.atoms(sympy.Float)}
-    if inexact.free_symbols and any(each.q > _FINEST_EXACT_FRACTION for each in fractions.values()):
+    exact = exact_number(number) if symbols_in(number) else number
+    if exact is None:
         raise Unsupported(f"how {to_text(number)} rounds depends on floating-point error")
-    return sympy.floor(inexact.xreplace(fractions))
+    return sympy.floor(exact)
 
 
 def _rounded_towards_zero(call: Call, number: Expr) -> Expr:
@@ -61,7 +58,7 @@ def _floor_quotient(_: Call, dividend: Expr, divisor: Expr) -> Expr:
 
 
 def _cast(call: Call, number: Expr) -> Expr:
-    source, target = dtypes.describe(call.dtype(0)), dtypes.describe(apply_rule(call)[0].dtype)
+    source, target = dtypes.describe(call.dtype(0)), dtypes.describe(whole_results(call)[0].dtype)
     if target.name == "bool":
         return int(_is_true(call, number))
     if (target.bits or 0) < 32 or not (target.is_integer or target.is_float):
@@ -79,6 +76,16 @@ def _compare(relation: str, call: Call, left: Expr, right: Expr) -> Expr:
     return int(call.dims.expect(left, relation, right))
 
 
+def _extreme(function: Callable[..., Expr], relation: str, call: Call, *numbers: Expr) -> Expr:
+    """SymPy drops a number on the ground that symbols are positive, but a dim that data decides may be 0."""
+    result = function(*numbers)
+    kept = result.args if isinstance(result, sympy.Max | sympy.Min) else (result,)
+    for dropped in (each for each in numbers if each not in kept):
+        if not any(decided(call, each, relation, dropped) for each in kept):
+            raise Unsupported(f"{to_text(dropped)} may be the result, depending on the data")
+    return result
+
+
 def _plain(function: Callable[..., Expr]) -> _Formula:
     return lambda _, *numbers: function(*numbers)
 
@@ -93,8 +100,8 @@ _FORMULAS: dict[tuple[str, ...], tuple[str, _Formula]] = {
     ("Div", "RealDiv", "TruncateDiv"): ("divides", _quotient),
     ("FloorDiv",): ("divides and rounds down", _floor_quotient),
     ("Mod", "FloorMod"): ("takes the remainder", _remainder),
-    ("Maximum", "onnx.Max"): ("takes the largest", _plain(sympy.Max)),
-    ("Minimum", "onnx.Min"): ("takes the smallest", _plain(sympy.Min)),
+    ("Maximum", "onnx.Max"): ("takes the largest", partial(_extreme, sympy.Max, ">=")),
+    ("Minimum", "onnx.Min"): ("takes the smallest", partial(_extreme, sympy.Min, "<=")),
     ("Neg",): ("negates", _plain(operator.neg)),
     ("Abs",): ("drops the sign", _plain(abs)),
     ("Floor",): ("rounds down", _plain(_rounded_down)),
@@ -115,7 +122,7 @@ def elementwise(call: Call, working: Working) -> list[Operand]:
     verb, formula = _BY_OP[call.op]
     working.how = f"{verb}, element by element"
     values = [data_of(call, index, f"input {index}") for index in range(len(call.inputs))]
-    result = apply_rule(call)[0]
+    result = whole_results(call)[0]
     if call.op != "Add":
         require_few(result.shape)
     if all(value.dtype != object for value in values):
@@ -132,7 +139,7 @@ def range_(call: Call, working: Working) -> list[Operand]:
     start, _, delta = values = [
         data_of(call, at, name) for at, name in enumerate(("start", "limit", "delta"))
     ]
-    result = apply_rule(call)[0]
+    result = whole_results(call)[0]
     require_few(result.shape)
     if all(value.dtype != object for value in values):
         return [_computed(call, result.dtype)]

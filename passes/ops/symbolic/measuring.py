@@ -1,6 +1,6 @@
 """Kernels that turn a shape into a value. This is where symbolic values come from."""
 
-from passes.ops.calls import apply_rule
+from passes.ops.calls import whole_results
 from passes.ops.dims import product
 from passes.ops.registry import Call, Dims, Operand, Unsupported
 from passes.ops.symbolic.kernel import Working, kernel
@@ -18,7 +18,7 @@ def _shapes(call: Call) -> list[Dims]:
 @kernel("ShapeN", original=False)
 def shape(call: Call, working: Working) -> list[Operand]:
     working.how = f"lists the dims of {'its' if len(call.inputs) == 1 else 'each'} input"
-    pairs = zip(_shapes(call), apply_rule(call), strict=False)
+    pairs = zip(_shapes(call), whole_results(call), strict=False)
     return [operand(result.dtype, (len(dims),), dims) for dims, result in pairs]
 
 
@@ -26,5 +26,5 @@ def shape(call: Call, working: Working) -> list[Operand]:
 def size_or_rank(call: Call, working: Working) -> list[Operand]:
     working.how = f"{'multiplies' if call.op == 'Size' else 'counts'} the dims of its input"
     measure = product if call.op == "Size" else len
-    pairs = zip(_shapes(call), apply_rule(call), strict=False)
+    pairs = zip(_shapes(call), whole_results(call), strict=False)
     return [operand(result.dtype, (), [measure(dims)]) for dims, result in pairs]

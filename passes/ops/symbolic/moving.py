@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from passes.ir.expressions import symbols_in
-from passes.ops.calls import apply_rule
+from passes.ops.calls import whole_results
 from passes.ops.dims import axis_in
 from passes.ops.registry import Call, Invalid, Operand, Unsupported, evaluation
 from passes.ops.symbolic.kernel import Working, data_of, dims_of, integers_of, kernel, require_few
@@ -23,7 +23,7 @@ def _moved(call: Call, data: Collection[int] = (0,), *, grows: bool = False) -> 
             data_of(call, index, f"input {index}")
         elif each is not None:
             integers_of(call, index, f"input {index}")
-    results = apply_rule(call)
+    results = whole_results(call)
     if grows:
         require_few(results[0].shape)
     try:
@@ -62,7 +62,7 @@ def strided_slice_v3(call: Call, working: Working) -> list[Operand]:
     if call.input(0).value is not None:
         return slice_(call, working)
     working.how = "has no value to slice, and works out the shape alone"
-    return apply_rule(call)
+    return whole_results(call)
 
 
 @kernel("Pack")

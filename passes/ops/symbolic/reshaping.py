@@ -1,6 +1,6 @@
 """Kernels that keep the flat list of elements and give it another shape. The dims may be symbolic."""
 
-from passes.ops.calls import apply_rule
+from passes.ops.calls import whole_results
 from passes.ops.registry import Call, Operand
 from passes.ops.symbolic.kernel import Working, integers_of, kernel, value_of
 from passes.ops.symbolic.values import elements, items_text, operand
@@ -11,7 +11,7 @@ from passes.ops.symbolic.values import elements, items_text, operand
 def reshape(call: Call, working: Working) -> list[Operand]:
     items = elements(value_of(call, 0, "input 0"))
     working.how = "keeps the elements and changes only the shape"
-    return [operand(result.dtype, result.shape or (), items) for result in apply_rule(call)]
+    return [operand(result.dtype, result.shape or (), items) for result in whole_results(call)]
 
 
 @kernel("Identity", "IdentityN", "StopGradient", "Snapshot", original=False)
@@ -19,7 +19,7 @@ def identity(call: Call, working: Working) -> list[Operand]:
     working.how = "passes the value on"
     return [
         operand(result.dtype, result.shape or (), elements(value_of(call, index, f"input {index}")))
-        for index, result in enumerate(apply_rule(call))
+        for index, result in enumerate(whole_results(call))
     ]
 
 
@@ -28,7 +28,7 @@ def expand_dims(call: Call, working: Working) -> list[Operand]:
     """The original adds the rank to a negative axis, where it should add the rank of the result."""
     items = elements(value_of(call, 0, "input 0"))
     axes = integers_of(call, 1, "axis")
-    old, right = call.shape(0), apply_rule(call)[0].shape or ()
+    old, right = call.shape(0), whole_results(call)[0].shape or ()
     axis, shape = axes[0], right
     working.how = f"keeps the elements and adds a dim of 1 at axis {axis}"
     if axis < -len(old):

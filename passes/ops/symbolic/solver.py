@@ -3,11 +3,13 @@
 from collections import ChainMap, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
+from itertools import count
 
 import sympy
 
 from passes.ir import Expr, Guard
 from passes.ir.expressions import RELATIONS, settle, substitute, symbol, symbols_in, to_text
+from passes.ops.placeholders import has_placeholder, unknown_dim, verdict
 from passes.ops.registry import Invalid, Unsupported
 from passes.ops.symbolic.hints import (
     LARGEST_SIZE,
@@ -28,6 +30,7 @@ class HintSolver:
     """The symbols of one graph, with their hints, their guards and the substitutions that follow.
 
     A `given` hint is a fact. A default one is only a guess, and gives way when the graph demands it.
+    A dim that the data decides has a symbol without a hint: it may be 0, and no guard speaks of it.
     """
 
     def __init__(
@@ -49,6 +52,10 @@ class HintSolver:
         self._guards_on: dict[str, list[Guard]] = defaultdict(list)
         self._dims_in: dict[str, set[Expr]] = defaultdict(set)
         self._regret: Guard | None = None
+        self._placeholders = count()
+        self._free_names = (f"u{number}" for number in count())
+        self._data_dims: dict[str, None] = {}
+        self._broadcasts: dict[frozenset[Expr], Expr] = {}
 
     @property
     def hints(self) -> dict[str, int]:
@@ -87,6 +94,11 @@ class HintSolver:
         condition = Guard(self.resolve(left), relation, self.resolve(right))
         if not names_in(condition):
             return holds(condition, {})
+        if self._lacks_hint(condition.left, condition.right):
+            positive = frozenset(names_in(condition) & self._hints.keys())
+            if (answer := verdict(condition.left, relation, condition.right, positive)) is None:
+                raise Unsupported("the result depends on a dim that the data decides")
+            return answer
         if holds(condition, self._hints):
             outcome = condition
         else:
@@ -98,6 +110,11 @@ class HintSolver:
 
     def unify(self, left: Expr, right: Expr, what: str) -> Expr:
         condition = Guard(self.resolve(left), "==", self.resolve(right), asserted=True)
+        if self._lacks_hint(condition.left, condition.right):
+            self._settle_data_dim(condition)
+            return min(
+                map(self.resolve, (left, right)), key=lambda e: (has_placeholder(e), self._lacks_hint(e))
+            )
         if not self._can_hold(condition):
             raise Invalid(f"{what} must be equal, but are {self._both(condition)}")
         if not _is_evident(condition):
@@ -106,6 +123,8 @@ class HintSolver:
 
     def broadcast(self, left: Expr, right: Expr) -> Expr:
         left, right = self.resolve(left), self.resolve(right)
+        if self._lacks_hint(left, right):
+            return self._broadcast_data_dim(left, right)
         equal = Guard(left, "==", right)
         stretches = 1 in (sample(left, self._hints), sample(right, self._hints))
         if not stretches and not self._can_hold(equal):
@@ -118,10 +137,18 @@ class HintSolver:
         return self.resolve(right)
 
     def unknown(self) -> Expr:
-        raise Unsupported("an output dim cannot be derived from the input shapes")
+        return unknown_dim(str(next(self._placeholders)))
+
+    def data_dim(self) -> Expr:
+        """A fresh symbol for a dim that the data decides."""
+        name = next(each for each in self._free_names if each not in self._hints and each not in self._named)
+        self._data_dims[name] = None
+        return symbol(name)
 
     def require_size(self, dim: Expr) -> None:
         """Fail if a dim is negative on the hints, as when a window is larger than its input."""
+        if self._lacks_hint(dim):
+            return
         try:
             size = sample(dim, self._hints)
         except Unsupported as error:
@@ -136,6 +163,35 @@ class HintSolver:
         """After a failure: default hints on which this node's last decision would go the other way."""
         change = next(self._remedies(self._regret), None) if self._regret else None
         return None if change is None else {**self.hints, **change}
+
+    def _lacks_hint(self, *exprs: Expr) -> bool:
+        return any(has_placeholder(e) or not self._data_dims.keys().isdisjoint(symbols_in(e)) for e in exprs)
+
+    def _settle_data_dim(self, equality: Guard) -> None:
+        """The graph runs only if the equality holds, which may tell what the data has to give."""
+        if has_placeholder(equality.left) or has_placeholder(equality.right):
+            return
+        names = names_in(equality)
+        for name in (each for each in reversed(self._data_dims) if each in names):
+            # A factor that may be 0 cannot be cancelled.
+            factor = sympy.diff(equality.left - equality.right, symbol(name))
+            if not self._lacks_hint(factor) and (solution := _solve(equality, symbol(name))) is not None:
+                self.substitutions[name] = solution
+                return
+
+    def _broadcast_data_dim(self, left: Expr, right: Expr) -> Expr:
+        """Beside a dim other than 1, one that the data decides is either 1 or the same."""
+        if left == right:
+            return left
+        for dim, other in ((left, right), (right, left)):
+            if not self._lacks_hint(dim):
+                return other if self.expect(dim, "==", 1) else dim
+        if has_placeholder(left) or has_placeholder(right):
+            return self.unknown()
+        if (pair := frozenset((left, right))) not in self._broadcasts:
+            result = self._broadcasts[pair] = self.data_dim()
+            self._broadcasts.update({frozenset((result, each)): result for each in pair})
+        return self.resolve(self._broadcasts[pair])
 
     def _add(self, name: str, hint: int) -> None:
         self._hints[name], self._order[name] = hint, len(self._order)

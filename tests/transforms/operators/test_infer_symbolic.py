@@ -186,7 +186,8 @@ def test_a_host_input_that_decides_a_shape_gets_a_value():
         graph.data("idle", [2], "int64"),
     )
     graph = graph.outputs(graph.op("Reshape", x, graph.op("Identity", target), name="y"), idle)
-    assert shape_of(infer(graph).graph, "y") is None
+    assert shape_of(infer(graph).graph, "y") == ["u0", "u1"]
+    assert shape_of(infer(graph, "carry_values=false").graph, "y") is None
     run = infer(graph, "host=x,target,idle")
     assert shape_of(run.graph, "y") == value_of(run.graph, "target") == ["s0", "s1"]
     assert [finding.node for finding in run.findings if "get no symbols" in finding.message] == ["x", "idle"]

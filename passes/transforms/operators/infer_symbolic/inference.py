@@ -71,7 +71,9 @@ class Inference:
 
     def resolved(self, each: Operand) -> Operand:
         """With its expressions simplified by the equalities recorded so far."""
-        shape = tuple(map(self.solver.resolve, each.shape or ()))
+        if each.shape is None:
+            return each
+        shape = tuple(map(self.solver.resolve, each.shape))
         if each.value is None or (each.value.dtype != object and shape == each.shape):
             return replace(each, shape=shape)
         items = list(map(self.solver.resolve, elements(each.value)))

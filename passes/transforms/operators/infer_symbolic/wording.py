@@ -56,7 +56,7 @@ def explanation(visit: Visit) -> str:
 
 
 def _shapes(operands: Sequence[Operand]) -> str:
-    return several([items_text(each.shape or ()) for each in operands])
+    return several(["no shape" if each.shape is None else items_text(each.shape) for each in operands])
 
 
 def _tensor(each: Operand) -> str:
