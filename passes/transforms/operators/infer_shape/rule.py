@@ -6,7 +6,7 @@ from passes import ops
 from passes._support.wording import count, shape_text
 from passes.engine import Applied, Declined, NodePass, Outcome, PassFailed, Rewriter
 from passes.formats.names import is_plain, keeps_order
-from passes.ir import UNKNOWN_RANK, Array, Constant, Graph, Node, Shape, Tensor
+from passes.ir import UNKNOWN_RANK, Array, Constant, Graph, Node, Shape, Tensor, is_known
 from passes.ir.dtypes import UNDEFINED
 from passes.ir.records import updated
 from passes.transforms.operators._descriptions import Describer, hand_over, reshape_outputs, stored_text
@@ -90,7 +90,13 @@ class InferShape(NodePass):
 def _infer(node: Node, graph: Graph) -> list[ops.Operand]:
     if node.attrs.get(FUSED):
         raise ops.Unsupported(f"it stands for several fused ops, of which {node.op} is only one")
-    return ops.infer(node, _constant_values(node, graph))
+    results = ops.infer(node, _constant_values(node, graph))
+    is_static = all(is_known(each.shape) for each in node.tensors) and all(
+        is_known(tensor.shape) for source, tensor in node.inputs if source and tensor
+    )
+    if is_static and any(each.shape is None or -1 in each.shape for each in results):
+        raise ops.Unsupported("the value of an input that decides them is not known")
+    return results
 
 
 def _constant_values(node: Node, graph: Graph) -> list[Array | None]:
