@@ -41,6 +41,18 @@ def divide(dividend: Expr, divisor: Expr) -> Expr:
     return settle(sympy.S.One * dividend / divisor)
 
 
+class Mod(sympy.Mod):  # type: ignore[misc]
+    """A remainder. One that holds another is left as it is, because SymPy's rules for those are wrong.
+
+    SymPy 1.14 turns ``Mod(2*Mod(s, 4), 16)`` into a square, and ``Mod(2*Mod(s, 4), 4)`` into ``2*Mod(s, 4)``.
+    """
+
+    @classmethod
+    def eval(cls, dividend: sympy.Expr, divisor: sympy.Expr) -> sympy.Expr | None:
+        is_nested = dividend.has(sympy.Mod) and not divisor.is_zero
+        return None if is_nested else sympy.Mod(dividend, divisor)
+
+
 def provably_equal(left: Expr, right: Expr) -> bool:
     """Equality after simplifying. "Unknown" counts as no."""
     if left == right or (isinstance(left, int) and isinstance(right, int)):
@@ -75,7 +87,16 @@ def substitute(expr: Expr, values: Mapping[str, Expr]) -> Expr:
             _power(base.xreplace(known), exponent.xreplace(known))
     except ValueError as error:
         raise Error(f"Cannot work out {to_text(expr)[:80]} at these sizes: {error}") from None
+    if any(each.has(sympy.Mod) for each in known.values()):
+        return settle(_rebuilt(expr, known))
     return settle(expr.xreplace(known))
+
+
+def _rebuilt(expr: sympy.Expr, known: Mapping[sympy.Expr, sympy.Expr]) -> sympy.Expr:
+    """Like `xreplace`, but every remainder is made by `Mod`."""
+    if not expr.args:
+        return known.get(expr, expr)
+    return (Mod if isinstance(expr, sympy.Mod) else expr.func)(*(_rebuilt(each, known) for each in expr.args))
 
 
 @lru_cache(maxsize=8192)
@@ -170,12 +191,12 @@ def _exp(exponent: sympy.Expr) -> sympy.Expr:
 
 _OPERATORS: dict[type[ast.AST], Callable[..., sympy.Expr]] = {
     ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul, ast.Div: operator.truediv,
-    ast.FloorDiv: operator.floordiv, ast.Mod: sympy.Mod, ast.Pow: _power,
+    ast.FloorDiv: operator.floordiv, ast.Mod: Mod, ast.Pow: _power,
     ast.USub: operator.neg, ast.UAdd: operator.pos,
 }  # fmt: skip
 _FUNCTIONS: dict[str, Callable[..., sympy.Expr]] = {
     "Ceiling": sympy.ceiling, "Ceil": sympy.ceiling, "Floor": sympy.floor, "Abs": sympy.Abs,
-    "Max": sympy.Max, "Min": sympy.Min, "Mod": sympy.Mod, "Pow": _power, "Sqrt": sympy.sqrt,
+    "Max": sympy.Max, "Min": sympy.Min, "Mod": Mod, "Pow": _power, "Sqrt": sympy.sqrt,
     "Exp": _exp, "Log": sympy.log, "Rational": operator.truediv,
 }  # fmt: skip
 

@@ -5,6 +5,7 @@ import sympy
 from hypothesis import given, reject, settings
 from hypothesis import strategies as st
 
+import passes
 from passes import Error
 from passes.ir.expressions import (
     Guard,
@@ -179,3 +180,26 @@ def test_symbols_are_substituted_all_at_once():
 
 def test_a_guard_reads_as_a_condition():
     assert str(Guard(parse("2 * s0"), "<=", 8)) == "2*s0 <= 8"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "(2 * (s0 % 4)) % 16",
+        "(2 * (s0 % 4)) % 4",
+        "(s0 * (s0 % 4)) % 6",
+        "(-(s0 % 4)) % 6",
+        "(s0 % 4 + 3) % 4",
+    ],
+)
+def test_a_remainder_within_a_remainder(text):
+    expr = passes.parse_expression(text)
+    assert passes.parse_expression(passes.expression_text(expr)) == expr
+    for size in range(1, 20):
+        direct = passes.parse_expression(text.replace("s0", str(size)))
+        assert passes.substitute_symbols(expr, {"s0": size}) == direct
+
+
+def test_a_remainder_put_into_a_remainder():
+    outer, inner = map(passes.parse_expression, ("Mod(2 * s1, 16)", "Mod(s0, 4)"))
+    assert passes.substitute_symbols(passes.substitute_symbols(outer, {"s1": inner}), {"s0": 3}) == 6
