@@ -100,3 +100,9 @@ def test_constants_round_trip(dtype, size):
 )
 def test_a_fault_is_refused_with_its_place_and_cause(content, message):
     assert message in refusal(content)
+
+
+def test_an_operator_tensor_has_no_strides():
+    text = b'{"nodes": [{"name": "x", "op": "Data", "outputs": [{"shape": [2, 8], "strides": [1, 2]}]}]}'
+    with pytest.raises(passes.Error, match=r"'x'.*An operator's tensor has no 'strides'"):
+        passes.from_bytes(text, "in.json")

@@ -17,6 +17,7 @@ _TENSOR_KEYS = (
     "dtype", "shape", "format", "origin_shape", "origin_format", "groups", "c0", "reshape_type",
     "symbolic_shape", "symbolic_value", "name", "attrs",
 )  # fmt: skip
+_VIEW_ONLY_KEYS = ("strides", "stride", "axes", "vectorized_axes", "vectorized_strides")
 
 
 def read_dtype(value: Any) -> str:
@@ -39,6 +40,11 @@ def read_tensor(value: Any) -> Tensor:
     entry = JsonObject(value, _TENSOR_KEYS)
     if "repeats" in entry.raw:
         raise Error("This is a kernel's view, but the graph has no 'axes'.")
+    if key := next((each for each in _VIEW_ONLY_KEYS if each in entry.raw), None):
+        raise Error(
+            f"An operator's tensor has no {key!r}: its axes and strides follow from its shape and format. "
+            "Only the views of a kernel graph have their own."
+        )
     name, _, groups = entry.get("format", text, "ND").partition(":")
     with within("format"):
         format = _format(name)
