@@ -54,13 +54,16 @@ class Registry:
 
     def find(self, name: str, level: Level) -> Registered:
         named = self.named(name, level)
-        for each in named:
-            if each.level == level:
-                return each
+        return require_level(next((each for each in named if each.level == level), named[0]), level)
+
+
+def require_level(entry: Registered, level: Level) -> Registered:
+    if entry.level != level:
         article = "an" if level == "operator" else "a"
         raise PipelineError(
-            f"{named[0].name} works on {named[0].level} graphs, and this is {article} {level} graph."
+            f"{entry.name} works on {entry.level} graphs, and this is {article} {level} graph."
         )
+    return entry
 
 
 def passes_in(module: ModuleType) -> list[type[Pass]]:

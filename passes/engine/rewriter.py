@@ -8,6 +8,7 @@ from passes.engine.outcomes import Declined, Failure, Finding, Refusal, Severity
 from passes.engine.steps import Phase, Stage, Step
 from passes.ir import NO_ATTRS, ROOT, Editor, Graph, Node, NodeChange, NodeId
 from passes.ir.history import Snapshot, net_changes
+from passes.ir.records import identical
 
 Progress = Callable[[int], None]
 """Told the number of steps so far, at each node visited. It may raise `Cancelled`."""
@@ -60,7 +61,7 @@ class Rewriter(Editor):
     def step(self, title: str, reason: str = "", *, source: SourceLine | None = None) -> bool:
         """Close a step, and tell whether there was one: edits that came to nothing make none."""
         changes = self._changes(self._step)
-        if not changes and self._step.graph.header == self.graph.header:
+        if not changes and identical(self._step.graph.header, self.graph.header):
             self.discard()
             return False
         self._close_step(title, reason, changes, source or calling_line())

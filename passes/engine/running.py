@@ -8,14 +8,16 @@ from passes._support.cancelling import Cancelled, checkpoint
 from passes._support.errors import Error, GraphError, PipelineError
 from passes._support.wording import printable
 from passes.engine.base import NodePass
-from passes.engine.outcomes import Applied, Declined, Failure, Finding, PassFailed, is_engine
+from passes.engine.outcomes import Failure, Finding, PassFailed, is_engine
 from passes.engine.pipeline import Group, Pipeline
+from passes.engine.registry import require_level
 from passes.engine.rewriter import Progress, Rewriter
 from passes.engine.steps import Stage, Step
 from passes.engine.verdicts import StepCheck
 from passes.engine.walk import Walk, conclude
 from passes.ir import Graph, Node
 from passes.ir.bulk import bulk_work
+from passes.ir.frozen import HOW_TO_EDIT_VALUES
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +69,12 @@ class Run:
 
 @bulk_work
 def run_stage(graph: Graph, group: Group, progress: Progress | None = None) -> Stage:
-    """Run one pass, or one group of node passes, to its end. Whatever goes wrong is the stage's `failure`."""
+    """Run one pass, or one group of node passes, to its end. Whatever goes wrong is the stage's `failure`.
+
+    A pass for graphs of the other level is bad input, and raises.
+    """
+    for each in group:
+        require_level(type(each), graph.level)
     name = ", ".join(each.name for each in group)
     enabled = [each for each in group if each.enabled]
     edit = Rewriter(graph, progress)
@@ -89,9 +96,7 @@ def run_at(graph: Graph, node_pass: NodePass, node: Node) -> Stage:
     edit.visit(node)
     try:
         if node_pass.looks_at(node):
-            outcome = node_pass.rewrite(node, edit)
-            if not conclude(outcome, node, edit) and isinstance(outcome, Applied):
-                edit.decline(node, Declined("it would change nothing"))
+            conclude(node_pass.rewrite(node, edit), node, edit)
     except (Exception, SystemExit) as error:
         return _finish(node_pass.name, edit, error)
     return _finish(node_pass.name, edit)
@@ -111,11 +116,19 @@ def _failure(error: BaseException, edit: Rewriter) -> Failure:
     return Failure(
         edit.pass_name,
         node.name if node else None,
-        str(error) if isinstance(error, PassFailed | Error) else f"{type(error).__name__}: {error}",
+        _cause(error),
         node.id if node else None,
         traceback="" if gave_up else _traceback(error),
         bad_input=isinstance(error, PipelineError),
     )
+
+
+def _cause(error: BaseException) -> str:
+    if isinstance(error, PassFailed | Error):
+        return str(error)
+    # NumPy's refusal does not say what to do instead.
+    advice = f". {HOW_TO_EDIT_VALUES}" if isinstance(error, ValueError) and "read-only" in str(error) else ""
+    return f"{type(error).__name__}: {error}{advice}"
 
 
 def _traceback(error: BaseException) -> str:

@@ -131,4 +131,10 @@ def conclude(outcome: object, node: Node, edit: Rewriter) -> bool:
         return False
     if not isinstance(outcome, Applied):
         raise PassFailed(f"rewrite() must return Applied or Declined, not {outcome!r}", node)
-    return edit.step(outcome.title, outcome.reason, source=outcome.source)
+    if edit.step(outcome.title, outcome.reason, source=outcome.source):
+        return True
+    said = f", although the pass applies ({outcome.title}: {outcome.reason})" if outcome.reason else ""
+    why = Declined(f"it would change nothing{said}")
+    object.__setattr__(why, "source", outcome.source)
+    edit.decline(node, why)
+    return False

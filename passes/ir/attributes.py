@@ -3,7 +3,7 @@
 Most are plain: bool, int, float, str, bytes, and tuples and mappings of those. This module holds the rest.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from math import prod
 from typing import Any
@@ -12,33 +12,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from passes.ir import dtypes
+from passes.ir.frozen import NO_ATTRS as NO_ATTRS
+from passes.ir.frozen import freeze_fields, frozen, read_only
+from passes.ir.records import identical
 
 Array = NDArray[Any]
-
-
-class _NoAttrs(Mapping[str, Any]):
-    """An empty mapping that can be shared as a default: immutable and hashable."""
-
-    def __getitem__(self, key: str) -> Any:
-        raise KeyError(key)
-
-    def get(self, key: str, default: Any = None) -> Any:
-        return default
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(())
-
-    def __len__(self) -> int:
-        return 0
-
-    def __hash__(self) -> int:
-        return 0
-
-    def __repr__(self) -> str:
-        return "{}"
-
-
-NO_ATTRS: Mapping[Any, Any] = _NoAttrs()
 
 
 class DTypeCode(int):
@@ -52,10 +30,13 @@ class Tagged:
     kind: str
     value: Any
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "value", frozen(self.value))
+
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Constant:
-    """The elements of a constant tensor. They are shared, never copied, and fetched only when asked for."""
+    """The elements of a constant tensor. They are shared between graphs, and fetched only when asked for."""
 
     dtype: str
     shape: tuple[int, ...]
@@ -63,9 +44,13 @@ class Constant:
     """None, or returning None, where the file does not hold the elements."""
     attrs: Mapping[str, Any] = NO_ATTRS
 
+    def __post_init__(self) -> None:
+        freeze_fields(self, "shape", "attrs")
+
     @classmethod
     def of(cls, values: Any, dtype: str | None = None) -> "Constant":
-        array = np.asarray(values, dtypes.describe(dtype).numpy if dtype else None)
+        """An array that can still be written to is copied."""
+        array = frozen(np.asarray(values, dtypes.describe(dtype).numpy if dtype else None))
         return cls(dtype or array.dtype.name, array.shape, lambda: array)
 
     @property
@@ -73,17 +58,16 @@ class Constant:
         return prod(self.shape)
 
     def array(self) -> Array | None:
-        return self.fetch() if self.fetch else None
+        """The elements, read-only. None if they are not known."""
+        array = self.fetch() if self.fetch else None
+        return None if array is None else read_only(np.asarray(array))
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Constant) or (self.dtype, self.shape) != (other.dtype, other.shape):
             return False
         if self.fetch is other.fetch:
             return True
-        mine, theirs = self.array(), other.array()
-        if mine is None or theirs is None:
-            return mine is theirs
-        return mine.tobytes() == theirs.tobytes() or bool(np.array_equal(mine, theirs))
+        return identical(self.array(), other.array())
 
     def __hash__(self) -> int:
         return hash((self.dtype, self.shape))

@@ -48,7 +48,13 @@ class Editor:
         neighbours = [each.source.node for each in wired if each.source] if after is None else [after]
         fields.setdefault("scope", self.graph.node(neighbours[0]).scope if neighbours else self._scope())
         node = Node(
-            self.graph.next_id, name, op, wired, cast(Any, tuple(outputs)), attrs=attrs or {}, **fields
+            self.graph.next_id,
+            name,
+            op,
+            wired,
+            cast(Any, tuple(outputs)),
+            attrs=attrs or {},
+            **_with_tuples(fields),
         )
         self._check_edges(node, range(len(wired)))
         self._apply(NodeEdit(node.id, node, self._place(node, after, first)))
@@ -57,8 +63,7 @@ class Editor:
     def update(self, node: NodeRef, **fields: Any) -> Node:
         """Replace fields of a node, such as `name`, `op`, `outputs` or `schedule`."""
         old = self.graph.node(node)
-        fields = {key: tuple(value) if isinstance(value, list) else value for key, value in fields.items()}
-        new = updated(old, **fields)
+        new = updated(old, **_with_tuples(fields))
         if new is not old and ("inputs" in fields or "control_inputs" in fields):
             self._check_edges(new, touched_inputs(old, new))
         return self._replace(old, new)
@@ -125,7 +130,7 @@ class Editor:
     def update_header(self, **fields: Any) -> None:
         """Replace fields of the graph's `Header`, such as `axes` or `guards`."""
         header = updated(self.graph.header, **fields)
-        if header != self.graph.header:
+        if header is not self.graph.header:
             self._apply(header)
 
     def free_name(self, name: str, scope: str | None = None) -> str:
@@ -181,6 +186,10 @@ class Editor:
         if first:
             return (-1 - node.id, 0)
         return None if after is None else (*self.graph.place(after), -node.id)
+
+
+def _with_tuples(fields: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: tuple(value) if isinstance(value, list) else value for key, value in fields.items()}
 
 
 def _fed(inputs: tuple[Input, ...], index: int, new: Input) -> tuple[Input, ...]:

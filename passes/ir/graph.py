@@ -15,6 +15,7 @@ from passes._support.lazy import cached_property
 from passes._support.wording import did_you_mean
 from passes.ir.attributes import NO_ATTRS
 from passes.ir.expressions import Guard
+from passes.ir.frozen import freeze_fields
 from passes.ir.id_map import IdMap
 from passes.ir.index import IndexChange, changed
 from passes.ir.node import ROOT, Node, NodeId, NodeRef, Port, Use, id_of, touched_inputs
@@ -44,6 +45,9 @@ class Header:
     """The attributes of each subgraph, by its name."""
     fields: Mapping[str, Any] = NO_ATTRS
     """Whatever else the file said, kept so that it can be written back."""
+
+    def __post_init__(self) -> None:
+        freeze_fields(self, "axes", "size_vars", "hints", "guards", "attrs", "subgraphs", "fields")
 
 
 @dataclass(frozen=True, eq=False, repr=False)

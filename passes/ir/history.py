@@ -7,7 +7,7 @@ from typing import Literal
 
 from passes.ir.graph import Edit, Graph, NodeEdit
 from passes.ir.node import Node, NodeId
-from passes.ir.records import updated
+from passes.ir.records import identical, updated
 
 Mark = Literal["added", "removed", "changed", "rewired"]
 
@@ -61,14 +61,13 @@ class NodeChange:
 
 
 def _differ_in_edges_alone(before: Node, after: Node) -> bool:
-    same_descriptions = [each.tensor for each in before.inputs] == [each.tensor for each in after.inputs]
-    return (
-        same_descriptions
-        and updated(before, inputs=after.inputs, control_inputs=after.control_inputs) == after
-    )
+    descriptions = ([each.tensor for each in node.inputs] for node in (before, after))
+    rewired = updated(before, inputs=after.inputs, control_inputs=after.control_inputs)
+    return identical(*descriptions) and identical(rewired, after)
 
 
 def net_changes(before: Graph, edits: Iterable[Edit]) -> Mapping[NodeId, NodeChange]:
     """What these edits came to, in the order the nodes were first touched."""
     latest = {edit.id: edit.node for edit in edits if isinstance(edit, NodeEdit)}
-    return {each: NodeChange(old, new) for each, new in latest.items() if (old := before.get(each)) != new}
+    pairs = ((each, before.get(each), new) for each, new in latest.items())
+    return {each: NodeChange(old, new) for each, old, new in pairs if not identical(old, new)}

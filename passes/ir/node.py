@@ -7,6 +7,7 @@ from itertools import compress, count
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from passes.ir.attributes import NO_ATTRS
+from passes.ir.frozen import FrozenDict, freeze_fields
 from passes.ir.tensors import Tensor, View
 
 if TYPE_CHECKING:
@@ -62,6 +63,10 @@ class Node:
     """The kernel graph that a fused operator holds."""
     fields: Mapping[str, Any] = NO_ATTRS
     """The compiler's bookkeeping that is no attribute: stream ids, memory offsets and the like."""
+
+    def __post_init__(self) -> None:
+        if type(self.attrs) is not FrozenDict or type(self.fields) is not FrozenDict:
+            freeze_fields(self, "attrs", "fields")
 
     @property
     def tensors(self) -> tuple[Tensor, ...]:

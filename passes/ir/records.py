@@ -1,9 +1,13 @@
-"""Changed copies of frozen dataclasses, for the paths that make one for each node or edge."""
+"""Changed copies of frozen dataclasses, and the test of whether anything changed."""
 
 import dataclasses
+from collections.abc import Mapping, Sequence
 from functools import cache
-from operator import attrgetter
+from itertools import compress, starmap
+from operator import attrgetter, is_not
 from typing import Any, TypeVar
+
+import numpy as np
 
 _Record = TypeVar("_Record")
 
@@ -19,13 +23,63 @@ def updated(record: _Record, /, **fields: Any) -> _Record:
     for name, value in fields.items():
         if name not in positions:
             raise TypeError(f"{kind.__name__} has no field {name!r}")
-        differs = differs or ((old := getattr(record, name)) is not value and old != value)
+        differs = differs or not identical(getattr(record, name), value)
     if not differs:
         return record
     values = list(read_all(record))
     for name, value in fields.items():
         values[positions[name]] = value
     return type(record)(*values)
+
+
+def identical(left: Any, right: Any) -> bool:
+    """Like ``==``, but 1, 1.0 and True all differ, and so do 0.0 and -0.0. A NaN is identical to a NaN."""
+    if left is right:
+        return True
+    kind: type = type(left)
+    if kind is type(right):
+        if kind is int or kind is str:
+            return bool(left == right)
+        if _is_record(kind):
+            read_all = _layout(kind)[1]
+            return _identical_items(read_all(left), read_all(right))
+    if isinstance(left, tuple | list):
+        return isinstance(right, tuple | list) and _identical_items(left, right)
+    if isinstance(left, dict):
+        has_same_keys = isinstance(right, Mapping) and left.keys() == right.keys()
+        return has_same_keys and all(identical(each, right[key]) for key, each in left.items())
+    return _identical_values(left, right)
+
+
+def _identical_items(left: Sequence[Any], right: Sequence[Any]) -> bool:
+    if len(left) != len(right):
+        return False
+    # An edit leaves nearly all items the same objects, and those are passed over without a call.
+    distinct = compress(zip(left, right, strict=True), map(is_not, left, right))
+    return all(starmap(identical, distinct))
+
+
+def _identical_values(left: Any, right: Any) -> bool:
+    left, right = (each.item() if isinstance(each, np.generic) else each for each in (left, right))
+    if type(left) is not type(right):
+        return False
+    if isinstance(left, float):
+        return bool(left.hex() == right.hex())
+    if not isinstance(left, np.ndarray):
+        return bool(left == right)
+    if (left.dtype, left.shape) != (right.dtype, right.shape):
+        return False
+    if left.dtype.hasobject:
+        return bool(np.array_equal(left, right))
+    return bool(left.tobytes() == right.tobytes())
+
+
+@cache
+def _is_record(kind: type) -> bool:
+    """Whether it is a dataclass that is compared field by field, and has several."""
+    if not dataclasses.is_dataclass(kind):
+        return False
+    return kind.__dataclass_params__.eq and len(dataclasses.fields(kind)) > 1  # type: ignore[attr-defined]
 
 
 @cache

@@ -7,6 +7,7 @@ from typing import Any
 from passes.ir.attributes import NO_ATTRS
 from passes.ir.dtypes import UNDEFINED
 from passes.ir.expressions import Expr, settle
+from passes.ir.frozen import FrozenDict, freeze_fields
 
 Shape = tuple[int, ...]
 UNKNOWN_DIM = -1
@@ -15,6 +16,7 @@ MAX_RANK = 64
 """Also the most that NumPy can hold."""
 MAX_DIM = 2**63 - 1
 NO_FORMAT = "FORMAT_RESERVED"
+_TUPLE_OR_NONE = frozenset({tuple, type(None)})
 
 
 def is_known(shape: Shape) -> bool:
@@ -40,6 +42,12 @@ class Tensor:
     """One expression per element, flat and row-major."""
     name: str = ""
     attrs: Mapping[str, Any] = NO_ATTRS
+
+    def __post_init__(self) -> None:
+        # A large run makes millions of these, so the usual case is told at a glance.
+        lists = self.shape, self.origin_shape, self.symbolic_shape, self.symbolic_value
+        if type(self.attrs) is not FrozenDict or not _TUPLE_OR_NONE.issuperset(map(type, lists)):
+            freeze_fields(self, "shape", "origin_shape", "symbolic_shape", "symbolic_value", "attrs")
 
     @classmethod
     def plain(cls, dtype: str, shape: tuple[int, ...] | list[int], format: str = "ND") -> "Tensor":
@@ -68,6 +76,9 @@ class View:
     vectorized_axes: tuple[int, ...] = ()
     vectorized_strides: tuple[Expr, ...] = ()
     attrs: Mapping[str, Any] = NO_ATTRS
+
+    def __post_init__(self) -> None:
+        freeze_fields(self, "axes", "repeats", "strides", "vectorized_axes", "vectorized_strides", "attrs")
 
 
 def dense_strides(repeats: Sequence[Expr]) -> tuple[Expr, ...]:

@@ -1,4 +1,4 @@
-"""Real models and compiler files. Their licences keep them out of the repository, so tests read them in place."""
+"""Real models and compiler files. Their licences keep them out of the repository, so none is copied."""
 
 import os
 from functools import cache

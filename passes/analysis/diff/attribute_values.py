@@ -22,7 +22,8 @@ def canonical(value: Any) -> Hashable:
         case int() | str() | None:
             return value
         case float():
-            return float(np.float32(value)) if abs(value) <= _LARGEST_FLOAT32 else repr(value)
+            # As text, so that 1.0 differs from 1, and -0.0 from 0.0.
+            return float, repr(float(np.float32(value)) if abs(value) <= _LARGEST_FLOAT32 else value)
         case bytes():
             return value.decode(errors="surrogateescape")
         case tuple() | list():
@@ -63,7 +64,8 @@ def value_text(value: Any) -> str:
         case int():
             return str(value)
         case float():
-            return f"{value:.8g}"
+            text = f"{value:.8g}"
+            return f"{text}.0" if text.lstrip("-").isdigit() else text
         case bytes():
             return count(len(value), "byte")
         case tuple() | list():

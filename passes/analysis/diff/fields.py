@@ -12,6 +12,7 @@ from passes.analysis.diff.omissions import Omissions
 from passes.ir import ROOT, Graph, Input, Node, NodeId, Port, Tensor, View
 from passes.ir.expressions import list_text, provably_equal
 from passes.ir.node import port_text
+from passes.ir.records import identical
 from passes.ops.constants import CONSTANT_OPS
 from passes.ops.onnx_nodes import without_record
 
@@ -118,7 +119,7 @@ class Comparison:
     ) -> Iterator[Difference]:
         if isinstance(was, View) and isinstance(now, View):
             yield from self._view(was, now, port)
-        elif was is now or was == now or self._omitted[0].everything or self._omitted[1].everything:
+        elif identical(was, now) or self._omitted[0].everything or self._omitted[1].everything:
             return
         elif isinstance(was, Tensor) and isinstance(now, Tensor):
             yield from _tensor(was, now, port)
