@@ -43,14 +43,14 @@ def _convolve(call: Call, x: Array, filters: Array, windows: Sequence[Window]) -
     return _with_bias(call, result.reshape(len(x), len(filters), *positions))
 
 
-def _layouts(call: Call) -> tuple[str, str]:
+def conv2d_layouts(call: Call) -> tuple[str, str]:
     """Of the image and of the filter. An ND filter is laid out as is usual beside such an image."""
     image, declared = image_layout(call, "NHWC"), call.input(1).format
     return image, declared if declared in LETTERED else "NCHW" if image == "NCHW" else "HWCN"
 
 
 def _conv2d_windows(call: Call) -> list[Window]:
-    image, filters = _layouts(call)
+    image, filters = conv2d_layouts(call)
     sizes = reordered(shape_of_rank(call, 1, 4, 4), filters, "NCHW")
     strides = reordered(call.ints_attr("strides"), image, "NCHW")
     dilations = reordered(call.ints_attr("dilations", (1, 1, 1, 1)), image, "NCHW")
@@ -59,7 +59,7 @@ def _conv2d_windows(call: Call) -> list[Window]:
 
 @shape_rule("Conv2D")
 def conv2d_shape(call: Call) -> list[Operand]:
-    (image, filters), windows = _layouts(call), _conv2d_windows(call)
+    (image, filters), windows = conv2d_layouts(call), _conv2d_windows(call)
     x = reordered(shape_of_rank(call, 0, 4, 4), image, "NCHW")
     shape = _convolved_shape(call, x, reordered(call.shape(1), filters, "NCHW"), windows)
     return [Operand(product_dtype(call), reordered(shape, "NCHW", image))]
@@ -67,7 +67,7 @@ def conv2d_shape(call: Call) -> list[Operand]:
 
 @evaluation("Conv2D")
 def conv2d(call: Call) -> list[Array]:
-    image, layout = _layouts(call)
+    image, layout = conv2d_layouts(call)
     x = call.value(0).transpose(permutation(image, "NCHW"))
     if offset := call.int_attr("offset_x", 0):
         x = x.astype(np.int32) - offset

@@ -19,7 +19,7 @@ _IMAGE_POOLS = ("Pooling", "MaxPool", "MaxPoolV3", "AvgPool", "AvgPoolV2")
 _GLOBAL_POOLS = ("GlobalAveragePool", "onnx.GlobalMaxPool")
 
 
-class _Pool(NamedTuple):
+class Pool(NamedTuple):
     windows: Sequence[Window]
     averages: bool
     counts_padding: bool
@@ -27,7 +27,7 @@ class _Pool(NamedTuple):
     """Whether an average also counts what a window that was rounded up covers beyond the padding."""
 
 
-def _layout(call: Call) -> str:
+def pool_layout(call: Call) -> str:
     return image_layout(call, "NHWC" if call.op in ("MaxPool", "AvgPool") else "NCHW")
 
 
@@ -42,8 +42,8 @@ def _caffe_windows(call: Call) -> list[Window]:
     return image_windows(call, windows, "pad")
 
 
-def _image_pool(call: Call) -> _Pool:
-    layout = _layout(call)
+def image_pool_of(call: Call) -> Pool:
+    layout = pool_layout(call)
     if call.attr("global_pooling", False):
         windows = [Window(dim) for dim in reordered(call.shape(0), layout, "NCHW")[2:]]
     elif call.op == "Pooling":
@@ -53,8 +53,8 @@ def _image_pool(call: Call) -> _Pool:
         rounds_up = bool(call.attr("ceil_mode", False))
         windows = image_windows(call, [Window(sizes[a], strides[a], rounds_up=rounds_up) for a in (2, 3)])
     if call.op == "Pooling":
-        return _Pool(windows, call.int_attr("mode", 0) == 1, counts_padding=True)
-    return _Pool(windows, call.op.startswith("Avg"), not call.attr("exclusive", True))
+        return Pool(windows, call.int_attr("mode", 0) == 1, counts_padding=True)
+    return Pool(windows, call.op.startswith("Avg"), not call.attr("exclusive", True))
 
 
 def _taps(view: Array, rank: int) -> list[Array]:
@@ -62,7 +62,7 @@ def _taps(view: Array, rank: int) -> list[Array]:
     return [view[(..., *tap)] for tap in np.ndindex(view.shape[rank:])]
 
 
-def _pooled(x: Array, pool: _Pool) -> Array:
+def _pooled(x: Array, pool: Pool) -> Array:
     if not pool.averages:
         return reduce(np.maximum, _taps(patches(x, pool.windows, extreme(x, -1), extreme(x, -1)), x.ndim))
     ones = np.ones((1, 1, *x.shape[2:]), x.dtype)
@@ -73,23 +73,21 @@ def _pooled(x: Array, pool: _Pool) -> Array:
 
 @shape_rule(*_IMAGE_POOLS)
 def image_pool_shape(call: Call) -> list[Operand]:
-    x = reordered(shape_of_rank(call, 0, 4, 4), _layout(call), "NCHW")
-    shape = (*x[:2], *counts(_image_pool(call).windows, x))
-    return [Operand(call.dtype(0), reordered(shape, "NCHW", _layout(call)))]
+    x = reordered(shape_of_rank(call, 0, 4, 4), pool_layout(call), "NCHW")
+    shape = (*x[:2], *counts(image_pool_of(call).windows, x))
+    return [Operand(call.dtype(0), reordered(shape, "NCHW", pool_layout(call)))]
 
 
 @evaluation(*_IMAGE_POOLS)
 def image_pool(call: Call) -> list[Array]:
-    x = widened(call.value(0)).transpose(permutation(_layout(call), "NCHW"))
-    return [_pooled(x, _image_pool(call)).transpose(permutation("NCHW", _layout(call)))]
+    x = widened(call.value(0)).transpose(permutation(pool_layout(call), "NCHW"))
+    return [_pooled(x, image_pool_of(call)).transpose(permutation("NCHW", pool_layout(call)))]
 
 
-def _onnx_pool(call: Call) -> _Pool:
+def _onnx_pool(call: Call) -> Pool:
     windows = onnx_windows(call, call.ints_attr("kernel_shape"))
     counts_all = bool(call.int_attr("count_include_pad", 0))
-    return _Pool(
-        windows, call.op == "onnx.AveragePool", counts_padding=counts_all, counts_overhang=counts_all
-    )
+    return Pool(windows, call.op == "onnx.AveragePool", counts_padding=counts_all, counts_overhang=counts_all)
 
 
 @shape_rule("onnx.MaxPool", "onnx.AveragePool")

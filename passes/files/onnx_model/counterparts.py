@@ -20,7 +20,7 @@ _SAME_NAME = (
     "Mish", "Mul", "Neg", "Pow", "Range", "Reciprocal", "Relu", "Round", "ScatterElements", "Sigmoid", "Sign",
     "Sin", "Sinh", "Softplus", "Softsign", "Sqrt", "Sub", "Tan", "Tanh", "Tile",
 )  # fmt: skip
-_RENAMED = {name: name for name in _SAME_NAME} | {
+RENAMED = {name: name for name in _SAME_NAME} | {
     "And": "LogicalAnd", "Or": "LogicalOr", "Not": "LogicalNot", "BitwiseNot": "Invert", "IsNaN": "IsNan",
     "GreaterOrEqual": "GreaterEqual", "LessOrEqual": "LessEqual", "Where": "SelectV2", "CumSum": "Cumsum",
     "Scatter": "ScatterElements",
@@ -33,8 +33,8 @@ def translate(name: str, draft: Draft) -> Draft:
     if draft.opset < 7 and (name == "PRelu" or {"broadcast", "axis"} <= draft.attrs.keys()):
         # These lined their inputs up by other rules, so no rule of ours may claim them.
         result.op = f"onnx.v{draft.opset}.{name}"
-    elif name in _RENAMED:
-        result.op = _RENAMED[name]
+    elif name in RENAMED:
+        result.op = RENAMED[name]
     elif name in _TRANSLATIONS:
         try:
             _TRANSLATIONS[name](result)

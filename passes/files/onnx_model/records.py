@@ -9,6 +9,7 @@ from onnx import AttributeProto, GraphProto, ModelProto, NodeProto, TensorProto
 from passes.files.onnx_model import scopes
 from passes.files.onnx_model.draft import Draft
 from passes.files.onnx_model.values import text
+from passes.ops.onnx_nodes import PREFIX
 
 _NODE_CORE = ("input", "output", "name", "op_type", "domain", "attribute")
 _GRAPH_CONTENT = ("node", "initializer", "sparse_initializer", "value_info")
@@ -74,7 +75,7 @@ def of_node(proto: NodeProto, name: str, read: Draft, translated: Draft) -> dict
         record["domain"] = text(proto.domain)
     if not proto.name:
         record["unnamed"] = name
-    if len(read.inputs) != len(translated.inputs):
+    if not len(proto.input) == len(read.inputs) == len(translated.inputs):
         record["inputs"] = tuple(map(text, proto.input))
     if len(proto.output) != len(read.outputs):
         record["outputs"] = len(proto.output)
@@ -83,7 +84,7 @@ def of_node(proto: NodeProto, name: str, read: Draft, translated: Draft) -> dict
     if translated.op == "Const":
         (attribute,) = proto.attribute
         return record | {"attribute": text(attribute.name), "tensor": text(attribute.t.name)}
-    if translated.attrs != read.attrs:
+    if translated.attrs != read.attrs or (read.attrs and not translated.op.startswith(PREFIX)):
         record["attrs"] = read.attrs
     if proto.attribute:
         record |= _of_attributes(proto, read.attrs)
