@@ -15,7 +15,7 @@ import passes
 from workbench import server
 from workbench.export.cli import export
 from workbench.state.address import Address
-from workbench.state.bench import Bench
+from workbench.resolver import Bench
 
 ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
 DEFAULT_PORTS = range(8050, 8100)

@@ -11,7 +11,7 @@ from passes import Graph
 from workbench import server
 from workbench.export import kinds
 from workbench.state.address import Address
-from workbench.state.bench import Bench
+from workbench.resolver import Bench
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from playwright.sync_api import Page
 from benchmarks.figures import Figure, Target
 from benchmarks.measures import pages
 from benchmarks.plan import Plan
-from workbench.state.frames import WINDOW
+from workbench.drawing.frames import WINDOW
 
 _MILLISECONDS = 1_250
 _FAST, _READING = 2_500, 500

@@ -7,7 +7,7 @@ from pathlib import Path
 from playwright.sync_api import Page, sync_playwright
 
 from workbench import server
-from workbench.state.bench import Bench
+from workbench.resolver import Bench
 
 FOLDER = Path(__file__).parents[1] / "images"
 

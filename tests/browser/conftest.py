@@ -10,7 +10,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.support.page import Workbench
 from workbench import server
-from workbench.state.bench import Bench
+from workbench.resolver import Bench
 
 _BROWSERS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
 _NO_BROWSER = (

@@ -4,8 +4,8 @@ import passes
 from passes import examples
 from tests.support.dump_folders import dump_path, label, write_story
 from tests.support.samples import sample
-from workbench.state.bench import Bench
-from workbench.state.uploads import Uploads
+from workbench.resolver import Bench
+from workbench.sources.uploads import Uploads
 
 
 @pytest.fixture

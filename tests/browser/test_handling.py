@@ -1,7 +1,7 @@
 """Small things that a hand on the mouse or the keys expects."""
 
 from tests.support.samples import sample
-from workbench.state.bench import Bench
+from workbench.resolver import Bench
 
 
 def test_search_scroll_back_and_dragging_follow_the_view(visit):

@@ -3,7 +3,7 @@ import pytest
 from workbench.lessons import library
 from workbench.lessons.stops import answer_at
 from workbench.state.address import Address
-from workbench.state.bench import Bench
+from workbench.resolver import Bench
 
 
 @pytest.mark.parametrize("name", library.shipped())
@@ -16,7 +16,7 @@ def test_a_lesson_plays_to_its_end(visit, name):
         if stop.asks:
             workbench.expect("#after-graph").to_be_hidden()
             answer = answer_at(bench.view, lesson, Address({"lesson": name, "stop": str(number)}))
-            workbench.page.fill("#lesson input", str(answer))
+            workbench.server.page.fill("#lesson input", str(answer))
             workbench.press("Enter").expect("#verdict").to_contain_text("Right.")
             workbench.expect("#after-graph").to_be_visible()
         workbench.press("]")
@@ -26,7 +26,7 @@ def test_a_lesson_plays_to_its_end(visit, name):
 def test_a_lesson_opens_from_the_menu_and_can_be_presented(visit):
     workbench = visit().click("#lessons-menu summary").click("#lessons-menu >> text=Find the fault")
     workbench.press("PageDown").expect("#checks-tab").to_contain_text("1 bad")
-    height = workbench.page.locator("#stop-title").bounding_box()["height"]
+    height = workbench.server.page.locator("#stop-title").bounding_box()["height"]
     workbench.press("Shift+P").expect(".toolbar").to_be_hidden()
-    assert workbench.page.locator("#stop-title").bounding_box()["height"] > 1.25 * height
+    assert workbench.server.page.locator("#stop-title").bounding_box()["height"] > 1.25 * height
     workbench.click("#stop-presenting").expect(".toolbar").to_be_visible()

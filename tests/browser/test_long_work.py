@@ -8,8 +8,8 @@ import pytest
 from workbench.drawing import layout
 from workbench.export import kinds
 from workbench.panels import inspector
-from workbench.state import sights
-from workbench.state.jobs import report
+from workbench.drawing import projection as sights
+from workbench.runtime.jobs import report
 
 
 def endless(*arguments):

@@ -5,8 +5,8 @@ import json
 import passes
 from passes import OperatorBuilder, examples
 from tests.support.samples import sample
-from workbench.state.bench import Bench
-from workbench.state.frames import WINDOW
+from workbench.resolver import Bench
+from workbench.drawing.frames import WINDOW
 
 
 def chain(length, path):

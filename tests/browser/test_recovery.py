@@ -5,9 +5,10 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 from playwright.sync_api import expect
 
-from workbench import routes, server
-from workbench.state.bench import Bench
-from workbench.state.uploads import Uploads
+from workbench.server import routes
+from workbench import server
+from workbench.resolver import Bench
+from workbench.sources.uploads import Uploads
 
 
 def test_the_page_carries_on_when_the_server_is_back(visit):

@@ -8,7 +8,7 @@ from tests.support.hostile import NAMES, hostile_graph
 from workbench import notebook
 from workbench.export.kinds import Order, export
 from workbench.state.address import Address
-from workbench.state.bench import Bench
+from workbench.resolver import Bench
 
 
 @pytest.fixture
@@ -35,8 +35,8 @@ def offline(browser, tmp_path):
 
 def download(workbench, ending):
     workbench.click("#export-menu summary")
-    with workbench.page.expect_download() as downloading:
-        workbench.page.click(f"[data-export={ending}]")
+    with workbench.server.page.expect_download() as downloading:
+        workbench.server.page.click(f"[data-export={ending}]")
     return downloading.value
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from passes import examples
 from tests.support.samples import sample
-from workbench.state.bench import Bench
+from workbench.resolver import Bench
 
 RESNET = "ge/ge_proto_00046_afterUBMatch.txt.gz"
 LONGEST_WALK = 30

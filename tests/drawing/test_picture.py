@@ -1,7 +1,7 @@
 import passes
 from passes import examples
 from workbench.drawing.layout import lay_out
-from workbench.drawing.motifs import motifs
+from workbench.drawing.node_drawing import motifs
 from workbench.drawing.picture import paint
 from workbench.drawing.scene import Scene, union_of, versions_of
 

@@ -7,9 +7,9 @@ from workbench.panels import inspector
 from workbench.panels.lesson import card
 from workbench.panels.tabs import TABS
 from workbench.state.address import Address
-from workbench.state.bench import Bench
-from workbench.state.frames import frame
-from workbench.state.navigation import navigate
+from workbench.resolver import Bench
+from workbench.drawing.frames import frame
+from workbench.actions.dispatch import navigate
 
 # The lessons' explanations speak of these values, so a change in the engine must not alter them unseen.
 ANSWERS = {

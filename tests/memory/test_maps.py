@@ -7,10 +7,10 @@ import passes
 from passes import Axis, Tensor, formats
 from workbench.figures.axis_tree import axis_tree, positions
 from workbench.figures.memory_map import labels, memory_map, shades
-from workbench.memory.choices import SPANS, Choices
+from workbench.memory.options import SPANS, Choices
 from workbench.memory.comparison import Comparison
 from workbench.memory.ports import TensorEnd, ViewEnd, origin_of
-from workbench.panels.memory_maps import script_data, usage
+from workbench.panels.memory.maps import script_data, usage
 
 
 def stored(shape, format, origin="NCHW", **choices):

@@ -8,14 +8,17 @@ import pytest
 import passes
 from tests.support.debugging import CRASHING, PLUGIN, UNLOADABLE, WRONG, plugin_bench
 from tests.support.visiting import parts_of
-from workbench.page import create_app
-from workbench.panels import live, pipeline, plugins, stepper, two_pipelines
-from workbench.panels.tabs import checks, source, why_not
-from workbench.state import graph_edits
+from workbench.server.page import create_app
+from workbench.ui import live
+from workbench.panels.compare import two_pipelines
+from workbench.panels import pipeline, plugins, stepper
+from workbench.panels.tabs import pass_source as source
+from workbench.panels.tabs import checks, why_not
+from workbench.sources import graph_edits
 from workbench.state.address import Address
-from workbench.state.background import on_the_spot
-from workbench.state.bench import Bench
-from workbench.state.navigation import navigate
+from workbench.runtime.background import on_the_spot
+from workbench.resolver import Bench
+from workbench.actions.dispatch import navigate
 
 
 @pytest.fixture

@@ -8,8 +8,8 @@ import pytest
 import passes
 from passes import examples
 from tests.support.client import drawn_names, graph_file
-from workbench.state.bench import Bench
-from workbench.state.cache import Cache
+from workbench.resolver import Bench
+from workbench.runtime.cache import Cache
 
 CLASS = 30
 NEXT, END = ({"do": "move", "to": to} for to in ("next-step", "end"))

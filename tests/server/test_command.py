@@ -16,7 +16,7 @@ from click.testing import CliRunner
 import passes
 from tests.support.client import Visitor, graph_file
 from workbench import cli, server
-from workbench.state.bench import Bench
+from workbench.resolver import Bench
 
 ROOT = Path(__file__).parents[2]
 

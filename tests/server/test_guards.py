@@ -6,10 +6,10 @@ import re
 
 import pytest
 
-from workbench import guards
-from workbench.page import create_app
+from workbench.server import guards
+from workbench.server.page import create_app
 from workbench.server import page_url
-from workbench.state.bench import Bench
+from workbench.resolver import Bench
 
 TOKEN = "open-sesame"
 MOVE = {"job": "j", "address": "", "actions": [], "held": ""}

@@ -12,8 +12,8 @@ import pytest
 
 from tests.support.client import drawn_names, graph_file
 from workbench.state.address import Address
-from workbench.state.bench import Bench
-from workbench.state.uploads import Uploads
+from workbench.resolver import Bench
+from workbench.sources.uploads import Uploads
 
 SECRET = "top_secret"
 

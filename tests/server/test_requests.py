@@ -4,10 +4,10 @@ import mimetypes
 
 import pytest
 
-from workbench.page import create_app
+from workbench.server.page import create_app
 from workbench.panels import pipeline
-from workbench.state import actions
-from workbench.state.bench import Bench
+from workbench.actions import moves as actions
+from workbench.resolver import Bench
 
 CALLBACK = "/_dash-update-component"
 MOVE = {"job": "j", "address": "?example=flatten", "actions": [], "held": ""}

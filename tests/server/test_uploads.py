@@ -6,8 +6,8 @@ import pytest
 import passes
 from tests.support.client import Visitor, drawn_names, graph_file
 from workbench import server
-from workbench.state.bench import Bench
-from workbench.state.uploads import Uploads
+from workbench.resolver import Bench
+from workbench.sources.uploads import Uploads
 
 
 def test_an_upload_and_an_edit_outlive_the_server(tmp_path, visitor_of):

@@ -1,7 +1,7 @@
 """A plugin and its graph, for the tests of debugging in the page."""
 
 import passes
-from workbench.state.bench import Bench
+from workbench.resolver import Bench
 
 PLUGIN = '''import passes
 

@@ -5,9 +5,9 @@ import json
 from dash.development.base_component import Component
 
 from workbench.state.address import Address
-from workbench.state.frames import frame
-from workbench.state.jobs import Job, running
-from workbench.state.navigation import navigate
+from workbench.drawing.frames import frame
+from workbench.runtime.jobs import Job, running
+from workbench.actions.dispatch import navigate
 
 
 def arrive(bench, address, *actions, job=None):

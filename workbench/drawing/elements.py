@@ -5,7 +5,7 @@ from typing import Any
 
 from workbench.drawing import labels
 from workbench.drawing.layout import LABEL_DROP, Point
-from workbench.drawing.motifs import CONTROL
+from workbench.drawing.node_drawing import CONTROL
 from workbench.drawing.picture import Box, Line, Picture, Stub
 
 Element = dict[str, Any]

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from passes import Node
 from workbench.drawing import labels
 from workbench.drawing.layout import LABEL_DROP, NODE_HEIGHT, Point
-from workbench.drawing.motifs import Inflow, Motif, edges_into, port_point
+from workbench.drawing.node_drawing import Inflow, Motif, edges_into, port_point
 from workbench.drawing.scene import MAX_LABELLED_PORTS, Scene
 from workbench.wording import shortened
 

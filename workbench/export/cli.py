@@ -10,8 +10,8 @@ from workbench.drafts import draft
 from workbench.export import kinds
 from workbench.export.static import THEMES
 from workbench.state.address import RESULT, VEIL, Address, Position
-from workbench.state.bench import Bench
-from workbench.state.view import View
+from workbench.resolver import Bench
+from workbench.state.page_state import View
 
 _OF_ONE_MOMENT = ("svg", "json", "txt")
 

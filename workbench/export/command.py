@@ -4,12 +4,12 @@ import re
 import shlex
 from pathlib import Path
 
-from workbench import documents
+from workbench.documents import files as documents
 from workbench.state.address import Address
-from workbench.state.bench import Bench
-from workbench.state.sources.comparisons import compared
-from workbench.state.sources.shelves import FILE_KEYS, Shelf
-from workbench.state.view import View
+from workbench.resolver import Bench
+from workbench.sources.comparisons import compared
+from workbench.sources.opened_path import FILE_KEYS, Shelf
+from workbench.state.page_state import View
 
 _LONGEST_STEM = 80
 

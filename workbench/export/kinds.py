@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from functools import partial
 
 import passes
-from workbench.export import offline_page, svg, workspace
+from workbench.documents import workspace
+from workbench.export import offline_page, svg
 from workbench.export.command import command_line
 from workbench.export.privacy import shared_source, shared_workspace
-from workbench.state.background import on_the_spot
-from workbench.state.bench import Bench
-from workbench.state.view import View
+from workbench.runtime.background import on_the_spot
+from workbench.resolver import Bench
+from workbench.state.page_state import View
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,8 @@ from typing import Any
 from dash import html
 from dash.development.base_component import Component
 
-from workbench.panels.parts import Children
-from workbench.panels.plain import Plain
+from workbench.ui.components import Children
+from workbench.ui.plain import Plain
 
 _UNWRITABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _ATTRIBUTES = ("id", "title", "role", "aria-label", "colSpan", "rowSpan", "open", "data-action")

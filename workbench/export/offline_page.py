@@ -11,7 +11,7 @@ from workbench.export.markup import markup, text
 from workbench.export.slides import deck
 from workbench.lessons.stops import Resolve
 from workbench.panels import stepper
-from workbench.state.view import View
+from workbench.state.page_state import View
 
 _TEMPLATE = Path(__file__).with_name("offline_page.html")
 _VIEWER = "offline/viewer.mjs"

@@ -5,13 +5,13 @@ from functools import partial
 
 import passes
 from passes import Stage
-from workbench.export.workspace import Entry, Workspace, refuse
+from workbench.documents.workspace import Entry, Workspace, refuse
 from workbench.state.address import RESULT
 from workbench.state.recorded import is_unreadable
-from workbench.state.saved_view import SavedView, Selection, view_keys
-from workbench.state.sources import Source
-from workbench.state.sources.documents import of_workspace
-from workbench.state.view import View
+from workbench.documents.saved_state import SavedView, Selection, view_keys
+from workbench.state.source import Source
+from workbench.sources.workspaces import of_workspace
+from workbench.state.page_state import View
 
 
 def shared_workspace(view: View) -> Workspace:

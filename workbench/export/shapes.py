@@ -5,7 +5,7 @@ from collections import defaultdict
 
 from workbench.drawing import labels
 from workbench.drawing.layout import LABEL_DROP, NODE_HEIGHT, Point
-from workbench.drawing.motifs import CONTROL
+from workbench.drawing.node_drawing import CONTROL
 from workbench.drawing.picture import Box, Line, Picture, Stub
 from workbench.export.markup import text
 

@@ -7,18 +7,18 @@ from typing import Any
 import passes
 from workbench.drawing.scene import Scene
 from workbench.export.markup import markup
-from workbench.export.tracks import PaneTrack, TableTrack
+from workbench.export.deltas import PaneTrack, TableTrack
 from workbench.lessons.stops import Resolve, lesson_views
 from workbench.panels import lesson, panes, pipeline, stepper
-from workbench.panels.parts import Children
+from workbench.ui.components import Children
 from workbench.panels.tabs import TABS, changes
-from workbench.state.actions import MOVES
+from workbench.actions.moves import MOVES
 from workbench.state.address import RESULT, Address, Position
-from workbench.state.frames import camera
-from workbench.state.jobs import report
-from workbench.state.sights import scene_of, spot_of
+from workbench.drawing.frames import camera
+from workbench.runtime.jobs import report
+from workbench.drawing.projection import scene_of, spot_of
 from workbench.state.timeline import Timeline
-from workbench.state.view import View
+from workbench.state.page_state import View
 
 MAX_NODES = 3_000
 """In one drawing. The exported page holds all of them at once."""

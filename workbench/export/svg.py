@@ -8,15 +8,15 @@ from dataclasses import dataclass
 from passes import Graph
 from workbench.drawing import labels
 from workbench.drawing.layout import NODE_HEIGHT, Point
-from workbench.drawing.motifs import motifs
+from workbench.drawing.node_drawing import motifs
 from workbench.drawing.picture import Picture, paint
 from workbench.export.markup import text
 from workbench.export.shapes import STUB_HEIGHT, STUB_WIDTH, shapes, words
 from workbench.export.static import drawing_styles
-from workbench.panels.axes import COLOURS, kernel_colour
-from workbench.state.frames import WINDOW
-from workbench.state.sights import sight_of, spot_of
-from workbench.state.view import View
+from workbench.ui.axes import COLOURS, kernel_colour
+from workbench.drawing.frames import WINDOW
+from workbench.drawing.projection import sight_of, spot_of
+from workbench.state.page_state import View
 from workbench.wording import count, shortened, size
 
 _MARGIN = 14

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import passes
 from passes import did_you_mean
-from workbench import documents
-from workbench.lessons import reader
-from workbench.lessons.lesson import Lesson
+from workbench.documents import files as documents
+from workbench.documents import lesson_reader as reader
+from workbench.documents.lesson import Lesson
 
 _FOLDER = Path(__file__).with_name("shipped")
 

@@ -7,11 +7,11 @@ from dataclasses import replace
 import passes
 from passes import Phase, did_you_mean
 from workbench.lessons.answers import Answer
-from workbench.lessons.lesson import Lesson, Stop
+from workbench.documents.lesson import Lesson, Stop
 from workbench.lessons.queries import Outcome, parse_query
 from workbench.state.address import RESULT, SOURCE_KEYS, VEIL, Address, Position
 from workbench.state.timeline import Timeline
-from workbench.state.view import View
+from workbench.state.page_state import View
 
 Resolve = Callable[[Address], View]
 

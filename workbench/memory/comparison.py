@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import passes
-from workbench.memory.choices import Choices
+from workbench.memory.options import Choices
 from workbench.memory.grid import Grid, grid_around
 from workbench.memory.placement import Element, Placement, counterpart
 from workbench.memory.ports import End

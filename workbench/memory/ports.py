@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import passes
 from passes import Graph, Node, Tensor, analysis, formats
 from workbench.memory.placement import Placement, TensorPlacement, ViewPlacement
-from workbench.state.moment import Moment
+from workbench.state.graph_pair import Moment
 from workbench.wording import size, sizes
 
 

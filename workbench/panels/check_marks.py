@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from dash import html
 
 from passes.analysis import StepCheck
-from workbench.panels.live import live
-from workbench.panels.parts import Children, button, does
-from workbench.state import checking
+from workbench.ui.live import live
+from workbench.ui.components import Children, button, does
+from workbench.state import check_tasks as checking
 from workbench.state.address import Position
-from workbench.state.background import Answer, Inquiry
-from workbench.state.view import View
+from workbench.runtime.background import Answer, Inquiry
+from workbench.state.page_state import View
 from workbench.wording import count
 
 

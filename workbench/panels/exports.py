@@ -8,12 +8,12 @@ from dash import Dash, html
 
 from workbench.export import kinds
 from workbench.export.command import command_line, file_stem
-from workbench.panels.parts import attributes, menu
-from workbench.panels.regions import Region
+from workbench.ui.components import attributes, menu
+from workbench.ui.regions import Region
 from workbench.state.address import VEIL, Address
-from workbench.state.bench import Bench
-from workbench.state.jobs import report
-from workbench.state.view import View
+from workbench.resolver import Bench
+from workbench.runtime.jobs import report
+from workbench.state.page_state import View
 
 _OFFERS = {
     "All of it": (

@@ -6,11 +6,11 @@ import flask
 from dash import Dash, html
 
 import passes
-from workbench.state import graph_edits
+from workbench.sources import graph_edits
 from workbench.state.address import Address
-from workbench.state.bench import Bench
-from workbench.state.sources import pipelines
-from workbench.state.view import View
+from workbench.resolver import Bench
+from workbench.sources import pipelines
+from workbench.state.page_state import View
 
 
 def opener() -> html.Button:

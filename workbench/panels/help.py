@@ -3,7 +3,7 @@
 from dash import html
 
 from workbench.drawing.labels import SIGNS
-from workbench.panels.parts import table
+from workbench.ui.components import table
 
 KEYS = (
     ("→  ←", "Next or previous step"),

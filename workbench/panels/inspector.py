@@ -2,11 +2,11 @@
 
 from dash import html
 
-from workbench.panels.parts import Children, button, does, failure_note
-from workbench.panels.regions import Region
+from workbench.ui.components import Children, button, does, failure_note
+from workbench.ui.regions import Region
 from workbench.panels.tabs import TABS
 from workbench.panels.tabs.tab import Tab
-from workbench.state.view import View
+from workbench.state.page_state import View
 
 
 def layout() -> Region:

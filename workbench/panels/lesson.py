@@ -11,13 +11,13 @@ import passes
 from passes import did_you_mean
 from workbench.lessons import library
 from workbench.lessons.answers import Answer
-from workbench.lessons.lesson import Stop
+from workbench.documents.lesson import Stop
 from workbench.lessons.stops import Resolve, answer_at, stop_number
-from workbench.panels.parts import Children, button, does, form, menu, menu_item
-from workbench.panels.regions import Region
+from workbench.ui.components import Children, button, does, form, menu, menu_item
+from workbench.ui.regions import Region
 from workbench.panels.tabs import TABS
-from workbench.state.bench import Bench
-from workbench.state.view import View
+from workbench.resolver import Bench
+from workbench.state.page_state import View
 
 _EMPHASIS = re.compile(r"(`[^`]+`|\*\*[^*]+\*\*)")
 

@@ -7,12 +7,13 @@ from dash import dcc, html
 
 from passes import Graph
 from workbench.drawing.styles import STYLESHEETS
-from workbench.panels import lenses, recorded_stages
-from workbench.panels.axes import kernel_chip
-from workbench.panels.doors import doors
-from workbench.panels.parts import Children, divider, muted
-from workbench.panels.regions import Region
-from workbench.state.view import View
+from workbench.panels import view_modes as lenses
+from workbench.panels.compare import recorded_stages
+from workbench.ui.axes import kernel_chip
+from workbench.panels.breadcrumbs import doors
+from workbench.ui.components import Children, divider, muted
+from workbench.ui.regions import Region
+from workbench.state.page_state import View
 from workbench.wording import count, shortened, size
 
 STYLES = "graph-styles"

@@ -6,13 +6,15 @@ from dataclasses import replace
 from dash import html
 
 from passes import Finding, Pass, Pipeline, Stage
-from workbench.panels import check_marks, pipeline_editor, recorded_stages, two_pipelines
-from workbench.panels.parts import Children, around, button, does, muted
-from workbench.panels.regions import Region
+from workbench.panels.compare import recorded_stages
+from workbench.panels.compare import two_pipelines
+from workbench.panels import check_marks, pipeline_editor
+from workbench.ui.components import Children, around, button, does, muted
+from workbench.ui.regions import Region
 from workbench.state.address import RESULT, Position
 from workbench.state.recorded import Recorded
-from workbench.state.sources import Slot
-from workbench.state.view import View
+from workbench.state.source import Slot
+from workbench.state.page_state import View
 from workbench.wording import count, short_name
 
 _LISTED = 24

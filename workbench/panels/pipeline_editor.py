@@ -6,9 +6,9 @@ from dash import dcc, html
 
 import passes
 from passes import Option, Pass
-from workbench.panels.parts import Children, button, does, form, menu, menu_item
-from workbench.panels.regions import Region
-from workbench.state.view import View
+from workbench.ui.components import Children, button, does, form, menu, menu_item
+from workbench.ui.regions import Region
+from workbench.state.page_state import View
 
 _STARTERS = {
     "operator": (

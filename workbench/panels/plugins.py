@@ -6,9 +6,9 @@ import flask
 from dash import Dash, html
 
 from passes import PluginError
-from workbench.panels.parts import Children, attributes
-from workbench.panels.regions import Region
-from workbench.state.bench import Bench
+from workbench.ui.components import Children, attributes
+from workbench.ui.regions import Region
+from workbench.resolver import Bench
 
 
 def layout(bench: Bench) -> Region:

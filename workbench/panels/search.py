@@ -3,11 +3,11 @@
 from dash import Dash, Input, Output, dcc, html
 
 from passes import analysis
-from workbench.panels.parts import Children, attributes, does, empty, failure_note, menu_item
-from workbench.panels.plain import Plain, packed
+from workbench.ui.components import Children, attributes, does, empty, failure_note, menu_item
+from workbench.ui.plain import Plain, packed
 from workbench.state.address import Address
-from workbench.state.bench import Bench
-from workbench.state.view import View
+from workbench.resolver import Bench
+from workbench.state.page_state import View
 from workbench.wording import count
 
 _LISTED = 40

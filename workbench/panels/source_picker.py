@@ -8,13 +8,13 @@ from dash import html
 
 import passes
 from passes import examples
-from workbench.panels.parts import Children, does, empty, menu, menu_item
-from workbench.panels.regions import Region
+from workbench.ui.components import Children, does, empty, menu, menu_item
+from workbench.ui.regions import Region
 from workbench.state.address import Address
-from workbench.state.bench import Bench
-from workbench.state.sources.files import story_at
-from workbench.state.sources.shelves import FILE_KEYS, Shelf
-from workbench.state.view import View
+from workbench.resolver import Bench
+from workbench.sources.files import story_at
+from workbench.sources.opened_path import FILE_KEYS, Shelf
+from workbench.state.page_state import View
 from workbench.wording import count, shortened
 
 _LISTED = 200

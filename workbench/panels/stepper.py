@@ -4,12 +4,12 @@ from dash import html
 
 from passes import Failure
 from workbench.panels.check_marks import step_verdict
-from workbench.panels.findings import finding_lines
-from workbench.panels.parts import Children, button, does
-from workbench.panels.plain import Plain
-from workbench.panels.regions import Region
+from workbench.ui.findings import finding_lines
+from workbench.ui.components import Children, button, does
+from workbench.ui.plain import Plain
+from workbench.ui.regions import Region
 from workbench.state.recorded import Recorded
-from workbench.state.view import View
+from workbench.state.page_state import View
 
 
 def layout() -> html.Div:

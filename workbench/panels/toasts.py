@@ -2,7 +2,7 @@
 
 from dash import html
 
-from workbench.panels.plain import Plain
+from workbench.ui.plain import Plain
 
 
 def layout() -> Plain:

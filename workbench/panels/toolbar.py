@@ -2,9 +2,10 @@
 
 from dash import html
 
-from workbench.panels import explorer, exports, graph_editor, lesson, search, source_picker
-from workbench.panels.plain import Plain
-from workbench.state.bench import Bench
+from workbench.panels.memory import explorer
+from workbench.panels import exports, graph_editor, lesson, search, source_picker
+from workbench.ui.plain import Plain
+from workbench.resolver import Bench
 
 
 def layout(bench: Bench) -> html.Header:

@@ -5,12 +5,12 @@ from collections.abc import Hashable, Iterator
 import passes
 from passes import Graph, Pipeline, Stage
 from workbench.lazy import lazy
-from workbench.state import weights
+from workbench.state import cache_cost as weights
 from workbench.state.address import INPUT, RESULT, Position
-from workbench.state.cache import Cache
-from workbench.state.jobs import report
+from workbench.runtime.cache import Cache
+from workbench.runtime.jobs import report
 from workbench.state.recorded import Recorded
-from workbench.state.sources import Slot, Source
+from workbench.state.source import Slot, Source
 
 SMALL_GRAPH = 300
 """Up to this many nodes, the whole run is computed at once and shares one layout."""

@@ -1,20 +1,7 @@
 """The inspector's tabs, one to a file, in the order that they are shown."""
 
-from workbench.panels.tabs import (
-    attributes,
-    axis_tree,
-    changes,
-    checks,
-    history,
-    loops,
-    memory,
-    overview,
-    products,
-    source,
-    summary,
-    symbols,
-    why_not,
-)
+from workbench.panels.tabs import pass_source as source
+from workbench.panels.tabs import attributes, axis_tree, changes, checks, history, loops, memory, overview, products, summary, symbols, why_not
 
 TABS = (
     changes.TAB,

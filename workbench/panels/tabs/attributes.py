@@ -6,10 +6,10 @@ from typing import Any
 from dash import html
 
 from passes import Constant, Graph, Node, Tensor, analysis
-from workbench.panels.axes import axis_name
-from workbench.panels.parts import Children, button, does, muted, side_by_side, table
+from workbench.ui.axes import axis_name
+from workbench.ui.components import Children, button, does, muted, side_by_side, table
 from workbench.panels.tabs.tab import Tab
-from workbench.state.view import View
+from workbench.state.page_state import View
 from workbench.wording import shortened, sizes
 
 _SHOWN_ITEMS = 32

@@ -5,10 +5,10 @@ from dash import html
 from passes import Graph
 from workbench.figures.axis_tree import axis_tree, positions
 from workbench.figures.theme import graph
-from workbench.panels.axes import COLOURS, kernel_colour
-from workbench.panels.parts import Children, muted, side_by_side
+from workbench.ui.axes import COLOURS, kernel_colour
+from workbench.ui.components import Children, muted, side_by_side
 from workbench.panels.tabs.tab import Tab
-from workbench.state.view import View
+from workbench.state.page_state import View
 
 _ROW_PIXELS, _COLUMN_PIXELS = 45, 92
 

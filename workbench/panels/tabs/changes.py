@@ -9,13 +9,13 @@ from dash import html
 import passes
 from passes import Graph, Node, NodeChange, Tensor, analysis
 from workbench.drawing.labels import SIGNS
-from workbench.panels import matches
-from workbench.panels.axes import axis_name, kernel_chip
-from workbench.panels.parts import Children, empty, muted, node_link, side_by_side, table
+from workbench.panels.compare import matches
+from workbench.ui.axes import axis_name, kernel_chip
+from workbench.ui.components import Children, empty, muted, node_link, side_by_side, table
 from workbench.panels.tabs.tab import Tab
-from workbench.panels.tensor_tables import SIDES, Side, kernel_table, marked, operator_tables
+from workbench.ui.tensor_tables import SIDES, Side, kernel_table, marked, operator_tables
 from workbench.state.recorded import counts_bookkeeping
-from workbench.state.view import View
+from workbench.state.page_state import View
 from workbench.wording import shortened, size
 
 _SHOWN_NODES = 6

@@ -7,9 +7,9 @@ from dash import html
 from passes import Stage
 from passes.analysis import Counterexample, StepCheck
 from workbench.panels.check_marks import current_check, kind_of, sentence, tally
-from workbench.panels.findings import finding_lines
-from workbench.panels.live import live
-from workbench.panels.parts import (
+from workbench.ui.findings import finding_lines
+from workbench.ui.live import live
+from workbench.ui.components import (
     Children,
     button,
     does,
@@ -17,12 +17,12 @@ from workbench.panels.parts import (
     side_by_side,
     table,
 )
-from workbench.panels.recorded_stages import unread
+from workbench.panels.compare.recorded_stages import unread
 from workbench.panels.tabs.tab import Tab
-from workbench.state import checking
+from workbench.state import check_tasks as checking
 from workbench.state.address import Position
-from workbench.state.background import Inquiry
-from workbench.state.view import View
+from workbench.runtime.background import Inquiry
+from workbench.state.page_state import View
 from workbench.wording import count, shortened
 
 

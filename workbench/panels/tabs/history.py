@@ -3,13 +3,13 @@
 from dash import html
 
 from passes import Node, analysis
-from workbench.panels.matches import guess_tag
-from workbench.panels.parts import Children, around, button, does, empty, muted, table
-from workbench.panels.recorded_stages import read_all
+from workbench.panels.compare.matches import guess_tag
+from workbench.ui.components import Children, around, button, does, empty, muted, table
+from workbench.panels.compare.recorded_stages import read_all
 from workbench.panels.tabs.tab import Tab
 from workbench.state.address import Position
 from workbench.state.recorded import Recorded
-from workbench.state.view import View
+from workbench.state.page_state import View
 from workbench.wording import shortened
 
 _SHOWN_EVENTS = 100

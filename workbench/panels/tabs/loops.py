@@ -6,12 +6,12 @@ import passes
 from passes import Graph
 from workbench.memory.placement import ViewPlacement
 from workbench.memory.ports import ViewEnd, chosen_pair, pairs_at
-from workbench.panels.axes import axis_name, kernel_chip
-from workbench.panels.memory_maps import Extras, Turn, memory_maps
-from workbench.panels.parts import Children, attributes, empty, muted
+from workbench.ui.axes import axis_name, kernel_chip
+from workbench.panels.memory.maps import Extras, Turn, memory_maps
+from workbench.ui.components import Children, attributes, empty, muted
 from workbench.panels.tabs.memory import absences, compare, port_choice
 from workbench.panels.tabs.tab import Tab
-from workbench.state.view import View
+from workbench.state.page_state import View
 from workbench.wording import shortened, size
 
 WALKED_TURNS = 1024

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from dash import html
 
 from passes import Node
-from workbench.memory.choices import Choices, sizes_for
+from workbench.memory.options import Choices, sizes_for
 from workbench.memory.comparison import Comparison
 from workbench.memory.ports import Pair, chosen_pair, pairs_at
-from workbench.panels.memory_maps import Extras, memory_maps
-from workbench.panels.parts import Children, around, button, does, empty, muted
+from workbench.panels.memory.maps import Extras, memory_maps
+from workbench.ui.components import Children, around, button, does, empty, muted
 from workbench.panels.tabs.tab import Tab
-from workbench.state.view import View
+from workbench.state.page_state import View
 from workbench.wording import shortened
 
 _LISTED_PORTS = 8

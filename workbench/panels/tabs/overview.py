@@ -6,11 +6,11 @@ from passes import Graph, Node, analysis
 from workbench.drawing import labels
 from workbench.figures import theme
 from workbench.figures.op_counts import op_count_chart
-from workbench.panels.columns import column, columns, number
-from workbench.panels.parts import Children, button, does, muted, node_link
-from workbench.panels.recorded_stages import read_all
+from workbench.ui.columns import column, columns, number
+from workbench.ui.components import Children, button, does, muted, node_link
+from workbench.panels.compare.recorded_stages import read_all
 from workbench.panels.tabs.tab import Tab
-from workbench.state.view import View
+from workbench.state.page_state import View
 from workbench.wording import byte_size, count, shortened
 
 _CHART_HEIGHT = 152

@@ -7,10 +7,10 @@ import numpy as np
 from dash import html
 
 from passes import Expr, Node, Step, Tensor
-from workbench.panels.axes import COLOURS, chip
-from workbench.panels.parts import Children, attributes, button, does, muted, side_by_side
+from workbench.ui.axes import COLOURS, chip
+from workbench.ui.components import Children, attributes, button, does, muted, side_by_side
 from workbench.panels.tabs.tab import Tab
-from workbench.state.view import View
+from workbench.state.page_state import View
 from workbench.wording import count, shortened, size, sizes
 
 _SHOWN_CELLS = 256

@@ -4,12 +4,12 @@ from collections.abc import Mapping
 
 from dash import html
 
-from workbench.panels import matches
-from workbench.panels.columns import column, columns, number
-from workbench.panels.parts import Children, empty, muted, node_link
+from workbench.panels.compare import matches
+from workbench.ui.columns import column, columns, number
+from workbench.ui.components import Children, empty, muted, node_link
 from workbench.panels.tabs.tab import Tab
 from workbench.state.recorded import Recorded
-from workbench.state.view import View
+from workbench.state.page_state import View
 from workbench.wording import count
 
 

@@ -3,12 +3,12 @@
 from dash import dcc, html
 
 from passes import Graph, Tensor
-from workbench.panels.parts import Children, does, empty, form, muted, node_link, side_by_side, table
+from workbench.ui.components import Children, does, empty, form, muted, node_link, side_by_side, table
 from workbench.panels.tabs.changes import axis_table
 from workbench.panels.tabs.tab import Tab
-from workbench.panels.tensor_tables import marked
-from workbench.state.pipeline_edits import HINT_FIELD, INFERENCE
-from workbench.state.view import View
+from workbench.ui.tensor_tables import marked
+from workbench.actions.pipeline_edits import HINT_FIELD, INFERENCE
+from workbench.state.page_state import View
 from workbench.wording import shortened, sizes
 
 _LISTED = 30

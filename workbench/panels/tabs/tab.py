@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from workbench.panels.parts import Children
-from workbench.state.view import View
+from workbench.ui.components import Children
+from workbench.state.page_state import View
 
 
 @dataclass(frozen=True)

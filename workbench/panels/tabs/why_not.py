@@ -6,14 +6,14 @@ from dash import html
 
 from passes import Node, NodePass, Pass, Refusal, Stage
 from passes.analysis import Advice, Verdict
-from workbench.panels.live import live
-from workbench.panels.parts import Children, button, does, muted, side_by_side, table
+from workbench.ui.live import live
+from workbench.ui.components import Children, button, does, muted, side_by_side, table
 from workbench.panels.tabs.tab import Tab
-from workbench.state import reasons
+from workbench.state import why_not_tasks as reasons
 from workbench.state.address import Position
-from workbench.state.background import Answer, Inquiry
-from workbench.state.reasons import Gap
-from workbench.state.view import View
+from workbench.runtime.background import Answer, Inquiry
+from workbench.state.why_not_tasks import Gap
+from workbench.state.page_state import View
 from workbench.wording import count, shortened
 
 _LISTED = 40

@@ -1,0 +1,25 @@
+"""Choosing the sizes that a memory map gives to symbols."""
+
+import passes
+from workbench.memory.options import given_sizes, is_number
+from workbench.actions.moves import Request, action
+from workbench.state.address import Address
+
+SIZE_FIELD = "size:"
+"""The name of a form's field starts so, and ends with its symbol."""
+
+
+@action("set-sizes")
+def _set_sizes(request: Request) -> Address:
+    """The sizes of symbols that are not on show stay. An empty field gives a symbol its own size back."""
+    chosen = given_sizes(request.view.address)
+    for field in (each for each in request.arguments if each.startswith(SIZE_FIELD)):
+        symbol, text = field.removeprefix(SIZE_FIELD), request.text(field).strip()
+        if not text:
+            chosen.pop(symbol, None)
+        elif is_number(text) and int(text) > 0:
+            chosen[symbol] = int(text)
+        else:
+            raise passes.Error(f"{symbol} must be a whole number above 0, not {text!r}.")
+    sizes = ",".join(f"{symbol}:{size}" for symbol, size in chosen.items())
+    return request.view.address.changed(sizes=sizes or None)

@@ -1,0 +1,141 @@
+"""The actions that edit the pipeline. A pass is addressed by its group and its place in that group."""
+
+import json
+import re
+from dataclasses import replace
+from typing import Any
+
+import passes
+from passes import Pass, Pipeline
+from workbench.actions.moves import Request, action
+from workbench.state.address import Address, Position
+
+INFERENCE = "infer-symbolic"
+HINT_FIELD = "hint:"
+"""The name of a form's field starts so, and ends with its symbol."""
+
+_Groups = list[tuple[Pass, ...]]
+
+
+def _parsed(request: Request, text: str) -> _Groups:
+    view = request.view
+    return list(passes.parse_pipeline(text, view.timeline.input.level, known=view.registry).groups)
+
+
+def _address(request: Request, groups: _Groups, show: int | None = None) -> Address:
+    """With `show`, go to the first step of that group; otherwise stay in place."""
+    view = request.view
+    position = view.position if show is None else Position(len(view.timeline.source.recorded) + show, 0)
+    return view.address.changed(p=Pipeline(tuple(groups)), at=position, edit=None, add=None)
+
+
+def _target(request: Request) -> tuple[_Groups, int, int]:
+    groups = list(request.view.timeline.pipeline.groups)
+    group, member = request.number("group"), request.number("member")
+    if not (0 <= group < len(groups) and 0 <= member < len(groups[group])):
+        raise passes.Error("That pass is no longer in the pipeline.")
+    return groups, group, member
+
+
+def _replaced(request: Request, *by: Pass) -> Address:
+    groups, group, member = _target(request)
+    groups[group] = (*groups[group][:member], *by, *groups[group][member + 1 :])
+    return _address(request, [each for each in groups if each])
+
+
+def _from_form(request: Request) -> str:
+    """The text of the pass that a form describes. Its fields are named ``option:NAME``."""
+    lists = {each.name for each in _options(request) if each.is_list}
+    words = []
+    for field, typed in request.arguments.items():
+        name = field.removeprefix("option:")
+        if name != field and typed and typed.strip():
+            items = typed.strip().strip("[]").replace(",", " ").split() if name in lists else [typed.strip()]
+            words.append(f"{name}={','.join(map(_quoted, items))}")
+    return f"{request.text('name')}{{{' '.join(words)}}}"
+
+
+def _options(request: Request) -> list[passes.Option]:
+    found = request.view.registry.find(request.text("name"), request.view.timeline.input.level)
+    return [] if isinstance(found, passes.Preset) else passes.options_of(found)
+
+
+def _quoted(word: str) -> str:
+    return json.dumps(word, ensure_ascii=False)
+
+
+@action("set-pipeline")
+def _set_pipeline(request: Request) -> Address:
+    return _address(request, _parsed(request, request.text("text")))
+
+
+@action("add-pass")
+def _add(request: Request) -> Address:
+    groups = list(request.view.timeline.pipeline.groups)
+    return _address(request, groups + _parsed(request, _from_form(request)), show=len(groups))
+
+
+@action("configure-pass")
+def _configure(request: Request) -> Address:
+    return _replaced(request, *_parsed(request, _from_form(request))[0])
+
+
+@action("remove-pass")
+def _remove(request: Request) -> Address:
+    return _replaced(request)
+
+
+@action("switch-pass")
+def _switch(request: Request) -> Address:
+    """Flip ``enabled``, or ``corrected``."""
+    groups, group, member = _target(request)
+    old = groups[group][member]
+    if request.text("option") == "corrected":
+        return _replaced(request, replace(old, corrected=not old.corrected))
+    return _replaced(request, replace(old, enabled=not old.enabled))
+
+
+@action("move-pass")
+def _move(request: Request) -> Address:
+    """Swap with the neighbour within a shared walk, or where there is none, as a whole group."""
+    groups, group, member = _target(request)
+    by = 1 if request.number("by") > 0 else -1
+    members = list(groups[group])
+    if 0 <= member + by < len(members):
+        members[member], members[member + by] = members[member + by], members[member]
+        groups[group] = tuple(members)
+    elif 0 <= group + by < len(groups):
+        groups[group], groups[group + by] = groups[group + by], groups[group]
+        group += by
+    return _address(request, groups, show=group)
+
+
+@action("insert-passes")
+def _insert(request: Request) -> Address:
+    """Put pipeline text before a group, and go to the first step of the group `show`."""
+    groups, at = list(request.view.timeline.pipeline.groups), request.number("group")
+    if not 0 <= at <= len(groups):
+        raise passes.Error("That place is no longer in the pipeline.")
+    groups[at:at] = _parsed(request, request.text("text"))
+    return _address(request, groups, show=request.number("show"))
+
+
+@action("set-hints")
+def _set_hints(request: Request) -> Address:
+    fields = (each for each in request.arguments if each.startswith(HINT_FIELD))
+    typed = {each.removeprefix(HINT_FIELD): request.text(each).strip() for each in fields}
+    for symbol, text in typed.items():
+        if not re.fullmatch(r"(-?\d+)?", text):
+            raise passes.Error(f"The hint for {symbol} must be a whole number, not {text!r}.")
+    groups = tuple(
+        tuple(_with_hints(each, typed) if each.name == INFERENCE else each for each in group)
+        for group in request.view.timeline.pipeline.groups
+    )
+    return request.view.address.changed(p=Pipeline(groups))
+
+
+def _with_hints(inference: Pass, typed: dict[str, str]) -> Pass:
+    """The hints of symbols that the form does not list stay. An empty field drops its hint."""
+    kept = [each for each in getattr(inference, "hints", ()) if each.rpartition("=")[0] not in typed]
+    options: dict[str, Any] = {"hints": (*(f"{name}={text}" for name, text in typed.items() if text), *kept)}
+    return replace(inference, **options)

@@ -1,0 +1,1 @@
+"""The formats of workspaces and lessons: from text to plain data, and back."""

@@ -1,0 +1,49 @@
+"""What a lesson consists of."""
+
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+
+from passes import Graph
+from workbench.documents import files as documents
+
+
+@dataclass(frozen=True)
+class Setting:
+    """A ``key: value`` line."""
+
+    value: str
+    place: str
+    """The file and the line."""
+
+    def blamed(self) -> AbstractContextManager[None]:
+        """An error within is reported at this line."""
+        return documents.at(self.place)
+
+
+@dataclass(frozen=True)
+class Stop:
+    title: str
+    settings: Mapping[str, Setting]
+    text: tuple[str, ...]
+    """Paragraphs."""
+    explanation: tuple[str, ...]
+    """The paragraphs after the question, which are shown with the answer."""
+
+    @property
+    def asks(self) -> bool:
+        return "ask" in self.settings
+
+    @property
+    def tab(self) -> str | None:
+        """Its key, though the lesson may write ``Why not``."""
+        return self.settings["tab"].value.lower().replace(" ", "-") if "tab" in self.settings else None
+
+
+@dataclass(frozen=True)
+class Lesson:
+    title: str
+    summary: str
+    load: Callable[[], Graph]
+    pipeline: Setting
+    stops: tuple[Stop, ...]

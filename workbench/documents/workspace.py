@@ -1,0 +1,131 @@
+"""The workspace file: graphs, a pipeline and a view, as JSON. It is only data; passes are named, not held."""
+
+import json
+import textwrap
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, dataclass
+from functools import partial
+from typing import Any, TypeVar
+
+import passes
+from passes import Graph, did_you_mean
+from workbench.documents import files as documents
+from workbench.documents.saved_state import SavedView, Selection, view_keys
+
+VERSION = 1
+_KEYS = ("workspace", "title", "pipeline", "view", "selection", "graphs")
+_KIND_NAMES = {str: "text", int: "a whole number", dict: "an object", list: "a list"}
+_Value = TypeVar("_Value")
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One graph. Each after the first is compared with the one before it."""
+
+    label: str
+    load: Callable[[], Graph]
+
+
+@dataclass(frozen=True)
+class Workspace:
+    title: str
+    pipeline: str
+    view: SavedView
+    entries: tuple[Entry, ...]
+
+
+def write(workspace: Workspace) -> bytes:
+    selection = workspace.view.selection
+    head = {
+        "workspace": VERSION,
+        "title": workspace.title,
+        "pipeline": workspace.pipeline,
+        "view": workspace.view.keys,
+        **({"selection": asdict(selection)} if selection else {}),
+    }
+    lines = "".join(f' "{key}": {json.dumps(value)},\n' for key, value in head.items())
+    graphs, total = [], 0
+    for entry in workspace.entries:
+        graphs.append(_entry_json(entry))
+        if (total := total + len(graphs[-1])) > documents.MAX_BYTES:
+            raise passes.Error(
+                f"A workspace holds up to {documents.MAX_BYTES // 2**20} MB, and this has more."
+            )
+    return b'{\n%s "graphs": [\n%s\n ]\n}\n' % (lines.encode(), b",\n".join(graphs))
+
+
+def _entry_json(entry: Entry) -> bytes:
+    """The graph is set in as its writer laid it out, with a node to a line."""
+    try:
+        content = f'"graph": {passes.to_bytes(entry.load(), "graph.json").decode().rstrip()}'
+    except passes.Error as error:
+        content = f'"problem": {json.dumps(str(error))}'
+    return textwrap.indent(f'{{"label": {json.dumps(entry.label)}, {content}}}', "  ").encode()
+
+
+def read(text: str, name: str) -> Workspace:
+    """`name` is for messages. The graphs are read when they are first wanted."""
+    with documents.at(name):
+        document = _parse(text)
+        if (version := document.get("workspace")) != VERSION:
+            raise passes.Error(
+                f'This workbench reads workspaces of version {VERSION}, but "workspace" is {version!r:.40}.'
+            )
+        _check_keys(document, _KEYS)
+        view = _field(document, "view", dict, {})
+        keys = view_keys({"at": "input"} | {key: _field(view, key, str, "") for key in view})
+        graphs = _field(document, "graphs", list, [])
+        if not graphs or not all(isinstance(each, dict) for each in graphs):
+            raise passes.Error('"graphs" must list one object or more.')
+        return Workspace(
+            _field(document, "title", str, "") or name,
+            _field(document, "pipeline", str, ""),
+            SavedView(keys, _selection(_field(document, "selection", dict, {}))),
+            tuple(_entry(each, f"{name}, graph {number}") for number, each in enumerate(graphs, 1)),
+        )
+
+
+def _parse(text: str) -> dict[str, Any]:
+    try:
+        document: dict[str, Any] = json.loads(text)
+    except json.JSONDecodeError as error:
+        raise passes.Error(
+            f"Line {error.lineno}, column {error.colno}: not valid JSON: {error.msg}."
+        ) from None
+    except (RecursionError, ValueError):
+        raise passes.Error("The JSON is nested too deeply, or a number in it is too long.") from None
+    return document
+
+
+def _check_keys(fields: Mapping[str, Any], known: tuple[str, ...]) -> None:
+    for key in fields:
+        if key not in known:
+            raise passes.Error(f"A workspace has no key {key!r}.{did_you_mean(key, known)}")
+
+
+def _field(fields: Mapping[str, Any], key: str, kind: type[_Value], default: _Value) -> _Value:
+    value = default if fields.get(key) is None else fields[key]
+    if not isinstance(value, kind):
+        raise passes.Error(f'"{key}" must be {_KIND_NAMES[kind]}.')
+    return value
+
+
+def _selection(fields: Mapping[str, Any]) -> Selection | None:
+    _check_keys(fields, ("name", "scope", "namesake"))
+    name, scope = (_field(fields, key, str, "") for key in ("name", "scope"))
+    return Selection(name, scope, _field(fields, "namesake", int, 0)) if fields else None
+
+
+def _entry(fields: Mapping[str, Any], place: str) -> Entry:
+    _check_keys(fields, ("label", "graph", "problem"))
+    if problem := _field(fields, "problem", str, ""):
+        return Entry(_field(fields, "label", str, ""), partial(refuse, problem))
+    graph = _field(fields, "graph", dict, {})
+    return Entry(
+        _field(fields, "label", str, ""), lambda: passes.from_bytes(json.dumps(graph).encode(), place)
+    )
+
+
+def refuse(problem: str) -> Graph:
+    """Loads a graph that could not be read when the workspace was made."""
+    raise passes.Error(problem)

@@ -1,0 +1,1 @@
+"""What the page says about comparisons of files and of pipelines."""

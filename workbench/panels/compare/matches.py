@@ -1,0 +1,36 @@
+"""How the nodes of two files were paired: fusions, many to one, and guesses."""
+
+from dash import html
+
+from passes import Node, analysis
+from workbench.ui.components import Children, muted, node_link, side_by_side
+from workbench.state.recorded import Recorded
+from workbench.state.page_state import View
+
+
+def guess_tag() -> html.Span:
+    hint = "Neither a name nor a record of the compiler's proves this match"
+    return html.Span("a guess", className="guess", title=hint)
+
+
+def members(fusion: analysis.Change) -> list[Children]:
+    return [part for member in fusion.members for part in (muted(" + "), node_link(member))][1:]
+
+
+def fused_node(stage: Recorded, fusion: analysis.Change) -> list[Children]:
+    is_guess = any(member.id in stage.guessed for member in fusion.members)
+    return [node_link(fusion.node), *([guess_tag()] if is_guess else [])]
+
+
+def note(view: View, node: Node | None) -> list[Children]:
+    """A row for the inspector, if there is something to know about how this node was matched."""
+    stage = view.moment.stage
+    if node is None or not isinstance(stage, Recorded):
+        return []
+    if fusion := stage.fusion_of(node.id):
+        sides = members(fusion), [muted("fused into "), *fused_node(stage, fusion)]
+    elif node.id in stage.guessed:
+        sides = [node_link(stage.before.node(node))], [muted("matched with "), node_link(node), guess_tag()]
+    else:
+        return []
+    return [html.Div(side_by_side(*sides), className="match-note")]

@@ -1,0 +1,103 @@
+"""Comparing two pipelines: the form that chooses them, and the banner that says where they part."""
+
+from functools import partial
+
+from dash import dcc, html
+
+from passes import Pipeline
+from passes.analysis import Parting
+from workbench.ui.components import Children, button, does, form, muted, table
+from workbench.ui.regions import Region
+from workbench.state.address import RESULT, Position
+from workbench.resolver import Bench
+from workbench.sources import pipelines
+from workbench.state.timeline import Timeline
+from workbench.state.page_state import View
+from workbench.wording import count
+
+
+def layout(bench: Bench) -> Region:
+    return Region(html.Div(id="comparison", className="banner"), partial(banner, bench))
+
+
+def opener() -> html.Button:
+    opens = does("set", edit="compare", add=None)
+    return button("compare", opens, "link", "Compare with another pipeline", id="compare")
+
+
+def chooser(view: View) -> list[Children]:
+    if view.address.get("edit") != "compare":
+        return []
+    pipeline = view.timeline.pipeline
+    current = view.position.stage - len(view.timeline.source.recorded)
+    usual = [
+        button(title, does("compare-pipelines", left=str(left), right=str(right)), "button suggestion")
+        for title, left, right in pipelines.suggestions(pipeline, current)
+    ]
+    boxes = [
+        html.Label(
+            [
+                html.Small(f"{side.capitalize()} pipeline"),
+                dcc.Textarea(
+                    value=view.address.get(side, str(pipeline)), name=side, rows=3, spellCheck=False
+                ),
+            ],
+            className="field",
+        )
+        for side in pipelines.SIDES
+    ]
+    cancel = button("Cancel", does("set", edit=None), "button")
+    return [form(does("compare-pipelines"), [*usual, *boxes], "Compare", cancel, kind="boxed chooser")]
+
+
+def _leave(alone: View, at: Position) -> dict[str, str]:
+    return does("open", **alone.address.changed(at=at).query)
+
+
+def _pipeline_text(timeline: Timeline, other: Timeline) -> html.Code:
+    """The passes that the other pipeline lacks are marked, and stretches that it shares are left out."""
+    shared = [str(Pipeline((group,))) for group in other.pipeline.groups]
+    parts: list[Children] = []
+    texts = [str(Pipeline((group,))) for group in timeline.pipeline.groups]
+    differs = any(text not in shared for text in texts)
+    for text in texts:
+        part = html.Mark(text) if text not in shared else "…" if differs else text
+        if part != "…" or parts[-2:-1] != ["…"]:
+            parts += [part, ", "]
+    return html.Code(parts[:-1] or "no pass", title=str(timeline.pipeline))
+
+
+def _next_step(alone: View, parting: Parting | None, side: str) -> list[Children]:
+    taken = parting and (parting.first if side == "left" else parting.second)
+    parts: list[Children] = [muted("takes no further step ")] if parting else []
+    if taken:
+        goes = _leave(alone, Position(taken.stage_index, taken.step_index))
+        parts = [button(taken.step.title, goes, "link", "Go to this step"), " "]
+    if failure := pipelines.run_of(alone.timeline).error:
+        parts.append(html.Span(str(failure), className="verdict bad"))
+    return parts
+
+
+def banner(bench: Bench, view: View) -> Children:
+    if not (sides := pipelines.sides(view.address)):
+        return None
+    left, right = (bench.view(each) for each in sides)
+    parting = pipelines.parting(left.timeline, right.timeline)
+    said = "The two pipelines take the same steps."
+    if parting:
+        shared = (
+            f"after {count(parting.shared_steps, 'shared step')}"
+            if parting.shared_steps
+            else "at their first step"
+        )
+        said = f"The pipelines part {shared}{'' if parting.results else ', and still end alike'}."
+    rows = [
+        (
+            html.Th(side.capitalize()),
+            _pipeline_text(one.timeline, other.timeline),
+            _next_step(one, parting, side),
+        )
+        for side, one, other in (("left", left, right), ("right", right, left))
+    ]
+    stop = button("Stop comparing", _leave(left, Position(RESULT)), "tool", id="stop-comparing")
+    return html.Div([html.B(said), table(rows), stop], className="finding comparison")

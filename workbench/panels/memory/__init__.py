@@ -1,0 +1,1 @@
+"""The memory maps, their controls, and the format explorer."""

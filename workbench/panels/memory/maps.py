@@ -1,0 +1,201 @@
+"""Two memory maps side by side, with all that the page's script needs to light an element on both."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from dash import html
+
+import passes
+from passes import Graph, Tensor, formats
+from workbench.figures.memory_map import BORDER, labels, margins, memory_map, shades
+from workbench.figures.theme import graph
+from workbench.memory.comparison import Comparison, Slice, Twins
+from workbench.memory.placement import Element, Placement
+from workbench.memory.ports import End, TensorEnd, ViewEnd
+from workbench.ui.axes import COLOURS, kernel_colour, origin_colour
+from workbench.panels.memory.controls import controls, slider
+from workbench.ui.components import Children, attributes, muted, side_by_side
+from workbench.ui.tensor_tables import SIDES, kernel_table, stored_table
+from workbench.wording import count, short_dtype
+
+Turn = tuple[Sequence[int], Element | None]
+"""The counters of a loop nest, and the element that they stand for."""
+
+
+@dataclass(frozen=True)
+class Extras:
+    """What a panel adds to the maps."""
+
+    lead: Sequence[Children] = ()
+    """Controls that go before those of the maps."""
+    absent: Sequence[str] = ("", "")
+    """What to say on a side that has no tensor."""
+    asides: Mapping[int, Children] = field(default_factory=dict)
+    """By side: what takes the place of the table."""
+    walks: Mapping[int, Sequence[Turn]] = field(default_factory=dict)
+
+
+def memory_maps(comparison: Comparison, original: Graph, extras: Extras) -> html.Div:
+    """`original` is the graph that the run started with, which gives kernel axes their colours."""
+    colours = _axis_colours(comparison, original)
+    indices = {side: comparison.colour_indices(side) for side in comparison.slices}
+    shown = [index for each in indices.values() for index in each.values()]
+    ramp = shades(shown, (colours.get(comparison.colour_axis or "") or 0) % COLOURS)
+    lit = comparison.lit
+    sides: list[Children] = []
+    for side, end in enumerate(comparison.ends):
+        if end is None:
+            sides.append([muted(extras.absent[side])])
+            continue
+        aside = [extras.asides.get(side) or _table(comparison, side, original)]
+        if (cut := comparison.slices.get(side)) is None:
+            body, line = html.Div(comparison.problems[side], className="finding no-map"), None
+        else:
+            element = lit[side] if lit else None
+            body = _map(cut, element, indices[side], ramp)
+            line = _readout(cut, element)
+            aside.append(slider(comparison, side))
+        heading = _heading(end, comparison.placements.get(side))
+        row = html.Div([html.Div(aside, className="map-aside"), body], className="map-body")
+        sides.append([heading, line, row])
+    data = attributes(data_maps=json.dumps(script_data(comparison, extras.walks)))
+    return html.Div(
+        [controls(comparison, colours, ramp, extras.lead), side_by_side(*sides)], className="maps", **data
+    )
+
+
+def script_data(comparison: Comparison, walks: Mapping[int, Sequence[Turn]]) -> list[dict[str, Any] | None]:
+    """For each side: its cells, its loops' turns, and its reading of each element that either refers to."""
+    numbers: dict[Twins, int] = {}
+
+    def number(element: Element | None, side: int) -> int | None:
+        return None if element is None else numbers.setdefault(comparison.twins(element, side), len(numbers))
+
+    sides: dict[int, dict[str, Any]] = {
+        side: {
+            "name": SIDES[side],
+            "start": cut.grid.start,
+            "vacancy": cut.placement.vacancy,
+            "cells": [
+                (*cut.grid.corner(slot), number(cut.holders.get(slot), side))
+                for slot in range(cut.grid.start, cut.grid.stop)
+            ],
+            "walk": [(counters, number(element, side)) for counters, element in walks.get(side, ())],
+        }
+        for side, cut in comparison.slices.items()
+    }
+    for side, data in sides.items():
+        readings = _readings(comparison.placements[side], [twins[side] for twins in numbers])
+        data["readings"] = [readings.get(twins[side]) for twins in numbers]
+    return [sides.get(side) for side in range(len(comparison.ends))]
+
+
+def _readings(
+    placement: Placement, elements: Sequence[Element | None]
+) -> dict[Element | None, tuple[str, str, int]]:
+    """The indices of each element, the sum that gives its address, and that address."""
+    present = [each for each in elements if each is not None]
+    addresses = placement.addresses(placement.rows(present)).tolist()
+    return {
+        element: (", ".join(map(str, element)), working, address)
+        for element, working, address in zip(present, placement.workings(present), addresses, strict=True)
+    }
+
+
+def _readout(cut: Slice, element: Element | None) -> html.Div:
+    """The script fills the second line, which then hides the first."""
+    text: Children = muted("no such element")
+    if element is not None:
+        indices, working, address = _readings(cut.placement, [element])[element]
+        text = [html.Span(f"({indices}) at {working}", title=working), " = ", html.B(str(address))]
+    return html.Div(
+        [html.Code(text, className="chosen"), html.Code(className="hovered")], className="readout"
+    )
+
+
+def _map(
+    cut: Slice, element: Element | None, indices: Mapping[int, int], ramp: Mapping[int, str]
+) -> html.Div:
+    width, height = cut.grid.extent
+    measures = {
+        "across": width + 2 * BORDER,
+        "down": height + 2 * BORDER,
+        "border": BORDER,
+        "digits": max(map(len, labels(cut, indices).values()), default=1),
+        **{f"margin-{edge}": pixels for edge, pixels in margins(cut.grid).items()},
+    }
+    marks = [html.Div(className="trail"), html.Div(className="cursor hovered")]
+    if element is not None and cut.shows(element):
+        x, y = cut.grid.corner(cut.placement.address(element))
+        marks.append(html.Div(className="cursor chosen", style={"--x": str(x), "--y": str(y)}))
+    return html.Div(
+        [graph(memory_map(cut, indices, ramp)), html.Div(marks, className="map-cells")],
+        className="map stacked" if cut.placement.copies > 1 else "map",
+        style={f"--{name}": str(value) for name, value in measures.items()},
+    )
+
+
+def _heading(end: End, placement: Placement | None) -> html.H3:
+    if isinstance(end, TensorEnd):
+        dtype, groups = end.tensor.dtype, end.tensor.groups
+        title = f"{end.tensor.format}:{groups}" if groups > 1 else end.tensor.format
+    else:
+        dtype, title = end.view.dtype, end.node.op
+    facts = [end.label, short_dtype(dtype), *(usage(placement, dtype) if placement else ())]
+    if isinstance(end, ViewEnd) and placement and end.node.op not in ("Load", "Store"):
+        facts.append("nominal: only a Load or a Store addresses memory")
+    return html.H3([html.Span(title), muted(" · ".join(facts))], title=" · ".join(facts))
+
+
+def usage(placement: Placement, dtype: str) -> list[str]:
+    """The bytes, and what is unused or used more than once."""
+    slots, size = placement.slots, formats.size_in_bytes(dtype, placement.slots)
+    facts = [count(slots, "slot") if size is None else count(size, "byte")]
+    if vacant := slots - (placement.used_slots or slots):
+        percent = 100 * vacant / slots
+        share = "under 1" if percent < 1 else "over 99" if percent > 99 else round(percent)
+        kind = "padding" if placement.vacancy == "padding" else "gaps"
+        facts.append(f"{share}% {kind} ({count(vacant, 'slot')})")
+    if placement.copies > 1:
+        still = ", ".join(axis.name for axis in placement.axes if axis.is_still and axis.size > 1)
+        facts.append(f"stride 0 on {still}: {placement.copies:,} turns to a slot")
+    if placement.overlaps:
+        facts.append("elements may overlap" if placement.used_slots is None else "elements overlap")
+    return facts
+
+
+def _table(comparison: Comparison, side: int, original: Graph) -> Children:
+    end, other = comparison.ends[side], comparison.ends[1 - side]
+    ours, theirs = _at_sizes(end, comparison), _at_sizes(other, comparison)
+    if isinstance(ours, Tensor):
+        # Where no axis is shared, marking them all would say nothing.
+        is_akin = isinstance(theirs, Tensor) and _axis_names(ours) & _axis_names(theirs)
+        return stored_table(ours, theirs if is_akin and isinstance(theirs, Tensor) else None, SIDES[side])
+    assert isinstance(end, ViewEnd) and ours is not None
+    twin = (other.graph, theirs) if isinstance(other, ViewEnd) and isinstance(theirs, passes.View) else None
+    return kernel_table(end.graph, ours, twin, original, SIDES[side]) if ours.axes else None
+
+
+def _axis_names(tensor: Tensor) -> set[str]:
+    return {axis.name for axis in formats.stored_axes(tensor)}
+
+
+def _at_sizes(end: End | None, comparison: Comparison) -> Tensor | passes.View | None:
+    """As it is written, where the sizes give it no numbers."""
+    if end is None:
+        return None
+    try:
+        return end.at(comparison.sizes)
+    except passes.Error:
+        return end.tensor if isinstance(end, TensorEnd) else end.view
+
+
+def _axis_colours(comparison: Comparison, original: Graph) -> dict[str, int | None]:
+    colours = {name: origin_colour(name) for name in comparison.colour_axes}
+    for kernel in (end.graph for end in comparison.ends if isinstance(end, ViewEnd)):
+        for index, axis in enumerate(kernel.axes):
+            if axis.name in colours:
+                colours[axis.name] = kernel_colour(kernel, index, original)
+    return colours

@@ -1,0 +1,1 @@
+"""The cache, jobs and background tasks. Nothing here knows what the page shows."""

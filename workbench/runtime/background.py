@@ -1,0 +1,144 @@
+"""Work that nobody waits for. It runs only while no request does, and only while a page keeps asking."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from typing import Any, Generic, TypeVar, cast
+
+import passes
+from workbench.runtime.cache import Cache
+
+PATIENCE_SECONDS = 3.0
+"""An errand that no page has asked about for this long is dropped."""
+QUIET_SECONDS = 0.08
+"""One move is a burst of requests, with gaps that are too short to work in."""
+
+_Value = TypeVar("_Value")
+_on_the_spot = ContextVar("on the spot", default=False)
+
+
+@dataclass(frozen=True)
+class Errand(Generic[_Value]):
+    key: Hashable
+    work: Callable[[], _Value]
+    """It is held up or dropped at the points where the engine's work can be cancelled.
+    So it must not compute within `Cache.get`, where a request could be waiting for the same value."""
+    rank: int = 0
+    """The lowest goes first."""
+    weight: int = 1
+    """Of its value, in the cache."""
+
+
+@dataclass(frozen=True)
+class Answer(Generic[_Value]):
+    """With neither a value nor an error, the errand is not done yet."""
+
+    value: _Value | None = None
+    error: str = ""
+
+
+@dataclass(eq=False)
+class _Running:
+    rank: int
+    asked_at: float = field(default_factory=time.monotonic)
+
+
+class Background:
+    """Errands take turns, because threads that compute at once slow each other and every request."""
+
+    def __init__(self, cache: Cache, patience: float = PATIENCE_SECONDS) -> None:
+        self._cache = cache
+        self._patience = patience
+        self._running: dict[Hashable, _Running] = {}
+        self._requests = 0
+        self._quiet_from = 0.0
+        self._changed = threading.Condition()
+
+    def request_began(self) -> None:
+        with self._changed:
+            self._requests += 1
+
+    def request_ended(self) -> None:
+        with self._changed:
+            self._requests -= 1
+            self._quiet_from = time.monotonic() + QUIET_SECONDS
+
+    def want(self, errand: Errand[Any]) -> None:
+        """Start it, or keep it going."""
+        with self._changed:
+            if running := self._running.get(errand.key):
+                running.asked_at = time.monotonic()
+                return
+            running = self._running[errand.key] = _Running(errand.rank)
+        threading.Thread(target=self._run, args=(errand, running), daemon=True).start()
+
+    def wait(self) -> None:
+        """Until every errand is done or dropped."""
+        with self._changed:
+            self._changed.wait_for(lambda: not self._running)
+
+    def _run(self, errand: Errand[Any], running: _Running) -> None:
+        try:
+            if self._await_turn(running):
+                with suppress(passes.Cancelled), passes.cancellable(lambda: not self._await_turn(running)):
+                    self._cache.put(("errand", errand.key), _attempt(errand), errand.weight)
+        finally:
+            with self._changed:
+                del self._running[errand.key]
+                self._changed.notify_all()
+
+    def _await_turn(self, running: _Running) -> bool:
+        """False if the errand is no longer wanted."""
+        with self._changed:
+            while True:
+                now = time.monotonic()
+                wanted = [each for each in self._running.values() if now - each.asked_at < self._patience]
+                if running not in wanted:
+                    return False
+                is_first = running is min(wanted, key=lambda each: each.rank)
+                if is_first and not self._requests and now >= self._quiet_from:
+                    return True
+                self._changed.wait(QUIET_SECONDS / 2 if is_first else self._patience / 4)
+
+
+def _attempt(errand: Errand[_Value]) -> Answer[_Value]:
+    try:
+        return Answer(errand.work())
+    except passes.Cancelled:
+        raise
+    except passes.Error as error:
+        return Answer(error=str(error))
+    except Exception as error:  # Without an answer, the page would ask for ever.
+        logging.getLogger(__name__).exception("Background work failed")
+        return Answer(error=f"{type(error).__name__}: {error}")
+
+
+@contextmanager
+def on_the_spot() -> Iterator[None]:
+    """Within this, an errand is done when it is asked about, as for an export: no page will ask again."""
+    outer = _on_the_spot.set(True)
+    try:
+        yield
+    finally:
+        _on_the_spot.reset(outer)
+
+
+class Inquiry:
+    """Looks up what errands have come to, and notes those that are still to do."""
+
+    def __init__(self, cache: Cache) -> None:
+        self._cache = cache
+        self.unanswered: list[Errand[Any]] = []
+
+    def ask(self, errand: Errand[_Value]) -> Answer[_Value]:
+        key = ("errand", errand.key)
+        if _on_the_spot.get():
+            return self._cache.get(key, lambda: _attempt(errand), lambda _: errand.weight)
+        if (answer := self._cache.peek(key)) is None:
+            self.unanswered.append(errand)
+            return Answer()
+        return cast(Answer[_Value], answer)

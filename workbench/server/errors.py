@@ -1,0 +1,28 @@
+"""Whatever goes wrong in a request ends in words. Only a fault of the program leaves a traceback."""
+
+import logging
+
+import flask
+from dash.exceptions import DependencyException, InvalidCallbackReturnValue
+from werkzeug.exceptions import HTTPException
+
+import passes
+from workbench.server.messages import Malformed
+from workbench.wording import in_words
+
+_CALLBACK_PATH = "/_dash-update-component"
+
+
+def refusal(error: Exception) -> tuple[dict[str, str], int]:
+    """The answer to a request that raised."""
+    if isinstance(error, HTTPException):
+        return {"error": error.description or error.name}, error.code or 500
+    if isinstance(error, passes.Error | passes.Cancelled):
+        return {"error": in_words(error)}, 400
+    if isinstance(error, DependencyException):
+        return {"error": "There is no such script."}, 404
+    # The callbacks tell their own failures, so this arose while Dash took the request apart.
+    if flask.request.path == _CALLBACK_PATH and not isinstance(error, InvalidCallbackReturnValue):
+        logging.getLogger(__name__).debug("A malformed request", exc_info=error)
+        return refusal(Malformed())
+    return {"error": in_words(error)}, 500

@@ -1,0 +1,25 @@
+"""What a kind of source may use to find what an address names."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+
+from passes import Graph
+from workbench.state import cache_cost as weights
+from workbench.state.address import Address
+from workbench.runtime.cache import Cache
+from workbench.sources.paths import GivenPaths
+from workbench.sources.uploads import Uploads
+from workbench.state.page_state import View
+
+
+@dataclass(frozen=True)
+class Lookup:
+    paths: GivenPaths
+    uploads: Uploads
+    cache: Cache
+    view: Callable[[Address], View]
+    """Resolves another address, for a source that is built on other sources."""
+
+    def graph(self, key: Hashable, load: Callable[[], Graph]) -> Graph:
+        """The graph of the source with this key."""
+        return self.cache.get(("graph", key), load, weights.of_graph)

@@ -1,0 +1,71 @@
+"""A file, a folder or an archive that an address names, and the stories in it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import passes
+from passes import Dump, Story
+from workbench.lazy import lazy
+from workbench.state.address import Address
+from workbench.runtime.jobs import report
+from workbench.sources.lookup import Lookup
+
+FILE_KEYS = ("open", "upload")
+
+
+@dataclass(frozen=True)
+class Shelf:
+    address: Address
+    title: str
+    path: Path
+    lookup: Lookup
+
+    @classmethod
+    def named(cls, kind: str, name: str, lookup: Lookup) -> "Shelf":
+        """`kind` is one of `FILE_KEYS`."""
+        if kind == "upload":
+            title = name.partition("/")[2] or "Upload"
+            return cls(Address({kind: name}), title, lookup.uploads.path(name), lookup)
+        return cls(Address({kind: name}), name, lookup.paths.find(name), lookup)
+
+    @lazy
+    def key(self) -> str:
+        """An upload is named by its content. A folder's key changes as files come and go at its top."""
+        return self.address.get("upload") or _version(self.path)
+
+    def key_of(self, dump: Dump) -> str:
+        return _version(self.path / dump.name) if self._is_folder else f"{self.key}/{dump.name}"
+
+    @lazy
+    def stories(self) -> list[Story]:
+        """Empty for a plain file. A folder is walked once, and again only when its key changes."""
+        found = self.lookup.cache.get(("stories", self.key), self._list, _weight)
+        if isinstance(found, str):
+            raise passes.Error(found)
+        return found
+
+    @lazy
+    def _is_folder(self) -> bool:
+        return self.path.is_dir()
+
+    def _list(self) -> list[Story] | str:
+        """The stories, or why there are none: that is as costly to find out, so it is kept too."""
+        report(f"Looking through {self.title}")
+        try:
+            found = passes.stories(self.path)
+        except passes.Error as error:
+            return str(error).replace(str(self.path), self.title)
+        names = [dump.name for story in found for dump in story.stages]
+        return [] if not self._is_folder and names == [self.path.name.lstrip(".")] else found
+
+
+def _version(path: Path) -> str:
+    try:
+        stat = path.stat()
+    except OSError:
+        return str(path)
+    return f"{path} {stat.st_mtime_ns} {stat.st_size}"
+
+
+def _weight(found: list[Story] | str) -> int:
+    return 1 if isinstance(found, str) else 1 + sum(len(story.stages) for story in found)

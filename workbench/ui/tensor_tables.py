@@ -1,0 +1,167 @@
+"""A tensor as a table with one column for each axis, and what differs from its counterpart marked."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from itertools import zip_longest
+from operator import attrgetter
+from typing import Any, Literal
+
+from dash import html
+
+from passes import Graph, Tensor, View, formats
+from workbench.ui.axes import axis_name, chip, kernel_chip, origin_colour
+from workbench.ui.components import Children, muted
+from workbench.wording import shortened, size, sizes
+
+Side = Literal["before", "after"]
+SIDES: tuple[Side, Side] = ("before", "after")
+_described = attrgetter(
+    "dtype", "shape", "format", "origin_shape", "origin_format", "groups", "c0", "reshape_type",
+    "symbolic_shape", "symbolic_value",
+)  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Column:
+    axis: str
+    chip: Children
+    cells: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Group:
+    """The axes of one description: a kernel's view, or an operator tensor's origin or storage."""
+
+    columns: Sequence[Column]
+    title: str = ""
+    format: str = ""
+    shape: str = ""
+
+
+def marked(text: Children, differs: bool) -> Children:
+    return html.Mark(text) if differs else text
+
+
+def _kernel_group(graph: Graph, view: View, original: Graph) -> Group:
+    columns = []
+    # The three lists can differ in length where a pass went wrong.
+    for axis, repeat, stride in zip_longest(view.axes, view.repeats, view.strides):
+        name, label = (
+            ("?", "?") if axis is None else (axis_name(graph, axis), kernel_chip(graph, axis, original))
+        )
+        columns.append(Column(name, label, (size(repeat), size(stride))))
+    return Group(columns)
+
+
+def _is_plain(tensor: Tensor) -> bool:
+    return (tensor.format, tensor.shape, tensor.groups) == (tensor.origin_format, tensor.origin_shape, 1)
+
+
+def _operator_groups(tensor: Tensor, merged: bool) -> list[Group]:
+    def columns(axes: Sequence[formats.TensorAxis], symbols: Sequence[str]) -> list[Column]:
+        return [
+            Column(
+                axis.name,
+                chip(axis.name, origin_colour(axis.origins[0]) if axis.origins else None),
+                (extent or size(axis.size), size(axis.stride)),
+            )
+            for axis, extent in zip_longest(axes, symbols[: len(axes)])
+        ]
+
+    symbols = [size(each) for each in tensor.symbolic_shape or ()]
+    origin_shape = "not set" if tensor.origin_shape is None else sizes(tensor.origin_shape)
+    origin = Group(
+        columns(formats.origin_axes(tensor), symbols), "Origin", tensor.origin_format, origin_shape
+    )
+    if merged:
+        return [replace(origin, title="Origin and stored")]
+    format = f"{tensor.format}:{tensor.groups}" if tensor.groups > 1 else tensor.format
+    stored = columns(formats.stored_axes(tensor), symbols if tensor.shape == tensor.model_shape else ())
+    return [origin, Group(stored, "Stored", format, sizes(tensor.shape))]
+
+
+def _keyed(columns: Sequence[Column]) -> dict[tuple[str, int], Column]:
+    """An axis can occur twice where a pass went wrong."""
+    seen = Counter[str]()
+    keyed = {}
+    for column in columns:
+        keyed[column.axis, seen[column.axis]] = column
+        seen[column.axis] += 1
+    return keyed
+
+
+def _table(group: Group, other: Group | None, rows: Sequence[str], side: Side) -> html.Div:
+    counterparts = _keyed(other.columns) if other else None
+    lines: list[list[Children]] = [[html.Th(each)] for each in ("Axis", *rows)]
+    for key, column in _keyed(group.columns).items():
+        twin = column if counterparts is None else counterparts.get(key)
+        alone = "" if twin else "added" if side == "after" else "removed"
+        lines[0].append(html.Td(column.chip, className=alone))
+        for line, cell, twin_cell in zip(lines[1:], column.cells, (twin or column).cells, strict=True):
+            line.append(html.Td(cell, className=alone or ("changed" if cell != twin_cell else "")))
+    caption = [
+        muted(group.title),
+        html.Code(marked(group.format, other is not None and other.format != group.format)),
+        html.Code(marked(group.shape, other is not None and other.shape != group.shape)),
+    ]
+    body = (
+        html.Table(html.Tbody([html.Tr(line) for line in lines]), className="table axes")
+        if group.columns
+        else None
+    )
+    return html.Div(
+        [*([html.Div(caption, className="caption")] if group.title else []), body], className="description"
+    )
+
+
+def kernel_table(
+    graph: Graph, view: View, other: tuple[Graph, View] | None, original: Graph, side: Side
+) -> Children:
+    if not (view.axes or view.repeats or view.strides):
+        return muted("No view.")
+    counterpart = _kernel_group(*other, original) if other else None
+    return _table(_kernel_group(graph, view, original), counterpart, ("Repeat", "Stride"), side)
+
+
+def operator_tables(tensor: Tensor, other: Tensor | None, side: Side) -> Children:
+    return _operator_tables(_described(tensor), other and _described(other), side)
+
+
+@lru_cache(maxsize=1024)
+def _operator_tables(fields: tuple[Any, ...], others: tuple[Any, ...] | None, side: Side) -> Children:
+    """A large graph has few distinct descriptions, and an export draws every one of its tensors."""
+    tensor, other = Tensor(*fields), Tensor(*others) if others else None
+    if tensor.is_absent:
+        return muted("An optional input that is not supplied.")
+    merged = all(_is_plain(each) for each in (tensor, other) if each)
+    groups = _operator_groups(tensor, merged)
+    twins: Sequence[Group | None] = _operator_groups(other, merged) if other else [None] * len(groups)
+    tables = [
+        _table(group, twin, ("Size", "Stride"), side) for group, twin in zip(groups, twins, strict=True)
+    ]
+    return html.Div([html.Div(tables, className="descriptions"), *symbol_lines(tensor, other)])
+
+
+def stored_table(tensor: Tensor, other: Tensor | None, side: Side) -> Children:
+    """The stored axes alone, in numbers."""
+
+    def stored(each: Tensor) -> Group:
+        return Group(_operator_groups(replace(each, symbolic_shape=None), merged=False)[1].columns)
+
+    return _table(stored(tensor), stored(other) if other else None, ("Size", "Stride"), side)
+
+
+def symbol_lines(tensor: Tensor, other: Tensor | None) -> list[Children]:
+    lines = []
+    for label, field in (("Symbolic shape", "symbolic_shape"), ("Symbolic value", "symbolic_value")):
+        if (exprs := getattr(tensor, field)) is not None:
+            differs = other is not None and getattr(other, field) != exprs
+            lines.append(
+                html.Div(
+                    [muted(label), html.Code(marked(shortened(sizes(exprs), 400), differs))],
+                    className="caption",
+                )
+            )
+    return lines
