@@ -14,12 +14,12 @@ import click
 import passes
 from workbench import server
 from workbench.export.cli import export
+from workbench.resolver import Resolver
 from workbench.state.address import Address
-from workbench.resolver import Bench
 
 ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
 DEFAULT_PORTS = range(8050, 8100)
-PATIENCE_SECONDS = 2.0
+ANNOUNCE_AFTER_SECONDS = 2.0
 
 
 class BadInput(click.ClickException):
@@ -91,25 +91,25 @@ def serve(
     """Open the workbench. This is what happens when no command is named."""
     # Graphs are millions of long-lived objects without cycles: at the usual pace, collecting stalls the page.
     gc.set_threshold(ALLOCATIONS_BETWEEN_COLLECTIONS)
-    bench = Bench(paths, pipeline, plugins=plugins)
-    broken = bench.plugins.current().errors
+    resolver = Resolver(paths, pipeline, plugins=plugins)
+    broken = resolver.plugins.current().errors
     for error in broken:
         click.echo(f"{error.traceback}{error}", err=True)
     with (
         _until_interrupted(),
-        server.start(bench, host, DEFAULT_PORTS if port is None else [port]) as running,
+        server.start(resolver, host, DEFAULT_PORTS if port is None else [port]) as running,
     ):
         opened = threading.Event()
         threading.Thread(target=_announce, args=(running, opened, no_browser), daemon=True).start()
         # The pipeline may name a pass of a broken plugin, which can be mended while the server runs.
-        bench.view(Address({"p": ""} if broken else {}))
+        resolver.resolve(Address({"p": ""} if broken else {}))
         opened.set()
         running.wait()
 
 
 def _announce(running: server.Server, opened: threading.Event, no_browser: bool) -> None:
     """Bad input is mostly found before this speaks. For a large file, the page shows progress instead."""
-    opened.wait(PATIENCE_SECONDS)
+    opened.wait(ANNOUNCE_AFTER_SECONDS)
     if running.is_running:
         click.echo(f"Pass Workbench is at {running.url} (Ctrl-C stops it)")
         if not no_browser:

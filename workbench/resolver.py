@@ -6,20 +6,21 @@ from pathlib import Path
 
 import passes
 from workbench.lessons import stops
-from workbench.state import cache_cost as weights
-from workbench.state.address import Address
 from workbench.runtime.background import Background
 from workbench.runtime.cache import Cache
 from workbench.runtime.jobs import Jobs, report
-from workbench.state.source import Source, kinds
+from workbench.sources import kinds
 from workbench.sources.lookup import Lookup
 from workbench.sources.paths import GivenPaths
-from workbench.state.timeline import Timeline
 from workbench.sources.uploads import Uploads, default_folder
-from workbench.state.page_state import View
+from workbench.state import cache_cost
+from workbench.state.address import Address
+from workbench.state.page_state import PageState
+from workbench.state.source import Source
+from workbench.state.timeline import Timeline
 
 
-class Bench:
+class Resolver:
     def __init__(
         self,
         paths: Sequence[Path] = (),
@@ -29,7 +30,7 @@ class Bench:
     ) -> None:
         self.uploads = uploads or Uploads(default_folder())
         self.paths = GivenPaths(paths)
-        self.cache = Cache(weights.CAPACITY)
+        self.cache = Cache(cache_cost.CAPACITY)
         self.jobs = Jobs()
         self.background = Background(self.cache)
         self.plugins = passes.Plugins(plugins)
@@ -37,27 +38,25 @@ class Bench:
 
     @property
     def lookup(self) -> Lookup:
-        return Lookup(self.paths, self.uploads, self.cache, self.view)
+        return Lookup(self.paths, self.uploads, self.cache, self.resolve)
 
-    def view(self, address: Address) -> View:
+    def resolve(self, address: Address) -> PageState:
         """Resolve an address, filling in what it leaves open. A bad one raises `passes.Error`."""
         if address.source is None:
             address = kinds.start(self.lookup).changed(p=self._pipeline).changed(**address.query)
         elif address.source[0] == "open" and address.pipeline is None:
             address = address.changed(p=self._pipeline)
         assert address.source is not None
-        return self.view_of(kinds.KINDS[address.source[0]](address, self.lookup), address)
+        return self.resolve_in(kinds.KINDS[address.source[0]](address, self.lookup), address)
 
-    def view_of(self, source: Source, address: Address) -> View:
+    def resolve_in(self, source: Source, address: Address) -> PageState:
         """Resolve an address in a source that is already found."""
         if address.position is None and source.lesson:
-            address = stops.enter(partial(self.view_of, source), source.lesson, address)
-        elif address.position is None and (saved := source.saved_view):
+            address = stops.enter(partial(self.resolve_in, source), source.lesson, address)
+        elif address.position is None and (saved := source.saved_state):
             address = Address({**address.changed(tab=None).query, **saved.keys})
-            moment = self.view_of(source, address).moment
-            address = address.changed(
-                node=saved.selection and saved.selection.find(moment.before, moment.after)
-            )
+            pair = self.resolve_in(source, address).pair
+            address = address.changed(node=saved.selection and saved.selection.find(pair.before, pair.after))
         report(f"Reading {source.title}")
         graph = self.lookup.graph(source.key, source.load)
         registry = self.plugins.current().registry
@@ -66,4 +65,4 @@ class Bench:
             source, graph, passes.parse_pipeline(text, graph.level, known=registry), self.cache
         )
         position = timeline.nearest(address.position) if address.position else timeline.opening()
-        return View(address.changed(at=position), timeline, position, registry)
+        return PageState(address.changed(at=position), timeline, position, registry)

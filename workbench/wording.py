@@ -64,7 +64,7 @@ def distinctive(first: str, second: str) -> tuple[str, str]:
     return "".join(one).rstrip("_./ "), "".join(other).rstrip("_./ ")
 
 
-def in_words(error: Exception) -> str:
+def error_text(error: Exception) -> str:
     """What to tell the visitor. A fault of the program also leaves its traceback in the console."""
     if isinstance(error, Cancelled):
         return "Cancelled."

@@ -7,7 +7,7 @@ from pathlib import Path
 from playwright.sync_api import Page, sync_playwright
 
 from workbench import server
-from workbench.resolver import Bench
+from workbench.resolver import Resolver
 
 FOLDER = Path(__file__).parents[1] / "images"
 
@@ -28,7 +28,7 @@ def _memory(page: Page, url: str) -> None:
 
 def main() -> None:
     chromium = os.environ.get("PASS_WORKBENCH_CHROMIUM") or shutil.which("chromium")
-    with server.start(Bench()) as running, sync_playwright() as playwright:
+    with server.start(Resolver()) as running, sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium)
         for name, arrange in {"step": _step, "memory": _memory}.items():
             page = browser.new_page(viewport={"width": 1440, "height": 900})

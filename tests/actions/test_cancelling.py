@@ -6,9 +6,9 @@ import passes
 from tests.support.client import graph_file
 from tests.support.visiting import arrive
 from workbench.export import kinds
-from workbench.state.address import Address
-from workbench.resolver import Bench
+from workbench.resolver import Resolver
 from workbench.runtime.jobs import Job, running
+from workbench.state.address import Address
 
 
 class CancelledAt(Job):
@@ -34,27 +34,27 @@ def paths(tmp_path):
 @pytest.mark.parametrize("words", ["Reading a.json", "Laying out"])
 def test_opening_the_file_given_at_start(paths, words):
     job = CancelledAt(words)
-    arrival = arrive(Bench(paths[:1]), "", job=job)
-    assert (arrival.error, arrival.view.address.source[0]) == ("Cancelled.", "example")
+    arrival = arrive(Resolver(paths[:1]), "", job=job)
+    assert (arrival.error, arrival.state.address.source[0]) == ("Cancelled.", "example")
 
 
 def test_a_pass_in_a_pasted_address_leaves_its_input_open(paths):
     job = CancelledAt("Running infer-shape")
-    arrival = arrive(Bench(paths[:1]), "p=infer-shape&at=result", job=job)
+    arrival = arrive(Resolver(paths[:1]), "p=infer-shape&at=result", job=job)
     assert arrival.error == "Cancelled."
-    assert arrival.view.address.query == {"open": "a.json", "p": "infer-shape", "at": "input"}
+    assert arrival.state.address.query == {"open": "a.json", "p": "infer-shape", "at": "input"}
 
 
 def test_a_diff_leaves_the_first_graph_open(paths):
     job = CancelledAt("Matching")
-    arrival = arrive(Bench(paths), "", job=job)
+    arrival = arrive(Resolver(paths), "", job=job)
     assert arrival.error == "Cancelled."
-    assert arrival.view.moment.after.named("a0")
+    assert arrival.state.pair.after.named("a0")
 
 
 def test_an_export():
-    bench, job = Bench(), CancelledAt("Exporting slide 2 of")
-    order = kinds.Order(bench, bench.view(Address({"example": "flatten"})))
+    resolver, job = Resolver(), CancelledAt("Exporting slide 2 of")
+    order = kinds.ExportRequest(resolver, resolver.resolve(Address({"example": "flatten"})))
     with running(job), pytest.raises(passes.Cancelled):
         kinds.export("run.html", order)
     assert job.doing.startswith("Exporting slide 2 of")

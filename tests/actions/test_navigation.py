@@ -7,22 +7,22 @@ import pytest
 
 import workbench
 from passes import examples
-from workbench.locations import ASSETS
-from workbench.state.address import Address, Position
-from workbench.resolver import Bench
-from workbench.drawing.frames import frame
 from workbench.actions.dispatch import navigate
+from workbench.drawing.frames import frame
+from workbench.locations import ASSETS
+from workbench.resolver import Resolver
+from workbench.state.address import Address, Position
 
-BENCH = Bench()
+RESOLVER = Resolver()
 SQUARES = "example=sum-of-squares"
 
 
-def arrive(query, *actions, bench=BENCH):
-    return navigate(bench, Address.parse(query), actions, frame)
+def arrive(query, *actions, resolver=RESOLVER):
+    return navigate(resolver, Address.parse(query), actions, frame)
 
 
 def moved(query, to):
-    return arrive(query, {"do": "move", "to": to}).view.address.get("at")
+    return arrive(query, {"do": "move", "to": to}).state.address.get("at")
 
 
 @pytest.mark.parametrize("text", ["input", "result", "1", "4.1", "4.1.2"])
@@ -57,21 +57,23 @@ def test_moves(at, to, expected):
     ("at", "shown"), [("9", "result"), ("1.9", "1.2"), ("4.1.9", "4.1"), ("2.1", "2"), ("x", "input")]
 )
 def test_a_position_that_the_run_lacks_gives_the_nearest(at, shown):
-    assert arrive(f"{SQUARES}&at={at}").view.address.get("at") == shown
+    assert arrive(f"{SQUARES}&at={at}").state.address.get("at") == shown
 
 
 def test_a_failed_pass_ends_the_run_but_its_phases_can_be_seen():
-    view = arrive("example=schedule-mismatch&at=result").view
-    assert view.moment.failure
-    assert view.moment.after is view.moment.before
-    assert arrive(str(view.address), {"do": "move", "to": "previous-step"}).view.moment.step.phases
+    state = arrive("example=schedule-mismatch&at=result").state
+    assert state.pair.failure
+    assert state.pair.after is state.pair.before
+    assert arrive(str(state.address), {"do": "move", "to": "previous-step"}).state.pair.step.phases
 
 
 def test_the_selection_follows_only_a_node_that_changes():
     graph = examples.find("sum-of-squares").build()
     for name, stays in (("load", True), ("x", False)):
-        view = arrive(f"{SQUARES}&at=4.1&node={graph.node(name).id}", {"do": "move", "to": "next-step"}).view
-        assert (view.selected is not None) == stays
+        state = arrive(
+            f"{SQUARES}&at=4.1&node={graph.node(name).id}", {"do": "move", "to": "next-step"}
+        ).state
+        assert (state.selected is not None) == stays
 
 
 @pytest.mark.parametrize(
@@ -87,20 +89,20 @@ def test_the_selection_follows_only_a_node_that_changes():
 def test_a_bad_action_leaves_the_view_as_it_was(action, message):
     arrival = arrive(f"{SQUARES}&at=4.1", action)
     assert message in arrival.error
-    assert arrival.view.moment.title == "Add a leading axis for sum"
+    assert arrival.state.pair.title == "Add a leading axis for sum"
 
 
 def test_a_link_with_a_bad_pipeline_still_opens_its_graph():
     arrival = arrive("example=flatten&p=infer-symbolc")
     assert "Did you mean 'infer-symbolic'?" in arrival.error
-    assert arrival.view.address.source == ("example", "flatten")
+    assert arrival.state.address.source == ("example", "flatten")
 
 
 def test_passes_in_a_shared_walk_are_edited_one_by_one():
     start = "example=split-shape-n&p=(infer-shape,split-shape-n),prune"
 
     def pipeline(**action):
-        return arrive(start, action).view.address.pipeline
+        return arrive(start, action).state.address.pipeline
 
     assert pipeline(do="move-pass", group=0, member=0, by=1) == "(split-shape-n,infer-shape),prune"
     assert pipeline(do="move-pass", group=0, member=1, by=1) == "prune,(infer-shape,split-shape-n)"
@@ -114,15 +116,15 @@ def test_a_form_may_hold_any_text():
         "option:input": 'a "b", {c}',
         "option:shape": "[8, 3]",
     }
-    (added,) = arrive("example=flatten&p=", form).view.timeline.pipeline.groups[0]
+    (added,) = arrive("example=flatten&p=", form).state.timeline.pipeline.groups[0]
     assert (added.input, added.shape) == ('a "b", {c}', (8, 3))
 
 
 def test_two_hints_can_be_set_at_once():
-    view = arrive("example=flatten&at=result", {"do": "set-hints", "hint:s0": "7", "hint:s1": "9"}).view
-    assert dict(view.moment.after.header.hints) == {"s0": 7, "s1": 9}
+    state = arrive("example=flatten&at=result", {"do": "set-hints", "hint:s0": "7", "hint:s1": "9"}).state
+    assert dict(state.pair.after.header.hints) == {"s0": 7, "s1": 9}
     assert dict(
-        arrive("example=flatten&at=result&p=infer-symbolic{hints=s0=3,s1=5}").view.moment.after.header.hints
+        arrive("example=flatten&at=result&p=infer-symbolic{hints=s0=3,s1=5}").state.pair.after.header.hints
     ) == {"s0": 3, "s1": 5}
 
 
@@ -131,7 +133,7 @@ def test_two_hints_can_be_set_at_once():
 )
 def test_setting_a_hint_keeps_those_that_the_form_does_not_list(typed, hints):
     query = "example=flatten&at=input&p=infer-symbolic{hints=s0=3,s1=5}"
-    ((inference,),) = arrive(query, {"do": "set-hints", "hint:s0": typed}).view.timeline.pipeline.groups
+    ((inference,),) = arrive(query, {"do": "set-hints", "hint:s0": typed}).state.timeline.pipeline.groups
     assert set(inference.hints) == hints
 
 

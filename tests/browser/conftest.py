@@ -10,7 +10,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.support.page import Workbench
 from workbench import server
-from workbench.resolver import Bench
+from workbench.resolver import Resolver
 
 _BROWSERS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
 _NO_BROWSER = (
@@ -36,9 +36,9 @@ def browser():
 
 @pytest.fixture
 def serve():
-    """Starts a server for a `Bench`, and returns its URL."""
+    """Starts a server for a `Resolver`, and returns its URL."""
     with ExitStack() as cleanup:
-        yield lambda bench: cleanup.enter_context(server.start(bench)).url
+        yield lambda resolver: cleanup.enter_context(server.start(resolver)).url
 
 
 @pytest.fixture
@@ -47,8 +47,8 @@ def visit(browser, serve):
     context = browser.new_context(viewport={"width": 1440, "height": 900})
     visits = []
 
-    def open_page(query="", bench=None, url=None):
-        visits.append(Workbench(context.new_page(), url or serve(bench or Bench())))
+    def open_page(query="", resolver=None, url=None):
+        visits.append(Workbench(context.new_page(), url or serve(resolver or Resolver())))
         return visits[-1].go(query)
 
     yield open_page

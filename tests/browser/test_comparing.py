@@ -4,7 +4,7 @@ import passes
 from passes import examples
 from tests.support.dump_folders import dump_path, label, write_story
 from tests.support.samples import sample
-from workbench.resolver import Bench
+from workbench.resolver import Resolver
 from workbench.sources.uploads import Uploads
 
 
@@ -15,7 +15,7 @@ def dumps(tmp_path):
 
 
 def test_two_picked_files_open_on_their_diff(visit, dumps, tmp_path):
-    page = visit(bench=Bench(uploads=Uploads(tmp_path / "uploads")))
+    page = visit(resolver=Resolver(uploads=Uploads(tmp_path / "uploads")))
     page.page.set_input_files("#file-picker", [dump_path(dumps, 4), dump_path(dumps, 0)])
     page.expect("#before-legend").to_contain_text(label(0))
     page.expect("#after-legend").to_contain_text(label(4))
@@ -34,14 +34,14 @@ def test_two_picked_files_open_on_their_diff(visit, dumps, tmp_path):
 
 
 def test_a_story_is_read_on_request(visit, dumps):
-    page = visit("?tab=overview", Bench([dumps]))
+    page = visit("?tab=overview", Resolver([dumps]))
     page.click("#pipeline .read-all")
     page.expect("#pipeline .row.idle").to_have_count(3)
     page.expect("#op-counts .bars .point").not_to_have_count(0)
 
 
 def test_a_real_kernel_is_entered_by_double_click_and_left(visit):
-    page = visit("?open=autofuse_graph.txt", Bench([sample("ge")]))
+    page = visit("?open=autofuse_graph.txt", Resolver([sample("ge")]))
     page.expect("#after-legend").to_contain_text("3 nodes")
     page.click_node("after", "Abs_5_out0_asc", click_count=2)
     page.expect("#after-legend").to_contain_text("10 nodes")

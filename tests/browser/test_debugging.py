@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from tests.support.debugging import CRASHING, PLUGIN, UNLOADABLE, WRONG, plugin_bench
+from tests.support.debugging import CRASHING, PLUGIN, UNLOADABLE, WRONG, plugin_resolver
 
 
 def test_saving_a_plugin_replays_to_the_same_step_whatever_came_between(visit, tmp_path):
     plugin = tmp_path / "swap.py"
-    workbench = visit("?at=1.2", plugin_bench(tmp_path))
+    workbench = visit("?at=1.2", plugin_resolver(tmp_path))
     workbench.expect("#step-title").to_have_text("Swap in second")
     workbench.expect(".step-line .verdict").to_contain_text("Same values")
 

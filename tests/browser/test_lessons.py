@@ -2,20 +2,20 @@ import pytest
 
 from workbench.lessons import library
 from workbench.lessons.stops import answer_at
+from workbench.resolver import Resolver
 from workbench.state.address import Address
-from workbench.resolver import Bench
 
 
 @pytest.mark.parametrize("name", library.shipped())
 def test_a_lesson_plays_to_its_end(visit, name):
-    bench, lesson = Bench(), library.find(name)
-    workbench = visit(f"?lesson={name}", bench)
+    resolver, lesson = Resolver(), library.find(name)
+    workbench = visit(f"?lesson={name}", resolver)
     for number, stop in enumerate(lesson.stops, 1):
         workbench.expect("#stop-title").to_have_text(stop.title)
         assert workbench.query("stop") == str(number)
         if stop.asks:
             workbench.expect("#after-graph").to_be_hidden()
-            answer = answer_at(bench.view, lesson, Address({"lesson": name, "stop": str(number)}))
+            answer = answer_at(resolver.resolve, lesson, Address({"lesson": name, "stop": str(number)}))
             workbench.server.page.fill("#lesson input", str(answer))
             workbench.press("Enter").expect("#verdict").to_contain_text("Right.")
             workbench.expect("#after-graph").to_be_visible()

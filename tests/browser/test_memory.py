@@ -1,7 +1,7 @@
 """What only a browser shows of the memory pictures: hovering, playing, themes and names that stay text."""
 
 import passes
-from workbench.resolver import Bench
+from workbench.resolver import Resolver
 
 CONVOLUTION = "?example=one-convolution&at=2.1&tab=memory"
 NAMES = ("<script>alert(1)</script>", '"]};')
@@ -79,8 +79,8 @@ def test_names_from_a_file_stay_text(visit, tmp_path):
     kernel = passes.KernelBuilder({"<b>x</b>": 2, NAMES[1]: 3, "z": 4})
     load = kernel.op("Load", kernel.data("x"), name=NAMES[0])
     passes.save(kernel.output("y", kernel.op("Store", load)), tmp_path / "names.json")
-    bench = Bench([tmp_path / "names.json"], "tile-split{axis=z}")
-    workbench = visit(f"?at=1.1&node={load.id}&tab=axis-tree", bench)
+    resolver = Resolver([tmp_path / "names.json"], "tile-split{axis=z}")
+    workbench = visit(f"?at=1.1&node={load.id}&tab=axis-tree", resolver)
     workbench.expect("#axis-tree-tab .after h3").to_contain_text(NAMES[0])
     workbench.expect(".after .annotation-text").to_contain_text(["<b>x</b>", NAMES[1]])
     workbench.click("#tab-loops")

@@ -5,52 +5,52 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 from playwright.sync_api import expect
 
-from workbench.server import routes
 from workbench import server
-from workbench.resolver import Bench
+from workbench.resolver import Resolver
+from workbench.server import routes
 from workbench.sources.uploads import Uploads
 
 
 def test_the_page_carries_on_when_the_server_is_back(visit):
-    with server.start(Bench()) as first:
-        bench = visit("?example=flatten&at=input", url=first.url)
-    bench.page.keyboard.press("ArrowRight")
-    bench.expect("#error.shown").to_contain_text("The server does not answer")
-    with server.start(Bench(), ports=[first.port]):
-        bench.expect("#error.shown").to_have_count(0)
-        assert bench.settled().query("at").startswith("1")
-        bench.page.close()
-    bench.problems.clear()  # the browser logs each request that it could not make
+    with server.start(Resolver()) as first:
+        resolver = visit("?example=flatten&at=input", url=first.url)
+    resolver.page.keyboard.press("ArrowRight")
+    resolver.expect("#error.shown").to_contain_text("The server does not answer")
+    with server.start(Resolver(), ports=[first.port]):
+        resolver.expect("#error.shown").to_have_count(0)
+        assert resolver.settled().query("at").startswith("1")
+        resolver.page.close()
+    resolver.problems.clear()  # the browser logs each request that it could not make
 
 
 def test_panels_whose_request_is_lost_are_asked_for_again(visit):
-    bench = visit("?example=flatten&at=input")
-    bench.page.route("**/_dash-update-component*", lambda route: route.abort(), times=2)
-    bench.press("End").expect("#step-title").to_have_text("Result")
-    bench.expect("#error.shown").to_have_count(0)
-    bench.problems.clear()
+    resolver = visit("?example=flatten&at=input")
+    resolver.page.route("**/_dash-update-component*", lambda route: route.abort(), times=2)
+    resolver.press("End").expect("#step-title").to_have_text("Result")
+    resolver.expect("#error.shown").to_have_count(0)
+    resolver.problems.clear()
 
 
 def test_a_fault_is_told_in_words_and_the_page_lives_on(visit, monkeypatch):
-    bench = visit("?example=flatten&at=input")
-    boxes = bench.boxes("after").keys()
+    resolver = visit("?example=flatten&at=input")
+    boxes = resolver.boxes("after").keys()
     with monkeypatch.context() as patch:
         patch.setattr(routes, "navigate", lambda *arguments: 1 / 0)
-        bench.press("ArrowRight").expect("#error.shown").to_contain_text("ZeroDivisionError")
-    assert (bench.query("at"), bench.boxes("after").keys()) == ("input", boxes)
-    bench.press("ArrowRight").expect("#error.shown").to_have_count(0)
-    assert bench.query("at") != "input"
-    assert "status of 500" in bench.problems.pop()
+        resolver.press("ArrowRight").expect("#error.shown").to_contain_text("ZeroDivisionError")
+    assert (resolver.query("at"), resolver.boxes("after").keys()) == ("input", boxes)
+    resolver.press("ArrowRight").expect("#error.shown").to_have_count(0)
+    assert resolver.query("at") != "input"
+    assert "status of 500" in resolver.problems.pop()
 
 
 def test_a_file_past_the_limit_is_not_sent(visit, tmp_path):
-    bench = visit(bench=Bench(uploads=Uploads(tmp_path, max_file_bytes=10)))
-    bench.page.set_input_files("#file-picker", {"name": "big.onnx", "mimeType": "", "buffer": bytes(11)})
-    bench.expect("#error.shown").to_contain_text("big.onnx: An upload may have up to 10 bytes")
+    resolver = visit(resolver=Resolver(uploads=Uploads(tmp_path, max_file_bytes=10)))
+    resolver.page.set_input_files("#file-picker", {"name": "big.onnx", "mimeType": "", "buffer": bytes(11)})
+    resolver.expect("#error.shown").to_contain_text("big.onnx: An upload may have up to 10 bytes")
 
 
 def test_a_local_notebook_can_frame_the_page(browser, serve):
-    url = serve(Bench())
+    url = serve(Resolver())
 
     class Notebook(BaseHTTPRequestHandler):
         def do_GET(self):

@@ -6,9 +6,9 @@ import workbench as package
 from passes import examples
 from tests.support.hostile import NAMES, hostile_graph
 from workbench import notebook
-from workbench.export.kinds import Order, export
+from workbench.export.kinds import ExportRequest, export
+from workbench.resolver import Resolver
 from workbench.state.address import Address
-from workbench.resolver import Bench
 
 
 @pytest.fixture
@@ -21,9 +21,9 @@ def offline(browser, tmp_path):
     page.on("pageerror", lambda error: problems.append(str(error)))
     page.on("dialog", lambda dialog: (problems.append(dialog.message), dialog.dismiss()))
 
-    def open_export(bench, **query):
+    def open_export(resolver, **query):
         path = tmp_path / "export.html"
-        path.write_bytes(export(path.name, Order(bench, bench.view(Address(query)))))
+        path.write_bytes(export(path.name, ExportRequest(resolver, resolver.resolve(Address(query)))))
         page.goto(path.as_uri())
         page.wait_for_selector("#step-title")
         return page
@@ -41,7 +41,7 @@ def download(workbench, ending):
 
 
 def test_an_exported_run_steps_pans_and_changes_theme(offline):
-    page = offline(Bench(), example="sum-of-squares", at="input")
+    page = offline(Resolver(), example="sum-of-squares", at="input")
     for key, title in [
         ("ArrowRight", "Replace pow by x·x"),
         ("ArrowDown", "Add pow_Mul"),
@@ -66,7 +66,7 @@ def test_an_exported_run_steps_pans_and_changes_theme(offline):
 
 
 def test_an_exported_lesson_hides_the_after_side_until_asked(offline):
-    page = offline(Bench(), lesson="find-the-fault")
+    page = offline(Resolver(), lesson="find-the-fault")
     page.keyboard.press("ArrowRight")
     expect(page.locator("#tab-body")).to_contain_text("1 bad")
     page.keyboard.press("ArrowRight")
@@ -78,12 +78,12 @@ def test_an_exported_lesson_hides_the_after_side_until_asked(offline):
 
 def test_names_stay_text_in_the_page_and_in_its_exports(offline, visit, tmp_path):
     passes.save(hostile_graph(), tmp_path / "hostile.json")
-    bench = Bench([tmp_path / "hostile.json"], "infer-symbolic")
-    page = offline(bench, at="result")
+    resolver = Resolver([tmp_path / "hostile.json"], "infer-symbolic")
+    page = offline(resolver, at="result")
     assert set(NAMES[:3]) <= set(page.locator("#after-graph .box > title").all_text_contents())
     expect(page.locator("#tab-body")).to_contain_text(NAMES[0])
     expect(page.locator(".page script")).to_have_count(0)
-    workbench = visit("?at=result", bench)
+    workbench = visit("?at=result", resolver)
     workbench.expect("#inspector").to_contain_text(NAMES[0])
     workbench.expect(".page script").to_have_count(0)
     assert download(workbench, "png").path().read_bytes().startswith(b"\x89PNG")

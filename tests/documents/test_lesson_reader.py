@@ -6,8 +6,8 @@ import pytest
 import passes
 from workbench.lessons.stops import answer_at
 from workbench.panels.lesson import card
+from workbench.resolver import Resolver
 from workbench.state.address import Address
-from workbench.resolver import Bench
 
 VERSION_1 = (Path(__file__).parent / "fixtures" / "version-1.md").read_text()
 TOP = "lesson: 1\nexample: sum-of-squares\n## Stop\n"
@@ -17,8 +17,8 @@ EXPAND = TOP + "pass: expand-dims-for-all-reduce\n"
 def opened(tmp_path, content):
     path = tmp_path / "lesson"
     path.write_bytes(content if isinstance(content, bytes) else content.encode())
-    bench = Bench([path])
-    return bench, bench.view(Address())
+    resolver = Resolver([path])
+    return resolver, resolver.resolve(Address())
 
 
 @pytest.mark.parametrize(
@@ -35,17 +35,17 @@ def opened(tmp_path, content):
     ids=["plain", "windows", "utf-16", "gzip", "loose", "comment", "fenced"],
 )
 def test_a_version_1_lesson_opens_however_it_was_saved(tmp_path, content):
-    bench, view = opened(tmp_path, content)
-    lesson = view.timeline.source.lesson
+    resolver, state = opened(tmp_path, content)
+    lesson = state.timeline.source.lesson
     first, second = lesson.stops
     assert (lesson.title, lesson.summary) == ("A first lesson", "How a shape becomes a value.")
     assert first.text == ("Note: the first dim of `x` is **unknown**.",)
     assert second.settings["ask"].value == "What is the value of `dims`?"
     assert second.explanation == ("One expression for each element.",)
-    assert view.selected.name == "x"
-    there = bench.view(Address({"stop": "2"}))
-    assert (there.selected.name, there.address.get("tab"), there.is_veiled) == ("dims", "symbols", True)
-    assert str(answer_at(bench.view, lesson, there.address)) == "[s0, 3]"
+    assert state.selected.name == "x"
+    there = resolver.resolve(Address({"stop": "2"}))
+    assert (there.selected.name, there.address.get("tab"), there.hides_outcome) == ("dims", "symbols", True)
+    assert str(answer_at(resolver.resolve, lesson, there.address)) == "[s0, 3]"
 
 
 @pytest.mark.parametrize(
@@ -81,8 +81,8 @@ def test_a_version_1_lesson_opens_however_it_was_saved(tmp_path, content):
 )
 def test_a_mistake_is_reported_with_its_line(tmp_path, text, message):
     with pytest.raises(passes.Error, match=f"^lesson: .*{message}"):
-        bench, view = opened(tmp_path, text)
-        card(bench.view, view)
+        resolver, state = opened(tmp_path, text)
+        card(resolver.resolve, state)
 
 
 @pytest.mark.parametrize(

@@ -6,23 +6,30 @@ import pytest
 import passes
 from passes import examples
 from tests.support.samples import sample
-from workbench.export.kinds import Order, export
+from workbench.export.kinds import ExportRequest, export
+from workbench.resolver import Resolver
 from workbench.state.address import Address
-from workbench.resolver import Bench
 
 VERSION_1 = Path(__file__).parent / "fixtures" / "version-1.workspace"
 
 
-def seen(view):
-    moment = view.moment
-    graphs = [passes.to_bytes(each, "graph.json") for each in (moment.before, moment.after)]
-    selected = view.selected and view.selected.name
-    return view.position, str(view.timeline.pipeline), moment.title, selected, view.address.get("tab"), graphs
+def seen(state):
+    pair = state.pair
+    graphs = [passes.to_bytes(each, "graph.json") for each in (pair.before, pair.after)]
+    selected = state.selected and state.selected.name
+    return (
+        state.position,
+        str(state.timeline.pipeline),
+        pair.title,
+        selected,
+        state.address.get("tab"),
+        graphs,
+    )
 
 
 def uploaded(content, **query):
-    bench = Bench()
-    return bench.view(Address({"upload": bench.uploads.store(content, "renamed.txt"), **query}))
+    resolver = Resolver()
+    return resolver.resolve(Address({"upload": resolver.uploads.store(content, "renamed.txt"), **query}))
 
 
 def altered(**changes):
@@ -30,8 +37,8 @@ def altered(**changes):
 
 
 def test_a_version_1_workspace_opens_at_its_view():
-    view = Bench([VERSION_1]).view(Address())
-    assert seen(view)[1:5] == (
+    state = Resolver([VERSION_1]).resolve(Address())
+    assert seen(state)[1:5] == (
         "split-shape-n,dimension-compute",
         "Split shapes by what is known",
         "shapes",
@@ -49,14 +56,14 @@ def test_a_version_1_workspace_opens_at_its_view():
     ],
 )
 def test_a_workspace_reopens_to_the_same_view(query):
-    bench = Bench()
-    view = bench.view(Address.parse(query))
-    assert seen(uploaded(export("a.workspace", Order(bench, view)), tab="symbols")) == seen(view)
+    resolver = Resolver()
+    state = resolver.resolve(Address.parse(query))
+    assert seen(uploaded(export("a.workspace", ExportRequest(resolver, state)), tab="symbols")) == seen(state)
 
 
 def test_a_workspace_cannot_name_another_source():
-    view = uploaded(altered(view={"at": "1", "example": "flatten", "open": "other.json"}))
-    assert set(view.address.query) == {"upload", "at", "node"}
+    state = uploaded(altered(state={"at": "1", "example": "flatten", "open": "other.json"}))
+    assert set(state.address.query) == {"upload", "at", "node"}
 
 
 @pytest.mark.parametrize(
@@ -89,20 +96,20 @@ def test_a_workspace_is_told_by_its_top_keys_in_any_order():
 def test_a_graph_whose_ops_have_a_workspace_is_still_a_graph():
     graph = passes.OperatorBuilder("scratch")
     graph = graph.outputs(graph.op("Relu", graph.data("x", [2]), shape=[2], workspace=64, graphs=[1]))
-    assert uploaded(passes.to_bytes(graph, "graph.json")).timeline.source.saved_view is None
+    assert uploaded(passes.to_bytes(graph, "graph.json")).timeline.source.saved_state is None
 
 
 def test_two_real_dumps_reopen_to_the_same_differences():
-    bench = Bench([sample(f"ge/ge_proto_000{number}_afterUBMatch.txt.gz") for number in (26, 46)])
-    view = bench.view(Address())
-    again = uploaded(export("a.workspace", Order(bench, view)))
-    assert (again.position, again.moment.summary) == (view.position, view.moment.summary)
-    assert view.moment.changes
+    resolver = Resolver([sample(f"ge/ge_proto_000{number}_afterUBMatch.txt.gz") for number in (26, 46)])
+    state = resolver.resolve(Address())
+    again = uploaded(export("a.workspace", ExportRequest(resolver, state)))
+    assert (again.position, again.pair.summary) == (state.position, state.pair.summary)
+    assert state.pair.changes
 
 
 def test_a_graph_of_the_other_level_is_flagged_like_a_bad_dump():
     (first,) = json.loads(VERSION_1.read_text())["graphs"]
     kernel = json.loads(passes.to_bytes(examples.find("sum-of-squares").build(), "graph.json"))
-    view = uploaded(altered(graphs=[first, {"label": "Fused", "graph": kernel}]), at="1")
-    assert view.moment.after is view.moment.before
-    assert view.moment.findings[0].message.startswith("Fused is a kernel graph, and cannot be compared")
+    state = uploaded(altered(graphs=[first, {"label": "Fused", "graph": kernel}]), at="1")
+    assert state.pair.after is state.pair.before
+    assert state.pair.findings[0].message.startswith("Fused is a kernel graph, and cannot be compared")

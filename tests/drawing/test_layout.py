@@ -231,9 +231,9 @@ def test_a_layout_can_be_abandoned_while_dot_hangs(monkeypatch, tmp_path):
     worker.write_text(f"import time; open({str(started)!r}, 'w'); time.sleep(600)")
     monkeypatch.setattr(dot_worker, "__file__", str(worker))
 
-    def carry_on():
+    def checkpoint():
         if started.exists():
             raise InterruptedError
 
     with pytest.raises(InterruptedError):
-        transformer(6).lay_out(seconds=600, carry_on=carry_on)
+        transformer(6).lay_out(seconds=600, checkpoint=checkpoint)

@@ -2,8 +2,8 @@ import pytest
 
 import passes
 from benchmarks.transformer import transformer
-from workbench.drawing.name_scopes import fold, scopes_of
-from workbench.drawing.scene import fleeting_in, versions_of
+from workbench.drawing.name_scopes import collapse_scopes, scopes_of
+from workbench.drawing.scene import transient_in, versions_of
 
 
 def outline(nodes):
@@ -13,9 +13,9 @@ def outline(nodes):
 @pytest.mark.parametrize("depth", [0, 1])
 def test_a_box_drawn_from_its_border_is_as_if_drawn_from_all_its_nodes(depth):
     run = passes.run(passes.from_bytes(transformer(150).SerializeToString(), "model.onnx"), "lower")
-    fleeting = fleeting_in(run.stages)
+    transient = transient_in(run.stages)
     opened = {scope for node in run.graph.nodes for scope in scopes_of(node.name)[:depth]}
-    folding = fold(versions_of(run.stages[0].before, run.stages, ""), fleeting, opened)
-    assert fleeting & folding.box_of.keys()
+    collapsed = collapse_scopes(versions_of(run.stages[0].before, run.stages, ""), transient, opened)
+    assert transient & collapsed.box_of.keys()
     for step in run.steps:
-        assert outline(folding.graph(step.after, "").nodes) == outline(folding.nodes(step.after.nodes))
+        assert outline(collapsed.graph(step.after, "").nodes) == outline(collapsed.nodes(step.after.nodes))

@@ -1,7 +1,7 @@
 import passes
 from passes import examples
 from workbench.drawing.layout import lay_out
-from workbench.drawing.node_drawing import motifs
+from workbench.drawing.node_drawing import node_drawings
 from workbench.drawing.picture import paint
 from workbench.drawing.scene import Scene, union_of, versions_of
 
@@ -14,7 +14,7 @@ def pictures(name):
     scene = Scene(union, lay_out(dict(union.widths), union.edges))
     step = run.steps[-1]
     return [
-        paint(scene, motifs(scene, each, scene.widths, step.changes).values())
+        paint(scene, node_drawings(scene, each, scene.widths, step.changes).values())
         for each in (step.before, step.after)
     ]
 

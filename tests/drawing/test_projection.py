@@ -6,12 +6,12 @@ import passes
 from passes import OperatorBuilder
 from tests.support.visiting import arrive
 from workbench.drawing.name_scopes import scopes_of
-from workbench.resolver import Bench
-from workbench.drawing.projection import sight_of
+from workbench.drawing.projection import projection_of
+from workbench.resolver import Resolver
 
 
 @pytest.fixture
-def bench(tmp_path):
+def resolver(tmp_path):
     build = OperatorBuilder()
     node = mask = build.data("x", [4])
     for layer in range(20):
@@ -21,11 +21,11 @@ def bench(tmp_path):
         node = build.op("Relu", node, name=f"/net/{layer}/dense/relu")
         node = build.op("Mul", node, mask, name=f"/net/{layer}/mask")
     passes.save(build.outputs(node), tmp_path / "net.json")
-    return Bench([tmp_path / "net.json"], "infer-shape")
+    return Resolver([tmp_path / "net.json"], "infer-shape")
 
 
-def drawn(bench, query, *actions, kind="box"):
-    arrival = arrive(bench, query, *actions)
+def drawn(resolver, query, *actions, kind="box"):
+    arrival = arrive(resolver, query, *actions)
     assert not arrival.error
     return [
         each["data"] for each in chain(*arrival.drawn["after"].values()) if kind in each["classes"].split()
@@ -41,32 +41,32 @@ def test_name_scopes():
     assert scopes_of("plain") == scopes_of("ends/") == []
 
 
-def test_folding_hides_each_layer_with_its_weights_and_marks_the_one_that_changes(bench):
-    boxes = labels(drawn(bench, "lens=fold&at=1.1"))
+def test_folding_hides_each_layer_with_its_weights_and_marks_the_one_that_changes(resolver):
+    boxes = labels(drawn(resolver, "lens=fold&at=1.1"))
     assert len(boxes) == 22
     assert boxes["/net/0/"] == "~ 4 nodes ▸"
     assert boxes["/net/1/"] == "4 nodes ▸"
 
 
-def test_a_box_opens_one_level_and_a_selection_opens_all_around_it(bench):
-    boxes = labels(drawn(bench, "lens=fold", {"do": "unfold", "scope": "/net/3/"}))
+def test_a_box_opens_one_level_and_a_selection_opens_all_around_it(resolver):
+    boxes = labels(drawn(resolver, "lens=fold", {"do": "unfold", "scope": "/net/3/"}))
     assert (boxes["/net/3/dense/"], boxes["/net/3/mask"]) == ("3 nodes ▸", "Mul")
-    assert "/net/0/dense/add" in labels(drawn(bench, "lens=fold&node=2"))
+    assert "/net/0/dense/add" in labels(drawn(resolver, "lens=fold&node=2"))
 
 
-def test_a_neighbourhood_reaches_two_edges_and_leaves_stubs(bench):
-    assert set(labels(drawn(bench, "lens=near&node=1"))) == {
+def test_a_neighbourhood_reaches_two_edges_and_leaves_stubs(resolver):
+    assert set(labels(drawn(resolver, "lens=near&node=1"))) == {
         "bias0",
         "/net/0/dense/add",
         "x",
         "/net/0/dense/relu",
     }
-    assert "↓ 20 nodes" in [stub["label"] for stub in drawn(bench, "lens=near&node=1", kind="stub")]
+    assert "↓ 20 nodes" in [stub["label"] for stub in drawn(resolver, "lens=near&node=1", kind="stub")]
 
 
-def test_a_long_edge_is_a_stub_that_leads_to_its_other_end(bench):
+def test_a_long_edge_is_a_stub_that_leads_to_its_other_end(resolver):
     assert {
-        (stub["label"], stub["node"]) for stub in drawn(bench, "", kind="stub") if "↑" in stub["label"]
+        (stub["label"], stub["node"]) for stub in drawn(resolver, "", kind="stub") if "↑" in stub["label"]
     } == {("↑ x", 0)}
 
 
@@ -82,5 +82,5 @@ def test_a_fusion_across_two_boxes_leaves_the_edge_between_them(tmp_path):
     head, tail = ("a/neg", "Neg"), (("b/abs", "Abs"), ("b/exp", "Exp"))
     before = save("before.json", head, ("a/conv", "Conv2D"), ("b/relu", "Relu"), *tail)
     after = save("after.json", head, ("a/convb/relu", "Conv2D"), *tail)
-    folded = sight_of(arrive(Bench([before, after]), "lens=fold").view).after
+    folded = projection_of(arrive(Resolver([before, after]), "lens=fold").state).after
     assert [each.name for each in folded.producers(folded.node("b/"))] == ["a/"]

@@ -3,7 +3,7 @@ import pytest
 import passes
 from passes import examples
 from workbench.lessons.answers import Answer
-from workbench.lessons.queries import Outcome, parse_query
+from workbench.lessons.queries import QueryContext, parse_query
 
 
 def sizes(*texts):
@@ -49,4 +49,4 @@ def test_a_guess_that_is_no_size_is_refused(guess):
     ],
 )
 def test_a_query_reads_the_graph(example, query, answer):
-    assert str(parse_query(query).answer(Outcome(examples.find(example).build(), (), ()))) == answer
+    assert str(parse_query(query).answer(QueryContext(examples.find(example).build(), (), ()))) == answer

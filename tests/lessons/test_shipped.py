@@ -1,15 +1,15 @@
 import pytest
 
+from workbench.actions.dispatch import navigate
+from workbench.drawing.frames import frame
 from workbench.export.markup import markup
 from workbench.lessons import library
-from workbench.lessons.stops import answer_at, lesson_views
+from workbench.lessons.stops import answer_at, lesson_states
 from workbench.panels import inspector
 from workbench.panels.lesson import card
 from workbench.panels.tabs import TABS
+from workbench.resolver import Resolver
 from workbench.state.address import Address
-from workbench.resolver import Bench
-from workbench.drawing.frames import frame
-from workbench.actions.dispatch import navigate
 
 # The lessons' explanations speak of these values, so a change in the engine must not alter them unseen.
 ANSWERS = {
@@ -25,47 +25,51 @@ QUESTION = Address({"lesson": "leading-axis", "stop": "4"})
 
 
 @pytest.fixture(scope="module")
-def bench():
-    return Bench()
+def resolver():
+    return Resolver()
 
 
-def act(bench, address, **action):
-    return navigate(bench, address, [action], lambda view: markup(card(bench.view, view)))
+def act(resolver, address, **action):
+    return navigate(resolver, address, [action], lambda state: markup(card(resolver.resolve, state)))
 
 
 @pytest.mark.parametrize("name", library.shipped())
-def test_each_lesson_has_the_answers_and_the_tabs_that_it_speaks_of(bench, name):
-    views = list(lesson_views(bench.view, bench.view(Address({"lesson": name}))))
-    answers = [answer_at(bench.view, library.find(name), view.address) for view in views if view.is_veiled]
+def test_each_lesson_has_the_answers_and_the_tabs_that_it_speaks_of(resolver, name):
+    states = list(lesson_states(resolver.resolve, resolver.resolve(Address({"lesson": name}))))
+    answers = [
+        answer_at(resolver.resolve, library.find(name), state.address)
+        for state in states
+        if state.hides_outcome
+    ]
     assert list(map(str, answers)) == ANSWERS[name]
-    for view in views:
-        assert view.address.get("tab", "changes") in [tab.key for tab in TABS if tab.applies(view)]
+    for state in states:
+        assert state.address.get("tab", "changes") in [tab.key for tab in TABS if tab.applies(state)]
 
 
-def test_an_open_question_sends_nothing_of_the_after_side(bench):
-    view = bench.view(QUESTION)
-    assert frame(view)["after"] == frame(view)["before"]
-    assert "s0*s1" not in markup([inspector.render(view), card(bench.view, view)])
+def test_an_open_question_sends_nothing_of_the_after_side(resolver):
+    state = resolver.resolve(QUESTION)
+    assert frame(state)["after"] == frame(state)["before"]
+    assert "s0*s1" not in markup([inspector.render(state), card(resolver.resolve, state)])
 
 
 @pytest.mark.parametrize(("guess", "verdict"), [("s1·s0", "Right."), ("s0", "Not quite.")])
-def test_a_guess_is_judged_and_the_after_side_shown(bench, guess, verdict):
-    arrival = act(bench, QUESTION, do="guess", guess=guess)
+def test_a_guess_is_judged_and_the_after_side_shown(resolver, guess, verdict):
+    arrival = act(resolver, QUESTION, do="guess", guess=guess)
     assert verdict in arrival.drawn
-    assert arrival.view.moment.title == "Add a leading axis for sum"
+    assert arrival.state.pair.title == "Add a leading axis for sum"
 
 
-def test_an_unreadable_guess_leaves_the_question_open(bench):
-    arrival = act(bench, QUESTION, do="guess", guess="s0 *")
-    assert arrival.view.is_veiled
+def test_an_unreadable_guess_leaves_the_question_open(resolver):
+    arrival = act(resolver, QUESTION, do="guess", guess="s0 *")
+    assert arrival.state.hides_outcome
     assert "Cannot read" in arrival.error
 
 
-def test_the_answer_is_the_stops_wherever_the_learner_has_gone(bench):
-    wandered = act(bench, QUESTION, do="move", to="start").view.address
-    assert "Right." in act(bench, wandered, do="guess", guess="s0*s1").drawn
+def test_the_answer_is_the_stops_wherever_the_learner_has_gone(resolver):
+    wandered = act(resolver, QUESTION, do="move", to="start").state.address
+    assert "Right." in act(resolver, wandered, do="guess", guess="s0*s1").drawn
 
 
-def test_outside_a_lesson_the_page_keys_step(bench):
+def test_outside_a_lesson_the_page_keys_step(resolver):
     start = Address({"example": "flatten", "at": "input"})
-    assert str(act(bench, start, do="turn", to="next").view.position) == "1.1"
+    assert str(act(resolver, start, do="turn", to="next").state.position) == "1.1"

@@ -7,21 +7,21 @@ import passes
 from passes import Axis, Tensor, formats
 from workbench.figures.axis_tree import axis_tree, positions
 from workbench.figures.memory_map import labels, memory_map, shades
-from workbench.memory.options import SPANS, Choices
-from workbench.memory.comparison import Comparison
-from workbench.memory.ports import TensorEnd, ViewEnd, origin_of
+from workbench.memory.comparison import MapComparison
+from workbench.memory.options import SPANS, MapOptions
+from workbench.memory.ports import TensorOperand, ViewOperand, origin_of
 from workbench.panels.memory.maps import script_data, usage
 
 
 def stored(shape, format, origin="NCHW", **choices):
     tensor = formats.stored_tensor(origin, shape, format, "float16")
-    return Comparison((origin_of(tensor), TensorEnd("stored", tensor)), {}, Choices(**choices))
+    return MapComparison((origin_of(tensor), TensorOperand("stored", tensor)), {}, MapOptions(**choices))
 
 
 def loaded(axes, **view):
     kernel = passes.KernelBuilder(axes)
     load = kernel.op("Load", kernel.data("x"), **view)
-    return ViewEnd("output 0", kernel.graph, load, 0)
+    return ViewOperand("output 0", kernel.graph, load, 0)
 
 
 @pytest.mark.parametrize(
@@ -63,20 +63,25 @@ def test_tiles_are_outlined_and_padding_is_drawn_apart(format, outlines):
     drawn = memory_map(cut, indices, shades(list(indices.values()), 1))
     elements, padding, _ = drawn["data"]
     assert len(drawn["layout"]["shapes"]) == outlines
-    assert (len(elements["x"]), len(padding["x"])) == (len(cut.holders), cut.grid.stop - len(cut.holders))
+    assert (len(elements["x"]), len(padding["x"])) == (
+        len(cut.elements_by_slot),
+        cut.grid.stop - len(cut.elements_by_slot),
+    )
 
 
 def test_a_typed_element_brings_both_slices_to_it():
     comparison = stored((32, 35, 224, 224), "NC1HWC0", element="(31, 34, 200, 7)")
-    assert comparison.lit == ((31, 34, 200, 7),) * 2
-    assert all(cut.shows((31, 34, 200, 7)) and len(cut.holders) <= 512 for cut in comparison.slices.values())
+    assert comparison.highlighted == ((31, 34, 200, 7),) * 2
+    assert all(
+        cut.shows((31, 34, 200, 7)) and len(cut.elements_by_slot) <= 512 for cut in comparison.slices.values()
+    )
 
 
 def test_the_other_side_follows_a_slice_that_is_moved():
     slices = stored((32, 35, 224, 224), "NC1HWC0", slice=(1, 40_000_000)).slices
     before, after = slices[0], slices[1]
     assert after.grid.start <= 40_000_000 < after.grid.stop
-    assert before.shows(after.holders[after.grid.start])
+    assert before.shows(after.elements_by_slot[after.grid.start])
 
 
 def test_padding_gaps_overlaps_and_strides_of_zero_are_counted():
@@ -91,7 +96,7 @@ def test_padding_gaps_overlaps_and_strides_of_zero_are_counted():
 
 
 def test_a_slot_says_how_many_elements_overlap_in_it():
-    comparison = Comparison([loaded({"a": 2, "b": 3}, strides=[1, 1])], {}, Choices())
+    comparison = MapComparison([loaded({"a": 2, "b": 3}, strides=[1, 1])], {}, MapOptions())
     assert labels(comparison.slices[0], comparison.colour_indices(0)) == {0: "0", 1: "×2", 2: "×2", 3: "2"}
 
 
@@ -105,8 +110,8 @@ def test_a_slot_says_how_many_elements_overlap_in_it():
     ],
 )
 def test_an_element_is_followed_through_added_reordered_and_relabelled_axes(axes, twin):
-    comparison = Comparison((loaded({"a": 2, "b": 3}), loaded(axes)), {}, Choices(element="1,0"))
-    assert comparison.lit == ((1, 0), twin)
+    comparison = MapComparison((loaded({"a": 2, "b": 3}), loaded(axes)), {}, MapOptions(element="1,0"))
+    assert comparison.highlighted == ((1, 0), twin)
 
 
 @pytest.mark.parametrize(
@@ -118,11 +123,13 @@ def test_an_element_is_followed_through_added_reordered_and_relabelled_axes(axes
     ],
 )
 def test_a_tensor_without_a_map_says_why(tensor, cause):
-    assert cause in Comparison([TensorEnd("", tensor)], {}, Choices()).problems[0]
+    assert cause in MapComparison([TensorOperand("", tensor)], {}, MapOptions()).problems[0]
 
 
 def test_a_scalar_has_one_slot():
-    (side,) = script_data(Comparison([TensorEnd("", Tensor.plain("float32", ()))], {}, Choices()), {})
+    (side,) = script_data(
+        MapComparison([TensorOperand("", Tensor.plain("float32", ()))], {}, MapOptions()), {}
+    )
     assert side["readings"] == [("", "0", 0)]
 
 

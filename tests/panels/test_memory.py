@@ -6,20 +6,20 @@ from dash.development.base_component import Component
 import passes
 from passes import examples
 from tests.support.samples import sample
-from workbench.memory.ports import chosen_pair, pairs_at
+from workbench.actions.moves import ACTIONS, ActionRequest
+from workbench.memory.ports import chosen_pair, port_pairs_at
 from workbench.panels.memory import explorer
 from workbench.panels.tabs import axis_tree, loops, memory, products
-from workbench.actions.moves import ACTIONS, Request
+from workbench.resolver import Resolver
 from workbench.state.address import Address
-from workbench.resolver import Bench
 
-BENCH = Bench()
+RESOLVER = Resolver()
 CONVOLUTION = "example=one-convolution&at=2.1"
 
 
-def view_of(query, name=None):
-    view = BENCH.view(Address.parse(query))
-    return BENCH.view(view.address.changed(node=view.moment.after.node(name).id)) if name else view
+def state_of(query, name=None):
+    state = RESOLVER.resolve(Address.parse(query))
+    return RESOLVER.resolve(state.address.changed(node=state.pair.after.node(name).id)) if name else state
 
 
 def text_of(children):
@@ -29,40 +29,40 @@ def text_of(children):
 
 
 def test_the_first_port_that_differs_is_shown_with_both_addresses():
-    text = text_of(memory.render(view_of(f"{CONVOLUTION}&element=0,16,1,0")))
+    text = text_of(memory.render(state_of(f"{CONVOLUTION}&element=0,16,1,0")))
     assert "(0, 16, 1, 0) at 0*72 + 16*4 + 1*2 + 0 = 66" in text
     assert "(0, 16, 1, 0) at 0*128 + 1*64 + 1*32 + 0*16 + 0 = 96" in text
 
 
 def test_a_new_conversion_shows_its_input_against_its_output():
-    view = view_of(CONVOLUTION, "w_to_fz")
-    pair = chosen_pair(pairs_at(view.moment, view.of_interest), "")
-    assert [end.tensor.format for end in pair.ends] == ["NCHW", "FRACTAL_Z"]
+    state = state_of(CONVOLUTION, "w_to_fz")
+    port_pair = chosen_pair(port_pairs_at(state.pair, state.of_interest), "")
+    assert [operand.tensor.format for operand in port_pair.operands] == ["NCHW", "FRACTAL_Z"]
 
 
 @pytest.mark.parametrize(
     "stale", ["port=in9", "colour=z0", "slice=after:999999999", "slice=x", "span=7", "sizes=s0:0,:,a:²"]
 )
 def test_keys_left_by_another_node_change_nothing(stale):
-    assert text_of(memory.render(view_of(f"{CONVOLUTION}&{stale}"))) == text_of(
-        memory.render(view_of(CONVOLUTION))
+    assert text_of(memory.render(state_of(f"{CONVOLUTION}&{stale}"))) == text_of(
+        memory.render(state_of(CONVOLUTION))
     )
 
 
 @pytest.mark.parametrize("element", ["1,2", "0,18,0,0", "-1,0,0,0", "x", "9" * 30])
 def test_an_element_that_does_not_fit_is_said_to_be_missing(element):
-    assert "not in [1,18,2,2]" in text_of(memory.render(view_of(f"{CONVOLUTION}&element={element}")))
+    assert "not in [1,18,2,2]" in text_of(memory.render(state_of(f"{CONVOLUTION}&element={element}")))
 
 
 def test_symbols_take_the_sizes_in_the_address_on_both_sides():
-    view = view_of("example=reduce-prod&at=1.1&sizes=s0:7,s1:9", "a")
-    comparison = memory.compare(view, chosen_pair(pairs_at(view.moment, view.of_interest), "out0"))
+    state = state_of("example=reduce-prod&at=1.1&sizes=s0:7,s1:9", "a")
+    comparison = memory.compare(state, chosen_pair(port_pairs_at(state.pair, state.of_interest), "out0"))
     assert [each.shape for each in comparison.placements.values()] == [(7, 9, 2), (7, 9, 2)]
 
 
 def test_setting_sizes_keeps_the_others_and_refuses_what_is_no_size():
     def set_sizes(fields):
-        return ACTIONS["set-sizes"](Request(BENCH, view_of(f"{CONVOLUTION}&sizes=a:2,b:3"), fields))
+        return ACTIONS["set-sizes"](ActionRequest(RESOLVER, state_of(f"{CONVOLUTION}&sizes=a:2,b:3"), fields))
 
     assert set_sizes({"size:b": "", "size:c": " 5"}).get("sizes") == "a:2,c:5"
     with pytest.raises(passes.Error, match="c must be a whole number above 0"):
@@ -70,13 +70,13 @@ def test_setting_sizes_keeps_the_others_and_refuses_what_is_no_size():
 
 
 def test_the_loop_nest_has_the_trip_counts_of_the_chosen_tile():
-    text = text_of(loops.render(view_of("example=tiled-kernel&at=2.1&sizes=z0z1z2t_size:7")))
+    text = text_of(loops.render(state_of("example=tiled-kernel&at=2.1&sizes=z0z1z2t_size:7")))
     assert "for z0z1z2 < 120load_x" in text
     assert "for z0z1z2T < 18for z0z1z2t < 7load_x" in text
 
 
 def test_products_follow_the_phases():
-    first, second = (text_of(products.render(view_of(f"example=reduce-prod&at=1.8.{n}"))) for n in (1, 2))
+    first, second = (text_of(products.render(state_of(f"example=reduce-prod&at=1.8.{n}"))) for n in (1, 2))
     assert "s1 · 3 = 3*s1" in first
     assert "24*s0" not in first
     assert "(s0*s2) · (3*s1) · 8 = 24*s0*s1*s2" in second
@@ -112,23 +112,23 @@ def test_the_marked_cells_multiply_to_their_result(keep_dims):
     ],
 )
 def test_the_explorer_shows_its_working_or_the_fault(fields, said):
-    assert said in text_of(explorer.render(view_of(f"{CONVOLUTION}&explore=1&explore-{fields}")))
+    assert said in text_of(explorer.render(state_of(f"{CONVOLUTION}&explore=1&explore-{fields}")))
 
 
 @pytest.mark.parametrize("example", [each.name for each in examples.catalogue()])
 def test_every_example_is_drawn_at_its_result(example):
-    result = view_of(f"example={example}&at=result")
-    for node in list(result.moment.changes)[:4]:
-        view = BENCH.view(result.address.changed(node=node))
+    result = state_of(f"example={example}&at=result")
+    for node in list(result.pair.changes)[:4]:
+        state = RESOLVER.resolve(result.address.changed(node=node))
         for tab in (memory.TAB, loops.TAB, axis_tree.TAB):
-            assert not tab.applies(view) or text_of(tab.render(view))
+            assert not tab.applies(state) or text_of(tab.render(state))
 
 
 def test_each_conversion_of_a_real_dump_has_two_maps():
     path = sample("ge/ge_proto_00000062_Build.txt.gz")
-    view = Bench([path]).view(Address())
-    conversions = [node for node in view.moment.after.nodes if node.op == "TransData"]
+    state = Resolver([path]).resolve(Address())
+    conversions = [node for node in state.pair.after.nodes if node.op == "TransData"]
     assert conversions
     for node in conversions:
-        comparison = memory.compare(view, chosen_pair(pairs_at(view.moment, node), ""))
+        comparison = memory.compare(state, chosen_pair(port_pairs_at(state.pair, node), ""))
         assert (comparison.problems, len(comparison.slices)) == ({}, 2)

@@ -7,16 +7,16 @@ import numpy as np
 import pytest
 
 import passes
-from workbench.state import cache_cost as weights
 from workbench.runtime.cache import Cache
 from workbench.runtime.jobs import Job, running
+from workbench.state import cache_cost
 
 
 def test_the_least_recently_used_goes():
     cache = Cache(5)
     for key in ("aa", "bb", "aa", "cc"):
         cache.get(key, key.upper, len)
-    assert ([cache.peek(key) for key in ("aa", "bb", "cc")], cache.weight) == (["AA", None, "CC"], 4)
+    assert ([cache.peek(key) for key in ("aa", "bb", "cc")], cache.cost) == (["AA", None, "CC"], 4)
 
 
 def test_a_value_wanted_by_many_is_computed_once():
@@ -40,30 +40,30 @@ def test_a_failure_is_not_kept():
 
 def with_weight(elements):
     builder = passes.OperatorBuilder()
-    weight = builder.const("w", np.broadcast_to(np.float32(1), elements), "float32")
-    builder.op("NetOutput", builder.op("Neg", weight), outputs=[])
+    cost = builder.const("w", np.broadcast_to(np.float32(1), elements), "float32")
+    builder.op("NetOutput", builder.op("Neg", cost), outputs=[])
     return builder.graph
 
 
 def test_constants_weigh_what_they_take():
     small, large = with_weight(1), with_weight(2**20)
-    assert (weights.of_graph(large) - weights.of_graph(small)) * weights.NODE_BYTES == 4 * 2**20
+    assert (cache_cost.of_graph(large) - cache_cost.of_graph(small)) * cache_cost.NODE_BYTES == 4 * 2**20
     light, heavy = (passes.run(graph, "constant-folding").stages[0] for graph in (small, large))
-    assert (weights.of_stage(heavy) - weights.of_stage(light)) * weights.NODE_BYTES == 4 * 2**20
+    assert (cache_cost.of_stage(heavy) - cache_cost.of_stage(light)) * cache_cost.NODE_BYTES == 4 * 2**20
 
 
 def test_two_huge_models_leave_room_for_their_stages():
-    cache, huge = Cache(weights.CAPACITY), with_weight(10**10)
+    cache, huge = Cache(cache_cost.CAPACITY), with_weight(10**10)
     for key in ("before", "after"):
-        cache.get(key, lambda: huge, weights.of_graph)
-    cache.put("stages", [], weights.CAPACITY // 3)
+        cache.get(key, lambda: huge, cache_cost.of_graph)
+    cache.put("stages", [], cache_cost.CAPACITY // 3)
     assert (cache.peek("before"), cache.peek("after")) == (huge, huge)
 
 
 def test_what_is_taken_is_gone():
     cache = Cache(5)
     cache.put("key", "value", 3)
-    assert (cache.take("key"), cache.take("key"), cache.weight) == ("value", None, 0)
+    assert (cache.take("key"), cache.take("key"), cache.cost) == ("value", None, 0)
 
 
 def test_a_job_does_not_repeat_what_failed_and_keeps_none_of_its_work():

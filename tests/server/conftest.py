@@ -8,6 +8,6 @@ from workbench import server
 
 @pytest.fixture
 def visitor_of():
-    """Starts a server for a `Bench`, and returns a visitor of it."""
+    """Starts a server for a `Resolver`, and returns a visitor of it."""
     with ExitStack() as cleanup:
-        yield lambda bench: Visitor(cleanup.enter_context(server.start(bench)).url)
+        yield lambda resolver: Visitor(cleanup.enter_context(server.start(resolver)).url)

@@ -8,7 +8,7 @@ import pytest
 import passes
 from passes import examples
 from tests.support.client import drawn_names, graph_file
-from workbench.resolver import Bench
+from workbench.resolver import Resolver
 from workbench.runtime.cache import Cache
 
 CLASS = 30
@@ -34,18 +34,18 @@ class WatchedCache(Cache):
     heaviest = 0
     total = 0
 
-    def put(self, key, value, weight):
+    def put(self, key, value, cost):
         with self._lock:
-            super().put(key, value, weight)
-            self.heaviest, self.total = max(self.heaviest, self.weight), self.total + weight
+            super().put(key, value, cost)
+            self.heaviest, self.total = max(self.heaviest, self.cost), self.total + cost
 
 
 def test_each_of_a_class_sees_what_they_would_see_alone(visitor_of, caplog):
-    alone = visitor_of(Bench())
+    alone = visitor_of(Resolver())
     expected = [lesson(alone, seat) for seat in range(CLASS)]
-    bench = Bench()
-    bench.cache = cache = WatchedCache(2500)
-    visitor = visitor_of(bench)
+    resolver = Resolver()
+    resolver.cache = cache = WatchedCache(2500)
+    visitor = visitor_of(resolver)
     with ThreadPoolExecutor(CLASS) as students:
         assert list(students.map(lesson, [visitor] * CLASS, range(CLASS))) == expected
     assert cache.heaviest <= cache.capacity < cache.total
@@ -72,7 +72,7 @@ def wait_until_running(visitor, job):
 
 
 def test_cancel_answers_under_load_and_stops_only_its_own_visitor(visitor_of, slow_pass):
-    visitor = visitor_of(Bench())
+    visitor = visitor_of(Resolver())
     # So large that opening it runs no pass.
     address = visitor.upload(graph_file(*(f"n{n}" for n in range(301))), "g.json") + "&p=infer-shape"
     visitor.move(address)

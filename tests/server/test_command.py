@@ -16,7 +16,7 @@ from click.testing import CliRunner
 import passes
 from tests.support.client import Visitor, graph_file
 from workbench import cli, server
-from workbench.resolver import Bench
+from workbench.resolver import Resolver
 
 ROOT = Path(__file__).parents[2]
 
@@ -44,11 +44,11 @@ def test_a_busy_port_that_was_asked_for(command, busy_port):
 
 
 def test_the_next_port_is_taken_and_freed_again(busy_port):
-    with server.start(Bench(), ports=[busy_port, server.ANY_PORT]) as running:
+    with server.start(Resolver(), ports=[busy_port, server.ANY_PORT]) as running:
         assert running.port != busy_port
         assert running.url == f"http://127.0.0.1:{running.port}/"
         assert Visitor(running.url).ask("GET", "/")[0] == 200
-    with server.start(Bench(), ports=[running.port]) as again:
+    with server.start(Resolver(), ports=[running.port]) as again:
         assert again.url == running.url
 
 
@@ -58,7 +58,7 @@ def test_the_next_port_is_taken_and_freed_again(busy_port):
     ids=["file", "pipeline"],
 )
 def test_bad_input_is_one_message(command, tmp_path, monkeypatch, content, pipeline, message):
-    monkeypatch.setattr(cli, "PATIENCE_SECONDS", 600)
+    monkeypatch.setattr(cli, "ANNOUNCE_AFTER_SECONDS", 600)
     (tmp_path / "g.json").write_bytes(content)
     result = command(tmp_path / "g.json", "-p", pipeline, "--port", 0, "--no-browser")
     assert (result.exit_code, result.stdout, len(result.stderr.splitlines())) == (2, "", 1)
@@ -76,7 +76,7 @@ def test_the_page_opens_while_a_large_file_is_read(command, tmp_path, monkeypatc
         opened.wait(60)
         raise passes.Error("It is cut off near its end.")
 
-    monkeypatch.setattr(cli, "PATIENCE_SECONDS", 0)
+    monkeypatch.setattr(cli, "ANNOUNCE_AFTER_SECONDS", 0)
     monkeypatch.setattr("webbrowser.open", browse)
     monkeypatch.setattr(passes, "load", load)
     (tmp_path / "g.json").write_bytes(graph_file("a"))

@@ -6,10 +6,9 @@ import re
 
 import pytest
 
-from workbench.server import guards
+from workbench.resolver import Resolver
+from workbench.server import guards, page_url
 from workbench.server.page import create_app
-from workbench.server import page_url
-from workbench.resolver import Bench
 
 TOKEN = "open-sesame"
 MOVE = {"job": "j", "address": "", "actions": [], "held": ""}
@@ -18,12 +17,12 @@ CLASSROOM = "http://classroom.example:8050"
 
 @pytest.fixture(scope="module")
 def local():
-    return create_app(Bench()).server.test_client()
+    return create_app(Resolver()).server.test_client()
 
 
 @pytest.fixture
 def shared():
-    return create_app(Bench(), TOKEN).server.test_client()
+    return create_app(Resolver(), TOKEN).server.test_client()
 
 
 @pytest.mark.parametrize("host", ["localhost", "LocalHost:8050", "127.0.0.1:9000", "[::1]:8050"])

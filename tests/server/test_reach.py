@@ -11,9 +11,9 @@ import onnx.parser
 import pytest
 
 from tests.support.client import drawn_names, graph_file
-from workbench.state.address import Address
-from workbench.resolver import Bench
+from workbench.resolver import Resolver
 from workbench.sources.uploads import Uploads
+from workbench.state.address import Address
 
 SECRET = "top_secret"
 
@@ -35,8 +35,8 @@ def given(tmp_path):
 
 
 @pytest.fixture
-def bench(given, tmp_path):
-    return Bench([given], uploads=Uploads(tmp_path / "uploads"))
+def resolver(given, tmp_path):
+    return Resolver([given], uploads=Uploads(tmp_path / "uploads"))
 
 
 def assert_refused(visitor, address):
@@ -46,8 +46,8 @@ def assert_refused(visitor, address):
     assert SECRET not in json.dumps(reply)
 
 
-def test_no_name_leads_out_of_the_folder(visitor_of, bench, tmp_path):
-    visitor = visitor_of(bench)
+def test_no_name_leads_out_of_the_folder(visitor_of, resolver, tmp_path):
+    visitor = visitor_of(resolver)
     assert drawn_names(visitor.move("?open=public.json")) == {"public"}
     names = (
         "../private.json", "given/../private.json", "../given-too/private.json", "..", "..\\private.json",
@@ -61,12 +61,12 @@ def test_no_name_leads_out_of_the_folder(visitor_of, bench, tmp_path):
 
 def test_a_given_file_does_not_open_its_neighbours(visitor_of, given):
     (given / "neighbour.json").write_bytes(graph_file(SECRET))
-    visitor = visitor_of(Bench([given / "public.json"]))
+    visitor = visitor_of(Resolver([given / "public.json"]))
     for name in ("neighbour.json", "public.json/../neighbour.json", "..", ""):
         assert SECRET not in json.dumps(visitor.move(f"?open={name}"))
 
 
-def test_the_members_of_an_archive_stay_inside(visitor_of, bench, tmp_path):
+def test_the_members_of_an_archive_stay_inside(visitor_of, resolver, tmp_path):
     packed_zip, packed_tar = io.BytesIO(), io.BytesIO()
     with zipfile.ZipFile(packed_zip, "w") as archive:
         archive.writestr("public.json", graph_file("public"))
@@ -74,7 +74,7 @@ def test_the_members_of_an_archive_stay_inside(visitor_of, bench, tmp_path):
     with tarfile.open(fileobj=packed_tar, mode="w") as archive:
         archive.add(tmp_path / "given" / "public.json", "public.json")
         archive.add(tmp_path / "given" / "link.json", "link.json")
-    visitor = visitor_of(bench)
+    visitor = visitor_of(resolver)
     for packed, member in ((packed_zip, "../escaped.json"), (packed_tar, "link.json")):
         address = visitor.upload(packed.getvalue(), "dumps")
         assert drawn_names(visitor.move(address)) == {"public"}
@@ -89,20 +89,20 @@ def with_weights_at(location):
     return model.SerializeToString()
 
 
-def weights(bench, **query):
-    return bench.view(Address(query)).timeline.input.node("w").attrs["value"].array()
+def weights(resolver, **query):
+    return resolver.resolve(Address(query)).timeline.input.node("w").attrs["value"].array()
 
 
-def test_external_data_comes_only_from_the_models_folder(bench, given, tmp_path):
+def test_external_data_comes_only_from_the_models_folder(resolver, given, tmp_path):
     for folder in (given, tmp_path):
         np.ones(2, np.float32).tofile(folder / "w.bin")
     (given / "w.link").symlink_to(tmp_path / "w.bin")
     for number, location in enumerate(["w.bin", "../w.bin", tmp_path / "w.bin", "w.link", "loop/../w.link"]):
         (given / f"{number}.onnx").write_bytes(with_weights_at(location))
-        assert (weights(bench, open=f"{number}.onnx") is not None) == (location == "w.bin"), location
+        assert (weights(resolver, open=f"{number}.onnx") is not None) == (location == "w.bin"), location
 
 
-def test_an_uploaded_model_has_no_folder(bench):
-    key = bench.uploads.store(np.ones(2, np.float32).tobytes(), "another visitor's file")
-    for location in (key.partition("/")[0], bench.uploads.path(key)):
-        assert weights(bench, upload=bench.uploads.store(with_weights_at(location), "m.onnx")) is None
+def test_an_uploaded_model_has_no_folder(resolver):
+    key = resolver.uploads.store(np.ones(2, np.float32).tobytes(), "another visitor's file")
+    for location in (key.partition("/")[0], resolver.uploads.path(key)):
+        assert weights(resolver, upload=resolver.uploads.store(with_weights_at(location), "m.onnx")) is None

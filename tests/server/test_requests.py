@@ -4,10 +4,10 @@ import mimetypes
 
 import pytest
 
-from workbench.server.page import create_app
-from workbench.panels import pipeline
 from workbench.actions import moves as actions
-from workbench.resolver import Bench
+from workbench.panels import pipeline
+from workbench.resolver import Resolver
+from workbench.server.page import create_app
 
 CALLBACK = "/_dash-update-component"
 MOVE = {"job": "j", "address": "?example=flatten", "actions": [], "held": ""}
@@ -15,7 +15,7 @@ MOVE = {"job": "j", "address": "?example=flatten", "actions": [], "held": ""}
 
 @pytest.fixture(scope="module")
 def client():
-    return create_app(Bench()).server.test_client()
+    return create_app(Resolver()).server.test_client()
 
 
 def redraw(client, request):
@@ -64,8 +64,8 @@ def test_a_malformed_callback(client, damage, caplog):
 
 
 def test_a_fault_in_one_panel_is_told_there_and_the_others_are_drawn(monkeypatch, caplog):
-    monkeypatch.setattr(pipeline, "render", lambda view: 1 / 0)
-    client = create_app(Bench()).server.test_client()
+    monkeypatch.setattr(pipeline, "render", lambda state: 1 / 0)
+    client = create_app(Resolver()).server.test_client()
     drawn = client.post(CALLBACK, json=redraw(client, MOVE)).json["response"]
     assert "ZeroDivisionError" in drawn["pipeline"]["content"]
     assert "step-title" in drawn["step-story"]["content"]
@@ -108,7 +108,7 @@ def test_a_fault_in_an_action_is_told_and_what_was_open_stays(client, monkeypatc
 def test_modules_are_javascript_whatever_the_system_says():
     for suffix in (".js", ".mjs"):
         mimetypes.add_type("text/plain", suffix)
-    client = create_app(Bench()).server.test_client()
+    client = create_app(Resolver()).server.test_client()
     for path in ("/assets/start.js", "/assets/scripts/main.mjs"):
         with client.get(path) as response:
             assert response.mimetype == "text/javascript"

@@ -6,22 +6,22 @@ import pytest
 import passes
 from tests.support.client import Visitor, drawn_names, graph_file
 from workbench import server
-from workbench.resolver import Bench
+from workbench.resolver import Resolver
 from workbench.sources.uploads import Uploads
 
 
 def test_an_upload_and_an_edit_outlive_the_server(tmp_path, visitor_of):
-    with server.start(Bench(uploads=Uploads(tmp_path))) as first:
+    with server.start(Resolver(uploads=Uploads(tmp_path))) as first:
         visitor = Visitor(first.url)
         address = visitor.upload(graph_file("a", "b"), "mine.json") + "&p=infer-shape"
         before = visitor.move(address, {"do": "select", "node": 1})
-    after = visitor_of(Bench(uploads=Uploads(tmp_path))).move(before["frame"]["address"])
+    after = visitor_of(Resolver(uploads=Uploads(tmp_path))).move(before["frame"]["address"])
     assert (after["title"], after["error"], drawn_names(after)) == ("mine.json", "", {"a", "b"})
     assert after["frame"]["address"] == before["frame"]["address"]
 
 
 def test_an_upload_past_the_limit_is_refused_and_leaves_nothing(tmp_path, visitor_of):
-    visitor = visitor_of(Bench(uploads=Uploads(tmp_path, max_file_bytes=1000)))
+    visitor = visitor_of(Resolver(uploads=Uploads(tmp_path, max_file_bytes=1000)))
     status, _, content = visitor.ask("POST", "/upload", bytes(1001))
     assert (status, b"up to 1,000 bytes" in content) == (413, True)
     assert not list(tmp_path.iterdir())

@@ -1,7 +1,7 @@
 """A plugin and its graph, for the tests of debugging in the page."""
 
 import passes
-from workbench.resolver import Bench
+from workbench.resolver import Resolver
 
 PLUGIN = '''import passes
 
@@ -24,7 +24,7 @@ CRASHING = PLUGIN.replace("edit.connect(first, node, 1)", "1 / 0")
 UNLOADABLE = PLUGIN.replace("class Swap", "klass Swap")
 
 
-def plugin_bench(folder, code=PLUGIN):
+def plugin_resolver(folder, code=PLUGIN):
     """Opens on ``(x + y) - (x + (x + y))`` and the pass ``swap``, from ``swap.py`` in the folder."""
     build = passes.OperatorBuilder("sums")
     x, y = build.data("x", [2, 3]), build.data("y", [2, 3])
@@ -34,4 +34,4 @@ def plugin_bench(folder, code=PLUGIN):
         build.outputs(build.op("Sub", first, second, name="less", shape=[2, 3])), folder / "sums.json"
     )
     (folder / "swap.py").write_text(code)
-    return Bench([folder / "sums.json"], "swap", plugins=[folder / "swap.py"])
+    return Resolver([folder / "sums.json"], "swap", plugins=[folder / "swap.py"])

@@ -4,21 +4,21 @@ import json
 
 from dash.development.base_component import Component
 
-from workbench.state.address import Address
+from workbench.actions.dispatch import navigate
 from workbench.drawing.frames import frame
 from workbench.runtime.jobs import Job, running
-from workbench.actions.dispatch import navigate
+from workbench.state.address import Address
 
 
-def arrive(bench, address, *actions, job=None):
+def arrive(resolver, address, *actions, job=None):
     with running(job or Job()):
-        return navigate(bench, Address.parse(str(address)), actions, frame)
+        return navigate(resolver, Address.parse(str(address)), actions, frame)
 
 
-def view_after(bench, address, *actions):
-    arrival = arrive(bench, address, *actions)
+def state_after(resolver, address, *actions):
+    arrival = arrive(resolver, address, *actions)
     assert arrival.error == ""
-    return arrival.view
+    return arrival.state
 
 
 def parts_of(children):

@@ -4,33 +4,33 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import passes
-from workbench.actions.moves import Request, action
-from workbench.state.address import Address, Position
+from workbench.actions.moves import ActionRequest, action
 from workbench.drawing.projection import scene_of
-from workbench.state.page_state import View
+from workbench.state.address import Address, Position
+from workbench.state.page_state import PageState
 
 
 @action("walk")
-def _walk(request: Request) -> Address:
+def _walk(request: ActionRequest) -> Address:
     """Select the next or the previous marked node. Past the last one, go on to the next step."""
     if request.text("to") not in ("next", "previous"):
         raise passes.Error(f"There is no change {request.text('to')!r}.")
-    view, forwards = request.view, request.text("to") == "next"
-    for there in _moments_from(view, forwards):
+    state, forwards = request.state, request.text("to") == "next"
+    for there in _states_from(state, forwards):
         order = _changes_in_order(there)[:: 1 if forwards else -1]
-        if there is view and view.selected and view.selected.id in order:
-            order = order[order.index(view.selected.id) + 1 :]
+        if there is state and state.selected and state.selected.id in order:
+            order = order[order.index(state.selected.id) + 1 :]
         if order:
-            return view.address.changed(at=there.position, node=order[0], scope=None)
-    return view.address
+            return state.address.changed(at=there.position, node=order[0], scope=None)
+    return state.address
 
 
-def _changes_in_order(view: View) -> list[int]:
+def _changes_in_order(state: PageState) -> list[int]:
     """Subgraph by subgraph, as they are drawn from top to bottom."""
-    changes = view.moment.changes
+    changes = state.pair.changes
     order: list[int] = []
     for scope in sorted({change.node.scope for change in changes.values()}):
-        positions = scene_of(replace(view, address=view.address.changed(scope=scope))).layout.positions
+        positions = scene_of(replace(state, address=state.address.changed(scope=scope))).layout.positions
         inside = [
             node for node, change in changes.items() if change.node.scope == scope and node in positions
         ]
@@ -38,23 +38,23 @@ def _changes_in_order(view: View) -> list[int]:
     return order
 
 
-def _moments_from(view: View, forwards: bool) -> Iterator[View]:
+def _states_from(state: PageState, forwards: bool) -> Iterator[PageState]:
     """This moment, then the later or earlier ones of its kind: phases after a phase, otherwise steps."""
-    yield view
-    timeline, position = view.timeline, view.position
+    yield state
+    timeline, position = state.timeline, state.position
     if position.phase is not None:
-        assert view.moment.step is not None
-        phases = len(view.moment.step.phases)
+        assert state.pair.step is not None
+        phases = len(state.pair.step.phases)
         for phase in range(position.phase + 1, phases) if forwards else reversed(range(position.phase)):
-            yield replace(view, position=replace(position, phase=phase))
+            yield replace(state, position=replace(position, phase=phase))
         position = replace(position, phase=None)
-    elif position.step is None and view.moment.changes and view.moment.stage and forwards:
+    elif position.step is None and state.pair.changes and state.pair.stage and forwards:
         # A whole pass has shown the changes of all its steps.
-        position = Position(position.stage, len(view.moment.stage.steps) - 1)
-    elif position.stage < 0 and view.moment.changes:
+        position = Position(position.stage, len(state.pair.stage.steps) - 1)
+    elif position.stage < 0 and state.pair.changes:
         return
     move = timeline.next_step if forwards else timeline.previous_step
     while (moved := move(position)) != position:
         position = moved
         if position.step is not None:
-            yield replace(view, position=position)
+            yield replace(state, position=position)

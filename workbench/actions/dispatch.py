@@ -8,12 +8,12 @@ from typing import Any, Generic, TypeVar
 
 import passes
 from passes import examples
-from workbench.actions.moves import ACTIONS, Request
-from workbench.state.address import Address
-from workbench.resolver import Bench
+from workbench.actions.moves import ACTIONS, ActionRequest
+from workbench.resolver import Resolver
 from workbench.runtime.jobs import current_job
-from workbench.state.page_state import View
-from workbench.wording import in_words
+from workbench.state.address import Address
+from workbench.state.page_state import PageState
+from workbench.wording import error_text
 
 _MODULES_WITH_ACTIONS = (
     "workbench.actions.lessons",
@@ -30,42 +30,42 @@ _Drawn = TypeVar("_Drawn")
 
 
 @dataclass(frozen=True)
-class Arrival(Generic[_Drawn]):
-    view: View
+class NavigationResult(Generic[_Drawn]):
+    state: PageState
     drawn: _Drawn
     error: str = ""
 
 
 def navigate(
-    bench: Bench,
+    resolver: Resolver,
     address: Address,
     actions: Sequence[Mapping[str, Any]],
-    draw: Callable[[View], _Drawn],
-) -> Arrival[_Drawn]:
+    draw: Callable[[PageState], _Drawn],
+) -> NavigationResult[_Drawn]:
     """Apply the actions in turn and draw the outcome, which may be the longest part of the work."""
     try:
-        view = bench.view(address)
+        state = resolver.resolve(address)
         for each in actions:
-            view = bench.view(_act(bench, view, each))
-        return Arrival(view, draw(view))
+            state = resolver.resolve(_act(resolver, state, each))
+        return NavigationResult(state, draw(state))
     except Exception as failure:
-        error = in_words(failure)
-    for way_back in _ways_back(address if actions else address.changed(at="input")):
+        error = error_text(failure)
+    for fallback in _fallbacks(address if actions else address.changed(at="input")):
         # Each way back can be long too, and be cancelled in its turn.
         current_job().cancelled = False
         with suppress(passes.Error, passes.Cancelled):
-            view = bench.view(way_back)
-            return Arrival(view, draw(view), error)
+            state = resolver.resolve(fallback)
+            return NavigationResult(state, draw(state), error)
     raise passes.Error(error)
 
 
-def _act(bench: Bench, view: View, asked: Mapping[str, Any]) -> Address:
+def _act(resolver: Resolver, state: PageState, asked: Mapping[str, Any]) -> Address:
     if (action := ACTIONS.get(str(asked.get("do")))) is None:
         raise passes.Error(f"There is no action {asked.get('do')!r}.")
     arguments = {key: None if value is None else str(value) for key, value in asked.items() if key != "do"}
-    return action(Request(bench, view, arguments))
+    return action(ActionRequest(resolver, state, arguments))
 
 
-def _ways_back(address: Address) -> tuple[Address, ...]:
+def _fallbacks(address: Address) -> tuple[Address, ...]:
     """Less and less of the address."""
     return address, address.changed(p=""), Address(), Address({"example": examples.catalogue()[0].name})

@@ -1,8 +1,8 @@
 """Choosing the sizes that a memory map gives to symbols."""
 
 import passes
+from workbench.actions.moves import ActionRequest, action
 from workbench.memory.options import given_sizes, is_number
-from workbench.actions.moves import Request, action
 from workbench.state.address import Address
 
 SIZE_FIELD = "size:"
@@ -10,9 +10,9 @@ SIZE_FIELD = "size:"
 
 
 @action("set-sizes")
-def _set_sizes(request: Request) -> Address:
+def _set_sizes(request: ActionRequest) -> Address:
     """The sizes of symbols that are not on show stay. An empty field gives a symbol its own size back."""
-    chosen = given_sizes(request.view.address)
+    chosen = given_sizes(request.state.address)
     for field in (each for each in request.arguments if each.startswith(SIZE_FIELD)):
         symbol, text = field.removeprefix(SIZE_FIELD), request.text(field).strip()
         if not text:
@@ -22,4 +22,4 @@ def _set_sizes(request: Request) -> Address:
         else:
             raise passes.Error(f"{symbol} must be a whole number above 0, not {text!r}.")
     sizes = ",".join(f"{symbol}:{size}" for symbol, size in chosen.items())
-    return request.view.address.changed(sizes=sizes or None)
+    return request.state.address.changed(sizes=sizes or None)

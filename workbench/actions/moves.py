@@ -4,17 +4,17 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import passes
-from workbench.state.address import RESULT, SOURCE_KEYS, Address, Position
-from workbench.resolver import Bench
+from workbench.resolver import Resolver
 from workbench.sources.kernels import entering
+from workbench.state.address import RESULT, SOURCE_KEYS, Address, Position
+from workbench.state.page_state import PageState
 from workbench.state.timeline import Timeline
-from workbench.state.page_state import View
 
 
 @dataclass(frozen=True)
-class Request:
-    bench: Bench
-    view: View
+class ActionRequest:
+    resolver: Resolver
+    state: PageState
     arguments: Mapping[str, str | None]
 
     def text(self, name: str) -> str:
@@ -27,7 +27,7 @@ class Request:
             raise passes.Error(f"{name} must be a whole number, not {self.text(name)!r}.") from None
 
 
-Action = Callable[[Request], Address]
+Action = Callable[[ActionRequest], Address]
 ACTIONS: dict[str, Action] = {}
 
 
@@ -40,37 +40,37 @@ def action(name: str) -> Callable[[Action], Action]:
 
 
 @action("set")
-def _set(request: Request) -> Address:
+def _set(request: ActionRequest) -> Address:
     """Set keys of the address, or with null remove them."""
-    return request.view.address.changed(**request.arguments)
+    return request.state.address.changed(**request.arguments)
 
 
 @action("open")
-def _open(request: Request) -> Address:
+def _open(request: ActionRequest) -> Address:
     """Start afresh on another source, on the same tab of the inspector."""
     if not request.arguments.keys() & set(SOURCE_KEYS):
         raise passes.Error("There is nothing to open.")
-    settings = {key: request.view.address.query.get(key) for key in ("tab", "checks")}
+    settings = {key: request.state.address.query.get(key) for key in ("tab", "checks")}
     return Address().changed(**request.arguments).changed(**settings)
 
 
 @action("select")
-def _select(request: Request) -> Address:
+def _select(request: ActionRequest) -> Address:
     node = request.arguments.get("node")
-    return request.view.address.changed(node=node, scope=request.view.scope if node is None else None)
+    return request.state.address.changed(node=node, scope=request.state.scope if node is None else None)
 
 
 @action("dismiss")
-def _dismiss(request: Request) -> Address:
+def _dismiss(request: ActionRequest) -> Address:
     """Close the open form, or else clear the selection."""
-    address = request.view.address
+    address = request.state.address
     closed = address.changed(edit=None, add=None)
     return _select(request) if closed == address and "node" in address.query else closed
 
 
 @action("go")
-def _go(request: Request) -> Address:
-    moved = move_to(request.view, Position.parse(request.text("at")))
+def _go(request: ActionRequest) -> Address:
+    moved = move_to(request.state, Position.parse(request.text("at")))
     return moved.changed(node=request.text("node")) if request.text("node") else moved
 
 
@@ -87,42 +87,42 @@ MOVES: dict[str, Callable[[Timeline, Position], Position]] = {
 
 
 @action("move")
-def _move(request: Request) -> Address:
+def _move(request: ActionRequest) -> Address:
     if (move := MOVES.get(request.text("to"))) is None:
         raise passes.Error(f"There is no move {request.text('to')!r}.")
-    return move_to(request.view, move(request.view.timeline, request.view.position))
+    return move_to(request.state, move(request.state.timeline, request.state.position))
 
 
-def move_to(view: View, position: Position) -> Address:
+def move_to(state: PageState, position: Position) -> Address:
     """The selection comes along if something happens to that node there, or its history is on show."""
-    position = view.timeline.nearest(position)
-    there = View(view.address, view.timeline, position, view.registry)
-    selected = view.address.number("node")
+    position = state.timeline.nearest(position)
+    there = PageState(state.address, state.timeline, position, state.registry)
+    selected = state.address.number("node")
     keeps = (
-        position == view.position or view.address.get("tab") == "history" or selected in there.moment.changes
+        position == state.position or state.address.get("tab") == "history" or selected in there.pair.changes
     )
-    return view.address.changed(at=position, node=selected if keeps else None, scope=None)
+    return state.address.changed(at=position, node=selected if keeps else None, scope=None)
 
 
 @action("enter")
-def _enter(request: Request) -> Address:
+def _enter(request: ActionRequest) -> Address:
     """Go into the first subgraph that a node calls, or else into its kernel."""
-    node = request.view.node(request.number("node"))
+    node = request.state.node(request.number("node"))
     if node and node.kernel is not None and (request.text("into") == "kernel" or not node.subgraphs):
-        return entering(request.view, node.id)
+        return entering(request.state, node.id)
     if node is None or not node.subgraphs:
-        return request.view.address
-    return request.view.address.changed(scope=node.subgraphs[0], node=None)
+        return request.state.address
+    return request.state.address.changed(scope=node.subgraphs[0], node=None)
 
 
 @action("unfold")
-def _unfold(request: Request) -> Address:
-    address = request.view.address
+def _unfold(request: ActionRequest) -> Address:
+    address = request.state.address
     return address.changed(unfolded="\n".join([*address.get("unfolded").splitlines(), request.text("scope")]))
 
 
 @action("read-all")
-def _read_all(request: Request) -> Address:
+def _read_all(request: ActionRequest) -> Address:
     """Compute every stage and stay in place."""
-    request.view.timeline.stages()
-    return request.view.address
+    request.state.timeline.stages()
+    return request.state.address

@@ -7,7 +7,7 @@ from typing import Any
 
 import passes
 from passes import Pass, Pipeline
-from workbench.actions.moves import Request, action
+from workbench.actions.moves import ActionRequest, action
 from workbench.state.address import Address, Position
 
 INFERENCE = "infer-symbolic"
@@ -17,33 +17,33 @@ HINT_FIELD = "hint:"
 _Groups = list[tuple[Pass, ...]]
 
 
-def _parsed(request: Request, text: str) -> _Groups:
-    view = request.view
-    return list(passes.parse_pipeline(text, view.timeline.input.level, known=view.registry).groups)
+def _parsed(request: ActionRequest, text: str) -> _Groups:
+    state = request.state
+    return list(passes.parse_pipeline(text, state.timeline.input.level, known=state.registry).groups)
 
 
-def _address(request: Request, groups: _Groups, show: int | None = None) -> Address:
+def _address(request: ActionRequest, groups: _Groups, show: int | None = None) -> Address:
     """With `show`, go to the first step of that group; otherwise stay in place."""
-    view = request.view
-    position = view.position if show is None else Position(len(view.timeline.source.recorded) + show, 0)
-    return view.address.changed(p=Pipeline(tuple(groups)), at=position, edit=None, add=None)
+    state = request.state
+    position = state.position if show is None else Position(len(state.timeline.source.recorded) + show, 0)
+    return state.address.changed(p=Pipeline(tuple(groups)), at=position, edit=None, add=None)
 
 
-def _target(request: Request) -> tuple[_Groups, int, int]:
-    groups = list(request.view.timeline.pipeline.groups)
+def _target(request: ActionRequest) -> tuple[_Groups, int, int]:
+    groups = list(request.state.timeline.pipeline.groups)
     group, member = request.number("group"), request.number("member")
     if not (0 <= group < len(groups) and 0 <= member < len(groups[group])):
         raise passes.Error("That pass is no longer in the pipeline.")
     return groups, group, member
 
 
-def _replaced(request: Request, *by: Pass) -> Address:
+def _replaced(request: ActionRequest, *by: Pass) -> Address:
     groups, group, member = _target(request)
     groups[group] = (*groups[group][:member], *by, *groups[group][member + 1 :])
     return _address(request, [each for each in groups if each])
 
 
-def _from_form(request: Request) -> str:
+def _from_form(request: ActionRequest) -> str:
     """The text of the pass that a form describes. Its fields are named ``option:NAME``."""
     lists = {each.name for each in _options(request) if each.is_list}
     words = []
@@ -55,8 +55,8 @@ def _from_form(request: Request) -> str:
     return f"{request.text('name')}{{{' '.join(words)}}}"
 
 
-def _options(request: Request) -> list[passes.Option]:
-    found = request.view.registry.find(request.text("name"), request.view.timeline.input.level)
+def _options(request: ActionRequest) -> list[passes.Option]:
+    found = request.state.registry.find(request.text("name"), request.state.timeline.input.level)
     return [] if isinstance(found, passes.Preset) else passes.options_of(found)
 
 
@@ -65,28 +65,28 @@ def _quoted(word: str) -> str:
 
 
 @action("set-pipeline")
-def _set_pipeline(request: Request) -> Address:
+def _set_pipeline(request: ActionRequest) -> Address:
     return _address(request, _parsed(request, request.text("text")))
 
 
 @action("add-pass")
-def _add(request: Request) -> Address:
-    groups = list(request.view.timeline.pipeline.groups)
+def _add(request: ActionRequest) -> Address:
+    groups = list(request.state.timeline.pipeline.groups)
     return _address(request, groups + _parsed(request, _from_form(request)), show=len(groups))
 
 
 @action("configure-pass")
-def _configure(request: Request) -> Address:
+def _configure(request: ActionRequest) -> Address:
     return _replaced(request, *_parsed(request, _from_form(request))[0])
 
 
 @action("remove-pass")
-def _remove(request: Request) -> Address:
+def _remove(request: ActionRequest) -> Address:
     return _replaced(request)
 
 
 @action("switch-pass")
-def _switch(request: Request) -> Address:
+def _switch(request: ActionRequest) -> Address:
     """Flip ``enabled``, or ``corrected``."""
     groups, group, member = _target(request)
     old = groups[group][member]
@@ -96,7 +96,7 @@ def _switch(request: Request) -> Address:
 
 
 @action("move-pass")
-def _move(request: Request) -> Address:
+def _move(request: ActionRequest) -> Address:
     """Swap with the neighbour within a shared walk, or where there is none, as a whole group."""
     groups, group, member = _target(request)
     by = 1 if request.number("by") > 0 else -1
@@ -111,9 +111,9 @@ def _move(request: Request) -> Address:
 
 
 @action("insert-passes")
-def _insert(request: Request) -> Address:
+def _insert(request: ActionRequest) -> Address:
     """Put pipeline text before a group, and go to the first step of the group `show`."""
-    groups, at = list(request.view.timeline.pipeline.groups), request.number("group")
+    groups, at = list(request.state.timeline.pipeline.groups), request.number("group")
     if not 0 <= at <= len(groups):
         raise passes.Error("That place is no longer in the pipeline.")
     groups[at:at] = _parsed(request, request.text("text"))
@@ -121,7 +121,7 @@ def _insert(request: Request) -> Address:
 
 
 @action("set-hints")
-def _set_hints(request: Request) -> Address:
+def _set_hints(request: ActionRequest) -> Address:
     fields = (each for each in request.arguments if each.startswith(HINT_FIELD))
     typed = {each.removeprefix(HINT_FIELD): request.text(each).strip() for each in fields}
     for symbol, text in typed.items():
@@ -129,9 +129,9 @@ def _set_hints(request: Request) -> Address:
             raise passes.Error(f"The hint for {symbol} must be a whole number, not {text!r}.")
     groups = tuple(
         tuple(_with_hints(each, typed) if each.name == INFERENCE else each for each in group)
-        for group in request.view.timeline.pipeline.groups
+        for group in request.state.timeline.pipeline.groups
     )
-    return request.view.address.changed(p=Pipeline(groups))
+    return request.state.address.changed(p=Pipeline(groups))
 
 
 def _with_hints(inference: Pass, typed: dict[str, str]) -> Pass:

@@ -16,7 +16,7 @@ class Setting:
     place: str
     """The file and the line."""
 
-    def blamed(self) -> AbstractContextManager[None]:
+    def locating_errors(self) -> AbstractContextManager[None]:
         """An error within is reported at this line."""
         return documents.at(self.place)
 

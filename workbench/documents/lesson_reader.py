@@ -57,7 +57,7 @@ class _Section:
         return word.lower() in _KEYS or (word.islower() and is_suspect)
 
     def _set(self, key: str, setting: Setting) -> None:
-        with setting.blamed():
+        with setting.locating_errors():
             if key not in self.keys:
                 hint = did_you_mean(key, self.keys) or f" It has {', '.join(self.keys)}."
                 part = "A stop" if self.keys is _STOP_KEYS else "The top of a lesson"
@@ -136,7 +136,7 @@ def _graph(top: _Section, name: str) -> tuple[Callable[[], Graph], str]:
         raise passes.Error(
             f"{(named or top).place}: A lesson has either 'example: NAME' or a graph in a fenced block."
         )
-    with named.blamed():
+    with named.locating_errors():
         example = examples.find(named.value)
     return example.build, example.pipeline
 
@@ -147,6 +147,6 @@ def _stop(section: _Section) -> Stop:
         if key in settings and needed not in settings:
             raise passes.Error(f"{settings[key].place}: A stop that sets {key} must also set {needed}.")
     if answer := settings.get("answer"):
-        with answer.blamed():
+        with answer.locating_errors():
             parse_query(answer.value)
     return Stop(section.title, settings, tuple(section.text), tuple(section.explanation))

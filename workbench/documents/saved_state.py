@@ -37,6 +37,6 @@ class Selection:
 
 
 @dataclass(frozen=True)
-class SavedView:
+class SavedState:
     keys: Mapping[str, str]
     selection: Selection | None = None

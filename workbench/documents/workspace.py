@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import passes
 from passes import Graph, did_you_mean
 from workbench.documents import files as documents
-from workbench.documents.saved_state import SavedView, Selection, view_keys
+from workbench.documents.saved_state import SavedState, Selection, view_keys
 
 VERSION = 1
 _KEYS = ("workspace", "title", "pipeline", "view", "selection", "graphs")
@@ -19,7 +19,7 @@ _Value = TypeVar("_Value")
 
 
 @dataclass(frozen=True)
-class Entry:
+class StoredGraph:
     """One graph. Each after the first is compared with the one before it."""
 
     label: str
@@ -30,23 +30,23 @@ class Entry:
 class Workspace:
     title: str
     pipeline: str
-    view: SavedView
-    entries: tuple[Entry, ...]
+    state: SavedState
+    graphs: tuple[StoredGraph, ...]
 
 
 def write(workspace: Workspace) -> bytes:
-    selection = workspace.view.selection
+    selection = workspace.state.selection
     head = {
         "workspace": VERSION,
         "title": workspace.title,
         "pipeline": workspace.pipeline,
-        "view": workspace.view.keys,
+        "view": workspace.state.keys,
         **({"selection": asdict(selection)} if selection else {}),
     }
     lines = "".join(f' "{key}": {json.dumps(value)},\n' for key, value in head.items())
     graphs, total = [], 0
-    for entry in workspace.entries:
-        graphs.append(_entry_json(entry))
+    for stored in workspace.graphs:
+        graphs.append(_graph_json(stored))
         if (total := total + len(graphs[-1])) > documents.MAX_BYTES:
             raise passes.Error(
                 f"A workspace holds up to {documents.MAX_BYTES // 2**20} MB, and this has more."
@@ -54,13 +54,13 @@ def write(workspace: Workspace) -> bytes:
     return b'{\n%s "graphs": [\n%s\n ]\n}\n' % (lines.encode(), b",\n".join(graphs))
 
 
-def _entry_json(entry: Entry) -> bytes:
+def _graph_json(stored: StoredGraph) -> bytes:
     """The graph is set in as its writer laid it out, with a node to a line."""
     try:
-        content = f'"graph": {passes.to_bytes(entry.load(), "graph.json").decode().rstrip()}'
+        content = f'"graph": {passes.to_bytes(stored.load(), "graph.json").decode().rstrip()}'
     except passes.Error as error:
         content = f'"problem": {json.dumps(str(error))}'
-    return textwrap.indent(f'{{"label": {json.dumps(entry.label)}, {content}}}', "  ").encode()
+    return textwrap.indent(f'{{"label": {json.dumps(stored.label)}, {content}}}', "  ").encode()
 
 
 def read(text: str, name: str) -> Workspace:
@@ -72,16 +72,16 @@ def read(text: str, name: str) -> Workspace:
                 f'This workbench reads workspaces of version {VERSION}, but "workspace" is {version!r:.40}.'
             )
         _check_keys(document, _KEYS)
-        view = _field(document, "view", dict, {})
-        keys = view_keys({"at": "input"} | {key: _field(view, key, str, "") for key in view})
+        state = _field(document, "view", dict, {})
+        keys = view_keys({"at": "input"} | {key: _field(state, key, str, "") for key in state})
         graphs = _field(document, "graphs", list, [])
         if not graphs or not all(isinstance(each, dict) for each in graphs):
             raise passes.Error('"graphs" must list one object or more.')
         return Workspace(
             _field(document, "title", str, "") or name,
             _field(document, "pipeline", str, ""),
-            SavedView(keys, _selection(_field(document, "selection", dict, {}))),
-            tuple(_entry(each, f"{name}, graph {number}") for number, each in enumerate(graphs, 1)),
+            SavedState(keys, _selection(_field(document, "selection", dict, {}))),
+            tuple(_stored_graph(each, f"{name}, graph {number}") for number, each in enumerate(graphs, 1)),
         )
 
 
@@ -116,12 +116,12 @@ def _selection(fields: Mapping[str, Any]) -> Selection | None:
     return Selection(name, scope, _field(fields, "namesake", int, 0)) if fields else None
 
 
-def _entry(fields: Mapping[str, Any], place: str) -> Entry:
+def _stored_graph(fields: Mapping[str, Any], place: str) -> StoredGraph:
     _check_keys(fields, ("label", "graph", "problem"))
     if problem := _field(fields, "problem", str, ""):
-        return Entry(_field(fields, "label", str, ""), partial(refuse, problem))
+        return StoredGraph(_field(fields, "label", str, ""), partial(refuse, problem))
     graph = _field(fields, "graph", dict, {})
-    return Entry(
+    return StoredGraph(
         _field(fields, "label", str, ""), lambda: passes.from_bytes(json.dumps(graph).encode(), place)
     )
 

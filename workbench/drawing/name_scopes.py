@@ -16,24 +16,24 @@ def scopes_of(name: str) -> list[str]:
 
 
 @dataclass
-class _Box:
+class _ScopeBox:
     """What it takes to draw a name scope at any step, without going through all of its nodes."""
 
     name: str
-    lasting: int = 0
+    permanent: int = 0
     """The number of its nodes that are there at every step."""
-    fleeting: list[int] = field(default_factory=list)
+    transient: list[int] = field(default_factory=list)
     """The others."""
     border: set[int] = field(default_factory=set)
     """The nodes that at some step have an edge from outside."""
 
 
 @dataclass(frozen=True)
-class Folding:
+class CollapsedScopes:
     """Which nodes are hidden in which box. Boxes have negative ids, so that no node shares one."""
 
     box_of: Mapping[int, int] = field(default_factory=dict)
-    boxes: Mapping[int, _Box] = field(default_factory=dict)
+    boxes: Mapping[int, _ScopeBox] = field(default_factory=dict)
     loose: Sequence[int] = ()
     """The nodes that are in no box."""
 
@@ -54,7 +54,7 @@ class Folding:
         def present(nodes: Iterable[int]) -> list[Node]:
             return [node for node in map(graph.get, nodes) if node and node.scope == scope]
 
-        sizes = {box: each.lasting + len(present(each.fleeting)) for box, each in self.boxes.items()}
+        sizes = {box: each.permanent + len(present(each.transient)) for box, each in self.boxes.items()}
         boxes = [
             self._box(box, present(sorted(self.boxes[box].border)), size)
             for box, size in sizes.items()
@@ -66,14 +66,14 @@ class Folding:
         self, changes: Mapping[int, NodeChange], before: Graph, after: Graph
     ) -> dict[int, NodeChange]:
         """Between two folded graphs. A box counts as changed if anything in it is."""
-        folded = {}
+        collapsed = {}
         for node in dict.fromkeys(map(self.shown_as, changes)):
             old, new = before.get(node), after.get(node)
             if old and new and node in self.boxes:
                 new = replace(new, attrs={"changed inside": True})
             if old or new:
-                folded[node] = NodeChange(old, new)
-        return folded
+                collapsed[node] = NodeChange(old, new)
+        return collapsed
 
     def _port(self, port: Port) -> Port:
         return Port(self.box_of[port.node]) if port.node in self.box_of else port
@@ -97,10 +97,12 @@ class Folding:
         )
 
 
-def fold(nodes: Sequence[Node], fleeting: Collection[int], opened: Collection[str]) -> Folding:
+def collapse_scopes(
+    nodes: Sequence[Node], transient: Collection[int], opened: Collection[str]
+) -> CollapsedScopes:
     """Hide each node in its outermost scope that is not open.
 
-    `nodes` may hold several versions of one. Those in `fleeting` are not there at every step.
+    `nodes` may hold several versions of one. Those in `transient` are not there at every step.
     """
     first = {node.id: node for node in reversed(nodes)}
     scopes = {node: scopes_of(each.name) for node, each in first.items()}
@@ -110,21 +112,24 @@ def fold(nodes: Sequence[Node], fleeting: Collection[int], opened: Collection[st
     for node in sorted(first):
         if closed := [each for each in scopes[node] if each not in opened and each not in around_all]:
             members[closed[0]].append(node)
-    boxes = {-1 - index: _Box(scope) for index, scope in enumerate(members) if len(members[scope]) > 1}
+    boxes = {-1 - index: _ScopeBox(scope) for index, scope in enumerate(members) if len(members[scope]) > 1}
     box_of = {node: box for box, each in boxes.items() for node in members[each.name]}
-    box_of |= dict(_weights(first.values(), nodes, box_of))
-    _take_stock(boxes, box_of, nodes, fleeting)
-    return Folding(box_of, boxes, [node for node in first if node not in box_of])
+    box_of |= dict(_constants_in_boxes(first.values(), nodes, box_of))
+    _fill_boxes(boxes, box_of, nodes, transient)
+    return CollapsedScopes(box_of, boxes, [node for node in first if node not in box_of])
 
 
-def _take_stock(
-    boxes: Mapping[int, _Box], box_of: Mapping[int, int], versions: Iterable[Node], fleeting: Collection[int]
+def _fill_boxes(
+    boxes: Mapping[int, _ScopeBox],
+    box_of: Mapping[int, int],
+    versions: Iterable[Node],
+    transient: Collection[int],
 ) -> None:
     for member, box in box_of.items():
-        if member in fleeting:
-            boxes[box].fleeting.append(member)
+        if member in transient:
+            boxes[box].transient.append(member)
         else:
-            boxes[box].lasting += 1
+            boxes[box].permanent += 1
     for node in versions:
         own = box_of.get(node.id)
         if own is not None and any(box_of.get(source) != own for source, _, _ in edges_into(node)):
@@ -135,7 +140,7 @@ def _common(scopes: Sequence[list[str]]) -> set[str]:
     return set(scopes[0]).intersection(*scopes[1:]) if scopes else set()
 
 
-def _weights(
+def _constants_in_boxes(
     nodes: Iterable[Node], versions: Iterable[Node], box_of: Mapping[int, int]
 ) -> Iterator[tuple[int, int]]:
     """Constants are seldom named after the scope that uses them, but belong in its box."""

@@ -11,7 +11,7 @@ CONTROL = -1
 """Stands for the port at either end of a control edge."""
 
 
-class Inflow(NamedTuple):
+class IncomingEdge(NamedTuple):
     """An edge from a node that is near enough for a line."""
 
     source: Node
@@ -22,24 +22,24 @@ class Inflow(NamedTuple):
     """An output's label goes on the first of its edges."""
 
 
-class Motif(NamedTuple):
+class NodeDrawing(NamedTuple):
     node: Node
     change: NodeChange | None
-    inflows: tuple[Inflow, ...]
+    incoming_edges: tuple[IncomingEdge, ...]
     far_sources: tuple[Node, ...]
     far_targets: tuple[Node, ...]
 
 
-def motifs(
+def node_drawings(
     scene: Scene, graph: Graph, nodes: Iterable[int], changes: Mapping[int, NodeChange]
-) -> dict[int, Motif]:
+) -> dict[int, NodeDrawing]:
     """Of those of `nodes` that the graph has. Their edges to other nodes count as far."""
     shown = {node.id: node for each in nodes if (node := graph.get(each))}
     stubs = scene.layout.stubs
     labelled: set[tuple[int, int]] = set()
     found = {}
     for node in sorted(shown.values(), key=graph.place):
-        inflows, far_sources = [], {}
+        incoming_edges, far_sources = [], {}
         for source, output, index in edges_into(node):
             if source not in shown or (source, node.id) in stubs:
                 far_sources[source] = graph.node(source)
@@ -47,12 +47,12 @@ def motifs(
             bends = _bends(scene, graph, shown[source], output, node.id)
             is_first = output != CONTROL and (source, output) not in labelled
             labelled.add((source, output))
-            inflows.append(Inflow(shown[source], output, index, bends, is_first))
+            incoming_edges.append(IncomingEdge(shown[source], output, index, bends, is_first))
         far_targets = [
             each for each in graph.successors(node) if each.id not in shown or (node.id, each.id) in stubs
         ]
-        found[node.id] = Motif(
-            node, changes.get(node.id), tuple(inflows), tuple(far_sources.values()), tuple(far_targets)
+        found[node.id] = NodeDrawing(
+            node, changes.get(node.id), tuple(incoming_edges), tuple(far_sources.values()), tuple(far_targets)
         )
     return found
 

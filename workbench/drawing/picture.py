@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from passes import Node
 from workbench.drawing import labels
 from workbench.drawing.layout import LABEL_DROP, NODE_HEIGHT, Point
-from workbench.drawing.node_drawing import Inflow, Motif, edges_into, port_point
+from workbench.drawing.node_drawing import IncomingEdge, NodeDrawing, edges_into, port_point
 from workbench.drawing.scene import MAX_LABELLED_PORTS, Scene
 from workbench.wording import shortened
 
@@ -64,10 +64,10 @@ class Picture:
     stubs: list[Stub] = field(default_factory=list)
 
 
-def paint(scene: Scene, motifs: Iterable[Motif]) -> Picture:
+def paint(scene: Scene, drawings: Iterable[NodeDrawing]) -> Picture:
     picture = Picture()
-    for motif in motifs:
-        node, mark = motif.node, motif.change.mark if motif.change else ""
+    for drawing in drawings:
+        node, mark = drawing.node, drawing.change.mark if drawing.change else ""
         centre, width = scene.layout.positions[node.id], scene.widths[node.id]
         picture.boxes.append(Box(node, centre, width, mark, node.op in _BOUNDARY_OPS))
         picture.lines += (
@@ -78,19 +78,19 @@ def paint(scene: Scene, motifs: Iterable[Motif]) -> Picture:
                 each.input,
                 points,
                 _label(each),
-                _edge_mark(each, motif),
+                _edge_mark(each, drawing),
             )
-            for each, points in zip(motif.inflows, _routes(scene, motif), strict=True)
+            for each, points in zip(drawing.incoming_edges, _routes(scene, drawing), strict=True)
         )
-        picture.stubs += _stubs(scene, motif)
+        picture.stubs += _stubs(scene, drawing)
     return picture
 
 
-def _edge_mark(edge: Inflow, motif: Motif) -> str:
-    if (change := motif.change) is None:
+def _edge_mark(edge: IncomingEdge, drawing: NodeDrawing) -> str:
+    if (change := drawing.change) is None:
         return ""
     is_before = change.after is None or (
-        change.before is not None and edges_into(motif.node) == edges_into(change.before)
+        change.before is not None and edges_into(drawing.node) == edges_into(change.before)
     )
     other = change.after if is_before else change.before
     if other and (edge.source.id, edge.output, edge.input) in edges_into(other):
@@ -98,16 +98,16 @@ def _edge_mark(edge: Inflow, motif: Motif) -> str:
     return "removed" if is_before else "added"
 
 
-def _label(edge: Inflow) -> str:
+def _label(edge: IncomingEdge) -> str:
     has_room = len(edge.source.outputs) <= MAX_LABELLED_PORTS
     return labels.output_label(edge.source, edge.output) if edge.is_labelled and has_room else ""
 
 
-def _routes(scene: Scene, motif: Motif) -> Iterator[tuple[Point, ...]]:
-    x, y = scene.layout.positions[motif.node.id]
-    top, reach = y - NODE_HEIGHT / 2, scene.widths[motif.node.id] / 2 - 12
-    total, seen = Counter(edge.source.id for edge in motif.inflows), Counter[int]()
-    for edge in motif.inflows:
+def _routes(scene: Scene, drawing: NodeDrawing) -> Iterator[tuple[Point, ...]]:
+    x, y = scene.layout.positions[drawing.node.id]
+    top, reach = y - NODE_HEIGHT / 2, scene.widths[drawing.node.id] / 2 - 12
+    total, seen = Counter(edge.source.id for edge in drawing.incoming_edges), Counter[int]()
+    for edge in drawing.incoming_edges:
         source, start = edge.source.id, port_point(scene, edge.source, edge.output)
         points = [start, (start[0], start[1] + LABEL_DROP), *edge.bends]
         last_x, last_y = points[-1]
@@ -124,10 +124,10 @@ def _routes(scene: Scene, motif: Motif) -> Iterator[tuple[Point, ...]]:
         yield (*points, (landing, top))
 
 
-def _stubs(scene: Scene, motif: Motif) -> Iterator[Stub]:
-    node = motif.node.id
+def _stubs(scene: Scene, drawing: NodeDrawing) -> Iterator[Stub]:
+    node = drawing.node.id
     x, y = scene.layout.positions[node]
-    for incoming, others in ((True, motif.far_sources), (False, motif.far_targets)):
+    for incoming, others in ((True, drawing.far_sources), (False, drawing.far_targets)):
         if others:
             name = shortened(others[0].name, 11) if len(others) == 1 else f"{len(others):,} nodes"
             centre = (x - scene.widths[node] / 2 + 20, y + (NODE_HEIGHT / 2 + 19) * (-1 if incoming else 1))

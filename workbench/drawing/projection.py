@@ -5,99 +5,101 @@ from dataclasses import dataclass
 from functools import partial
 
 from passes import Graph, Node, NodeChange, Stage
-from workbench.drawing.name_scopes import Folding, fold, scopes_of
 from workbench.drawing.layout import Point, lay_out
-from workbench.drawing.scene import Scene, fleeting_in, union_of, versions_of
-from workbench.state.address import RESULT
+from workbench.drawing.name_scopes import CollapsedScopes, collapse_scopes, scopes_of
+from workbench.drawing.scene import Scene, transient_in, union_of, versions_of
 from workbench.runtime.jobs import report
-from workbench.state.recorded import Recorded
+from workbench.state.address import RESULT
+from workbench.state.page_state import PageState
+from workbench.state.recorded import RecordedStage
 from workbench.state.timeline import SMALL_GRAPH
-from workbench.state.page_state import View
 
-LENS = "lens"
+VIEW_MODE = "lens"
 """The key of the address that holds ``fold`` or ``near``."""
 _NEIGHBOURS = 40
 _HOPS = 2
-_NOTHING_FOLDED = Folding()
+_NOTHING_COLLAPSED = CollapsedScopes()
 
 
 @dataclass(frozen=True)
-class Sight:
+class Projection:
     scene: Scene
     before: Graph
     after: Graph
     changes: Mapping[int, NodeChange]
-    folding: Folding = _NOTHING_FOLDED
+    collapsed: CollapsedScopes = _NOTHING_COLLAPSED
 
 
-def sight_of(view: View) -> Sight:
-    moment, lens = view.moment, view.address.get(LENS)
-    if lens == "fold":
-        return _folded(view)
-    near = view.of_interest if lens == "near" else None
-    return Sight(
-        _scene(view, _neighbourhood(view, near)) if near else scene_of(view),
-        moment.before,
-        moment.after,
-        moment.changes,
+def projection_of(state: PageState) -> Projection:
+    pair, mode = state.pair, state.address.get(VIEW_MODE)
+    if mode == "fold":
+        return _collapsed(state)
+    near = state.of_interest if mode == "near" else None
+    return Projection(
+        _scene(state, _neighbourhood(state, near)) if near else scene_of(state),
+        pair.before,
+        pair.after,
+        pair.changes,
     )
 
 
-def spot_of(scene: Scene, node: int | None) -> Point:
+def anchor_of(scene: Scene, node: int | None) -> Point:
     """Where to look for this node: at it, or if the scene lacks it, at the scene's first."""
     anchor = node if node is not None and node in scene else scene.first()
     return (0.0, 0.0) if anchor is None else scene.layout.positions[anchor]
 
 
-def scene_of(view: View) -> Scene:
+def scene_of(state: PageState) -> Scene:
     """One scene serves a whole pass, or on a small graph the whole run."""
-    return view.timeline.cache.get(("scene", span_of(view)), lambda: _scene(view, _versions(view)), _weight)
+    return state.timeline.cache.get(
+        ("scene", scene_key(state)), lambda: _scene(state, _versions(state)), _cost
+    )
 
 
-def span_of(view: View) -> Hashable:
+def scene_key(state: PageState) -> Hashable:
     """Identifies the part of the run that shares a scene with this moment."""
-    index = _shared_stage(view)
-    return view.timeline.key(index), index, view.scope
+    index = _shared_stage(state)
+    return state.timeline.key(index), index, state.scope
 
 
-def _shared_stage(view: View) -> int:
-    timeline = view.timeline
+def _shared_stage(state: PageState) -> int:
+    timeline = state.timeline
     if not timeline.is_small:
-        return view.position.stage
+        return state.position.stage
     changes = (
         change for stage in timeline.stages() for step in stage.steps for change in step.changes.values()
     )
     fits = len(timeline.input) + sum(change.before is None for change in changes) <= SMALL_GRAPH
-    return RESULT if fits else view.position.stage
+    return RESULT if fits else state.position.stage
 
 
-def _shared_stages(view: View) -> list[Stage]:
-    if _shared_stage(view) == RESULT:
-        return view.timeline.stages()
-    return [view.moment.stage] if view.moment.stage else []
+def _shared_stages(state: PageState) -> list[Stage]:
+    if _shared_stage(state) == RESULT:
+        return state.timeline.stages()
+    return [state.pair.stage] if state.pair.stage else []
 
 
-def _versions(view: View) -> list[Node]:
-    stages = _shared_stages(view)
-    return versions_of(stages[0].before if stages else view.timeline.input, stages, view.scope)
+def _versions(state: PageState) -> list[Node]:
+    stages = _shared_stages(state)
+    return versions_of(stages[0].before if stages else state.timeline.input, stages, state.scope)
 
 
-def _scene(view: View, versions: list[Node]) -> Scene:
-    carry_on = partial(report, "Laying out the graph")
-    carry_on()
+def _scene(state: PageState, versions: list[Node]) -> Scene:
+    checkpoint = partial(report, "Laying out the graph")
+    checkpoint()
     union = union_of(versions)
     # Passes that change no edge have the same union, and so share the layout.
-    return view.timeline.cache.get(
-        union, lambda: Scene(union, lay_out(dict(union.widths), union.edges, carry_on=carry_on)), _weight
+    return state.timeline.cache.get(
+        union, lambda: Scene(union, lay_out(dict(union.widths), union.edges, checkpoint=checkpoint)), _cost
     )
 
 
-def _weight(scene: Scene) -> int:
+def _cost(scene: Scene) -> int:
     return 10 + len(scene) // 2
 
 
-def _neighbourhood(view: View, centre: Node) -> list[Node]:
-    graphs = (view.moment.before, view.moment.after)
+def _neighbourhood(state: PageState, centre: Node) -> list[Node]:
+    graphs = (state.pair.before, state.pair.after)
     near = {centre.id: None}
     for _ in range(_HOPS):
         for node in list(near):
@@ -107,23 +109,23 @@ def _neighbourhood(view: View, centre: Node) -> list[Node]:
     return [found for node in sorted(near) for graph in graphs if (found := graph.get(node))]
 
 
-def _opened(view: View) -> frozenset[str]:
-    around_selection = scopes_of(view.selected.name) if view.selected else []
-    return frozenset((*view.address.get("unfolded").splitlines(), *around_selection))
+def _opened(state: PageState) -> frozenset[str]:
+    around_selection = scopes_of(state.selected.name) if state.selected else []
+    return frozenset((*state.address.get("unfolded").splitlines(), *around_selection))
 
 
-def _folded(view: View) -> Sight:
-    opened, moment = _opened(view), view.moment
+def _collapsed(state: PageState) -> Projection:
+    opened, pair = _opened(state), state.pair
 
-    def build() -> tuple[Folding, Scene]:
-        versions = _versions(view)
-        if isinstance(moment.stage, Recorded):
+    def build() -> tuple[CollapsedScopes, Scene]:
+        versions = _versions(state)
+        if isinstance(pair.stage, RecordedStage):
             # A diff does not count a node as changed whose source was fused into another.
-            versions += moment.stage.after.nodes_in(view.scope)
-        folding = fold(versions, fleeting_in(_shared_stages(view)), opened)
-        return folding, _scene(view, folding.nodes(versions))
+            versions += pair.stage.after.nodes_in(state.scope)
+        collapsed = collapse_scopes(versions, transient_in(_shared_stages(state)), opened)
+        return collapsed, _scene(state, collapsed.nodes(versions))
 
-    key = ("folding", span_of(view), opened)
-    folding, scene = view.timeline.cache.get(key, build, lambda built: 10 + len(built[0].box_of) // 4)
-    before, after = (folding.graph(graph, view.scope) for graph in (moment.before, moment.after))
-    return Sight(scene, before, after, folding.changes(moment.changes, before, after), folding)
+    key = ("folding", scene_key(state), opened)
+    collapsed, scene = state.timeline.cache.get(key, build, lambda built: 10 + len(built[0].box_of) // 4)
+    before, after = (collapsed.graph(graph, state.scope) for graph in (pair.before, pair.after))
+    return Projection(scene, before, after, collapsed.changes(pair.changes, before, after), collapsed)

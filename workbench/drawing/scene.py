@@ -8,7 +8,7 @@ import numpy as np
 
 from passes import Graph, Node, NodeChange, Stage
 from workbench.drawing import labels
-from workbench.drawing.layout import NODE_WIDTH, Layout, Point
+from workbench.drawing.layout import NODE_WIDTH, GraphLayout, Point
 
 _NARROWEST = 96
 _MEASURED_VERSIONS = 2000
@@ -16,7 +16,7 @@ MAX_LABELLED_PORTS = 4
 
 
 @dataclass(frozen=True)
-class Union:
+class GraphUnion:
     """Every node and edge that any of the graphs has."""
 
     widths: tuple[tuple[int, float], ...]
@@ -29,7 +29,7 @@ def versions_of(graph: Graph, stages: Iterable[Stage], scope: str) -> list[Node]
     return [*graph.nodes_in(scope), *(node for node in made if node and node.scope == scope)]
 
 
-def fleeting_in(stages: Iterable[Stage]) -> set[int]:
+def transient_in(stages: Iterable[Stage]) -> set[int]:
     """The nodes that these stages add, remove, or move to another subgraph."""
     return {
         change.node.id
@@ -43,7 +43,7 @@ def _changes(stages: Iterable[Stage]) -> Iterator[NodeChange]:
     return (change for part in parts for change in part.changes.values())
 
 
-def union_of(versions: Sequence[Node]) -> Union:
+def union_of(versions: Sequence[Node]) -> GraphUnion:
     usual = _usual_width(versions)
     widths: dict[int, float] = {}
     sources: dict[int, dict[int, None]] = defaultdict(dict)
@@ -55,7 +55,7 @@ def union_of(versions: Sequence[Node]) -> Union:
             dict.fromkeys((*(port.node for _, port in node.connected()), *node.control_inputs))
         )
     edges = tuple((source, target) for target, each in sources.items() for source in each if source in widths)
-    return Union(tuple(widths.items()), edges)
+    return GraphUnion(tuple(widths.items()), edges)
 
 
 def _usual_width(nodes: Sequence[Node]) -> float:
@@ -70,7 +70,7 @@ def _usual_width(nodes: Sequence[Node]) -> float:
 class Scene:
     """A laid-out union, which can say what lies near a point."""
 
-    def __init__(self, union: Union, layout: Layout) -> None:
+    def __init__(self, union: GraphUnion, layout: GraphLayout) -> None:
         self.layout = layout
         self.widths = dict(union.widths)
         # From the top row down, and in a row from the trunk outwards.

@@ -9,11 +9,11 @@ import passes
 from workbench.drafts import draft
 from workbench.export import kinds
 from workbench.export.static import THEMES
+from workbench.resolver import Resolver
 from workbench.state.address import RESULT, VEIL, Address, Position
-from workbench.resolver import Bench
-from workbench.state.page_state import View
+from workbench.state.page_state import PageState
 
-_OF_ONE_MOMENT = ("svg", "json", "txt")
+_OF_ONE_POSITION = ("svg", "json", "txt")
 
 
 @click.command()
@@ -64,21 +64,21 @@ def export(
     if [bool(paths), bool(example), bool(lesson)].count(True) != 1:
         raise passes.Error("Name what to export: either PATHS, --example or --lesson.")
     _check_paths(paths, output)
-    bench = Bench(paths, pipeline, plugins=plugins)
-    if broken := bench.plugins.current().errors if plugins else ():
+    resolver = Resolver(paths, pipeline, plugins=plugins)
+    if broken := resolver.plugins.current().errors if plugins else ():
         raise broken[-1]
-    view = bench.view(Address().changed(example=example, lesson=lesson, p=pipeline))
-    if len(paths) == 2 and "compare" not in view.address.query:
+    state = resolver.resolve(Address().changed(example=example, lesson=lesson, p=pipeline))
+    if len(paths) == 2 and "compare" not in state.address.query:
         raise passes.Error("Only two graph files can be compared. Export a folder or an archive by itself.")
-    if view.timeline.source.lesson and pipeline is not None:
+    if state.timeline.source.lesson and pipeline is not None:
         raise passes.Error("A lesson has its own pipeline. Leave out -p.")
-    view = bench.view(view.address.changed(**{VEIL: None}, at=_position(view, at, ending)))
+    state = resolver.resolve(state.address.changed(**{VEIL: None}, at=_position(state, at, ending)))
     if select is not None:
-        view = bench.view(view.address.changed(node=view.moment.named(select).id))
-    failure = next((each.failure for each in view.timeline.stages() if each.failure), None)
+        state = resolver.resolve(state.address.changed(node=state.pair.named(select).id))
+    failure = next((each.failure for each in state.timeline.stages() if each.failure), None)
     if failure and failure.bad_input:
         raise passes.Error(str(failure))
-    _save(output, kinds.export(output.name, kinds.Order(bench, view, theme)))
+    _save(output, kinds.export(output.name, kinds.ExportRequest(resolver, state, theme)))
     click.echo(f"Wrote {output}")
     if failure:
         click.echo(str(failure), err=True)
@@ -95,15 +95,15 @@ def _check_paths(paths: tuple[Path, ...], output: Path) -> None:
             raise passes.Error(f"{output} is also the input. Choose another name.")
 
 
-def _position(view: View, at: str | None, ending: str) -> Position:
+def _position(state: PageState, at: str | None, ending: str) -> Position:
     """Unless it is asked for or saved, a single picture or graph is that of the result."""
     if at is None:
-        wants_result = ending in _OF_ONE_MOMENT and view.timeline.source.saved_view is None
-        return Position(RESULT) if wants_result else view.position
+        wants_result = ending in _OF_ONE_POSITION and state.timeline.source.saved_state is None
+        return Position(RESULT) if wants_result else state.position
     position = Position.parse(at)
     if str(position) != at:
         raise passes.Error(f"--at takes input, result, or pass, step and phase as in 4.1.2, not {at!r}.")
-    if position.stage != RESULT and (nearest := view.timeline.nearest(position)) != position:
+    if position.stage != RESULT and (nearest := state.timeline.nearest(position)) != position:
         raise passes.Error(f"The run has no place {at}. The nearest is {nearest}.")
     return position
 

@@ -5,30 +5,30 @@ import shlex
 from pathlib import Path
 
 from workbench.documents import files as documents
-from workbench.state.address import Address
-from workbench.resolver import Bench
+from workbench.resolver import Resolver
 from workbench.sources.comparisons import compared
-from workbench.sources.opened_path import FILE_KEYS, Shelf
-from workbench.state.page_state import View
+from workbench.sources.opened_path import FILE_KEYS, OpenedPath
+from workbench.state.address import Address
+from workbench.state.page_state import PageState
 
 _LONGEST_STEM = 80
 
 
-def file_stem(view: View) -> str:
+def file_stem(state: PageState) -> str:
     """A name for exported files that every system accepts."""
-    title = re.sub(r"\.(txt|json|onnx|pbtxt|om|air|md|workspace)(\.gz)?\b", "", view.timeline.source.title)
+    title = re.sub(r"\.(txt|json|onnx|pbtxt|om|air|md|workspace)(\.gz)?\b", "", state.timeline.source.title)
     return re.sub(r"\W+", "-", title)[:_LONGEST_STEM].strip("-") or "graph"
 
 
-def command_line(bench: Bench, view: View) -> str:
+def command_line(resolver: Resolver, state: PageState) -> str:
     """Quoted for a POSIX shell. What no file holds, such as a nested kernel, is opened from its workspace."""
-    words = _words(bench, view) or ["pass-workbench", f"{file_stem(view)}.workspace"]
-    plugins = bench.plugins.paths if view.timeline.pipeline.groups else ()
+    words = _words(resolver, state) or ["pass-workbench", f"{file_stem(state)}.workspace"]
+    plugins = resolver.plugins.paths if state.timeline.pipeline.groups else ()
     return shlex.join([*words, *(word for each in plugins for word in ("--plugin", _near(each, each.name)))])
 
 
-def _words(bench: Bench, view: View) -> list[str] | None:
-    address, text = view.address, str(view.timeline.pipeline)
+def _words(resolver: Resolver, state: PageState) -> list[str] | None:
+    address, text = state.address, str(state.timeline.pipeline)
     pipeline = ["-p", text] if text else []
     match address.source:
         case ("example", name):
@@ -37,30 +37,32 @@ def _words(bench: Bench, view: View) -> list[str] | None:
             return ["pass-workbench", "export", "--lesson", name, "-o", f"{name}.html"]
         case ("compare", _):
             sides = compared(address)
-            shelves = [shelf for each in sides if not each.position and (shelf := _shelf(bench, each))]
-            if len(shelves) == 2 and all(map(_is_graph_file, shelves)):
+            opened_paths = [
+                opened for each in sides if not each.position and (opened := _opened_path(resolver, each))
+            ]
+            if len(opened_paths) == 2 and all(map(_is_graph_file, opened_paths)):
                 program = ["pass-workbench"] if pipeline else ["passes", "diff"]
-                return [*program, *map(_path, shelves), *pipeline]
-        case _ if shelf := _shelf(bench, address):
-            program = ["passes", "run"] if pipeline and _is_graph_file(shelf) else ["pass-workbench"]
-            return [*program, _path(shelf), *pipeline]
+                return [*program, *map(_path, opened_paths), *pipeline]
+        case _ if opened := _opened_path(resolver, address):
+            program = ["passes", "run"] if pipeline and _is_graph_file(opened) else ["pass-workbench"]
+            return [*program, _path(opened), *pipeline]
     return None
 
 
-def _shelf(bench: Bench, address: Address) -> Shelf | None:
+def _opened_path(resolver: Resolver, address: Address) -> OpenedPath | None:
     """The file or folder that the address names, if it names the whole of one."""
     is_part = address.query.keys() & {"story", "dump", "until"}
     if is_part or address.source is None or address.source[0] not in FILE_KEYS:
         return None
-    return Shelf.named(*address.source, bench.lookup)
+    return OpenedPath.named(*address.source, resolver.lookup)
 
 
-def _is_graph_file(shelf: Shelf) -> bool:
-    return documents.kind_of(shelf.path) is None and not shelf.stories
+def _is_graph_file(opened: OpenedPath) -> bool:
+    return documents.kind_of(opened.path) is None and not opened.stories
 
 
-def _path(shelf: Shelf) -> str:
-    return _near(shelf.path if "open" in shelf.address.query else Path(shelf.title), shelf.title)
+def _path(opened: OpenedPath) -> str:
+    return _near(opened.path if "open" in opened.address.query else Path(opened.title), opened.title)
 
 
 def _near(path: Path, name: str) -> str:

@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Mapping
 
 from passes import Graph, Node, NodeChange
-from workbench.drawing.node_drawing import motifs
+from workbench.drawing.node_drawing import node_drawings
 from workbench.drawing.picture import paint
 from workbench.drawing.scene import Scene
 from workbench.export.markup import markup
 from workbench.export.shapes import shapes
 from workbench.panels.tabs.changes import node_rows
-from workbench.state.page_state import View
+from workbench.state.page_state import PageState
 
 Delta = dict[int, str]
 """By node: its new markup, or an empty string if it is gone."""
@@ -28,7 +28,7 @@ def _with_neighbours(graph: Graph, nodes: Iterable[int]) -> set[int]:
     return found
 
 
-class PaneTrack:
+class PaneDeltas:
     """The shapes of one pane. Only the neighbourhood of a change is painted again."""
 
     def __init__(self) -> None:
@@ -40,7 +40,7 @@ class PaneTrack:
         self._last = scene, graph, changes
         # A node's edges, labels and stubs come out right only if its neighbours are painted with it.
         needed = [each for each in _with_neighbours(graph, stale) if each in scene]
-        painted = shapes(paint(scene, motifs(scene, graph, needed, changes).values()))
+        painted = shapes(paint(scene, node_drawings(scene, graph, needed, changes).values()))
         return _update(self._shown, {node: painted.get(node, "") for node in sorted(stale)})
 
     def _stale(self, scene: Scene, graph: Graph, changes: Mapping[int, NodeChange]) -> set[int]:
@@ -56,7 +56,7 @@ class PaneTrack:
         }
 
 
-class TableTrack:
+class TableDeltas:
     """The Changes tables that a click on each node brings up."""
 
     def __init__(self) -> None:
@@ -64,17 +64,17 @@ class TableTrack:
         self._versions: dict[int, tuple[Node | None, Node | None, str | None]] = {}
         self._axes: object = None
 
-    def advance(self, scene: Scene, view: View) -> Delta:
-        moment, fresh = view.moment, {}
-        if (axes := (moment.before.axes, moment.after.axes)) != self._axes:
+    def advance(self, scene: Scene, state: PageState) -> Delta:
+        pair, fresh = state.pair, {}
+        if (axes := (pair.before.axes, pair.after.axes)) != self._axes:
             self._axes, self._versions = axes, {}
         for node in scene.widths:
             before, after, how = (
-                moment.before.get(node),
-                moment.after.get(node),
-                moment.explanations.get(node),
+                pair.before.get(node),
+                pair.after.get(node),
+                pair.explanations.get(node),
             )
             if (before or after) and self._versions.get(node) != (before, after, how):
                 self._versions[node] = before, after, how
-                fresh[node] = markup(node_rows(view, NodeChange(before, after), in_full=True), ("select",))
+                fresh[node] = markup(node_rows(state, NodeChange(before, after), in_full=True), ("select",))
         return _update(self._shown, fresh)

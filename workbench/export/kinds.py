@@ -10,36 +10,36 @@ from workbench.documents import workspace
 from workbench.export import offline_page, svg
 from workbench.export.command import command_line
 from workbench.export.privacy import shared_source, shared_workspace
-from workbench.runtime.background import on_the_spot
-from workbench.resolver import Bench
-from workbench.state.page_state import View
+from workbench.resolver import Resolver
+from workbench.runtime.background import synchronously
+from workbench.state.page_state import PageState
 
 
 @dataclass(frozen=True)
-class Order:
-    bench: Bench
-    view: View
+class ExportRequest:
+    resolver: Resolver
+    state: PageState
     theme: str = "light"
 
 
-def _page(order: Order) -> bytes:
-    view = order.view
-    resolve = partial(order.bench.view_of, shared_source(view))
-    with on_the_spot():
-        return offline_page.write(resolve, resolve(view.address.changed(node=None))).encode()
+def _page(request: ExportRequest) -> bytes:
+    state = request.state
+    resolve = partial(request.resolver.resolve_in, shared_source(state))
+    with synchronously():
+        return offline_page.write(resolve, resolve(state.address.changed(node=None))).encode()
 
 
-def _graph(name: str, order: Order) -> bytes:
-    return passes.to_bytes(passes.for_sharing(order.view.moment.after), name)
+def _graph(name: str, request: ExportRequest) -> bytes:
+    return passes.to_bytes(passes.for_sharing(request.state.pair.after), name)
 
 
-WRITERS: dict[str, Callable[[Order], bytes]] = {
+WRITERS: dict[str, Callable[[ExportRequest], bytes]] = {
     "html": _page,
-    "svg": lambda order: svg.draw(order.view, order.theme).encode(),
-    "workspace": lambda order: workspace.write(shared_workspace(order.view)),
+    "svg": lambda request: svg.draw(request.state, request.theme).encode(),
+    "workspace": lambda request: workspace.write(shared_workspace(request.state)),
     "json": partial(_graph, "graph.json"),
     "txt": partial(_graph, "graph.txt"),
-    "sh": lambda order: f"{command_line(order.bench, order.view)}\n".encode(errors="replace"),
+    "sh": lambda request: f"{command_line(request.resolver, request.state)}\n".encode(errors="replace"),
 }
 _ALIASES = {"htm": "html"}
 
@@ -57,7 +57,7 @@ def ending_of(name: str) -> str:
     return ending
 
 
-def export(name: str, order: Order) -> bytes:
+def export(name: str, request: ExportRequest) -> bytes:
     """The content of a file of this name."""
-    content = WRITERS[ending_of(name)](order)
+    content = WRITERS[ending_of(name)](request)
     return gzip.compress(content, mtime=0) if name.lower().endswith(".gz") else content

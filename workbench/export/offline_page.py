@@ -11,19 +11,19 @@ from workbench.export.markup import markup, text
 from workbench.export.slides import deck
 from workbench.lessons.stops import Resolve
 from workbench.panels import stepper
-from workbench.state.page_state import View
+from workbench.state.page_state import PageState
 
 _TEMPLATE = Path(__file__).with_name("offline_page.html")
 _VIEWER = "offline/viewer.mjs"
 
 
-def write(resolve: Resolve, view: View) -> str:
+def write(resolve: Resolve, state: PageState) -> str:
     """The slides go in compressed and in base 64, so no text from a graph can end their element."""
-    slides = gzip.compress(json.dumps(deck(resolve, view), separators=(",", ":")).encode(), mtime=0)
+    slides = gzip.compress(json.dumps(deck(resolve, state), separators=(",", ":")).encode(), mtime=0)
     return Template(_TEMPLATE.read_text(encoding="utf-8")).substitute(
-        title=text(view.timeline.source.title),
+        title=text(state.timeline.source.title),
         styles=static.page_styles(),
-        stepper=markup(stepper.layout(), () if view.timeline.source.lesson else ("move",)),
+        stepper=markup(stepper.component(), () if state.timeline.source.lesson else ("move",)),
         slides=base64.b64encode(slides).decode(),
         modules=json.dumps({"imports": static.modules(_VIEWER)}),
         viewer=_VIEWER,

@@ -5,37 +5,37 @@ from functools import partial
 
 import passes
 from passes import Stage
-from workbench.documents.workspace import Entry, Workspace, refuse
-from workbench.state.address import RESULT
-from workbench.state.recorded import is_unreadable
-from workbench.documents.saved_state import SavedView, Selection, view_keys
-from workbench.state.source import Source
+from workbench.documents.saved_state import SavedState, Selection, view_keys
+from workbench.documents.workspace import StoredGraph, Workspace, refuse
 from workbench.sources.workspaces import of_workspace
-from workbench.state.page_state import View
+from workbench.state.address import RESULT
+from workbench.state.page_state import PageState
+from workbench.state.recorded import is_unreadable
+from workbench.state.source import Source
 
 
-def shared_workspace(view: View) -> Workspace:
-    timeline, moment = view.timeline, view.moment
+def shared_workspace(state: PageState) -> Workspace:
+    timeline, pair = state.timeline, state.pair
     source = timeline.source
     recorded = [timeline.stage(index) for index in range(len(source.recorded))]
-    first = Entry(source.input_label, partial(passes.for_sharing, timeline.input))
-    selection = Selection.of(view.selected, moment.before, moment.after) if view.selected else None
+    first = StoredGraph(source.input_label, partial(passes.for_sharing, timeline.input))
+    selection = Selection.of(state.selected, pair.before, pair.after) if state.selected else None
     return Workspace(
         source.title,
         str(timeline.pipeline),
-        SavedView(view_keys(view.address.query), selection),
-        (first, *map(_entry, filter(None, recorded))),
+        SavedState(view_keys(state.address.query), selection),
+        (first, *map(_stored_graph, filter(None, recorded))),
     )
 
 
-def _entry(stage: Stage) -> Entry:
+def _stored_graph(stage: Stage) -> StoredGraph:
     if is_unreadable(stage):
-        return Entry(stage.name, partial(refuse, stage.notices[0].message))
-    return Entry(stage.name, partial(passes.for_sharing, stage.after))
+        return StoredGraph(stage.name, partial(refuse, stage.notices[0].message))
+    return StoredGraph(stage.name, partial(passes.for_sharing, stage.after))
 
 
-def shared_source(view: View) -> Source:
+def shared_source(state: PageState) -> Source:
     """The view's source, with its stages worked out anew so that no step remembers what was left out."""
-    source = view.timeline.source
-    shared = of_workspace(shared_workspace(view), ("shared", view.timeline.key(RESULT)), view.address)
+    source = state.timeline.source
+    shared = of_workspace(shared_workspace(state), ("shared", state.timeline.key(RESULT)), state.address)
     return replace(shared, description=source.description, lesson=source.lesson)

@@ -5,20 +5,20 @@ from dataclasses import replace
 from typing import Any
 
 import passes
-from workbench.drawing.scene import Scene
-from workbench.export.markup import markup
-from workbench.export.deltas import PaneTrack, TableTrack
-from workbench.lessons.stops import Resolve, lesson_views
-from workbench.panels import lesson, panes, pipeline, stepper
-from workbench.ui.components import Children
-from workbench.panels.tabs import TABS, changes
 from workbench.actions.moves import MOVES
-from workbench.state.address import RESULT, Address, Position
 from workbench.drawing.frames import camera
+from workbench.drawing.projection import anchor_of, scene_of
+from workbench.drawing.scene import Scene
+from workbench.export.deltas import PaneDeltas, TableDeltas
+from workbench.export.markup import markup
+from workbench.lessons.stops import Resolve, lesson_states
+from workbench.panels import lesson, panes, pipeline, stepper
+from workbench.panels.tabs import TABS, changes
 from workbench.runtime.jobs import report
-from workbench.drawing.projection import scene_of, spot_of
+from workbench.state.address import RESULT, Address, Position
+from workbench.state.page_state import PageState
 from workbench.state.timeline import Timeline
-from workbench.state.page_state import View
+from workbench.ui.components import Children
 
 MAX_NODES = 3_000
 """In one drawing. The exported page holds all of them at once."""
@@ -34,28 +34,28 @@ _TEXT_TABS = ("symbols", "why-not", "checks", "history", "attributes")
 Json = dict[str, Any]
 
 
-def deck(resolve: Resolve, view: View) -> Json:
+def deck(resolve: Resolve, state: PageState) -> Json:
     """The slides, the pool of markup that they refer to by number, and the slide to start on."""
-    _check(len(view.timeline.input.nodes_in(view.scope)), MAX_NODES, "nodes in one drawing")
-    if view.timeline.source.lesson:
-        views = list(lesson_views(resolve, view))
-        moves, start, actions = _turns(len(views)), 0, ("select", "turn")
+    _check(len(state.timeline.input.nodes_in(state.scope)), MAX_NODES, "nodes in one drawing")
+    if state.timeline.source.lesson:
+        states = list(lesson_states(resolve, state))
+        moves, start, actions = _turns(len(states)), 0, ("select", "turn")
     else:
-        positions = list(_positions(view.timeline))
+        positions = list(_positions(state.timeline))
         _check(len(positions), MAX_SLIDES, "passes, steps and phases")
-        is_short = view.timeline.is_small and len(positions) <= CHECKED_SLIDES
-        checks = view.address.query.get("checks") if is_short else "off"
-        address = Address().changed(diff=view.address.query.get("diff"), checks=checks)
-        views = [replace(view, address=address, position=each) for each in positions]
+        is_short = state.timeline.is_small and len(positions) <= CHECKED_SLIDES
+        checks = state.address.query.get("checks") if is_short else "off"
+        address = Address().changed(diff=state.address.query.get("diff"), checks=checks)
+        states = [replace(state, address=address, position=each) for each in positions]
         moves, start, actions = (
-            _moves(view.timeline, positions),
-            positions.index(view.position),
+            _moves(state.timeline, positions),
+            positions.index(state.position),
             ("select", "go"),
         )
     recorder = _Recorder(resolve, actions)
     slides = []
-    for number, (each, ways) in enumerate(zip(views, moves, strict=True), 1):
-        report(f"Exporting slide {number:,} of {len(views):,}")
+    for number, (each, ways) in enumerate(zip(states, moves, strict=True), 1):
+        report(f"Exporting slide {number:,} of {len(states):,}")
         slides.append({**recorder.slide(each), "moves": ways})
     return {"slides": slides, "pool": list(recorder.pool), "start": start}
 
@@ -102,37 +102,40 @@ class _Recorder:
         self.pool = {"": 0}
         self._characters = 0
         self._actions = actions
-        self._before, self._after, self._tables = PaneTrack(), PaneTrack(), TableTrack()
+        self._before, self._after, self._tables = PaneDeltas(), PaneDeltas(), TableDeltas()
         self._scene: Scene | None = None
         self._scenes = 0
 
-    def slide(self, view: View) -> Json:
-        scene, moment = scene_of(view), view.moment
+    def slide(self, state: PageState) -> Json:
+        scene, pair = scene_of(state), state.pair
         _check(len(scene), MAX_NODES, "nodes in one drawing")
         self._scenes += scene is not self._scene
         self._scene = scene
-        tab = next((each for each in TABS if each.key == view.address.get("tab") in _TEXT_TABS), changes.TAB)
+        tab = next((each for each in TABS if each.key == state.address.get("tab") in _TEXT_TABS), changes.TAB)
         regions: dict[str, Children] = {
-            "lesson": lesson.card(self._resolve, view, takes_guesses=False),
-            "pipeline": pipeline.render(view),
-            "step-story": stepper.story(view),
-            "before-legend": panes.legend("before", view),
-            "after-legend": panes.legend("after", view),
+            "lesson": lesson.card(self._resolve, state, takes_guesses=False),
+            "pipeline": pipeline.render(state),
+            "step-story": stepper.description(state),
+            "before-legend": panes.legend("before", state),
+            "after-legend": panes.legend("after", state),
             "tab-name": tab.label,
-            "tab-body": tab.render(view),
+            "tab-body": tab.render(state),
         }
         return {
-            "at": str(view.position),
+            "at": str(state.position),
             "regions": {name: self._number(markup(each, self._actions)) for name, each in regions.items()},
-            "before": self._numbers(self._before.advance(scene, moment.before, moment.changes)),
-            "after": self._numbers(self._after.advance(scene, moment.after, moment.changes)),
-            "tables": self._numbers(self._tables.advance(scene, view)),
-            "selected": view.selected.id if view.selected else None,
-            "veiled": view.is_veiled,
+            "before": self._numbers(self._before.advance(scene, pair.before, pair.changes)),
+            "after": self._numbers(self._after.advance(scene, pair.after, pair.changes)),
+            "tables": self._numbers(self._tables.advance(scene, state)),
+            "selected": state.selected.id if state.selected else None,
+            "veiled": state.hides_outcome,
             "scene": self._scenes,
             "bounds": scene.bounds(),
             "camera": camera(
-                view, scene, spot_of(scene, view.of_interest.id if view.of_interest else None), moment.changes
+                state,
+                scene,
+                anchor_of(scene, state.of_interest.id if state.of_interest else None),
+                pair.changes,
             ),
         }
 

@@ -7,16 +7,16 @@ from dataclasses import dataclass
 
 from passes import Graph
 from workbench.drawing import labels
+from workbench.drawing.frames import WINDOW
 from workbench.drawing.layout import NODE_HEIGHT, Point
-from workbench.drawing.node_drawing import motifs
+from workbench.drawing.node_drawing import node_drawings
 from workbench.drawing.picture import Picture, paint
+from workbench.drawing.projection import anchor_of, projection_of
 from workbench.export.markup import text
 from workbench.export.shapes import STUB_HEIGHT, STUB_WIDTH, shapes, words
 from workbench.export.static import drawing_styles
+from workbench.state.page_state import PageState
 from workbench.ui.axes import COLOURS, kernel_colour
-from workbench.drawing.frames import WINDOW
-from workbench.drawing.projection import sight_of, spot_of
-from workbench.state.page_state import View
 from workbench.wording import count, shortened, size
 
 _MARGIN = 14
@@ -34,28 +34,28 @@ class _Extent:
     height: float
 
 
-def draw(view: View, theme: str = "light") -> str:
+def draw(state: PageState, theme: str = "light") -> str:
     """Of a large graph, the nodes nearest to what this moment is about."""
-    sight, moment = sight_of(view), view.moment
-    scene = sight.scene
-    subject = sight.folding.shown_as(view.of_interest.id) if view.of_interest else None
-    window, _ = scene.nearest(spot_of(scene, subject), WINDOW)
-    graphs = {"Before": moment.before, "After": moment.after}
+    projection, pair = projection_of(state), state.pair
+    scene = projection.scene
+    subject = projection.collapsed.shown_as(state.of_interest.id) if state.of_interest else None
+    window, _ = scene.nearest(anchor_of(scene, subject), WINDOW)
+    graphs = {"Before": pair.before, "After": pair.after}
     pictures = [
-        paint(scene, motifs(scene, graph, window, sight.changes).values())
-        for graph in (sight.before, sight.after)
+        paint(scene, node_drawings(scene, graph, window, projection.changes).values())
+        for graph in (projection.before, projection.after)
     ]
     extent = _extent(pictures)
     legends = [
-        list(_legend(view, side, graph, picture))
+        list(_legend(state, side, graph, picture))
         for (side, graph), picture in zip(graphs.items(), pictures, strict=True)
     ]
     legend_height = _LINE * max(map(len, legends)) + _MARGIN
     pane_width = max(extent.width + 2 * _MARGIN, _NARROWEST_PANE)
     pane_height = legend_height + extent.height + _MARGIN
     width = 2 * pane_width + 3 * _MARGIN
-    story = list(_story(view, int((width - 2 * _MARGIN) / _PROSE_CHARACTER)))
-    top = _LINE * len(story) + 1.5 * _MARGIN
+    description = list(_description(state, int((width - 2 * _MARGIN) / _PROSE_CHARACTER)))
+    top = _LINE * len(description) + 1.5 * _MARGIN
     shift = ((pane_width - extent.width) / 2 - extent.left, legend_height - extent.top)
     panes = [
         _moved(
@@ -69,9 +69,9 @@ def draw(view: View, theme: str = "light") -> str:
     height = top + pane_height + _MARGIN
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" class="drawing" width="{width:.0f}" height="{height:.0f}" '
-        f'viewBox="0 0 {width:.0f} {height:.0f}">\n<title>{text(moment.title)}</title>\n'
+        f'viewBox="0 0 {width:.0f} {height:.0f}">\n<title>{text(pair.title)}</title>\n'
         f"<style>{_styles(theme)}</style>\n"
-        f'<rect class="ground" width="100%" height="100%"/>\n{_lines(story)}\n{"".join(panes)}</svg>\n'
+        f'<rect class="ground" width="100%" height="100%"/>\n{_lines(description)}\n{"".join(panes)}</svg>\n'
     )
 
 
@@ -89,25 +89,25 @@ def _lines(lines: list[tuple[str, str]]) -> str:
     )
 
 
-def _story(view: View, characters: int) -> Iterator[tuple[str, str]]:
-    moment = view.moment
-    yield "heading", shortened(moment.title, characters * 4 // 5)
+def _description(state: PageState, characters: int) -> Iterator[tuple[str, str]]:
+    pair = state.pair
+    yield "heading", shortened(pair.title, characters * 4 // 5)
     paragraphs = [
-        ("prose", moment.summary),
-        *([("prose error", str(moment.failure))] if moment.failure else []),
-        *((f"prose {each.severity}", str(each)) for each in moment.findings[:_SHOWN_FINDINGS]),
+        ("prose", pair.summary),
+        *([("prose error", str(pair.failure))] if pair.failure else []),
+        *((f"prose {each.severity}", str(each)) for each in pair.findings[:_SHOWN_FINDINGS]),
     ]
-    if (more := len(moment.findings) - _SHOWN_FINDINGS) > 0:
+    if (more := len(pair.findings) - _SHOWN_FINDINGS) > 0:
         paragraphs.append(("prose", f"… and {count(more, 'more finding')}."))
     for kind, paragraph in paragraphs:
         yield from ((kind, line) for line in textwrap.wrap(paragraph, characters))
 
 
-def _legend(view: View, side: str, graph: Graph, picture: Picture) -> Iterator[tuple[str, str]]:
+def _legend(state: PageState, side: str, graph: Graph, picture: Picture) -> Iterator[tuple[str, str]]:
     part = f"{len(picture.boxes):,} of " if len(picture.boxes) < len(graph) else ""
     yield "side", f"{side} · {part}{count(len(graph), 'node')}"
     for index, axis in enumerate(graph.axes):
-        colour = kernel_colour(graph, index, view.timeline.input) % COLOURS
+        colour = kernel_colour(graph, index, state.timeline.input) % COLOURS
         yield f"loop loop-{colour}", shortened(f"{axis.name}: {size(axis.size)}", 52)
 
 

@@ -5,7 +5,7 @@ from statistics import fmean
 from typing import Any
 
 from passes import Axis
-from workbench.figures.theme import AXIS_COLOURS, NEUTRAL, Figure, figure, plain, translucent
+from workbench.figures.theme import AXIS_COLOURS, NEUTRAL, Figure, escaped, figure, translucent
 from workbench.wording import shortened, size
 
 _ROLES = {
@@ -72,13 +72,13 @@ def axis_tree(axes: Sequence[Axis], colours: Sequence[int], looped: Collection[i
 
 
 def _box(axis: Axis, place: tuple[int, float], colour: str, is_looped: bool) -> dict[str, Any]:
-    name, extent = plain(shortened(axis.name, _NAME_LENGTH)), size(axis.size)
-    detail = _ROLES.get(axis.type, "") if len(extent) > 8 else plain(extent)
+    name, extent = escaped(shortened(axis.name, _NAME_LENGTH)), size(axis.size)
+    detail = _ROLES.get(axis.type, "") if len(extent) > 8 else escaped(extent)
     return {
         "x": place[0],
         "y": place[1],
-        "text": f"<b>{name}</b><br>{detail or plain(shortened(extent, _NAME_LENGTH))}",
-        "hovertext": plain(f"{axis.name}: {axis.type}, of size {extent}"),
+        "text": f"<b>{name}</b><br>{detail or escaped(shortened(extent, _NAME_LENGTH))}",
+        "hovertext": escaped(f"{axis.name}: {axis.type}, of size {extent}"),
         "showarrow": False,
         "borderpad": 4,
         "bordercolor": colour,

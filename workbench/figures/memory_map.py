@@ -37,21 +37,21 @@ def margins(grid: Grid) -> dict[str, int]:
     return {"l": labels, "r": 0, "t": 14 if grid.blocks_across > 1 else 0, "b": 0}
 
 
-def labels(cut: Slice, indices: Mapping[int, int]) -> dict[int, str]:
+def labels(map_slice: Slice, indices: Mapping[int, int]) -> dict[int, str]:
     """A slot shows its index along the colouring axis, or how many elements overlap in it."""
-    if len(cut.holders) > _LABELLED_SLOTS:
+    if len(map_slice.elements_by_slot) > _LABELLED_SLOTS:
         return {}
-    crowded = {slot: f"×{crowd}" for slot, crowd in cut.crowds.items() if crowd > 1}
+    crowded = {slot: f"×{crowd}" for slot, crowd in map_slice.counts_by_slot.items() if crowd > 1}
     return {slot: str(index) for slot, index in indices.items()} | crowded
 
 
-def memory_map(cut: Slice, indices: Mapping[int, int], ramp: Mapping[int, str]) -> Figure:
+def memory_map(map_slice: Slice, indices: Mapping[int, int], ramp: Mapping[int, str]) -> Figure:
     """`indices` gives each slot's index along the colouring axis, and `ramp` each index's colour."""
-    grid, held = cut.grid, list(cut.holders)
-    vacant = [slot for slot in range(grid.start, grid.stop) if slot not in cut.holders]
+    grid, held = map_slice.grid, list(map_slice.elements_by_slot)
+    vacant = [slot for slot in range(grid.start, grid.stop) if slot not in map_slice.elements_by_slot]
     marker = {
         "color": [ramp[indices[slot]] if slot in indices else translucent(NEUTRAL, 0.55) for slot in held],
-        "line": {"color": _ALARM, "width": [1.5 * (cut.crowds[slot] > 1) for slot in held]},
+        "line": {"color": _ALARM, "width": [1.5 * (map_slice.counts_by_slot[slot] > 1) for slot in held]},
     }
     hatching = {"shape": "/", "size": 5, "solidity": 0.2, "fgcolor": translucent(NEUTRAL, 0.4)}
     hollow = {"color": translucent(NEUTRAL, 0.12), "pattern": hatching | {"fillmode": "overlay"}}
@@ -60,8 +60,8 @@ def memory_map(cut: Slice, indices: Mapping[int, int], ramp: Mapping[int, str]) 
     return figure(
         [
             _cells(grid, held, "elements", marker),
-            _cells(grid, vacant, cut.placement.vacancy, hollow | {"line": {"width": 0}}),
-            _labels(grid, labels(cut, indices)),
+            _cells(grid, vacant, map_slice.placement.vacancy, hollow | {"line": {"width": 0}}),
+            _labels(grid, labels(map_slice, indices)),
         ],
         xaxis={**quiet, "range": [-BORDER, width + BORDER], "side": "top", **_tile_labels(grid)},
         yaxis={**quiet, "range": [height + BORDER, -BORDER], **_row_labels(grid)},

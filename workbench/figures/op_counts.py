@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from workbench.figures.theme import AXIS_COLOURS, NEUTRAL, Figure, Trace, figure, plain
+from workbench.figures.theme import AXIS_COLOURS, NEUTRAL, Figure, Trace, escaped, figure
 from workbench.wording import shortened
 
 _MOST_NAMED_STAGES = 4
@@ -17,7 +17,7 @@ def op_count_chart(labels: Sequence[str], counts: Mapping[str, Sequence[int]]) -
     traces += [_bars(op, counts[op], colour, labels) for op, colour in zip(named, AXIS_COLOURS, strict=False)]
     ticks = {
         "tickvals": list(range(len(labels))),
-        "ticktext": [plain(shortened(each, 14)) for each in labels],
+        "ticktext": [escaped(shortened(each, 14)) for each in labels],
     }
     return figure(
         traces,
@@ -33,9 +33,9 @@ def op_count_chart(labels: Sequence[str], counts: Mapping[str, Sequence[int]]) -
 def _bars(op: str, counts: Sequence[int], colour: str, labels: Sequence[str]) -> Trace:
     return {
         "type": "bar",
-        "name": plain(shortened(op, 22)),
+        "name": escaped(shortened(op, 22)),
         "y": list(counts),
         "marker": {"color": colour},
-        "customdata": list(map(plain, labels)),
-        "hovertemplate": f"%{{customdata}}<br>%{{y:,}} × {plain(op)}<extra></extra>",
+        "customdata": list(map(escaped, labels)),
+        "hovertemplate": f"%{{customdata}}<br>%{{y:,}} × {escaped(op)}<extra></extra>",
     }

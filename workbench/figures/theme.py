@@ -18,7 +18,7 @@ AXIS_COLOURS = ("#4c7cf0", "#a855f7", "#14a895", "#ee4f76", "#dd8a1e", "#72a828"
 """The hues of the axis chips."""
 
 
-def plain(text: str) -> str:
+def escaped(text: str) -> str:
     """Plotly reads tags in its labels and ``%{...}`` in its templates. Names from files go through this."""
     return escape(text, quote=False).replace("%", "&#37;")
 

@@ -15,7 +15,7 @@ _QUERY = re.compile(
 
 
 @dataclass(frozen=True)
-class Outcome:
+class QueryContext:
     """What a query is put to: the After side, and how it came about."""
 
     graph: Graph
@@ -30,10 +30,10 @@ class Query:
     output: int = 0
     axis: str = ""
 
-    def answer(self, outcome: Outcome) -> Answer:
-        graph = outcome.graph
+    def answer(self, context: QueryContext) -> Answer:
+        graph = context.graph
         if self.fact in _OF_THE_STEP:
-            return _OF_THE_STEP[self.fact](outcome)
+            return _OF_THE_STEP[self.fact](context)
         if self.fact == "size":
             index = _index(self.subject, [axis.name for axis in graph.axes])
             return _one(graph.axes[index].size)
@@ -109,12 +109,12 @@ def _of_tensor(tensor: Tensor) -> dict[str, Answer]:
     return facts
 
 
-_OF_THE_STEP: dict[str, Callable[[Outcome], Answer]] = {
-    "node count": lambda outcome: _one(len(outcome.graph)),
-    "added nodes": lambda outcome: _names(each.node.name for each in outcome.changes if each.before is None),
-    "removed nodes": lambda outcome: _names(each.node.name for each in outcome.changes if each.after is None),
-    "faulty nodes": lambda outcome: _names(
-        each.node for each in outcome.findings if each.severity == "error" and each.node
+_OF_THE_STEP: dict[str, Callable[[QueryContext], Answer]] = {
+    "node count": lambda context: _one(len(context.graph)),
+    "added nodes": lambda context: _names(each.node.name for each in context.changes if each.before is None),
+    "removed nodes": lambda context: _names(each.node.name for each in context.changes if each.after is None),
+    "faulty nodes": lambda context: _names(
+        each.node for each in context.findings if each.severity == "error" and each.node
     ),
 }
 _OF_A_NODE: dict[str, Callable[[Graph, Node], Answer]] = {

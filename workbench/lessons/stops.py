@@ -6,14 +6,14 @@ from dataclasses import replace
 
 import passes
 from passes import Phase, did_you_mean
-from workbench.lessons.answers import Answer
 from workbench.documents.lesson import Lesson, Stop
-from workbench.lessons.queries import Outcome, parse_query
+from workbench.lessons.answers import Answer
+from workbench.lessons.queries import QueryContext, parse_query
 from workbench.state.address import RESULT, SOURCE_KEYS, VEIL, Address, Position
+from workbench.state.page_state import PageState
 from workbench.state.timeline import Timeline
-from workbench.state.page_state import View
 
-Resolve = Callable[[Address], View]
+Resolve = Callable[[Address], PageState]
 
 
 def stop_number(lesson: Lesson, address: Address) -> int:
@@ -21,7 +21,7 @@ def stop_number(lesson: Lesson, address: Address) -> int:
     return min(max(address.number("stop") or 1, 1), len(lesson.stops))
 
 
-def bare(address: Address, number: int) -> Address:
+def stop_address(address: Address, number: int) -> Address:
     """An address that leaves all else to that stop."""
     return Address({key: value for key, value in address.query.items() if key in SOURCE_KEYS}).changed(
         stop=number
@@ -32,29 +32,27 @@ def enter(resolve: Resolve, lesson: Lesson, address: Address) -> Address:
     """Fill in an address from its stop. Without one, every stop is tried, so that a mistake shows at once."""
     if "stop" not in address.query:
         for number in range(1, len(lesson.stops) + 1):
-            answer_at(resolve, lesson, bare(address, number))
-    view = _arranged(resolve, lesson, address)
-    return view.address.changed(**{VEIL: 1 if _stop(lesson, address).asks else None})
+            answer_at(resolve, lesson, stop_address(address, number))
+    state = _state_at_stop(resolve, lesson, address)
+    return state.address.changed(**{VEIL: 1 if _stop(lesson, address).asks else None})
 
 
 def answer_at(resolve: Resolve, lesson: Lesson, address: Address) -> Answer | None:
     """To the question of the address's stop, wherever the learner has wandered since."""
-    moment = _arranged(resolve, lesson, address).moment
+    pair = _state_at_stop(resolve, lesson, address).pair
     if (query := _stop(lesson, address).settings.get("answer")) is None:
         return None
-    with query.blamed():
-        return parse_query(query.value).answer(
-            Outcome(moment.after, moment.changes.values(), moment.findings)
-        )
+    with query.locating_errors():
+        return parse_query(query.value).answer(QueryContext(pair.after, pair.changes.values(), pair.findings))
 
 
-def lesson_views(resolve: Resolve, view: View) -> Iterator[View]:
+def lesson_states(resolve: Resolve, state: PageState) -> Iterator[PageState]:
     """Every stop in turn; one that asks comes twice, with its After side hidden and then shown."""
-    lesson = view.timeline.source.lesson
+    lesson = state.timeline.source.lesson
     for number in range(1, len(lesson.stops) + 1 if lesson else 0):
-        there = resolve(bare(view.address, number))
+        there = resolve(stop_address(state.address, number))
         yield there
-        if there.is_veiled:
+        if there.hides_outcome:
             yield replace(there, address=there.address.changed(**{VEIL: None}))
 
 
@@ -62,19 +60,19 @@ def _stop(lesson: Lesson, address: Address) -> Stop:
     return lesson.stops[stop_number(lesson, address) - 1]
 
 
-def _arranged(resolve: Resolve, lesson: Lesson, address: Address) -> View:
+def _state_at_stop(resolve: Resolve, lesson: Lesson, address: Address) -> PageState:
     stop = _stop(lesson, address)
     pipeline = stop.settings.get("pipeline", lesson.pipeline)
-    address = bare(address, stop_number(lesson, address)).changed(at=Position(), tab=stop.tab)
+    address = stop_address(address, stop_number(lesson, address)).changed(at=Position(), tab=stop.tab)
     resolve(address.changed(p=""))  # A fault in the graph is not the pipeline's.
-    with pipeline.blamed():
-        view = resolve(address.changed(p=pipeline.value))
-    position = _position(view.timeline, stop)
-    view = replace(view, address=view.address.changed(at=position), position=position)
+    with pipeline.locating_errors():
+        state = resolve(address.changed(p=pipeline.value))
+    position = _position(state.timeline, stop)
+    state = replace(state, address=state.address.changed(at=position), position=position)
     if selection := stop.settings.get("select"):
-        with selection.blamed():
-            view = replace(view, address=view.address.changed(node=view.moment.named(selection.value).id))
-    return view
+        with selection.locating_errors():
+            state = replace(state, address=state.address.changed(node=state.pair.named(selection.value).id))
+    return state
 
 
 def _position(timeline: Timeline, stop: Stop) -> Position:
@@ -82,17 +80,17 @@ def _position(timeline: Timeline, stop: Stop) -> Position:
         return Position()
     if named.value.lower() in ("input", "result") and "step" not in stop.settings:
         return timeline.nearest(Position(RESULT)) if named.value.lower() == "result" else Position()
-    with named.blamed():
+    with named.locating_errors():
         index = _pass_index(timeline, named.value)
         if (stage := timeline.stage(index)) is None:
             raise passes.Error(f"The run stops before this pass: {timeline.stages()[-1].failure}")
     if (step := stop.settings.get("step")) is None:
         return Position(index)
-    with step.blamed():
+    with step.locating_errors():
         number = _part_index(stage.steps, step.value, "step")
     if (phase := stop.settings.get("phase")) is None:
         return Position(index, number)
-    with phase.blamed():
+    with phase.locating_errors():
         return Position(index, number, _part_index(stage.steps[number].phases, phase.value, "phase"))
 
 
@@ -106,11 +104,11 @@ def _pass_index(timeline: Timeline, text: str) -> int:
     name, _, count = text.partition(" ")
     uses = [
         index
-        for index, slot in enumerate(timeline.slots)
-        if any(_plain(each.name) == _plain(name) for each in slot.group)
+        for index, lazy_stage in enumerate(timeline.lazy_stages)
+        if any(_plain(each.name) == _plain(name) for each in lazy_stage.group)
     ]
     if not uses:
-        names = [each.name for slot in timeline.slots for each in slot.group]
+        names = [each.name for lazy_stage in timeline.lazy_stages for each in lazy_stage.group]
         raise passes.Error(f"The pipeline has no pass {name!r}.{did_you_mean(name, names)}")
     if (count or "1") not in map(str, range(1, len(uses) + 1)):
         raise passes.Error(f"After {name} comes which of its uses is meant, from 1 to {len(uses)}.")

@@ -14,7 +14,7 @@ _NUMBER = r"[0-9]{1,18}"
 
 
 @dataclass(frozen=True)
-class Choices:
+class MapOptions:
     colour: str = ""
     element: str = ""
     slice: tuple[int, int] | None = None
@@ -22,7 +22,7 @@ class Choices:
     span: int = SPANS[1]
 
     @classmethod
-    def of(cls, address: Address) -> "Choices":
+    def of(cls, address: Address) -> "MapOptions":
         moved = re.fullmatch(rf"(before|after):({_NUMBER})", address.get("slice"))
         return cls(
             address.get("colour"),

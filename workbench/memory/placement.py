@@ -21,7 +21,7 @@ class LogicalAxis(NamedTuple):
 
     name: str
     size: int
-    is_still: bool = False
+    is_broadcast: bool = False
 
 
 class Placement(ABC):
@@ -72,7 +72,7 @@ class Placement(ABC):
     def address(self, element: Element) -> int:
         return int(self.addresses(self.rows([element]))[0])
 
-    def workings(self, elements: list[Element]) -> list[str]:
+    def address_sums(self, elements: list[Element]) -> list[str]:
         """The sum that gives each one's address, such as ``1*64 + 1*32 + 0*16 + 0``."""
         factors = ["" if stride == 1 else f"*{stride}" for stride in self.strides]
         start = [str(self.offset)] if self.offset else []

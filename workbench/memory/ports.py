@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 import passes
 from passes import Graph, Node, Tensor, analysis, formats
 from workbench.memory.placement import Placement, TensorPlacement, ViewPlacement
-from workbench.state.graph_pair import Moment
+from workbench.state.graph_pair import GraphPair
 from workbench.wording import size, sizes
 
 
 @dataclass(frozen=True)
-class TensorEnd:
+class TensorOperand:
     label: str
     tensor: Tensor
 
@@ -67,7 +67,7 @@ def _value_of(dim: passes.Expr | str, values: Mapping[str, int]) -> int:
 
 
 @dataclass(frozen=True)
-class ViewEnd:
+class ViewOperand:
     label: str
     graph: Graph
     node: Node
@@ -104,67 +104,72 @@ class ViewEnd:
             raise passes.Error(f"No map of {sizes(self.view.repeats)}: {error}.") from None
 
 
-End = TensorEnd | ViewEnd
+Operand = TensorOperand | ViewOperand
 
 
 @dataclass(frozen=True)
-class Pair:
+class PortPair:
     key: str
     label: str
-    ends: tuple[End | None, End | None]
+    operands: tuple[Operand | None, Operand | None]
 
     @property
     def differs(self) -> bool:
-        first, second = self.ends
+        first, second = self.operands
         return first is not None and second is not None and first.content != second.content
 
 
-def pairs_at(moment: Moment, node: Node) -> list[Pair]:
+def port_pairs_at(pair: GraphPair, node: Node) -> list[PortPair]:
     """Each port before and after. A conversion also offers its input against its output."""
-    before, after = (_ends(graph, graph.get(node)) for graph in (moment.before, moment.after))
-    pairs = [Pair(key, end.label, (before.get(key), after.get(key))) for key, end in (before | after).items()]
-    ends = after or before
-    if node.op == "TransData" and "in0" in ends and "out0" in ends:
-        pairs.append(Pair("through", "input against output", (ends["in0"], ends["out0"])))
-    return pairs
+    before, after = (_operands(graph, graph.get(node)) for graph in (pair.before, pair.after))
+    port_pairs = [
+        PortPair(key, operand.label, (before.get(key), after.get(key)))
+        for key, operand in (before | after).items()
+    ]
+    operands = after or before
+    if node.op == "TransData" and "in0" in operands and "out0" in operands:
+        port_pairs.append(PortPair("through", "input against output", (operands["in0"], operands["out0"])))
+    return port_pairs
 
 
-def chosen_pair(pairs: list[Pair], key: str) -> Pair:
+def chosen_pair(port_pairs: list[PortPair], key: str) -> PortPair:
     """The one asked for, or else the first that differs, or else the first output."""
-    asked = [pair for pair in pairs if pair.key == key]
-    outputs = [pair for pair in pairs if pair.key == "out0"]
-    best = (asked or [pair for pair in pairs if pair.differs] or outputs or pairs)[0]
-    first, second = best.ends
-    if not isinstance(first, TensorEnd) or not isinstance(second, TensorEnd):
+    asked = [port_pair for port_pair in port_pairs if port_pair.key == key]
+    outputs = [port_pair for port_pair in port_pairs if port_pair.key == "out0"]
+    best = (asked or [port_pair for port_pair in port_pairs if port_pair.differs] or outputs or port_pairs)[0]
+    first, second = best.operands
+    if not isinstance(first, TensorOperand) or not isinstance(second, TensorOperand):
         return best
     if not best.differs and second.tensor.format not in ("ND", second.tensor.origin_format):
         # Twice the same map says less than the way from the origin to the storage.
-        return replace(best, ends=(origin_of(second.tensor), second))
+        return replace(best, operands=(origin_of(second.tensor), second))
     if first.tensor.symbolic_shape is None and first.tensor.model_shape == second.tensor.model_shape:
         # The dims that just got names are the same dims, and need the same sizes.
         named = replace(first.tensor, symbolic_shape=second.tensor.symbolic_shape)
-        return replace(best, ends=(replace(first, tensor=named), second))
+        return replace(best, operands=(replace(first, tensor=named), second))
     return best
 
 
-def origin_of(tensor: Tensor) -> TensorEnd:
+def origin_of(tensor: Tensor) -> TensorOperand:
     plain = replace(tensor, shape=tensor.model_shape, format=tensor.origin_format, groups=1, c0=None)
-    return TensorEnd("origin", plain)
+    return TensorOperand("origin", plain)
 
 
-def _ends(graph: Graph, node: Node | None) -> dict[str, End]:
+def _operands(graph: Graph, node: Node | None) -> dict[str, Operand]:
     if node is None:
         return {}
-    ends: dict[str, End] = {}
+    operands: dict[str, Operand] = {}
     if graph.level == "kernel":
         for index in range(len(node.views)):
-            ends[f"out{index}"] = ViewEnd(f"output {index}", graph, node, index)
+            operands[f"out{index}"] = ViewOperand(f"output {index}", graph, node, index)
         for index, source in node.connected():
             if graph.output(source):
-                ends[f"in{index}"] = ViewEnd(f"input {index}", graph, graph.node(source.node), source.output)
-        return ends
+                operands[f"in{index}"] = ViewOperand(
+                    f"input {index}", graph, graph.node(source.node), source.output
+                )
+        return operands
     for kind, tensors in (("in", [each.tensor for each in node.inputs]), ("out", list(node.tensors))):
         for index, tensor in enumerate(tensors):
             if tensor and not tensor.is_absent:
-                ends[f"{kind}{index}"] = TensorEnd(f"{kind}put {index}", tensor)
-    return ends
+                operands[f"{kind}{index}"] = TensorOperand(f"{kind}put {index}", tensor)
+    return operands

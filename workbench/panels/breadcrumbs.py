@@ -3,72 +3,74 @@
 from dash import html
 
 from passes import Graph
+from workbench.state.page_state import PageState
 from workbench.ui.components import Children, button, does
-from workbench.state.page_state import View
 from workbench.wording import shortened
 
 _SHOWN_UNOWNED = 4
 
 
-def doors(view: View, graph: Graph) -> list[Children]:
+def breadcrumbs(state: PageState, graph: Graph) -> list[Children]:
     """For the pane that shows this graph."""
     return [
-        *_kernel_breadcrumb(view),
-        *_subgraph_breadcrumb(view, graph),
-        *_into_subgraphs(view, graph),
-        *_into_kernel(view, graph),
-        *_into_unowned(view, graph),
+        *_kernel_breadcrumb(state),
+        *_subgraph_breadcrumb(state, graph),
+        *_into_subgraphs(state, graph),
+        *_into_kernel(state, graph),
+        *_into_unowned(state, graph),
     ]
 
 
-def _kernel_breadcrumb(view: View) -> list[Children]:
-    source = view.timeline.source
+def _kernel_breadcrumb(state: PageState) -> list[Children]:
+    source = state.timeline.source
     links = [
         button(shortened(name, 28), does("open", **address.query), "link", "Leave the kernel")
-        for name, address in source.trail
+        for name, address in source.ancestors
     ]
     here = html.Span(shortened(source.input_label, 28))
     return [html.Div([*links, here], className="breadcrumb")] if links else []
 
 
-def _subgraph_breadcrumb(view: View, graph: Graph) -> list[Children]:
+def _subgraph_breadcrumb(state: PageState, graph: Graph) -> list[Children]:
     """The way from the root down to the subgraph on show."""
-    trail, scope = [], view.scope
-    while scope and scope not in trail:
-        trail.append(scope)
+    ancestors, scope = [], state.scope
+    while scope and scope not in ancestors:
+        ancestors.append(scope)
         scope = callers[-1].scope if (callers := graph.callers(scope)) else ""
     links = [
         button(shortened(each or graph.name or "root", 28), does("set", scope=each, node=None), "link")
-        for each in ("", *reversed(trail))
+        for each in ("", *reversed(ancestors))
     ]
-    return [html.Div(links, className="breadcrumb")] if trail else []
+    return [html.Div(links, className="breadcrumb")] if ancestors else []
 
 
-def _into_subgraphs(view: View, graph: Graph) -> list[Children]:
-    node = graph.get(view.selected) if view.selected else None
+def _into_subgraphs(state: PageState, graph: Graph) -> list[Children]:
+    node = graph.get(state.selected) if state.selected else None
     return [
         button(f"Enter {shortened(each, 34)} ▸", does("set", scope=each, node=None), "tool")
         for each in (node.subgraphs if node else ())
     ]
 
 
-def _into_kernel(view: View, graph: Graph) -> list[Children]:
-    node = graph.get(view.selected) if view.selected else None
+def _into_kernel(state: PageState, graph: Graph) -> list[Children]:
+    node = graph.get(state.selected) if state.selected else None
     if node is None or node.kernel is None:
         return []
     return [button("Enter its kernel ▸", does("enter", node=node.id, into="kernel"), "tool enter-kernel")]
 
 
-def _into_unowned(view: View, graph: Graph) -> list[Children]:
+def _into_unowned(state: PageState, graph: Graph) -> list[Children]:
     """A ``ge_onnx`` dump does not say which node calls a subgraph, so the root offers those."""
-    if view.scope or len(graph.scopes) < 2:
+    if state.scope or len(graph.scopes) < 2:
         return []
     unowned = [scope for scope in graph.scopes if scope and not graph.callers(scope)]
     hint = "The file does not say which node calls this subgraph"
-    doors = [
+    buttons = [
         button(f"Enter {shortened(scope, 34)} ▸", does("set", scope=scope, node=None), "tool", hint)
         for scope in unowned[:_SHOWN_UNOWNED]
     ]
     if len(unowned) > _SHOWN_UNOWNED:
-        doors.append(button(f"… {len(unowned) - _SHOWN_UNOWNED:,} more", does("set", tab="overview"), "tool"))
-    return doors
+        buttons.append(
+            button(f"… {len(unowned) - _SHOWN_UNOWNED:,} more", does("set", tab="overview"), "tool")
+        )
+    return buttons

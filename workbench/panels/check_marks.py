@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from dash import html
 
 from passes.analysis import StepCheck
-from workbench.ui.live import live
-from workbench.ui.components import Children, button, does
-from workbench.state import check_tasks as checking
+from workbench.runtime.background import TaskPoll, TaskResult
+from workbench.state import check_tasks
 from workbench.state.address import Position
-from workbench.runtime.background import Answer, Inquiry
-from workbench.state.page_state import View
+from workbench.state.page_state import PageState
+from workbench.ui.components import Children, button, does
+from workbench.ui.live import live
 from workbench.wording import count
 
 
@@ -26,41 +26,41 @@ def sentence(check: StepCheck) -> str:
     return f"✓ {text}" if check.status == "same" else text
 
 
-def current_check(view: View, inquiry: Inquiry) -> Answer[StepCheck] | None:
+def current_check(state: PageState, poll: TaskPoll) -> TaskResult[StepCheck] | None:
     """None where there is no step to check."""
-    step = view.moment.step
-    if step is None or not checking.is_on(view) or not checking.checkable(view, view.position.stage):
+    step = state.pair.step
+    if step is None or not check_tasks.is_on(state) or not check_tasks.checkable(state, state.position.stage):
         return None
-    if check := checking.known_check(view, step):
-        return Answer(check)
-    return inquiry.ask(checking.step_errand(view, step))
+    if check := check_tasks.known_check(state, step):
+        return TaskResult(check)
+    return poll.result_of(check_tasks.step_task(state, step))
 
 
 @live
-def step_verdict(view: View, inquiry: Inquiry, _: str) -> Children:
+def step_verdict(state: PageState, poll: TaskPoll, _: str) -> Children:
     """A phase is half done, and so has no verdict."""
-    if view.position.phase is not None or (answer := current_check(view, inquiry)) is None:
+    if state.position.phase is not None or (result := current_check(state, poll)) is None:
         return None
-    if (check := answer.value) is None:
-        return html.Span(f"Not checked: {answer.error}" if answer.error else "Checking…", className="verdict")
+    if (check := result.value) is None:
+        return html.Span(f"Not checked: {result.error}" if result.error else "Checking…", className="verdict")
     hint = str(check.counterexample or "Show the checks")
     return button(sentence(check), does("set", tab="checks"), f"verdict {kind_of(check)}", hint)
 
 
-def row_mark(view: View, position: Position) -> Children:
+def row_mark(state: PageState, position: Position) -> Children:
     """For the row of a pass or of a step."""
-    is_checked = checking.is_on(view) and checking.checkable(view, position.stage)
-    return _row_mark(view, position) if is_checked and position.phase is None else None
+    is_checked = check_tasks.is_on(state) and check_tasks.checkable(state, position.stage)
+    return _row_mark(state, position) if is_checked and position.phase is None else None
 
 
 @live
-def _row_mark(view: View, inquiry: Inquiry, at: str) -> Children:
-    position = view.timeline.nearest(Position.parse(at))
-    if (stage := checking.checkable(view, position.stage)) is None:
+def _row_mark(state: PageState, poll: TaskPoll, at: str) -> Children:
+    position = state.timeline.nearest(Position.parse(at))
+    if (stage := check_tasks.checkable(state, position.stage)) is None:
         return None
-    if position.step is not None and (check := checking.known_check(view, stage.steps[position.step])):
+    if position.step is not None and (check := check_tasks.known_check(state, stage.steps[position.step])):
         return _mark([check], sentence(check))
-    if (checks := inquiry.ask(checking.stage_errand(view, position.stage, stage)).value) is None:
+    if (checks := poll.result_of(check_tasks.stage_task(state, position.stage, stage)).value) is None:
         return None
     if position.step is not None:
         return _mark([checks[position.step]], sentence(checks[position.step]))

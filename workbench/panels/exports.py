@@ -8,12 +8,12 @@ from dash import Dash, html
 
 from workbench.export import kinds
 from workbench.export.command import command_line, file_stem
+from workbench.resolver import Resolver
+from workbench.runtime.jobs import report
+from workbench.state.address import VEIL, Address
+from workbench.state.page_state import PageState
 from workbench.ui.components import attributes, menu
 from workbench.ui.regions import Region
-from workbench.state.address import VEIL, Address
-from workbench.resolver import Bench
-from workbench.runtime.jobs import report
-from workbench.state.page_state import View
 
 _OFFERS = {
     "All of it": (
@@ -35,35 +35,37 @@ def _offer(ending: str, title: str, detail: str) -> html.Button:
     )
 
 
-def layout(bench: Bench) -> Region:
-    return Region(html.Div(id="exports"), partial(_menu, bench), depends_on=partial(command_line, bench))
+def component(resolver: Resolver) -> Region:
+    return Region(
+        html.Div(id="exports"), partial(_menu, resolver), depends_on=partial(command_line, resolver)
+    )
 
 
-def _menu(bench: Bench, view: View) -> html.Details:
+def _menu(resolver: Resolver, state: PageState) -> html.Details:
     items = [
         item
         for heading, offers in _OFFERS.items()
         for item in (html.H2(heading), *(_offer(*each) for each in offers))
     ]
     command = html.Button(
-        [html.B("Copy the command line"), html.Code(command_line(bench, view), id="command-line")],
+        [html.B("Copy the command line"), html.Code(command_line(resolver, state), id="command-line")],
         id="copy-command",
         className="menu-item",
     )
     return menu("Export ▾", [*items, html.H2("To repeat the run"), command], "exports", id="export-menu")
 
 
-def register(app: Dash, bench: Bench) -> None:
+def register(app: Dash, resolver: Resolver) -> None:
     server: flask.Flask = app.server
 
     @server.post("/export/<ending>")
     def download(ending: str) -> flask.Response:
         form = flask.request.form
-        with bench.jobs.run(form.get("job", "")):
-            view = bench.view(Address.parse(form.get("address", "")).changed(**{VEIL: None}))
-            name = f"{file_stem(view)}.{ending}"
+        with resolver.jobs.run(form.get("job", "")):
+            state = resolver.resolve(Address.parse(form.get("address", "")).changed(**{VEIL: None}))
+            name = f"{file_stem(state)}.{ending}"
             report("Exporting")
-            content = kinds.export(name, kinds.Order(bench, view, form.get("theme", "light")))
+            content = kinds.export(name, kinds.ExportRequest(resolver, state, form.get("theme", "light")))
         return flask.Response(
             content, mimetype="application/octet-stream", headers={"X-File-Name": quote(name)}
         )

@@ -6,18 +6,17 @@ import flask
 from dash import Dash, html
 
 import passes
-from workbench.sources import graph_edits
+from workbench.resolver import Resolver
+from workbench.sources import graph_edits, pipelines
 from workbench.state.address import Address
-from workbench.resolver import Bench
-from workbench.sources import pipelines
-from workbench.state.page_state import View
+from workbench.state.page_state import PageState
 
 
 def opener() -> html.Button:
     return html.Button("Edit…", id="edit-graph", className="button", title="Edit the input graph as JSON")
 
 
-def layout() -> html.Dialog:
+def component() -> html.Dialog:
     buttons = [
         html.Button("Apply", id="apply-graph", className="button primary", title="Ctrl+Enter"),
         html.Form(html.Button("Close", className="button"), method="dialog"),
@@ -34,21 +33,21 @@ def layout() -> html.Dialog:
     )
 
 
-def register(app: Dash, bench: Bench) -> None:
+def register(app: Dash, resolver: Resolver) -> None:
     server: flask.Flask = app.server
 
-    def asked_view() -> View:
+    def asked_state() -> PageState:
         address = Address.parse(flask.request.args.get("address", ""))
-        return bench.view(next(iter(pipelines.sides(address)), address))
+        return resolver.resolve(next(iter(pipelines.sides(address)), address))
 
     @server.get("/graph-text")
     def graph_text() -> dict[str, str]:
-        return _or_error(lambda: {"text": graph_edits.editable_text(asked_view().timeline.input)})
+        return _or_error(lambda: {"text": graph_edits.editable_text(asked_state().timeline.input)})
 
     @server.post("/graph-text")
     def edit_graph() -> dict[str, str]:
         return _or_error(
-            lambda: graph_edits.store_edit(bench.uploads, asked_view(), flask.request.get_data())
+            lambda: graph_edits.store_edit(resolver.uploads, asked_state(), flask.request.get_data())
         )
 
 

@@ -27,7 +27,7 @@ _MARKS = {
 }
 
 
-def layout() -> html.Dialog:
+def component() -> html.Dialog:
     marks = [(html.Span(sign, className=f"mark {mark}"), _MARKS[mark]) for mark, sign in SIGNS.items()]
     return html.Dialog(
         [

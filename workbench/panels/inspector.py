@@ -2,29 +2,29 @@
 
 from dash import html
 
-from workbench.ui.components import Children, button, does, failure_note
-from workbench.ui.regions import Region
 from workbench.panels.tabs import TABS
 from workbench.panels.tabs.tab import Tab
-from workbench.state.page_state import View
+from workbench.state.page_state import PageState
+from workbench.ui.components import Children, button, does, failure_note
+from workbench.ui.regions import Region
 
 
-def layout() -> Region:
+def component() -> Region:
     return Region(html.Section(id="inspector", className="inspector"), render, slow=True)
 
 
-def _body(tab: Tab, view: View) -> Children:
+def _body(tab: Tab, state: PageState) -> Children:
     """If one tab fails or is cancelled, the buttons of the others stay."""
     try:
-        return tab.render(view)
+        return tab.render(state)
     except Exception as error:
         return failure_note(error)
 
 
-def render(view: View) -> Children:
-    tabs = [tab for tab in TABS if tab.applies(view)]
-    usual = next((tab for tab in tabs if tab.leads(view)), tabs[0])
-    current = next((tab for tab in tabs if tab.key == view.address.get("tab")), usual)
+def render(state: PageState) -> Children:
+    tabs = [tab for tab in TABS if tab.applies(state)]
+    usual = next((tab for tab in tabs if tab.leads(state)), tabs[0])
+    current = next((tab for tab in tabs if tab.key == state.address.get("tab")), usual)
     buttons = [
         button(
             tab.label,
@@ -37,9 +37,9 @@ def render(view: View) -> Children:
     return [
         html.Div(buttons, className="tabs"),
         html.Div(
-            _body(current, view),
+            _body(current, state),
             id=f"{current.key}-tab",
-            key=f"{current.key} {current.subject(view)}",
+            key=f"{current.key} {current.subject(state)}",
             className="tab-body",
         ),
     ]

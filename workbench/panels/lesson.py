@@ -9,15 +9,15 @@ from dash import dcc, html
 
 import passes
 from passes import did_you_mean
+from workbench.documents.lesson import Stop
 from workbench.lessons import library
 from workbench.lessons.answers import Answer
-from workbench.documents.lesson import Stop
 from workbench.lessons.stops import Resolve, answer_at, stop_number
+from workbench.panels.tabs import TABS
+from workbench.resolver import Resolver
+from workbench.state.page_state import PageState
 from workbench.ui.components import Children, button, does, form, menu, menu_item
 from workbench.ui.regions import Region
-from workbench.panels.tabs import TABS
-from workbench.resolver import Bench
-from workbench.state.page_state import View
 
 _EMPHASIS = re.compile(r"(`[^`]+`|\*\*[^*]+\*\*)")
 
@@ -35,14 +35,14 @@ def picker() -> html.Details:
     return menu("Lessons ▾", [*lessons, html.H2("On a projector"), present], "wide", id="lessons-menu")
 
 
-def layout(bench: Bench) -> Region:
-    return Region(html.Section(id="lesson", className="lesson"), partial(card, bench.view))
+def component(resolver: Resolver) -> Region:
+    return Region(html.Section(id="lesson", className="lesson"), partial(card, resolver.resolve))
 
 
-def card(resolve: Resolve, view: View, takes_guesses: bool = True) -> Children:
-    if (lesson := view.timeline.source.lesson) is None:
+def card(resolve: Resolve, state: PageState, takes_guesses: bool = True) -> Children:
+    if (lesson := state.timeline.source.lesson) is None:
         return None
-    number = stop_number(lesson, view.address)
+    number = stop_number(lesson, state.address)
     stop = lesson.stops[number - 1]
     _check_tab(stop)
     parts = [
@@ -54,11 +54,11 @@ def card(resolve: Resolve, view: View, takes_guesses: bool = True) -> Children:
     ]
     if stop.asks:
         parts.append(_paragraph(stop.settings["ask"].value, "question"))
-    if view.is_veiled and takes_guesses:
+    if state.hides_outcome and takes_guesses:
         parts.append(_guess_form(number))
-    elif not view.is_veiled and (answer := answer_at(resolve, lesson, view.address)):
-        parts += [_verdict(answer, view.address.get("guess")), *map(_paragraph, stop.explanation)]
-    buttons = _buttons(view, number == 1, number == len(lesson.stops), takes_guesses)
+    elif not state.hides_outcome and (answer := answer_at(resolve, lesson, state.address)):
+        parts += [_verdict(answer, state.address.get("guess")), *map(_paragraph, stop.explanation)]
+    buttons = _buttons(state, number == 1, number == len(lesson.stops), takes_guesses)
     return [*parts, html.Div(list(buttons), className="lesson-buttons")]
 
 
@@ -94,7 +94,7 @@ def _verdict(answer: Answer, guess: str) -> html.Div:
     return html.Div(told, id="verdict", className="finding warning")
 
 
-def _buttons(view: View, is_first: bool, is_last: bool, takes_guesses: bool) -> Iterator[Children]:
+def _buttons(state: PageState, is_first: bool, is_last: bool, takes_guesses: bool) -> Iterator[Children]:
     if not is_first:
         yield button(
             "‹ Back",
@@ -103,11 +103,11 @@ def _buttons(view: View, is_first: bool, is_last: bool, takes_guesses: bool) -> 
             "Previous stop ([ or Page Up)",
             id="previous-stop",
         )
-    if view.is_veiled or not is_last:
-        kind = "button" if view.is_veiled and takes_guesses else "button primary"
-        label = "Reveal" if view.is_veiled else "Next ›"
+    if state.hides_outcome or not is_last:
+        kind = "button" if state.hides_outcome and takes_guesses else "button primary"
+        label = "Reveal" if state.hides_outcome else "Next ›"
         yield button(label, does("turn", to="next"), kind, "Go on (] or Page Down)", id="next-stop")
-    elif following := _following(view.address.get("lesson")):
+    elif following := _following(state.address.get("lesson")):
         yield button("Next lesson ›", does("open", lesson=following), "button", id="next-lesson")
 
 

@@ -7,13 +7,13 @@ from dash import dcc, html
 
 from passes import Graph
 from workbench.drawing.styles import STYLESHEETS
-from workbench.panels import view_modes as lenses
+from workbench.panels import view_modes
+from workbench.panels.breadcrumbs import breadcrumbs
 from workbench.panels.compare import recorded_stages
+from workbench.state.page_state import PageState
 from workbench.ui.axes import kernel_chip
-from workbench.panels.breadcrumbs import doors
 from workbench.ui.components import Children, divider, muted
 from workbench.ui.regions import Region
-from workbench.state.page_state import View
 from workbench.wording import count, shortened, size
 
 STYLES = "graph-styles"
@@ -42,7 +42,7 @@ def _pane(side: str) -> html.Section:
     )
 
 
-def layout() -> html.Div:
+def component() -> html.Div:
     overview = html.Div(
         id="overview",
         className="overview",
@@ -54,32 +54,32 @@ def layout() -> html.Div:
             divider("split"),
             _pane("after"),
             overview,
-            lenses.layout(),
+            view_modes.component(),
             dcc.Store(id=STYLES, data=STYLESHEETS),
         ],
         className="panes",
     )
 
 
-def _title(view: View, side: str) -> list[Children]:
-    title = recorded_stages.pane_title(view, side)
+def _title(state: PageState, side: str) -> list[Children]:
+    title = recorded_stages.pane_title(state, side)
     return [html.Span(shortened(title, 44), className="pane-title", title=title), " "] if title else []
 
 
-def _axis(view: View, graph: Graph, index: int) -> html.Div:
+def _axis(state: PageState, graph: Graph, index: int) -> html.Div:
     """The legend lies over the graph, so a long size is left to the tooltip and the Symbols tab."""
     text = size(graph.axes[index].size)
     shown = text if len(text) <= _LONGEST_SIZE else "…"
-    return html.Div([kernel_chip(graph, index, view.timeline.input), html.Code(shown, title=text)])
+    return html.Div([kernel_chip(graph, index, state.timeline.input), html.Code(shown, title=text)])
 
 
-def legend(side: str, view: View) -> Children:
-    graph = view.moment.before if side == "before" else view.moment.after
+def legend(side: str, state: PageState) -> Children:
+    graph = state.pair.before if side == "before" else state.pair.after
     amount = count(len(graph), "node")
     if len(graph.scopes) > 1:
-        amount = f"{graph.count_in(view.scope):,} of {amount}"
+        amount = f"{graph.count_in(state.scope):,} of {amount}"
     return [
-        html.Div([html.B(side.capitalize()), " ", *_title(view, side), muted(amount)]),
-        *doors(view, graph),
-        *(_axis(view, graph, index) for index in range(len(graph.axes))),
+        html.Div([html.B(side.capitalize()), " ", *_title(state, side), muted(amount)]),
+        *breadcrumbs(state, graph),
+        *(_axis(state, graph, index) for index in range(len(graph.axes))),
     ]

@@ -6,15 +6,14 @@ from dataclasses import replace
 from dash import html
 
 from passes import Finding, Pass, Pipeline, Stage
-from workbench.panels.compare import recorded_stages
-from workbench.panels.compare import two_pipelines
 from workbench.panels import check_marks, pipeline_editor
+from workbench.panels.compare import recorded_stages, two_pipelines
+from workbench.state.address import RESULT, Position
+from workbench.state.page_state import PageState
+from workbench.state.recorded import RecordedStage
+from workbench.state.source import LazyStage
 from workbench.ui.components import Children, around, button, does, muted
 from workbench.ui.regions import Region
-from workbench.state.address import RESULT, Position
-from workbench.state.recorded import Recorded
-from workbench.state.source import Slot
-from workbench.state.page_state import View
 from workbench.wording import count, short_name
 
 _LISTED = 24
@@ -23,22 +22,24 @@ _LONGEST_WORD = 26
 _FLAGS = {"error": "✕", "warning": "!", "note": "i"}
 
 
-def layout() -> html.Nav:
-    return html.Nav([Region(html.Div(id="pipeline"), render), pipeline_editor.layout()], className="pipeline")
+def component() -> html.Nav:
+    return html.Nav(
+        [Region(html.Div(id="pipeline"), render), pipeline_editor.component()], className="pipeline"
+    )
 
 
 def _row(
-    view: View, position: Position, kind: str, label: Children, *badges: Children, hint: str = ""
+    state: PageState, position: Position, kind: str, label: Children, *badges: Children, hint: str = ""
 ) -> html.Button:
     children = [
         html.Span(label, className="row-label"),
         *filter(None, badges),
-        check_marks.row_mark(view, position),
+        check_marks.row_mark(state, position),
     ]
     return button(
         children,
         does("go", at=str(position)),
-        f"row {kind}{' current' if position == view.position else ''}",
+        f"row {kind}{' current' if position == state.position else ''}",
         hint,
     )
 
@@ -50,10 +51,10 @@ def _flag(findings: list[Finding] | tuple[Finding, ...]) -> Children:
     return None
 
 
-def _status(stage: Stage | None, slot: Slot) -> html.Span:
-    group = slot.group
+def _status(stage: Stage | None, lazy_stage: LazyStage) -> html.Span:
+    group = lazy_stage.group
     if not group:
-        text, kind = recorded_stages.status(slot, stage)
+        text, kind = recorded_stages.status(lazy_stage, stage)
     elif not any(each.enabled for each in group):
         text, kind = "off", ""
     elif stage is None:
@@ -81,80 +82,82 @@ def _brief(title: str) -> str:
     return " ".join(short_name(word, _LONGEST_WORD) for word in title.split(" "))
 
 
-def _steps(view: View, index: int, stage: Stage) -> Iterator[Children]:
-    listed = around(view.position.step or 0, len(stage.steps), _LISTED)
+def _steps(state: PageState, index: int, stage: Stage) -> Iterator[Children]:
+    listed = around(state.position.step or 0, len(stage.steps), _LISTED)
     if listed.start:
-        yield _row(view, Position(index, listed.start - 1), "step more", f"… {listed.start:,} earlier")
+        yield _row(state, Position(index, listed.start - 1), "step more", f"… {listed.start:,} earlier")
     for number in listed:
         step = stage.steps[number]
         yield _row(
-            view, Position(index, number), "step", _brief(step.title), _flag(step.findings), hint=step.title
+            state, Position(index, number), "step", _brief(step.title), _flag(step.findings), hint=step.title
         )
-        phases = len(step.phases) if number == view.position.step else 0
-        for phase in around(view.position.phase or 0, phases, _LISTED):
-            yield _row(view, Position(index, number, phase), "phase", _brief(step.phases[phase].title))
+        phases = len(step.phases) if number == state.position.step else 0
+        for phase in around(state.position.phase or 0, phases, _LISTED):
+            yield _row(state, Position(index, number, phase), "phase", _brief(step.phases[phase].title))
     if later := len(stage.steps) - listed.stop:
-        yield _row(view, Position(index, listed.stop), "step more", f"… {later:,} later")
+        yield _row(state, Position(index, listed.stop), "step more", f"… {later:,} later")
 
 
-def _groups(view: View, index: int, stage: Recorded) -> Iterator[Children]:
+def _groups(state: PageState, index: int, stage: RecordedStage) -> Iterator[Children]:
     """The repeats of one change, where a pass would have its steps."""
     groups = stage.steps[0].phases if stage.steps else ()
-    listed = around(view.position.phase or 0, len(groups), _LISTED)
+    listed = around(state.position.phase or 0, len(groups), _LISTED)
     if listed.start:
-        yield _row(view, Position(index, 0, listed.start - 1), "group more", f"… {listed.start:,} earlier")
+        yield _row(state, Position(index, 0, listed.start - 1), "group more", f"… {listed.start:,} earlier")
     for number in listed:
-        yield _row(view, Position(index, 0, number), "group phase", groups[number].title)
+        yield _row(state, Position(index, 0, number), "group phase", groups[number].title)
     if later := len(groups) - listed.stop:
-        yield _row(view, Position(index, 0, listed.stop), "group more", f"… {later:,} later")
+        yield _row(state, Position(index, 0, listed.stop), "group more", f"… {later:,} later")
 
 
-def _stage(view: View, index: int) -> html.Div:
-    timeline = view.timeline
-    slot, stage = timeline.slots[index], timeline.stage(index, compute=timeline.is_small)
-    is_open = index == view.position.stage
-    label = [_pass_label(each) for each in slot.group] or slot.label
+def _stage(state: PageState, index: int) -> html.Div:
+    timeline = state.timeline
+    lazy_stage, stage = timeline.lazy_stages[index], timeline.stage(index, compute=timeline.is_small)
+    is_open = index == state.position.stage
+    label = [_pass_label(each) for each in lazy_stage.group] or lazy_stage.label
     kind = (
         f"stage{' open' if is_open else ''}{' idle' if stage and not (stage.steps or stage.failure) else ''}"
     )
     rows = [
         _row(
-            view,
-            Position(index, 0 if isinstance(stage, Recorded) and stage.steps else None),
+            state,
+            Position(index, 0 if isinstance(stage, RecordedStage) and stage.steps else None),
             kind,
             label,
             _flag(stage.findings if stage else ()),
-            _status(stage, slot),
+            _status(stage, lazy_stage),
         )
     ]
-    if is_open and isinstance(stage, Recorded):
-        rows += [*recorded_stages.tools(view), *_groups(view, index, stage)]
+    if is_open and isinstance(stage, RecordedStage):
+        rows += [*recorded_stages.tools(state), *_groups(state, index, stage)]
     elif is_open:
-        rows += pipeline_editor.tools(view, index - len(timeline.source.recorded)) if slot.group else []
-        rows += _steps(view, index, stage) if stage else []
+        rows += (
+            pipeline_editor.tools(state, index - len(timeline.source.recorded)) if lazy_stage.group else []
+        )
+        rows += _steps(state, index, stage) if stage else []
     if index + 1 == len(timeline.source.recorded):
-        rows += recorded_stages.later_stages(view)
+        rows += recorded_stages.later_stages(state)
     return html.Div(rows, className="stage-block")
 
 
-def render(view: View) -> Children:
-    timeline = view.timeline
+def render(state: PageState) -> Children:
+    timeline = state.timeline
     rows: list[Children] = [
         _row(
-            view,
+            state,
             Position(),
             "end",
             timeline.source.input_label or "Input graph",
             html.Span(count(len(timeline.input), "node"), className="status"),
         )
     ]
-    rows += recorded_stages.tools(view) if view.position == Position() else []
-    rows += [] if timeline.source.recorded else recorded_stages.later_stages(view)
-    rows += [_stage(view, index) for index in range(len(timeline.slots))]
+    rows += recorded_stages.tools(state) if state.position == Position() else []
+    rows += [] if timeline.source.recorded else recorded_stages.later_stages(state)
+    rows += [_stage(state, index) for index in range(len(timeline.lazy_stages))]
     stages = timeline.stages(compute=False)
-    if timeline.slots and not (timeline.is_comparison or (stages and stages[-1].failure)):
-        size = count(len(stages[-1].after), "node") if len(stages) == len(timeline.slots) else ""
-        rows.append(_row(view, Position(RESULT), "end", "Result", html.Span(size, className="status")))
+    if timeline.lazy_stages and not (timeline.is_comparison or (stages and stages[-1].failure)):
+        size = count(len(stages[-1].after), "node") if len(stages) == len(timeline.lazy_stages) else ""
+        rows.append(_row(state, Position(RESULT), "end", "Result", html.Span(size, className="status")))
     heading = html.Div(
         [
             html.H2("Stages" if timeline.source.recorded else "Pipeline"),
@@ -164,8 +167,8 @@ def render(view: View) -> Children:
     )
     return [
         heading,
-        *pipeline_editor.text_form(view),
-        *two_pipelines.chooser(view),
-        *(recorded_stages.read_all(view, "") if len(stages) < len(timeline.source.recorded) else []),
+        *pipeline_editor.text_form(state),
+        *two_pipelines.chooser(state),
+        *(recorded_stages.read_all(state, "") if len(stages) < len(timeline.source.recorded) else []),
         html.Div(rows, className="rows"),
     ]

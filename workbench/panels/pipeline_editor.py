@@ -6,9 +6,9 @@ from dash import dcc, html
 
 import passes
 from passes import Option, Pass
+from workbench.state.page_state import PageState
 from workbench.ui.components import Children, button, does, form, menu, menu_item
 from workbench.ui.regions import Region
-from workbench.state.page_state import View
 
 _STARTERS = {
     "operator": (
@@ -21,14 +21,14 @@ _STARTERS = {
 }
 
 
-def layout() -> Region:
+def component() -> Region:
     """The menu of passes is long, so a mere step leaves it alone."""
     return Region(html.Div(id="adder"), adder, depends_on=_on_offer)
 
 
-def _on_offer(view: View) -> object:
-    timeline = view.timeline
-    return id(view.registry), timeline.input.level, bool(timeline.slots), view.address.get("add")
+def _on_offer(state: PageState) -> object:
+    timeline = state.timeline
+    return id(state.registry), timeline.input.level, bool(timeline.lazy_stages), state.address.get("add")
 
 
 def _cancel() -> html.Button:
@@ -69,10 +69,10 @@ def _options_form(kind: type[Pass], present: Pass | None, action: dict[str, Any]
     return form(action, [*heading, *fields], submit, _cancel(), kind="boxed")
 
 
-def tools(view: View, group: int) -> list[Children]:
+def tools(state: PageState, group: int) -> list[Children]:
     """A row of buttons for each pass of the group."""
-    members = view.timeline.pipeline.groups[group]
-    is_last = group == len(view.timeline.pipeline.groups) - 1
+    members = state.timeline.pipeline.groups[group]
+    is_last = group == len(state.timeline.pipeline.groups) - 1
     rows: list[Children] = []
     for member, each in enumerate(members):
         which, key = {"group": group, "member": member}, f"{group}.{member}"
@@ -103,28 +103,28 @@ def tools(view: View, group: int) -> list[Children]:
             button("✕", does("remove-pass", **which), "tool", "Remove"),
         ]
         rows.append(html.Div(buttons, className="tools"))
-        if view.address.get("edit") == key:
+        if state.address.get("edit") == key:
             rows.append(
                 _options_form(type(each), each, does("configure-pass", name=each.name, **which), "Apply")
             )
     return rows
 
 
-def text_form(view: View) -> list[Children]:
-    if view.address.get("edit") != "text":
+def text_form(state: PageState) -> list[Children]:
+    if state.address.get("edit") != "text":
         return []
-    box = dcc.Textarea(value=str(view.timeline.pipeline), name="text", rows=6, spellCheck=False)
+    box = dcc.Textarea(value=str(state.timeline.pipeline), name="text", rows=6, spellCheck=False)
     return [form(does("set-pipeline"), [box], "Apply", _cancel(), kind="boxed")]
 
 
-def adder(view: View) -> list[Children]:
-    level = view.timeline.input.level
-    kinds = {each.name: each for each in view.registry.passes if each.level == level}
-    if kind := kinds.get(view.address.get("add")):
+def adder(state: PageState) -> list[Children]:
+    level = state.timeline.input.level
+    kinds = {each.name: each for each in state.registry.passes if each.level == level}
+    if kind := kinds.get(state.address.get("add")):
         return [_options_form(kind, None, does("add-pass", name=kind.name), "Add")]
     presets = [
         menu_item(each.name, each.description, does("add-pass", name=each.name))
-        for each in view.registry.presets
+        for each in state.registry.presets
         if each.level == level
     ]
     items = [menu_item(name, _summary(each), _choose(each)) for name, each in sorted(kinds.items())]
@@ -135,17 +135,17 @@ def adder(view: View) -> list[Children]:
             "adder wide",
             id="add-pass",
         ),
-        *_suggestions(view),
+        *_suggestions(state),
     ]
 
 
-def _suggestions(view: View) -> list[Children]:
+def _suggestions(state: PageState) -> list[Children]:
     """Where to start with a graph that has no pipeline yet."""
-    if view.timeline.slots:
+    if state.timeline.lazy_stages:
         return []
     items = [
         menu_item(name, what, does("add-pass", name=name))
-        for name, what in _STARTERS[view.timeline.input.level]
+        for name, what in _STARTERS[state.timeline.input.level]
     ]
     return [html.Div([html.H2("Try"), *items], className="suggestions")]
 

@@ -6,16 +6,16 @@ import flask
 from dash import Dash, html
 
 from passes import PluginError
+from workbench.resolver import Resolver
 from workbench.ui.components import Children, attributes
 from workbench.ui.regions import Region
-from workbench.resolver import Bench
 
 
-def layout(bench: Bench) -> Region:
+def component(resolver: Resolver) -> Region:
     """The page polls only if there are files to watch."""
-    watches = attributes(data_watches="files") if bench.plugins.paths else {}
+    watches = attributes(data_watches="files") if resolver.plugins.paths else {}
     banner = html.Div(id="plugin-errors", className="banner", role="alert", **watches)
-    return Region(banner, lambda view: list(map(_report, bench.plugins.current().errors)))
+    return Region(banner, lambda state: list(map(_report, resolver.plugins.current().errors)))
 
 
 def _report(error: PluginError) -> html.Div:
@@ -26,16 +26,16 @@ def _report(error: PluginError) -> html.Div:
     return html.Div(parts, className="finding error")
 
 
-def stamp(bench: Bench) -> str:
+def stamp(resolver: Resolver) -> str:
     """Changes with the code in use, and with the errors."""
-    state = bench.plugins.current()
-    errors = [(str(each), each.traceback) for each in state.errors]
-    return hashlib.sha256(ascii((state.version, errors)).encode()).hexdigest()
+    loaded = resolver.plugins.current()
+    errors = [(str(each), each.traceback) for each in loaded.errors]
+    return hashlib.sha256(ascii((loaded.version, errors)).encode()).hexdigest()
 
 
-def register(app: Dash, bench: Bench) -> None:
+def register(app: Dash, resolver: Resolver) -> None:
     server: flask.Flask = app.server
 
     @server.get("/plugins")
     def plugin_stamp() -> dict[str, str]:
-        return {"stamp": stamp(bench)}
+        return {"stamp": stamp(resolver)}

@@ -3,11 +3,11 @@
 from dash import Dash, Input, Output, dcc, html
 
 from passes import analysis
-from workbench.ui.components import Children, attributes, does, empty, failure_note, menu_item
-from workbench.ui.plain import Plain, packed
+from workbench.resolver import Resolver
 from workbench.state.address import Address
-from workbench.resolver import Bench
-from workbench.state.page_state import View
+from workbench.state.page_state import PageState
+from workbench.ui.components import Children, attributes, does, empty, failure_note, menu_item
+from workbench.ui.plain import Plain, serialized
 from workbench.wording import count
 
 _LISTED = 40
@@ -16,18 +16,18 @@ _WITHIN = "search-within"
 """The id of the store to which the script hands the address whenever the box takes the focus."""
 
 
-def layout() -> html.Div:
+def component() -> html.Div:
     box = dcc.Input(id="search", type="search", placeholder="Search name, op, format…  /", autoComplete="off")
     found = Plain(html.Div(empty(_HINT), id="search-results", className="menu-list"))
     return html.Div([box, found, dcc.Store(id=_WITHIN)], className="search")
 
 
-def results(view: View, query: str) -> Children:
+def results(state: PageState, query: str) -> Children:
     if not query.strip():
         return empty(_HINT)
-    after, before = view.moment.after, view.moment.before
+    after, before = state.pair.after, state.pair.before
     found = analysis.search(after, query)
-    if any(change.after is None for change in view.moment.changes.values()):
+    if any(change.after is None for change in state.pair.changes.values()):
         found += [node for node in analysis.search(before, query) if node not in after]
     items = [
         menu_item(
@@ -41,7 +41,7 @@ def results(view: View, query: str) -> Children:
     return [html.H2(count(len(found), "node") + rest), *items]
 
 
-def register(app: Dash, bench: Bench) -> None:
+def register(app: Dash, resolver: Resolver) -> None:
     @app.callback(
         Output("search-results", "content"),
         Input("search", "value"),
@@ -50,7 +50,7 @@ def register(app: Dash, bench: Bench) -> None:
     )
     def find(query: str | None, address: str | None) -> str:
         try:
-            found = results(bench.view(Address.parse(address or "")), query or "")
+            found = results(resolver.resolve(Address.parse(address or "")), query or "")
         except Exception as error:
             found = failure_note(error)
-        return packed(html.Div(found, **attributes(data_query=query, data_address=address)))
+        return serialized(html.Div(found, **attributes(data_query=query, data_address=address)))

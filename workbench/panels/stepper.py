@@ -4,15 +4,15 @@ from dash import html
 
 from passes import Failure
 from workbench.panels.check_marks import step_verdict
-from workbench.ui.findings import finding_lines
+from workbench.state.page_state import PageState
+from workbench.state.recorded import RecordedStage
 from workbench.ui.components import Children, button, does
+from workbench.ui.findings import finding_lines
 from workbench.ui.plain import Plain
 from workbench.ui.regions import Region
-from workbench.state.recorded import Recorded
-from workbench.state.page_state import View
 
 
-def layout() -> html.Div:
+def component() -> html.Div:
     buttons = [
         button(
             "«", does("move", to="previous-pass"), "button", "Previous pass (Shift+←)", id="previous-pass"
@@ -22,24 +22,22 @@ def layout() -> html.Div:
         button("»", does("move", to="next-pass"), "button", "Next pass (Shift+→)", id="next-pass"),
         button("Run all", does("move", to="end"), "button", "Run the whole pipeline (End)", id="run-all"),
     ]
-    told = Region(html.Div(id="step-story", className="step-story", role="status"), story)
+    told = Region(html.Div(id="step-story", className="step-story", role="status"), description)
     return html.Div([Plain(html.Div(buttons, className="step-buttons")), told], className="stepper")
 
 
-def _where(view: View) -> str:
-    position, moment = view.position, view.moment
-    if isinstance(moment.stage, Recorded):
-        groups = len(moment.step.phases) if moment.step else 0
+def _where(state: PageState) -> str:
+    position, pair = state.position, state.pair
+    if isinstance(pair.stage, RecordedStage):
+        groups = len(pair.step.phases) if pair.step else 0
         group = "" if position.phase is None else f" · group {position.phase + 1:,} of {groups:,}"
-        return moment.stage.name + group
-    if not (moment.stage and moment.step) or position.step is None:
+        return pair.stage.name + group
+    if not (pair.stage and pair.step) or position.step is None:
         return ""
-    name = moment.step.pass_name or moment.stage.name
-    step = f"{name} · step {position.step + 1:,} of {len(moment.stage.steps):,}"
+    name = pair.step.pass_name or pair.stage.name
+    step = f"{name} · step {position.step + 1:,} of {len(pair.stage.steps):,}"
     return (
-        step
-        if position.phase is None
-        else f"{step} · phase {position.phase + 1} of {len(moment.step.phases)}"
+        step if position.phase is None else f"{step} · phase {position.phase + 1} of {len(pair.step.phases)}"
     )
 
 
@@ -50,13 +48,13 @@ def _failure(failure: Failure) -> html.Div:
     return html.Div(parts, className="finding error failure")
 
 
-def story(view: View) -> Children:
-    moment = view.moment
-    lines = [*([_failure(moment.failure)] if moment.failure else []), *finding_lines(moment.findings)]
+def description(state: PageState) -> Children:
+    pair = state.pair
+    lines = [*([_failure(pair.failure)] if pair.failure else []), *finding_lines(pair.findings)]
     return [
-        html.Div([html.H2(moment.title, id="step-title"), html.Small(_where(view))], className="step-head"),
+        html.Div([html.H2(pair.title, id="step-title"), html.Small(_where(state))], className="step-head"),
         html.Div(
-            [html.Span(moment.summary, id="step-reason"), " ", step_verdict(view)],
+            [html.Span(pair.summary, id="step-reason"), " ", step_verdict(state)],
             className="step-line",
         ),
         html.Div(lines, id="findings", className="findings"),

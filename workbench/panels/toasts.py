@@ -5,7 +5,7 @@ from dash import html
 from workbench.ui.plain import Plain
 
 
-def layout() -> Plain:
+def component() -> Plain:
     progress = [html.Span(id="progress-text"), html.Button("Cancel", id="cancel-job", className="button")]
     error = [
         html.Span(id="error-text"),

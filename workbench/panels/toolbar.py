@@ -2,17 +2,17 @@
 
 from dash import html
 
-from workbench.panels.memory import explorer
 from workbench.panels import exports, graph_editor, lesson, search, source_picker
+from workbench.panels.memory import explorer
+from workbench.resolver import Resolver
 from workbench.ui.plain import Plain
-from workbench.resolver import Bench
 
 
-def layout(bench: Bench) -> html.Header:
+def component(resolver: Resolver) -> html.Header:
     return html.Header(
         [
             html.H1("Pass Workbench"),
-            source_picker.layout(bench),
+            source_picker.component(resolver),
             html.Button(
                 "Open…",
                 id="open-file",
@@ -21,10 +21,10 @@ def layout(bench: Bench) -> html.Header:
             ),
             graph_editor.opener(),
             Plain(lesson.picker()),
-            explorer.layout(),
+            explorer.component(),
             html.Div(className="spacer"),
-            search.layout(),
-            exports.layout(bench),
+            search.component(),
+            exports.component(resolver),
             html.Button("◐", id="switch-theme", className="button", title="Light or dark"),
             html.Button("?", id="show-help", className="button", title="Keys and marks (?)"),
         ],

@@ -12,29 +12,29 @@ from typing import Any, Generic, TypeVar, cast
 import passes
 from workbench.runtime.cache import Cache
 
-PATIENCE_SECONDS = 3.0
+EXPIRY_SECONDS = 3.0
 """An errand that no page has asked about for this long is dropped."""
 QUIET_SECONDS = 0.08
 """One move is a burst of requests, with gaps that are too short to work in."""
 
 _Value = TypeVar("_Value")
-_on_the_spot = ContextVar("on the spot", default=False)
+_is_synchronous = ContextVar("on the spot", default=False)
 
 
 @dataclass(frozen=True)
-class Errand(Generic[_Value]):
+class Task(Generic[_Value]):
     key: Hashable
     work: Callable[[], _Value]
     """It is held up or dropped at the points where the engine's work can be cancelled.
     So it must not compute within `Cache.get`, where a request could be waiting for the same value."""
     rank: int = 0
     """The lowest goes first."""
-    weight: int = 1
+    cost: int = 1
     """Of its value, in the cache."""
 
 
 @dataclass(frozen=True)
-class Answer(Generic[_Value]):
+class TaskResult(Generic[_Value]):
     """With neither a value nor an error, the errand is not done yet."""
 
     value: _Value | None = None
@@ -50,9 +50,9 @@ class _Running:
 class Background:
     """Errands take turns, because threads that compute at once slow each other and every request."""
 
-    def __init__(self, cache: Cache, patience: float = PATIENCE_SECONDS) -> None:
+    def __init__(self, cache: Cache, expiry: float = EXPIRY_SECONDS) -> None:
         self._cache = cache
-        self._patience = patience
+        self._expiry = expiry
         self._running: dict[Hashable, _Running] = {}
         self._requests = 0
         self._quiet_from = 0.0
@@ -67,28 +67,28 @@ class Background:
             self._requests -= 1
             self._quiet_from = time.monotonic() + QUIET_SECONDS
 
-    def want(self, errand: Errand[Any]) -> None:
+    def schedule(self, task: Task[Any]) -> None:
         """Start it, or keep it going."""
         with self._changed:
-            if running := self._running.get(errand.key):
+            if running := self._running.get(task.key):
                 running.asked_at = time.monotonic()
                 return
-            running = self._running[errand.key] = _Running(errand.rank)
-        threading.Thread(target=self._run, args=(errand, running), daemon=True).start()
+            running = self._running[task.key] = _Running(task.rank)
+        threading.Thread(target=self._run, args=(task, running), daemon=True).start()
 
     def wait(self) -> None:
         """Until every errand is done or dropped."""
         with self._changed:
             self._changed.wait_for(lambda: not self._running)
 
-    def _run(self, errand: Errand[Any], running: _Running) -> None:
+    def _run(self, task: Task[Any], running: _Running) -> None:
         try:
             if self._await_turn(running):
                 with suppress(passes.Cancelled), passes.cancellable(lambda: not self._await_turn(running)):
-                    self._cache.put(("errand", errand.key), _attempt(errand), errand.weight)
+                    self._cache.put(("errand", task.key), _attempt(task), task.cost)
         finally:
             with self._changed:
-                del self._running[errand.key]
+                del self._running[task.key]
                 self._changed.notify_all()
 
     def _await_turn(self, running: _Running) -> bool:
@@ -96,49 +96,49 @@ class Background:
         with self._changed:
             while True:
                 now = time.monotonic()
-                wanted = [each for each in self._running.values() if now - each.asked_at < self._patience]
+                wanted = [each for each in self._running.values() if now - each.asked_at < self._expiry]
                 if running not in wanted:
                     return False
                 is_first = running is min(wanted, key=lambda each: each.rank)
                 if is_first and not self._requests and now >= self._quiet_from:
                     return True
-                self._changed.wait(QUIET_SECONDS / 2 if is_first else self._patience / 4)
+                self._changed.wait(QUIET_SECONDS / 2 if is_first else self._expiry / 4)
 
 
-def _attempt(errand: Errand[_Value]) -> Answer[_Value]:
+def _attempt(task: Task[_Value]) -> TaskResult[_Value]:
     try:
-        return Answer(errand.work())
+        return TaskResult(task.work())
     except passes.Cancelled:
         raise
     except passes.Error as error:
-        return Answer(error=str(error))
+        return TaskResult(error=str(error))
     except Exception as error:  # Without an answer, the page would ask for ever.
         logging.getLogger(__name__).exception("Background work failed")
-        return Answer(error=f"{type(error).__name__}: {error}")
+        return TaskResult(error=f"{type(error).__name__}: {error}")
 
 
 @contextmanager
-def on_the_spot() -> Iterator[None]:
+def synchronously() -> Iterator[None]:
     """Within this, an errand is done when it is asked about, as for an export: no page will ask again."""
-    outer = _on_the_spot.set(True)
+    outer = _is_synchronous.set(True)
     try:
         yield
     finally:
-        _on_the_spot.reset(outer)
+        _is_synchronous.reset(outer)
 
 
-class Inquiry:
+class TaskPoll:
     """Looks up what errands have come to, and notes those that are still to do."""
 
     def __init__(self, cache: Cache) -> None:
         self._cache = cache
-        self.unanswered: list[Errand[Any]] = []
+        self.pending: list[Task[Any]] = []
 
-    def ask(self, errand: Errand[_Value]) -> Answer[_Value]:
-        key = ("errand", errand.key)
-        if _on_the_spot.get():
-            return self._cache.get(key, lambda: _attempt(errand), lambda _: errand.weight)
-        if (answer := self._cache.peek(key)) is None:
-            self.unanswered.append(errand)
-            return Answer()
-        return cast(Answer[_Value], answer)
+    def result_of(self, task: Task[_Value]) -> TaskResult[_Value]:
+        key = ("errand", task.key)
+        if _is_synchronous.get():
+            return self._cache.get(key, lambda: _attempt(task), lambda _: task.cost)
+        if (result := self._cache.peek(key)) is None:
+            self.pending.append(task)
+            return TaskResult()
+        return cast(TaskResult[_Value], result)

@@ -27,7 +27,7 @@ class Cache:
 
     def __init__(self, capacity: int) -> None:
         self.capacity = capacity
-        self.weight = 0
+        self.cost = 0
         self._entries: OrderedDict[Hashable, tuple[Any, int]] = OrderedDict()
         self._computing: dict[Hashable, _Work] = {}
         self._lock = threading.RLock()
@@ -43,28 +43,28 @@ class Cache:
     def take(self, key: Hashable) -> Any:
         """As `peek`, but the cache gives the value up."""
         with self._lock:
-            value, weight = self._entries.pop(key, (None, 0))
-            self.weight -= weight
+            value, cost = self._entries.pop(key, (None, 0))
+            self.cost -= cost
             return value
 
-    def get(self, key: Hashable, compute: Callable[[], _Value], weigh: Callable[[_Value], int]) -> _Value:
-        """`weigh` gives a value's size in the unit of the capacity.
+    def get(self, key: Hashable, compute: Callable[[], _Value], cost_of: Callable[[_Value], int]) -> _Value:
+        """`cost_of` gives a value's size in the unit of the capacity.
 
         A failure is not shared: if the thread that computes is cancelled, one that waited takes over.
         """
-        setbacks = current_job().setbacks
-        if key in setbacks:
-            raise setbacks[key]
+        failures = current_job().failures
+        if key in failures:
+            raise failures[key]
         try:
-            return self._get(key, compute, weigh)
-        except (passes.Error, passes.Cancelled) as setback:
+            return self._get(key, compute, cost_of)
+        except (passes.Error, passes.Cancelled) as failure:
             # A copy, because the traceback would keep all that was half made.
-            setbacks[key] = (
-                passes.Error(str(setback)) if isinstance(setback, passes.Error) else passes.Cancelled()
+            failures[key] = (
+                passes.Error(str(failure)) if isinstance(failure, passes.Error) else passes.Cancelled()
             )
             raise
 
-    def _get(self, key: Hashable, compute: Callable[[], _Value], weigh: Callable[[_Value], int]) -> _Value:
+    def _get(self, key: Hashable, compute: Callable[[], _Value], cost_of: Callable[[_Value], int]) -> _Value:
         while True:
             with self._lock:
                 if key in self._entries:
@@ -76,16 +76,16 @@ class Cache:
                 report(work.job.doing)
         try:
             value = compute()
-            self.put(key, value, weigh(value))
+            self.put(key, value, cost_of(value))
             return value
         finally:
             with self._lock:
                 self._computing.pop(key, None)
             work.ended.set()
 
-    def put(self, key: Hashable, value: Any, weight: int) -> None:
+    def put(self, key: Hashable, value: Any, cost: int) -> None:
         with self._lock:
-            self.weight += weight - self._entries.get(key, (None, 0))[1]
-            self._entries[key] = (value, weight)
-            while self.weight > self.capacity and len(self._entries) > 1:
-                self.weight -= self._entries.popitem(last=False)[1][1]
+            self.cost += cost - self._entries.get(key, (None, 0))[1]
+            self._entries[key] = (value, cost)
+            while self.cost > self.capacity and len(self._entries) > 1:
+                self.cost -= self._entries.popitem(last=False)[1][1]

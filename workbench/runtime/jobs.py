@@ -12,7 +12,7 @@ import passes
 class Job:
     doing: str = "Working"
     cancelled: bool = False
-    setbacks: dict[Hashable, Exception] = field(default_factory=dict)
+    failures: dict[Hashable, Exception] = field(default_factory=dict)
     """By the cache's key: the work that failed or was cancelled, and that this job need not start again."""
 
     def report(self, doing: str) -> None:

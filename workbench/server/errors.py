@@ -8,21 +8,21 @@ from werkzeug.exceptions import HTTPException
 
 import passes
 from workbench.server.messages import Malformed
-from workbench.wording import in_words
+from workbench.wording import error_text
 
 _CALLBACK_PATH = "/_dash-update-component"
 
 
-def refusal(error: Exception) -> tuple[dict[str, str], int]:
+def error_response(error: Exception) -> tuple[dict[str, str], int]:
     """The answer to a request that raised."""
     if isinstance(error, HTTPException):
         return {"error": error.description or error.name}, error.code or 500
     if isinstance(error, passes.Error | passes.Cancelled):
-        return {"error": in_words(error)}, 400
+        return {"error": error_text(error)}, 400
     if isinstance(error, DependencyException):
         return {"error": "There is no such script."}, 404
     # The callbacks tell their own failures, so this arose while Dash took the request apart.
     if flask.request.path == _CALLBACK_PATH and not isinstance(error, InvalidCallbackReturnValue):
         logging.getLogger(__name__).debug("A malformed request", exc_info=error)
-        return refusal(Malformed())
-    return {"error": in_words(error)}, 500
+        return error_response(Malformed())
+    return {"error": error_text(error)}, 500

@@ -13,9 +13,9 @@ import waitress
 from waitress import wasyncore
 
 import passes
+from workbench.resolver import Resolver
 from workbench.server import guards
 from workbench.server.page import create_app
-from workbench.resolver import Bench
 
 LOOPBACK = "127.0.0.1"
 ANY_PORT = 0
@@ -32,22 +32,22 @@ _SLACK_BYTES = 2**26
 class Server:
     """A running server. Use it in a ``with`` block, or call `stop`."""
 
-    def __init__(self, bench: Bench, listener: socket.socket, host: str) -> None:
-        self.bench = bench
+    def __init__(self, resolver: Resolver, listener: socket.socket, host: str) -> None:
+        self.resolver = resolver
         self.port: int = listener.getsockname()[1]
         token = guards.token_for(host)
         self.url = page_url(host, self.port, token)
         """With the token, if the server needs one."""
         self._channels: dict[int, Any] = {}
         self._waitress = waitress.create_server(
-            create_app(bench, token).server,
+            create_app(resolver, token).server,
             map=self._channels,
             sockets=[listener],
             threads=THREADS,
             connection_limit=CONNECTIONS,
             asyncore_use_poll=True,
             # Waitress spools a body to disk before the app sees it, and cuts off a longer one.
-            max_request_body_size=bench.uploads.max_file_bytes + _SLACK_BYTES,
+            max_request_body_size=resolver.uploads.max_file_bytes + _SLACK_BYTES,
             ident="pass-workbench",
         )
         self._thread = threading.Thread(target=self._waitress.run, name="pass-workbench", daemon=True)
@@ -67,7 +67,7 @@ class Server:
         """Cancel the work under way and free the port."""
         if not self.is_running:
             return
-        self.bench.jobs.cancel_all()
+        self.resolver.jobs.cancel_all()
         self._waitress.task_dispatcher.shutdown(timeout=_STOP_SECONDS)
         # Sockets may be closed only by the thread that watches them.
         self._waitress.trigger.pull_trigger(lambda: wasyncore.close_all(self._channels))
@@ -80,11 +80,11 @@ class Server:
         self.stop()
 
 
-def start(bench: Bench, host: str = LOOPBACK, ports: Sequence[int] = (ANY_PORT,)) -> Server:
+def start(resolver: Resolver, host: str = LOOPBACK, ports: Sequence[int] = (ANY_PORT,)) -> Server:
     """Serve on the first of `ports` that is free. The page answers as soon as this returns."""
     # Waitress warns of every request that has to wait its turn, or is dropped at the end.
     logging.getLogger("waitress").setLevel(logging.ERROR)
-    return Server(bench, _listen(host, ports), host)
+    return Server(resolver, _listen(host, ports), host)
 
 
 def page_url(host: str, port: int, token: str | None) -> str:

@@ -1,12 +1,12 @@
 """Two graphs side by side: ``compare`` and ``with`` each hold the address of one."""
 
 from passes import Error, Graph, Stage
-from workbench.state.address import INPUT, RESULT, Address, Position
 from workbench.runtime.jobs import report
-from workbench.state.recorded import check_comparable, compare, counts_bookkeeping
 from workbench.sources.lookup import Lookup
-from workbench.state.source import Slot, Source
-from workbench.state.page_state import View
+from workbench.state.address import INPUT, RESULT, Address, Position
+from workbench.state.page_state import PageState
+from workbench.state.recorded import check_comparable, compare, counts_bookkeeping
+from workbench.state.source import LazyStage, Source
 from workbench.wording import distinctive
 
 
@@ -19,52 +19,60 @@ def compared(address: Address) -> list[Address]:
     return [Address.parse(address.get(key)) for key in ("compare", "with")]
 
 
-def graph_address(view: View) -> Address:
+def graph_address(state: PageState) -> Address:
     """Names the graph in the right pane. A recorded one is named by itself, so no other need be read."""
-    source, stage = view.timeline.source, view.position.stage
-    if stage == RESULT and len(view.timeline.slots) == len(source.recorded):
+    source, stage = state.timeline.source, state.position.stage
+    if stage == RESULT and len(state.timeline.lazy_stages) == len(source.recorded):
         stage = len(source.recorded) - 1
-    alone = source.alone if stage == INPUT else None if stage == RESULT else view.timeline.slots[stage].alone
-    return alone or view.address.changed(tab=None, node=None, scope=None, edit=None, add=None)
+    own_address = (
+        source.own_address
+        if stage == INPUT
+        else None
+        if stage == RESULT
+        else state.timeline.lazy_stages[stage].own_address
+    )
+    return own_address or state.address.changed(tab=None, node=None, scope=None, edit=None, add=None)
 
 
 def find(address: Address, lookup: Lookup) -> Source:
     sides = compared(address)
     before, after = (_side(each, lookup) for each in sides)
     titles = [_title(before), _title(after)]
-    check_comparable(titles[1], before.moment.after, after.moment.after)
+    check_comparable(titles[1], before.pair.after, after.pair.after)
     bookkeeping = counts_bookkeeping(address)
 
     def compute(graph: Graph) -> Stage:
         report("Matching the nodes of the two graphs")
-        return compare(titles[1], graph, after.moment.after, bookkeeping=bookkeeping)
+        return compare(titles[1], graph, after.pair.after, bookkeeping=bookkeeping)
 
     return Source(
         _key(before),
         " → ".join(distinctive(*titles)),
-        lambda: before.moment.after,
+        lambda: before.pair.after,
         description="The first of the two graphs. The → key shows how the second differs.",
         opens_at=titles[1],
-        recorded=(Slot((_key(after), titles[1], bookkeeping), titles[1], compute, alone=sides[1]),),
+        recorded=(
+            LazyStage((_key(after), titles[1], bookkeeping), titles[1], compute, own_address=sides[1]),
+        ),
         input_label=titles[0],
-        alone=sides[0],
+        own_address=sides[0],
     )
 
 
-def _side(address: Address, lookup: Lookup) -> View:
+def _side(address: Address, lookup: Lookup) -> PageState:
     """Without a position, it is the source's own graph, whatever pipeline would follow."""
     if address.source is None:
         raise Error("A comparison needs two graphs, and this address names only one.")
-    return lookup.view(address if address.position else address.changed(p="", at=Position()))
+    return lookup.resolve(address if address.position else address.changed(p="", at=Position()))
 
 
-def _key(view: View) -> tuple[object, ...]:
-    return view.timeline.key(view.position.stage), view.position
+def _key(state: PageState) -> tuple[object, ...]:
+    return state.timeline.key(state.position.stage), state.position
 
 
-def _title(view: View) -> str:
-    source, position = view.timeline.source, view.position
+def _title(state: PageState) -> str:
+    source, position = state.timeline.source, state.position
     if position.stage == INPUT:
         return source.input_label or source.title
-    label = "the pipeline" if position.stage == RESULT else view.timeline.slots[position.stage].label
+    label = "the pipeline" if position.stage == RESULT else state.timeline.lazy_stages[position.stage].label
     return f"{source.title}, {'after' if position.step is None else 'during'} {label}"

@@ -3,7 +3,7 @@
 import passes
 from passes import Constant, Graph
 from workbench.sources.uploads import Uploads
-from workbench.state.page_state import View
+from workbench.state.page_state import PageState
 from workbench.wording import count
 
 MAX_NODES = 2_000
@@ -33,16 +33,16 @@ def _too_large(cause: str) -> passes.Error:
     )
 
 
-def store_edit(uploads: Uploads, view: View, text: bytes) -> dict[str, str]:
+def store_edit(uploads: Uploads, state: PageState, text: bytes) -> dict[str, str]:
     """The keys of the address that shows the edited graph. Text that is no graph raises, and is not kept.
 
     The pipeline and the position stay, unless the graph is now of the other level.
     """
-    timeline = view.timeline
+    timeline = state.timeline
     name = timeline.source.name_for("edited")
     graph = passes.from_bytes(text, name)
     keys = {"upload": uploads.store(text, name)}
     if graph.level == timeline.input.level:
         keys["p"] = str(timeline.pipeline)
-        keys["at"] = "input" if timeline.source.recorded else str(view.position)
+        keys["at"] = "input" if timeline.source.recorded else str(state.position)
     return keys

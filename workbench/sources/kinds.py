@@ -3,11 +3,11 @@
 from collections.abc import Callable, Mapping
 
 from passes import examples
-from workbench.state.address import Address
-from workbench.sources import workspaces as documents
 from workbench.sources import comparisons, files, kernels, pipelines
+from workbench.sources import workspaces as documents
 from workbench.sources.lookup import Lookup
-from workbench.sources.opened_path import Shelf
+from workbench.sources.opened_path import OpenedPath
+from workbench.state.address import Address
 from workbench.state.source import Source
 
 
@@ -39,6 +39,6 @@ def start(lookup: Lookup) -> Address:
     names = [lookup.paths.name_of(path) for path in lookup.paths.given]
     if not names:
         return Address({"example": examples.catalogue()[0].name})
-    if len(names) == 2 and not any(Shelf.named("open", name, lookup).stories for name in names):
+    if len(names) == 2 and not any(OpenedPath.named("open", name, lookup).stories for name in names):
         return comparisons.comparing(*(Address({"open": name}) for name in names))
     return Address({"open": names[0]})

@@ -4,12 +4,12 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 
 from passes import Graph
-from workbench.state import cache_cost as weights
-from workbench.state.address import Address
 from workbench.runtime.cache import Cache
 from workbench.sources.paths import GivenPaths
 from workbench.sources.uploads import Uploads
-from workbench.state.page_state import View
+from workbench.state import cache_cost
+from workbench.state.address import Address
+from workbench.state.page_state import PageState
 
 
 @dataclass(frozen=True)
@@ -17,9 +17,9 @@ class Lookup:
     paths: GivenPaths
     uploads: Uploads
     cache: Cache
-    view: Callable[[Address], View]
+    resolve: Callable[[Address], PageState]
     """Resolves another address, for a source that is built on other sources."""
 
     def graph(self, key: Hashable, load: Callable[[], Graph]) -> Graph:
         """The graph of the source with this key."""
-        return self.cache.get(("graph", key), load, weights.of_graph)
+        return self.cache.get(("graph", key), load, cache_cost.of_graph)

@@ -6,22 +6,22 @@ from pathlib import Path
 import passes
 from passes import Dump, Story
 from workbench.lazy import lazy
-from workbench.state.address import Address
 from workbench.runtime.jobs import report
 from workbench.sources.lookup import Lookup
+from workbench.state.address import Address
 
 FILE_KEYS = ("open", "upload")
 
 
 @dataclass(frozen=True)
-class Shelf:
+class OpenedPath:
     address: Address
     title: str
     path: Path
     lookup: Lookup
 
     @classmethod
-    def named(cls, kind: str, name: str, lookup: Lookup) -> "Shelf":
+    def named(cls, kind: str, name: str, lookup: Lookup) -> "OpenedPath":
         """`kind` is one of `FILE_KEYS`."""
         if kind == "upload":
             title = name.partition("/")[2] or "Upload"
@@ -39,7 +39,7 @@ class Shelf:
     @lazy
     def stories(self) -> list[Story]:
         """Empty for a plain file. A folder is walked once, and again only when its key changes."""
-        found = self.lookup.cache.get(("stories", self.key), self._list, _weight)
+        found = self.lookup.cache.get(("stories", self.key), self._list, _cost)
         if isinstance(found, str):
             raise passes.Error(found)
         return found
@@ -67,5 +67,5 @@ def _version(path: Path) -> str:
     return f"{path} {stat.st_mtime_ns} {stat.st_size}"
 
 
-def _weight(found: list[Story] | str) -> int:
+def _cost(found: list[Story] | str) -> int:
     return 1 if isinstance(found, str) else 1 + sum(len(story.stages) for story in found)

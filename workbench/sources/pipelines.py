@@ -8,11 +8,11 @@ from dataclasses import replace
 
 from passes import Graph, Pipeline, Run, Stage, analysis
 from passes.analysis import Parting
-from workbench.state.address import RESULT, Address
 from workbench.runtime.jobs import report
-from workbench.state.recorded import compare, counts_bookkeeping
 from workbench.sources.lookup import Lookup
-from workbench.state.source import Slot, Source
+from workbench.state.address import RESULT, Address
+from workbench.state.recorded import compare, counts_bookkeeping
+from workbench.state.source import LazyStage, Source
 from workbench.state.timeline import Timeline
 
 SIDES = ("left", "right")
@@ -34,7 +34,7 @@ def sides(address: Address) -> list[Address]:
 
 
 def find(address: Address, lookup: Lookup) -> Source:
-    left, right = (lookup.view(each).timeline for each in sides(address))
+    left, right = (lookup.resolve(each).timeline for each in sides(address))
     bookkeeping = counts_bookkeeping(address)
 
     def compute(graph: Graph) -> Stage:
@@ -48,7 +48,7 @@ def find(address: Address, lookup: Lookup) -> Source:
         lambda: left.result,
         description="What the left pipeline makes of the graph.",
         opens_at=_RIGHT,
-        recorded=(Slot((right.key(RESULT), bookkeeping), _RIGHT, compute),),
+        recorded=(LazyStage((right.key(RESULT), bookkeeping), _RIGHT, compute),),
         input_label=_LEFT,
     )
 
@@ -56,10 +56,8 @@ def find(address: Address, lookup: Lookup) -> Source:
 def parting(left: Timeline, right: Timeline) -> Parting | None:
     """None if the two take the same steps."""
     key = ("parting", left.key(RESULT), right.key(RESULT))
-    weight = 10 + len(left.input)
-    return left.cache.get(
-        key, lambda: analysis.where_runs_part(run_of(left), run_of(right)), lambda _: weight
-    )
+    cost = 10 + len(left.input)
+    return left.cache.get(key, lambda: analysis.where_runs_part(run_of(left), run_of(right)), lambda _: cost)
 
 
 def run_of(timeline: Timeline) -> Run:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from passes import Constant, Graph, Node, Stage
-from workbench.state.recorded import Recorded
+from workbench.state.recorded import RecordedStage
 
 NODE_BYTES = 4096
 CAPACITY = 2**31 // NODE_BYTES
@@ -23,7 +23,7 @@ def of_stage(stage: Stage) -> int:
     """What it holds beyond its input: its changes, and if it comes from a file, a whole graph."""
     changes = [change for step in stage.steps for change in step.changes.values()]
     records = sum(2 + len(step.phases) for step in stage.steps) + len(stage.refusals) // 4
-    if isinstance(stage, Recorded) and stage.after is not stage.before:
+    if isinstance(stage, RecordedStage) and stage.after is not stage.before:
         nodes, constants = _of_nodes(stage.after), _of_constants(stage.after.nodes)
     else:
         nodes, constants = 0, _of_constants(each.node for each in changes if each.before is None)

@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 
 from passes import Failure, Finding, Graph, Node, NodeChange, Phase, Stage, Step
 from workbench.state.address import INPUT, RESULT, Position
-from workbench.state.recorded import Recorded, is_unreadable
+from workbench.state.recorded import RecordedStage, is_unreadable
 from workbench.state.timeline import Timeline
 from workbench.wording import count
 
 
 @dataclass(frozen=True)
-class Moment:
+class GraphPair:
     title: str
     reason: str
     before: Graph
@@ -34,7 +34,9 @@ class Moment:
     @property
     def summary(self) -> str:
         """The reason, and what changed unless that says so already."""
-        return self.reason if isinstance(self.stage, Recorded) else f"{self.reason} {self._tally}".strip()
+        return (
+            self.reason if isinstance(self.stage, RecordedStage) else f"{self.reason} {self._tally}".strip()
+        )
 
     @property
     def _tally(self) -> str:
@@ -48,21 +50,21 @@ class Moment:
         return f"{', '.join(words)}." if words else ""
 
 
-def moment_at(timeline: Timeline, position: Position) -> Moment:
+def pair_at(timeline: Timeline, position: Position) -> GraphPair:
     """`position` must be one that the timeline has."""
     if position.stage == INPUT:
         title = timeline.source.input_label or "Input graph"
         advice = (
             "Step through the passes with the → key."
-            if timeline.slots
+            if timeline.lazy_stages
             else "Add a pass on the left to see what it does."
         )
-        return Moment(title, timeline.source.description or advice, timeline.input, timeline.input)
+        return GraphPair(title, timeline.source.description or advice, timeline.input, timeline.input)
     if position.step is None:
         key = ("moment", timeline.key(position.stage), position.stage)
         whole = _whole_run if position.stage == RESULT else _whole_stage
         return timeline.cache.get(
-            key, lambda: whole(timeline, position.stage), lambda moment: 1 + len(moment.changes)
+            key, lambda: whole(timeline, position.stage), lambda pair: 1 + len(pair.changes)
         )
     stage = timeline.stage(position.stage)
     assert stage is not None
@@ -71,7 +73,7 @@ def moment_at(timeline: Timeline, position: Position) -> Moment:
     subject = part.subject.id if part.subject else None
     # What the pass says outside of any step would go unseen by someone who only steps.
     findings = (*step.findings, *(stage.notices if step is stage.steps[-1] else ()))
-    return Moment(
+    return GraphPair(
         part.title,
         part.reason,
         part.before,
@@ -86,28 +88,30 @@ def moment_at(timeline: Timeline, position: Position) -> Moment:
     )
 
 
-def veiled(moment: Moment) -> Moment:
+def without_outcome(pair: GraphPair) -> GraphPair:
     """The moment with its outcome taken out, so that no panel can give it away."""
     reason = "The After side stays hidden until you answer."
-    return Moment("What happens next?", reason, moment.before, moment.before, stage=moment.stage)
+    return GraphPair("What happens next?", reason, pair.before, pair.before, stage=pair.stage)
 
 
-def _whole_run(timeline: Timeline, _: int) -> Moment:
+def _whole_run(timeline: Timeline, _: int) -> GraphPair:
     stages = timeline.stages()
     steps = [step for stage in stages for step in stage.steps]
     findings = [finding for stage in stages for finding in stage.findings]
     changes = _net_changes(timeline.input, timeline.result, steps)
     reason = f"The input beside the end of the run, after {count(len(steps), 'step')}."
-    return Moment("Result", reason, timeline.input, timeline.result, changes, findings=findings)
+    return GraphPair("Result", reason, timeline.input, timeline.result, changes, findings=findings)
 
 
-def _whole_stage(timeline: Timeline, index: int) -> Moment:
+def _whole_stage(timeline: Timeline, index: int) -> GraphPair:
     stage = timeline.stage(index)
     assert stage is not None
-    if isinstance(stage, Recorded) and not stage.steps:
+    if isinstance(stage, RecordedStage) and not stage.steps:
         title = "Cannot be read" if is_unreadable(stage) else "No difference"
-        return Moment(title, stage.verdict, stage.before, stage.after, findings=stage.findings, stage=stage)
-    group = timeline.slots[index].group
+        return GraphPair(
+            title, stage.verdict, stage.before, stage.after, findings=stage.findings, stage=stage
+        )
+    group = timeline.lazy_stages[index].group
     if stage.failure:
         reason = "The pass failed, so it changed nothing and the run stops here."
     elif group and not any(each.enabled for each in group):
@@ -119,8 +123,8 @@ def _whole_stage(timeline: Timeline, index: int) -> Moment:
     changes = _net_changes(stage.before, stage.after, stage.steps)
     explanations = {node: how for step in stage.steps for node, how in step.explanations.items()}
     subject = stage.failure.node_id if stage.failure else None
-    return Moment(
-        timeline.slots[index].label,
+    return GraphPair(
+        timeline.lazy_stages[index].label,
         reason,
         stage.before,
         stage.after,

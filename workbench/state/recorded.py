@@ -10,7 +10,7 @@ from workbench.wording import count
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Recorded(Stage):
+class RecordedStage(Stage):
     summary: analysis.Summary | None = field(default=None, repr=False)
     """None if the file could not be read."""
     guessed: frozenset[int] = field(default=frozenset(), repr=False)
@@ -46,7 +46,7 @@ def check_comparable(name: str, before: Graph, after: Graph) -> None:
         )
 
 
-def compare(label: str, before: Graph, after: Graph, *, bookkeeping: bool) -> Recorded:
+def compare(label: str, before: Graph, after: Graph, *, bookkeeping: bool) -> RecordedStage:
     """One step with a phase for each group of changes, or no step if the graphs are equal."""
     found = passes.diff(before, after, bookkeeping=bookkeeping)
     stage = found.as_stage(label)
@@ -63,7 +63,7 @@ def compare(label: str, before: Graph, after: Graph, *, bookkeeping: bool) -> Re
         )
         for step in stage.steps
     )
-    return Recorded(
+    return RecordedStage(
         label,
         before,
         stage.after,
@@ -76,19 +76,21 @@ def compare(label: str, before: Graph, after: Graph, *, bookkeeping: bool) -> Re
 
 def read_stage(
     label: str, name: str, before: Graph, load: Callable[[], Graph], *, bookkeeping: bool
-) -> Recorded:
+) -> RecordedStage:
     """A bad file is no failure: the graph before it carries on, so that the later files still open."""
     try:
         after = load()
         check_comparable(name, before, after)
     except passes.Error as error:
         verdict = "This file cannot be read. The next one is compared with the last that could."
-        return Recorded(label, before, before, notices=(Finding("error", None, str(error)),), verdict=verdict)
+        return RecordedStage(
+            label, before, before, notices=(Finding("error", None, str(error)),), verdict=verdict
+        )
     return compare(label, before, after, bookkeeping=bookkeeping)
 
 
 def is_unreadable(stage: Stage | None) -> bool:
-    return isinstance(stage, Recorded) and stage.summary is None
+    return isinstance(stage, RecordedStage) and stage.summary is None
 
 
 def _verdict(found: analysis.Diff, guesses: int, bookkeeping: bool) -> str:

@@ -7,12 +7,12 @@ from pathlib import PurePosixPath
 import passes
 from passes import Graph, Stage
 from workbench.documents.lesson import Lesson
+from workbench.documents.saved_state import SavedState
 from workbench.state.address import Address
-from workbench.documents.saved_state import SavedView
 
 
 @dataclass(frozen=True)
-class Slot:
+class LazyStage:
     """A stage that is computed when it is first wanted, from the graph that the one before it left."""
 
     key: Hashable
@@ -20,7 +20,7 @@ class Slot:
     compute: Callable[[Graph], Stage]
     group: tuple[passes.Pass, ...] = ()
     """Its passes; none if it was recorded and is only read."""
-    alone: Address | None = None
+    own_address: Address | None = None
     """Opens a recorded graph by itself."""
     problem: str = ""
     """Why it will not open, where that is known without reading it."""
@@ -36,16 +36,16 @@ class Source:
     description: str = ""
     opens_at: str | None = None
     """The pass whose first step is shown first, or if empty the first step of all. None shows the input."""
-    recorded: tuple[Slot, ...] = ()
+    recorded: tuple[LazyStage, ...] = ()
     """Stages that come before the pipeline's."""
     input_label: str = ""
     """The name of the first graph, where it is one of several recorded ones."""
-    alone: Address | None = None
+    own_address: Address | None = None
     """Opens the first of several recorded graphs by itself."""
-    trail: tuple[tuple[str, Address], ...] = ()
+    ancestors: tuple[tuple[str, Address], ...] = ()
     """For a nested kernel: the graphs around it, outermost first, each with its name."""
     lesson: Lesson | None = None
-    saved_view: SavedView | None = None
+    saved_state: SavedState | None = None
     """Where a workspace opens."""
 
     def name_for(self, how: str) -> str:

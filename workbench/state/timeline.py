@@ -5,25 +5,25 @@ from collections.abc import Hashable, Iterator
 import passes
 from passes import Graph, Pipeline, Stage
 from workbench.lazy import lazy
-from workbench.state import cache_cost as weights
-from workbench.state.address import INPUT, RESULT, Position
 from workbench.runtime.cache import Cache
 from workbench.runtime.jobs import report
-from workbench.state.recorded import Recorded
-from workbench.state.source import Slot, Source
+from workbench.state import cache_cost
+from workbench.state.address import INPUT, RESULT, Position
+from workbench.state.recorded import RecordedStage
+from workbench.state.source import LazyStage, Source
 
 SMALL_GRAPH = 300
 """Up to this many nodes, the whole run is computed at once and shares one layout."""
 
 
-def _live(group: tuple[passes.Pass, ...]) -> Slot:
+def _pass_stage(group: tuple[passes.Pass, ...]) -> LazyStage:
     label = ", ".join(each.name for each in group)
 
     def compute(graph: Graph) -> Stage:
         return passes.run_stage(graph, group, lambda steps: report(f"Running {label}: step {steps + 1:,}"))
 
     # A reloaded plugin is a new class, so the classes belong in the key.
-    return Slot((str(Pipeline((group,))), *map(type, group)), label, compute, group)
+    return LazyStage((str(Pipeline((group,))), *map(type, group)), label, compute, group)
 
 
 class Timeline:
@@ -31,7 +31,7 @@ class Timeline:
         self.source = source
         self.input = graph
         self.pipeline = pipeline
-        self.slots = (*source.recorded, *map(_live, pipeline.groups))
+        self.lazy_stages = (*source.recorded, *map(_pass_stage, pipeline.groups))
         self.cache = cache
         self._stages: dict[int, Stage] = {}
 
@@ -42,19 +42,19 @@ class Timeline:
     @property
     def is_comparison(self) -> bool:
         """Of just two recorded graphs, so that a result would only repeat its one stage."""
-        return len(self.slots) == len(self.source.recorded) == 1
+        return len(self.lazy_stages) == len(self.source.recorded) == 1
 
     def key(self, stage: int) -> Hashable:
         """Identifies the state after that stage. Pipelines that start alike share their first stages."""
-        slots = self.slots if stage == RESULT else self.slots[: stage + 1]
-        return (self.source.key, *(slot.key for slot in slots))
+        lazy_stages = self.lazy_stages if stage == RESULT else self.lazy_stages[: stage + 1]
+        return (self.source.key, *(lazy_stage.key for lazy_stage in lazy_stages))
 
     def stage(self, index: int, *, compute: bool = True) -> Stage | None:
         """None past the end, past a failure, or if it would have to be computed and `compute` is off.
 
         Work starts from the nearest stage at hand, so a story that outgrows the cache can still be stepped.
         """
-        if not 0 <= index < len(self.slots):
+        if not 0 <= index < len(self.lazy_stages):
             return None
         if not compute:
             return self._at_hand(index)
@@ -80,7 +80,7 @@ class Timeline:
     @lazy
     def _last(self) -> int:
         """The index of the stage at which the run ends."""
-        final = len(self.slots) - 1
+        final = len(self.lazy_stages) - 1
         return final if self.stage(final) else len(self.stages()) - 1
 
     def _at_hand(self, index: int) -> Stage | None:
@@ -89,11 +89,13 @@ class Timeline:
         return self._stages.get(index)
 
     def _compute(self, index: int, graph: Graph) -> Stage:
-        return self.cache.get(self.key(index), lambda: self.slots[index].compute(graph), weights.of_stage)
+        return self.cache.get(
+            self.key(index), lambda: self.lazy_stages[index].compute(graph), cache_cost.of_stage
+        )
 
     def nearest(self, position: Position) -> Position:
         """The position itself, or if the run no longer has it, the closest one that it has."""
-        if position.stage == INPUT or not self.slots:
+        if position.stage == INPUT or not self.lazy_stages:
             return Position()
         if self.is_comparison and position.stage != 0:
             position = Position(0)
@@ -102,7 +104,7 @@ class Timeline:
             return Position(self._last if last and last.failure else RESULT)
         if position.step is None or not stage.steps:
             # A recorded stage is its one step.
-            return Position(position.stage, 0 if stage.steps and isinstance(stage, Recorded) else None)
+            return Position(position.stage, 0 if stage.steps and isinstance(stage, RecordedStage) else None)
         step = min(position.step, len(stage.steps) - 1)
         has_phase = position.phase is not None and position.phase < len(stage.steps[step].phases)
         return Position(position.stage, step, position.phase if has_phase else None)
@@ -110,7 +112,7 @@ class Timeline:
     def next_step(self, position: Position) -> Position:
         if position.stage == RESULT:
             return position
-        for index in range(max(position.stage, 0), len(self.slots)):
+        for index in range(max(position.stage, 0), len(self.lazy_stages)):
             if (stage := self.stage(index)) is None:
                 break
             stops = _stops(index, stage)
@@ -156,7 +158,7 @@ class Timeline:
         """Where a visit starts."""
         if self.source.opens_at is None:
             return Position()
-        labels = [slot.label for slot in self.slots]
+        labels = [lazy_stage.label for lazy_stage in self.lazy_stages]
         before = labels.index(self.source.opens_at) if self.source.opens_at in labels else None
         return self.next_step(Position()) if before is None else self.nearest(Position(before, 0))
 

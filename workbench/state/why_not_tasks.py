@@ -5,15 +5,15 @@ from dataclasses import dataclass
 
 from passes import Graph, Node, Pass, Pipeline, analysis
 from passes.analysis import Advice, Verdict
+from workbench.runtime.background import Task
 from workbench.state.address import INPUT, RESULT
-from workbench.runtime.background import Errand
-from workbench.state.page_state import View
+from workbench.state.page_state import PageState
 
 _VERDICTS, _ADVICE = 0, 1
 
 
 @dataclass(frozen=True)
-class Gap:
+class InsertionPoint:
     """A place between two passes, where another could go."""
 
     graph: Graph
@@ -22,45 +22,49 @@ class Gap:
     """Its index in the pipeline. None among recorded stages, where no pass can go."""
 
 
-def _gap(view: View, graph: Graph, slot: int) -> Gap:
-    group = slot - len(view.timeline.source.recorded)
-    return Gap(graph, group if group >= 0 else None)
+def _insertion_point(state: PageState, graph: Graph, index: int) -> InsertionPoint:
+    group = index - len(state.timeline.source.recorded)
+    return InsertionPoint(graph, group if group >= 0 else None)
 
 
-def gap_before(view: View) -> Gap:
+def insertion_before(state: PageState) -> InsertionPoint:
     """Before the current pass, of which there must be one."""
-    assert view.moment.stage is not None
-    return _gap(view, view.moment.stage.before, view.position.stage)
+    assert state.pair.stage is not None
+    return _insertion_point(state, state.pair.stage.before, state.position.stage)
 
 
-def gap_after(view: View) -> Gap:
+def insertion_after(state: PageState) -> InsertionPoint:
     """After the current pass. If that fails, the run never gets there, so it is the gap before."""
-    timeline, stage = view.timeline, view.moment.stage
-    if view.position.stage == INPUT:
-        return _gap(view, timeline.input, 0)
-    if view.position.stage == RESULT or stage is None:
-        return _gap(view, timeline.result, len(timeline.slots))
-    return gap_before(view) if stage.failure else _gap(view, stage.after, view.position.stage + 1)
+    timeline, stage = state.timeline, state.pair.stage
+    if state.position.stage == INPUT:
+        return _insertion_point(state, timeline.input, 0)
+    if state.position.stage == RESULT or stage is None:
+        return _insertion_point(state, timeline.result, len(timeline.lazy_stages))
+    return (
+        insertion_before(state)
+        if stage.failure
+        else _insertion_point(state, stage.after, state.position.stage + 1)
+    )
 
 
-def verdicts_errand(view: View, graph: Graph, node: Node) -> Errand[list[Verdict]]:
-    return Errand(
-        ("verdicts", graph, node.id, view.registry),
-        lambda: analysis.passes_at(graph, node, known=view.registry),
+def verdicts_task(state: PageState, graph: Graph, node: Node) -> Task[list[Verdict]]:
+    return Task(
+        ("verdicts", graph, node.id, state.registry),
+        lambda: analysis.passes_at(graph, node, known=state.registry),
         _VERDICTS,
-        _weight(graph),
+        _cost(graph),
     )
 
 
-def advice_errand(view: View, graph: Graph, wanted: Sequence[Pass]) -> Errand[Advice]:
-    return Errand(
-        ("advice", graph, str(Pipeline((tuple(wanted),))), view.registry),
-        lambda: analysis.what_would_help(graph, wanted, known=view.registry),
+def advice_task(state: PageState, graph: Graph, wanted: Sequence[Pass]) -> Task[Advice]:
+    return Task(
+        ("advice", graph, str(Pipeline((tuple(wanted),))), state.registry),
+        lambda: analysis.what_would_help(graph, wanted, known=state.registry),
         _ADVICE,
-        _weight(graph),
+        _cost(graph),
     )
 
 
-def _weight(graph: Graph) -> int:
+def _cost(graph: Graph) -> int:
     """The key keeps the graph alive, though that shares most of its nodes with others."""
     return 10 + len(graph) // 10

@@ -11,12 +11,12 @@ from typing import Any
 from dash import ClientsideFunction, Dash, Input, html
 
 from passes import Node
-from workbench.wording import in_words
+from workbench.wording import error_text
 
 Children = Any
 
 
-def tell_script(app: Dash, function: str, *stores: str, at_once: bool = False) -> None:
+def call_script(app: Dash, function: str, *stores: str, at_once: bool = False) -> None:
     """Call a function of assets/start.js with the data of these stores, whenever one changes."""
     app.clientside_callback(  # type: ignore[no-untyped-call]
         ClientsideFunction("workbench", function),
@@ -94,7 +94,7 @@ def empty(text: str) -> html.P:
 
 
 def failure_note(error: Exception) -> html.P:
-    return html.P(in_words(error), className="finding error")
+    return html.P(error_text(error), className="finding error")
 
 
 def side_by_side(before: Children, after: Children) -> html.Div:

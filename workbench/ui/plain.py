@@ -12,7 +12,7 @@ from plotly.io.json import to_json_plotly
 from workbench.ui.components import Children
 
 
-def packed(children: Children) -> str:
+def serialized(children: Children) -> str:
     """As one string, which Dash passes on without looking into it."""
     return str(to_json_plotly(children))
 
@@ -28,4 +28,4 @@ class Plain(Component):
     def __init__(self, element: Component) -> None:
         self.element = element
         named = {"id": element.id} if hasattr(element, "id") else {}
-        super().__init__(tree=packed(element), **named)  # type: ignore[no-untyped-call]
+        super().__init__(tree=serialized(element), **named)  # type: ignore[no-untyped-call]

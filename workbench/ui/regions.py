@@ -11,13 +11,13 @@ from typing import Any
 from dash import Dash, Input, Output, State, dcc, no_update
 from dash.development.base_component import Component
 
+from workbench.resolver import Resolver
 from workbench.server.messages import check_fields
-from workbench.ui.components import Children, failure_note, tell_script
-from workbench.ui.plain import Plain, packed
 from workbench.state.address import Address
-from workbench.resolver import Bench
-from workbench.state.page_state import View
-from workbench.wording import in_words
+from workbench.state.page_state import PageState
+from workbench.ui.components import Children, call_script, failure_note
+from workbench.ui.plain import Plain, serialized
+from workbench.wording import error_text
 
 _REQUEST = "regions-request"
 """The id of the store that holds the address on show, and a name for the job of drawing it."""
@@ -34,25 +34,25 @@ class Region(Plain):
     def __init__(
         self,
         element: Component,
-        render: Callable[[View], Children],
+        render: Callable[[PageState], Children],
         *,
         slow: bool = False,
-        depends_on: Callable[[View], object] | None = None,
+        depends_on: Callable[[PageState], object] | None = None,
     ) -> None:
         super().__init__(element)
         self.is_slow = slow
         self._render = render
         self._depends_on = depends_on
 
-    def update(self, view: View, shown: str | None) -> tuple[str, Any]:
+    def update(self, state: PageState, shown: str | None) -> tuple[str, Any]:
         """The digest of what it should show, and the content unless it is `shown` already."""
         try:
-            digest = self._depends_on and _digest(ascii(self._depends_on(view)))
+            digest = self._depends_on and _digest(ascii(self._depends_on(state)))
             if digest and digest == shown:
                 return digest, no_update
-            content = packed(self._render(view))
+            content = serialized(self._render(state))
         except Exception as error:  # One panel's failure is told in its place, and the others are drawn.
-            digest, content = None, packed(failure_note(error))
+            digest, content = None, serialized(failure_note(error))
         digest = digest or _digest(content)
         return digest, no_update if digest == shown else content
 
@@ -61,22 +61,22 @@ def _digest(text: str) -> str:
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
 
 
-def layout() -> list[dcc.Store]:
+def stores() -> list[dcc.Store]:
     return [dcc.Store(id=each) for each in (_REQUEST, _QUICK, _SLOW)]
 
 
-def register(app: Dash, bench: Bench) -> None:
+def register(app: Dash, resolver: Resolver) -> None:
     """Finds the regions in the app's layout."""
     found = {name: app.layout[name] for name in app.layout}
     regions = {name: each for name, each in found.items() if isinstance(each, Region)}
     for store, is_slow in ((_QUICK, False), (_SLOW, True)):
         _draw_together(
-            app, bench, store, {name: each for name, each in regions.items() if each.is_slow == is_slow}
+            app, resolver, store, {name: each for name, each in regions.items() if each.is_slow == is_slow}
         )
-    tell_script(app, "drawn", _QUICK, _SLOW)
+    call_script(app, "drawn", _QUICK, _SLOW)
 
 
-def _draw_together(app: Dash, bench: Bench, store: str, regions: dict[str, Region]) -> None:
+def _draw_together(app: Dash, resolver: Resolver, store: str, regions: dict[str, Region]) -> None:
     @app.callback(
         Output(store, "data"),
         *(Output(name, "content") for name in regions),
@@ -88,11 +88,11 @@ def _draw_together(app: Dash, bench: Bench, store: str, regions: dict[str, Regio
         check_fields(request, job=str, address=str)
         shown = last["digests"] if last else {}
         answer = {"job": request["job"], "digests": shown, "error": ""}
-        with bench.jobs.run(request["job"]):
+        with resolver.jobs.run(request["job"]):
             try:
-                view = bench.view(Address.parse(request["address"]))
+                state = resolver.resolve(Address.parse(request["address"]))
             except Exception as error:
-                return [answer | {"error": in_words(error)}, *[no_update] * len(regions)]
-            updates = [each.update(view, shown.get(name)) for name, each in regions.items()]
+                return [answer | {"error": error_text(error)}, *[no_update] * len(regions)]
+            updates = [each.update(state, shown.get(name)) for name, each in regions.items()]
         digests, contents = zip(*updates, strict=True)
         return [answer | {"digests": dict(zip(regions, digests, strict=True))}, *contents]

@@ -31,7 +31,7 @@ class Column:
 
 
 @dataclass(frozen=True)
-class Group:
+class AxisGroup:
     """The axes of one description: a kernel's view, or an operator tensor's origin or storage."""
 
     columns: Sequence[Column]
@@ -44,7 +44,7 @@ def marked(text: Children, differs: bool) -> Children:
     return html.Mark(text) if differs else text
 
 
-def _kernel_group(graph: Graph, view: View, original: Graph) -> Group:
+def _kernel_group(graph: Graph, view: View, original: Graph) -> AxisGroup:
     columns = []
     # The three lists can differ in length where a pass went wrong.
     for axis, repeat, stride in zip_longest(view.axes, view.repeats, view.strides):
@@ -52,14 +52,14 @@ def _kernel_group(graph: Graph, view: View, original: Graph) -> Group:
             ("?", "?") if axis is None else (axis_name(graph, axis), kernel_chip(graph, axis, original))
         )
         columns.append(Column(name, label, (size(repeat), size(stride))))
-    return Group(columns)
+    return AxisGroup(columns)
 
 
 def _is_plain(tensor: Tensor) -> bool:
     return (tensor.format, tensor.shape, tensor.groups) == (tensor.origin_format, tensor.origin_shape, 1)
 
 
-def _operator_groups(tensor: Tensor, merged: bool) -> list[Group]:
+def _operator_groups(tensor: Tensor, merged: bool) -> list[AxisGroup]:
     def columns(axes: Sequence[formats.TensorAxis], symbols: Sequence[str]) -> list[Column]:
         return [
             Column(
@@ -72,14 +72,14 @@ def _operator_groups(tensor: Tensor, merged: bool) -> list[Group]:
 
     symbols = [size(each) for each in tensor.symbolic_shape or ()]
     origin_shape = "not set" if tensor.origin_shape is None else sizes(tensor.origin_shape)
-    origin = Group(
+    origin = AxisGroup(
         columns(formats.origin_axes(tensor), symbols), "Origin", tensor.origin_format, origin_shape
     )
     if merged:
         return [replace(origin, title="Origin and stored")]
     format = f"{tensor.format}:{tensor.groups}" if tensor.groups > 1 else tensor.format
     stored = columns(formats.stored_axes(tensor), symbols if tensor.shape == tensor.model_shape else ())
-    return [origin, Group(stored, "Stored", format, sizes(tensor.shape))]
+    return [origin, AxisGroup(stored, "Stored", format, sizes(tensor.shape))]
 
 
 def _keyed(columns: Sequence[Column]) -> dict[tuple[str, int], Column]:
@@ -92,7 +92,7 @@ def _keyed(columns: Sequence[Column]) -> dict[tuple[str, int], Column]:
     return keyed
 
 
-def _table(group: Group, other: Group | None, rows: Sequence[str], side: Side) -> html.Div:
+def _table(group: AxisGroup, other: AxisGroup | None, rows: Sequence[str], side: Side) -> html.Div:
     counterparts = _keyed(other.columns) if other else None
     lines: list[list[Children]] = [[html.Th(each)] for each in ("Axis", *rows)]
     for key, column in _keyed(group.columns).items():
@@ -137,7 +137,7 @@ def _operator_tables(fields: tuple[Any, ...], others: tuple[Any, ...] | None, si
         return muted("An optional input that is not supplied.")
     merged = all(_is_plain(each) for each in (tensor, other) if each)
     groups = _operator_groups(tensor, merged)
-    twins: Sequence[Group | None] = _operator_groups(other, merged) if other else [None] * len(groups)
+    twins: Sequence[AxisGroup | None] = _operator_groups(other, merged) if other else [None] * len(groups)
     tables = [
         _table(group, twin, ("Size", "Stride"), side) for group, twin in zip(groups, twins, strict=True)
     ]
@@ -147,8 +147,8 @@ def _operator_tables(fields: tuple[Any, ...], others: tuple[Any, ...] | None, si
 def stored_table(tensor: Tensor, other: Tensor | None, side: Side) -> Children:
     """The stored axes alone, in numbers."""
 
-    def stored(each: Tensor) -> Group:
-        return Group(_operator_groups(replace(each, symbolic_shape=None), merged=False)[1].columns)
+    def stored(each: Tensor) -> AxisGroup:
+        return AxisGroup(_operator_groups(replace(each, symbolic_shape=None), merged=False)[1].columns)
 
     return _table(stored(tensor), stored(other) if other else None, ("Size", "Stride"), side)
 

@@ -5,7 +5,7 @@ cuts the rows into short runs, which `dot` arranges from left to right (or `simp
 of time). `routing` follows the lanes, and `packing` sets unconnected parts beside each other.
 """
 
-from workbench.drawing.layout.assembly import Layout, lay_out
+from workbench.drawing.layout.assembly import GraphLayout, lay_out
 from workbench.drawing.layout.geometry import LABEL_DROP, NODE_HEIGHT, NODE_WIDTH, Point
 
-__all__ = ["LABEL_DROP", "NODE_HEIGHT", "NODE_WIDTH", "Layout", "Point", "lay_out"]
+__all__ = ["LABEL_DROP", "NODE_HEIGHT", "NODE_WIDTH", "GraphLayout", "Point", "lay_out"]

@@ -8,7 +8,7 @@ from workbench.drawing.layout.geometry import ROW_PITCH, Edge, Point
 from workbench.drawing.layout.layers import Layers, build_layers
 from workbench.drawing.layout.packing import pack
 from workbench.drawing.layout.pieces import cut
-from workbench.drawing.layout.ranking import Ranking, connected_parts, rank
+from workbench.drawing.layout.ranking import Ranking, components, rank
 from workbench.drawing.layout.routing import route, straighten
 from workbench.drawing.layout.simple import arrange_simply
 
@@ -17,7 +17,7 @@ LONGEST_SPAN = 30
 
 
 @dataclass(frozen=True)
-class Layout:
+class GraphLayout:
     """A drawing, in pixels with y growing downward.
 
     An edge runs from the bottom of its source straight down for `LABEL_DROP`, then through its
@@ -35,41 +35,41 @@ def lay_out(
     edges: Sequence[Edge],
     *,
     seconds: float = 20,
-    carry_on: Callable[[], None] = lambda: None,
-) -> Layout:
+    checkpoint: Callable[[], None] = lambda: None,
+) -> GraphLayout:
     """Lay a graph out from top to bottom, giving dot at most `seconds`.
 
     `widths` names the nodes in list order. `edges` are (source, target) pairs of those nodes, listed for
     each target in port order; duplicates, self-loops and cycles are fine. Unless time runs out, the
-    same input gives the same layout. `carry_on` is called now and then, and may raise to abandon the work.
+    same input gives the same layout. `checkpoint` is called now and then, and may raise to abandon the work.
     """
     distinct = [(source, target) for source, target in dict.fromkeys(edges) if source != target]
     ranking = rank(list(widths), distinct)
     stubs = frozenset(
         edge for edge in distinct if abs(ranking.rows[edge[1]] - ranking.rows[edge[0]]) > LONGEST_SPAN
     )
-    carry_on()
+    checkpoint()
     parts = _split(widths, [edge for edge in distinct if edge not in stubs], ranking)
-    carry_on()
-    simplified = _arrange([layers for layers, _ in parts], seconds, carry_on)
+    checkpoint()
+    simplified = _arrange([layers for layers, _ in parts], seconds, checkpoint)
 
     positions: dict[int, Point] = {}
     bends: dict[Edge, tuple[Point, ...]] = {}
     for (layers, part_edges), (dx, dy) in zip(parts, pack([layers for layers, _ in parts]), strict=True):
-        for node, slot in layers.nodes.items():
-            positions[node] = (slot.x + dx, slot.row * ROW_PITCH + dy)
+        for node, vertex in layers.nodes.items():
+            positions[node] = (vertex.x + dx, vertex.row * ROW_PITCH + dy)
         for edge in part_edges:
-            carry_on()
+            checkpoint()
             if points := route(layers.nodes[edge[0]], layers.lanes.get(edge, ()), layers.nodes[edge[1]]):
                 bends[edge] = tuple((x + dx, y + dy) for x, y in points)
-    return Layout({node: positions[node] for node in widths}, bends, stubs, simplified)
+    return GraphLayout({node: positions[node] for node in widths}, bends, stubs, simplified)
 
 
 def _split(
     widths: Mapping[int, float], edges: Sequence[Edge], ranking: Ranking
 ) -> list[tuple[Layers, list[Edge]]]:
     """The layers and the edges of each connected part."""
-    parts = connected_parts(list(widths), edges)
+    parts = components(list(widths), edges)
     part_of = {node: index for index, part in enumerate(parts) for node in part}
     edges_by_part: list[list[Edge]] = [[] for _ in parts]
     for edge in edges:
@@ -80,19 +80,19 @@ def _split(
     ]
 
 
-def _arrange(parts: Sequence[Layers], seconds: float, carry_on: Callable[[], None]) -> bool:
+def _arrange(parts: Sequence[Layers], seconds: float, checkpoint: Callable[[], None]) -> bool:
     """Give every slot its x, arranging equal pieces once. Return whether dot left any undone."""
     # A plain chain is right as it stands, with every x at 0.
     branching = [part for part in parts if any(len(row) > 1 for row in part.rows)]
-    pieces = [(piece, piece.outline()) for part in branching for piece in cut(part.rows)]
-    outlines = dict.fromkeys(outline for _, outline in pieces)
-    arranged = arrange_with_dot(outlines, seconds, carry_on)
-    undone = [outline for outline in outlines if outline not in arranged]
-    for outline in undone:
-        carry_on()
-        arranged[outline] = arrange_simply(outline)
-    for piece, outline in pieces:
-        piece.place(arranged[outline])
+    pieces = [(piece, piece.graph()) for part in branching for piece in cut(part.rows)]
+    graphs = dict.fromkeys(graph for _, graph in pieces)
+    arranged = arrange_with_dot(graphs, seconds, checkpoint)
+    undone = [graph for graph in graphs if graph not in arranged]
+    for graph in undone:
+        checkpoint()
+        arranged[graph] = arrange_simply(graph)
+    for piece, graph in pieces:
+        piece.place(arranged[graph])
     for part in branching:
         straighten(part.rows)
     return bool(undone)

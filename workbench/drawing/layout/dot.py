@@ -13,7 +13,7 @@ from contextlib import suppress
 from subprocess import DEVNULL, PIPE
 
 from workbench.drawing.layout import dot_worker
-from workbench.drawing.layout.pieces import Outline
+from workbench.drawing.layout.pieces import PieceGraph
 
 # Dot cannot be interrupted and blocks every thread, so only work of a few milliseconds stays here.
 IN_PROCESS_LINKS = 80
@@ -23,45 +23,47 @@ LONGEST_ROW = 800
 DOT_GAP = 2
 
 _POLL_SECONDS = 0.05
-_ANSWER = re.compile(rb"\[[-0-9, ]+\]\r?")
+_RESULT_LINE = re.compile(rb"\[[-0-9, ]+\]\r?")
 # Graphviz keeps global state.
 _graphviz_lock = threading.Lock()
 
 
 def arrange_with_dot(
-    outlines: Collection[Outline], seconds: float, carry_on: Callable[[], None]
-) -> dict[Outline, list[float]]:
+    graphs: Collection[PieceGraph], seconds: float, checkpoint: Callable[[], None]
+) -> dict[PieceGraph, list[float]]:
     """The x of each slot, for as many outlines as dot finishes before time is up or it crashes."""
     if seconds <= 0:
         return {}
-    feasible = (outline for outline in outlines if max(map(len, outline.rows)) <= LONGEST_ROW)
+    feasible = (graph for graph in graphs if max(map(len, graph.rows)) <= LONGEST_ROW)
     # Smallest first, so that one hard piece does not cost the others their turn.
-    queue = sorted(feasible, key=lambda outline: len(outline.links))
-    sources = [_dot_source(outline) for outline in queue]
-    if sum(len(outline.links) for outline in queue) <= IN_PROCESS_LINKS:
+    queue = sorted(feasible, key=lambda graph: len(graph.links))
+    sources = [_dot_source(graph) for graph in queue]
+    if sum(len(graph.links) for graph in queue) <= IN_PROCESS_LINKS:
         with _graphviz_lock:
-            answers = [dot_worker.run_dot(source) for source in sources]
+            results = [dot_worker.run_dot(source) for source in sources]
     else:
-        answers = _run_in_child(sources, seconds, carry_on)
-    return dict(zip(queue, answers, strict=False))
+        results = _run_in_child(sources, seconds, checkpoint)
+    return dict(zip(queue, results, strict=False))
 
 
-def _dot_source(outline: Outline) -> str:
+def _dot_source(graph: PieceGraph) -> str:
     inch = dot_worker.POINTS_PER_INCH
     lines = [
         f"digraph {{ splines=none; nodesep={DOT_GAP / inch:.4f};",
         'node [shape=box, fixedsize=true, label=""];',
-        *(f"{slot} [width={(width - DOT_GAP) / inch:.4f}];" for slot, width in enumerate(outline.widths)),
-        *(f"{slot} [ordering=in];" for slot in outline.port_ordered),
-        *(f"{upper} -> {lower} [weight={weight}];" for upper, lower, weight in outline.links),
+        *(f"{vertex} [width={(width - DOT_GAP) / inch:.4f}];" for vertex, width in enumerate(graph.widths)),
+        *(f"{vertex} [ordering=in];" for vertex in graph.port_ordered),
+        *(f"{upper} -> {lower} [weight={weight}];" for upper, lower, weight in graph.links),
         # A piece may be connected only through its neighbours; its end rows hold it together.
-        *(f"{{ rank=same; {' '.join(map(str, row))} }}" for row in (outline.rows[0], outline.rows[-1])),
+        *(f"{{ rank=same; {' '.join(map(str, row))} }}" for row in (graph.rows[0], graph.rows[-1])),
         "}",
     ]
     return "\n".join(lines)
 
 
-def _run_in_child(sources: Sequence[str], seconds: float, carry_on: Callable[[], None]) -> list[list[float]]:
+def _run_in_child(
+    sources: Sequence[str], seconds: float, checkpoint: Callable[[], None]
+) -> list[list[float]]:
     """Run the worker as a plain script: `multiprocessing` would import the main module again."""
     # -P keeps the worker's folder off the import path.
     command = [sys.executable, "-P", dot_worker.__file__]
@@ -73,19 +75,19 @@ def _run_in_child(sources: Sequence[str], seconds: float, carry_on: Callable[[],
             child = subprocess.Popen(command, stdin=request, stdout=PIPE, stderr=DEVNULL)
     except OSError:
         return []
-    *whole_lines, _ = _output(child, time.monotonic() + seconds, carry_on).split(b"\n")
+    *whole_lines, _ = _output(child, time.monotonic() + seconds, checkpoint).split(b"\n")
     # Start-up hooks of the interpreter may print lines of their own.
-    return [json.loads(line) for line in whole_lines if _ANSWER.fullmatch(line)]
+    return [json.loads(line) for line in whole_lines if _RESULT_LINE.fullmatch(line)]
 
 
-def _output(child: subprocess.Popen[bytes], deadline: float, carry_on: Callable[[], None]) -> bytes:
+def _output(child: subprocess.Popen[bytes], deadline: float, checkpoint: Callable[[], None]) -> bytes:
     """What it has written when it ends, or by the deadline."""
     # The server's threads are not unwound when it stops, and the child must not outlive it.
     atexit.register(child.kill)
     with child:
         try:
             while time.monotonic() < deadline:
-                carry_on()
+                checkpoint()
                 with suppress(subprocess.TimeoutExpired):
                     return child.communicate(timeout=_POLL_SECONDS)[0]
         finally:

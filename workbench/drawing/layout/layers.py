@@ -19,14 +19,14 @@ PLAIN_WEIGHT = 1
 
 
 @dataclass(eq=False, slots=True)
-class Slot:
+class Vertex:
     """A place in a row. Its width includes the margins; `inputs` maps slots above to link weights."""
 
     row: int
     width: float
     on_trunk: bool = False
     keeps_port_order: bool = False
-    inputs: dict["Slot", int] = field(default_factory=dict)
+    inputs: dict["Vertex", int] = field(default_factory=dict)
     x: float = 0
 
 
@@ -34,21 +34,21 @@ class Slot:
 class Layers:
     """The rows of one connected part, the slot of each node, and the lane of each edge that has one."""
 
-    rows: list[list[Slot]]
-    nodes: dict[int, Slot]
-    lanes: dict[Edge, list[Slot]]
+    rows: list[list[Vertex]]
+    nodes: dict[int, Vertex]
+    lanes: dict[Edge, list[Vertex]]
 
 
 def build_layers(widths: Mapping[int, float], edges: Sequence[Edge], ranking: Ranking) -> Layers:
     """Make the slots of a connected part. Edges from one source share a lane for as long as they can."""
     top = min(ranking.rows[node] for node in widths)
     nodes = {
-        node: Slot(ranking.rows[node] - top, width + NODE_GAP, node in ranking.trunk)
+        node: Vertex(ranking.rows[node] - top, width + NODE_GAP, node in ranking.trunk)
         for node, width in widths.items()
     }
-    slots = list(nodes.values())
-    lanes: dict[Edge, list[Slot]] = {}
-    shared: dict[Slot, list[Slot]] = {}
+    vertices = list(nodes.values())
+    lanes: dict[Edge, list[Vertex]] = {}
+    shared: dict[Vertex, list[Vertex]] = {}
     for edge in edges:
         source, target = nodes[edge[0]], nodes[edge[1]]
         if target.row == source.row + 1:
@@ -57,29 +57,29 @@ def build_layers(widths: Mapping[int, float], edges: Sequence[Edge], ranking: Ra
             lanes[edge] = _lane_down(source, target, shared.setdefault(source, []))
         else:
             lanes[edge] = _lane_up(source, target)
-    slots += dict.fromkeys(slot for lane in lanes.values() for slot in lane)
+    vertices += dict.fromkeys(vertex for lane in lanes.values() for vertex in lane)
 
-    rows: list[list[Slot]] = [[] for _ in range(max(slot.row for slot in slots) + 1)]
-    for slot in slots:
-        rows[slot.row].append(slot)
+    rows: list[list[Vertex]] = [[] for _ in range(max(vertex.row for vertex in vertices) + 1)]
+    for vertex in vertices:
+        rows[vertex.row].append(vertex)
     _order_by_ports(rows)
     _mark_free_port_orders(rows)
     return Layers(rows, nodes, lanes)
 
 
-def _lane_down(source: Slot, target: Slot, lane: list[Slot]) -> list[Slot]:
+def _lane_down(source: Vertex, target: Vertex, lane: list[Vertex]) -> list[Vertex]:
     """Lengthen the source's lane as far as the target needs, and return the part that it uses."""
     length = target.row - source.row - 1
     while len(lane) < length:
         above, weight = (lane[-1], LANE_WEIGHT) if lane else (source, PLAIN_WEIGHT)
-        lane.append(Slot(above.row + 1, LANE_GAP, inputs={above: weight}))
+        lane.append(Vertex(above.row + 1, LANE_GAP, inputs={above: weight}))
     target.inputs[lane[length - 1]] = PLAIN_WEIGHT
     return lane[:length]
 
 
-def _lane_up(source: Slot, target: Slot) -> list[Slot]:
+def _lane_up(source: Vertex, target: Vertex) -> list[Vertex]:
     """An upward edge leaves below its source and arrives above its target, so it passes both rows."""
-    lane = [Slot(row, LANE_GAP) for row in range(target.row, source.row + 1)]
+    lane = [Vertex(row, LANE_GAP) for row in range(target.row, source.row + 1)]
     for above, below in pairwise(lane):
         below.inputs[above] = LANE_WEIGHT
     # No edge is drawn along these two links: they keep the lane near both ends.
@@ -88,20 +88,20 @@ def _lane_up(source: Slot, target: Slot) -> list[Slot]:
     return lane
 
 
-def _order_by_ports(rows: list[list[Slot]]) -> None:
+def _order_by_ports(rows: list[list[Vertex]]) -> None:
     """Sort each row as the row below asks for it, which also makes repeated blocks look alike."""
     for index in reversed(range(len(rows) - 1)):
-        wanted = [above for slot in rows[index + 1] for above in slot.inputs]
+        wanted = [above for vertex in rows[index + 1] for above in vertex.inputs]
         rows[index] = list(dict.fromkeys(wanted + rows[index]))
 
 
-def _mark_free_port_orders(rows: Sequence[Sequence[Slot]]) -> None:
+def _mark_free_port_orders(rows: Sequence[Sequence[Vertex]]) -> None:
     """Port order costs no crossing where all inputs but one are trees that feed nothing else."""
-    uses = Counter(above for row in rows for slot in row for above in slot.inputs)
-    private: set[Slot] = set()
+    uses = Counter(above for row in rows for vertex in row for above in vertex.inputs)
+    private: set[Vertex] = set()
     for row in rows:
-        for slot in row:
-            entangled = sum(above not in private for above in slot.inputs)
-            slot.keeps_port_order = len(slot.inputs) > 1 and entangled <= 1
-            if not entangled and uses[slot] == 1:
-                private.add(slot)
+        for vertex in row:
+            entangled = sum(above not in private for above in vertex.inputs)
+            vertex.keeps_port_order = len(vertex.inputs) > 1 and entangled <= 1
+            if not entangled and uses[vertex] == 1:
+                private.add(vertex)

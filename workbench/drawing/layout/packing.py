@@ -11,7 +11,7 @@ from workbench.drawing.layout.layers import Layers
 LEAST_SHELF_WIDTH = 800
 
 
-class _Box(NamedTuple):
+class _Bounds(NamedTuple):
     left: float
     width: float
     height: float
@@ -21,7 +21,7 @@ def pack(parts: Sequence[Layers]) -> list[Point]:
     """How far to move each part. The largest stays; the rest fill a squarish block to its right."""
     if not parts:
         return []
-    boxes = [_box(part) for part in parts]
+    boxes = [_bounds(part) for part in parts]
     main = max(range(len(parts)), key=lambda index: len(parts[index].nodes))
     rest = sorted((index for index in range(len(parts)) if index != main), key=lambda i: -boxes[i].height)
     shelf_width = max(LEAST_SHELF_WIDTH, sqrt(sum(boxes[i].width * boxes[i].height for i in rest)))
@@ -39,7 +39,7 @@ def pack(parts: Sequence[Layers]) -> list[Point]:
     return shifts
 
 
-def _box(part: Layers) -> _Box:
-    left = min(slot.x - slot.width / 2 for row in part.rows for slot in row)
-    right = max(slot.x + slot.width / 2 for row in part.rows for slot in row)
-    return _Box(left, right - left, len(part.rows) * ROW_PITCH)
+def _bounds(part: Layers) -> _Bounds:
+    left = min(vertex.x - vertex.width / 2 for row in part.rows for vertex in row)
+    right = max(vertex.x + vertex.width / 2 for row in part.rows for vertex in row)
+    return _Bounds(left, right - left, len(part.rows) * ROW_PITCH)

@@ -8,16 +8,16 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import NamedTuple
 
-from workbench.drawing.layout.layers import Slot
+from workbench.drawing.layout.layers import Vertex
 
 # A piece of this many slots ends at the next row that is entered through a single slot.
-PIECE_SLOTS = 120
+PIECE_VERTICES = 120
 # If no such row comes, a piece of this many slots and rows ends where the fewest slots are entered.
-FORCED_CUT_SLOTS = 600
+FORCED_CUT_VERTICES = 600
 FORCED_CUT_ROWS = 60
 
 
-class Outline(NamedTuple):
+class PieceGraph(NamedTuple):
     """A piece with its slots numbered row by row. Repeated blocks have equal outlines."""
 
     rows: tuple[range, ...]
@@ -30,35 +30,37 @@ class Outline(NamedTuple):
 class Piece:
     """A run of rows. The last one repeats the slots through which the next piece is entered."""
 
-    rows: Sequence[Sequence[Slot]]
+    rows: Sequence[Sequence[Vertex]]
 
     @property
-    def slots(self) -> list[Slot]:
-        return [slot for row in self.rows for slot in row]
+    def vertices(self) -> list[Vertex]:
+        return [vertex for row in self.rows for vertex in row]
 
-    def outline(self) -> Outline:
-        number = {slot: index for index, slot in enumerate(self.slots)}
-        fed = [slot for row in self.rows[1:] for slot in row]
-        return Outline(
+    def graph(self) -> PieceGraph:
+        number = {vertex: index for index, vertex in enumerate(self.vertices)}
+        fed = [vertex for row in self.rows[1:] for vertex in row]
+        return PieceGraph(
             tuple(range(number[row[0]], number[row[-1]] + 1) for row in self.rows),
-            tuple(slot.width for slot in number),
+            tuple(vertex.width for vertex in number),
             tuple(
-                (number[above], number[slot], weight) for slot in fed for above, weight in slot.inputs.items()
+                (number[above], number[vertex], weight)
+                for vertex in fed
+                for above, weight in vertex.inputs.items()
             ),
-            tuple(number[slot] for slot in fed if slot.keeps_port_order),
+            tuple(number[vertex] for vertex in fed if vertex.keeps_port_order),
         )
 
     def place(self, xs: Sequence[float]) -> None:
         """Give the slots their x, shifted to line up with the piece above, which is already placed."""
-        proposed = dict(zip(self.slots, xs, strict=True))
+        proposed = dict(zip(self.vertices, xs, strict=True))
         joints = _entered(self.rows[0]) or self.rows[0]
-        joints = [slot for slot in joints if slot.on_trunk] or joints
-        shift = round(fmean(slot.x - proposed[slot] for slot in joints))
-        for slot, x in proposed.items():
-            slot.x = x + shift
+        joints = [vertex for vertex in joints if vertex.on_trunk] or joints
+        shift = round(fmean(vertex.x - proposed[vertex] for vertex in joints))
+        for vertex, x in proposed.items():
+            vertex.x = x + shift
 
 
-def cut(rows: Sequence[Sequence[Slot]]) -> Iterator[Piece]:
+def cut(rows: Sequence[Sequence[Vertex]]) -> Iterator[Piece]:
     """The pieces of a connected part, from top to bottom."""
     entered = [_entered(row) for row in rows]
     start = 0
@@ -68,16 +70,18 @@ def cut(rows: Sequence[Sequence[Slot]]) -> Iterator[Piece]:
     yield Piece(rows[start:])
 
 
-def _entered(row: Sequence[Slot]) -> Sequence[Slot]:
-    return [slot for slot in row if slot.inputs]
+def _entered(row: Sequence[Vertex]) -> Sequence[Vertex]:
+    return [vertex for vertex in row if vertex.inputs]
 
 
-def _next_cut(rows: Sequence[Sequence[Slot]], entered: Sequence[Sequence[Slot]], start: int) -> int | None:
+def _next_cut(
+    rows: Sequence[Sequence[Vertex]], entered: Sequence[Sequence[Vertex]], start: int
+) -> int | None:
     size = 0
     for end in range(start + 1, len(rows) - 1):
         size += len(rows[end - 1])
-        if size >= PIECE_SLOTS and len(entered[end]) == 1:
+        if size >= PIECE_VERTICES and len(entered[end]) == 1:
             return end
-        if size >= FORCED_CUT_SLOTS and end - start >= FORCED_CUT_ROWS:
+        if size >= FORCED_CUT_VERTICES and end - start >= FORCED_CUT_ROWS:
             return min(range(end, (start + end) // 2, -1), key=lambda row: len(entered[row]))
     return None

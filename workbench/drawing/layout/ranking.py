@@ -30,14 +30,14 @@ def rank(nodes: Sequence[int], edges: Sequence[Edge]) -> Ranking:
     rows = dict.fromkeys(nodes, 0)
     _push_below_producers(order, producers, rows)
     trunk = frozenset(
-        node for part in connected_parts(nodes, forward) for node in _longest_path(part, producers, rows)
+        node for part in components(nodes, forward) for node in _longest_path(part, producers, rows)
     )
     _pull_toward_consumers(order, producers, consumers, trunk, rows)
     _push_below_producers(order, producers, rows)
     return Ranking(rows, trunk)
 
 
-def connected_parts(nodes: Sequence[int], edges: Sequence[Edge]) -> list[list[int]]:
+def components(nodes: Sequence[int], edges: Sequence[Edge]) -> list[list[int]]:
     """Group the nodes that edges join, keeping list order within and among the groups."""
     neighbours = _neighbours(nodes, [*edges, *((target, source) for source, target in edges)])
     part_of: dict[int, list[int]] = {}

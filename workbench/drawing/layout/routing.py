@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from math import copysign, inf
 
 from workbench.drawing.layout.geometry import LABEL_DROP, NODE_HEIGHT, ROW_PITCH, Point
-from workbench.drawing.layout.layers import Slot
+from workbench.drawing.layout.layers import Vertex
 
 # Sideways moves end this far above a row, so as not to graze its nodes.
 CLEARANCE = 12
@@ -14,28 +14,28 @@ FAR_ASIDE = 260
 DIP_WIDTH = 24
 
 
-def straighten(rows: Sequence[Sequence[Slot]]) -> None:
+def straighten(rows: Sequence[Sequence[Vertex]]) -> None:
     """Put each slot of a lane or a plain chain right under the one before it, where there is room.
 
     To dot a staircase costs no more than a single sideways step, but it is harder to follow.
     """
-    uses = Counter(above for row in rows for slot in row for above in slot.inputs)
+    uses = Counter(above for row in rows for vertex in row for above in vertex.inputs)
     for row in rows:
-        ordered = sorted(row, key=lambda slot: slot.x)
-        for index, slot in enumerate(ordered):
-            if len(slot.inputs) == 1:
-                [above] = slot.inputs
-                if uses[above] == 1 and above.x != slot.x and _has_room(ordered, index, above.x):
-                    slot.x = above.x
+        ordered = sorted(row, key=lambda vertex: vertex.x)
+        for index, vertex in enumerate(ordered):
+            if len(vertex.inputs) == 1:
+                [above] = vertex.inputs
+                if uses[above] == 1 and above.x != vertex.x and _has_room(ordered, index, above.x):
+                    vertex.x = above.x
 
 
-def _has_room(row: Sequence[Slot], index: int, x: float) -> bool:
+def _has_room(row: Sequence[Vertex], index: int, x: float) -> bool:
     left = row[index - 1].x + row[index - 1].width / 2 if index else -inf
     right = row[index + 1].x - row[index + 1].width / 2 if index + 1 < len(row) else inf
     return left <= x - row[index].width / 2 and x + row[index].width / 2 <= right
 
 
-def route(source: Slot, lane: Sequence[Slot], target: Slot) -> list[Point]:
+def route(source: Vertex, lane: Sequence[Vertex], target: Vertex) -> list[Point]:
     """The bends between the end of the drop below `source` and the top of `target`."""
     stretches = _stretches(lane)
     bends = stretches if target.row > source.row else stretches[::-1]
@@ -49,17 +49,17 @@ def route(source: Slot, lane: Sequence[Slot], target: Slot) -> list[Point]:
     return bends
 
 
-def _stretches(lane: Sequence[Slot]) -> list[Point]:
+def _stretches(lane: Sequence[Vertex]) -> list[Point]:
     """The two ends of each vertical stretch of a lane, from top to bottom."""
     ends: list[Point] = []
-    for slot in lane:
-        if ends and ends[-1][0] == slot.x:
+    for vertex in lane:
+        if ends and ends[-1][0] == vertex.x:
             ends.pop()
         else:
-            ends.append((slot.x, _above(slot)))
-        ends.append((slot.x, slot.row * ROW_PITCH + NODE_HEIGHT / 2 + LABEL_DROP))
+            ends.append((vertex.x, _above(vertex)))
+        ends.append((vertex.x, vertex.row * ROW_PITCH + NODE_HEIGHT / 2 + LABEL_DROP))
     return ends
 
 
-def _above(slot: Slot) -> float:
-    return slot.row * ROW_PITCH - NODE_HEIGHT / 2 - CLEARANCE
+def _above(vertex: Vertex) -> float:
+    return vertex.row * ROW_PITCH - NODE_HEIGHT / 2 - CLEARANCE

@@ -3,28 +3,28 @@
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
 
-from workbench.drawing.layout.pieces import Outline
+from workbench.drawing.layout.pieces import PieceGraph
 
 SWEEPS = 2
 
 
-def arrange_simply(outline: Outline) -> list[float]:
+def arrange_simply(graph: PieceGraph) -> list[float]:
     """The x of each slot: rows are swept up and down, and each slot moves toward its neighbours."""
-    above: list[list[tuple[int, int]]] = [[] for _ in outline.widths]
-    below: list[list[tuple[int, int]]] = [[] for _ in outline.widths]
-    for upper, lower, weight in outline.links:
+    above: list[list[tuple[int, int]]] = [[] for _ in graph.widths]
+    below: list[list[tuple[int, int]]] = [[] for _ in graph.widths]
+    for upper, lower, weight in graph.links:
         above[lower].append((upper, weight))
         below[upper].append((lower, weight))
 
-    rows = outline.rows
-    xs = [0.0] * len(outline.widths)
+    rows = graph.rows
+    xs = [0.0] * len(graph.widths)
     sweeps = [(rows[::-1], below), (rows, above)] * SWEEPS
     for ordered_rows, neighbours in sweeps:
         for row in ordered_rows:
-            for slot in row:
-                if links := neighbours[slot]:
-                    xs[slot] = sum(xs[other] * weight for other, weight in links) / _pull(links)
-            _spread(row, outline.widths, [_pull(neighbours[slot]) + 0.01 for slot in row], xs)
+            for vertex in row:
+                if links := neighbours[vertex]:
+                    xs[vertex] = sum(xs[other] * weight for other, weight in links) / _pull(links)
+            _spread(row, graph.widths, [_pull(neighbours[vertex]) + 0.01 for vertex in row], xs)
     return [round(x) for x in xs]
 
 
@@ -41,13 +41,13 @@ def _spread(row: range, widths: Sequence[float], pulls: Sequence[float], xs: lis
     order = sorted(row, key=xs.__getitem__)
     offsets = list(accumulate(((widths[a] + widths[b]) / 2 for a, b in pairwise(order)), initial=0.0))
     pools: list[tuple[float, float, int]] = []
-    for slot, offset in zip(order, offsets, strict=True):
-        mean, pull, size = xs[slot] - offset, pulls[slot - row.start], 1
+    for vertex, offset in zip(order, offsets, strict=True):
+        mean, pull, size = xs[vertex] - offset, pulls[vertex - row.start], 1
         while pools and pools[-1][0] > mean:
             left_mean, left_pull, left_size = pools.pop()
             mean = (mean * pull + left_mean * left_pull) / (pull + left_pull)
             pull, size = pull + left_pull, size + left_size
         pools.append((mean, pull, size))
     means = (mean for mean, _, size in pools for _ in range(size))
-    for slot, offset, mean in zip(order, offsets, means, strict=True):
-        xs[slot] = mean + offset
+    for vertex, offset, mean in zip(order, offsets, means, strict=True):
+        xs[vertex] = mean + offset

@@ -3,9 +3,9 @@
 from dash import html
 
 from passes import Node, analysis
+from workbench.state.page_state import PageState
+from workbench.state.recorded import RecordedStage
 from workbench.ui.components import Children, muted, node_link, side_by_side
-from workbench.state.recorded import Recorded
-from workbench.state.page_state import View
 
 
 def guess_tag() -> html.Span:
@@ -17,15 +17,15 @@ def members(fusion: analysis.Change) -> list[Children]:
     return [part for member in fusion.members for part in (muted(" + "), node_link(member))][1:]
 
 
-def fused_node(stage: Recorded, fusion: analysis.Change) -> list[Children]:
+def fused_node(stage: RecordedStage, fusion: analysis.Change) -> list[Children]:
     is_guess = any(member.id in stage.guessed for member in fusion.members)
     return [node_link(fusion.node), *([guess_tag()] if is_guess else [])]
 
 
-def note(view: View, node: Node | None) -> list[Children]:
+def note(state: PageState, node: Node | None) -> list[Children]:
     """A row for the inspector, if there is something to know about how this node was matched."""
-    stage = view.moment.stage
-    if node is None or not isinstance(stage, Recorded):
+    stage = state.pair.stage
+    if node is None or not isinstance(stage, RecordedStage):
         return []
     if fusion := stage.fusion_of(node.id):
         sides = members(fusion), [muted("fused into "), *fused_node(stage, fusion)]

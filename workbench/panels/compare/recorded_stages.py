@@ -3,30 +3,30 @@
 from dash import html
 
 from passes import Stage
-from workbench.ui.components import Children, button, does, muted
-from workbench.state.address import INPUT, RESULT
-from workbench.state.recorded import Recorded, counts_bookkeeping, is_unreadable
-from workbench.state.source import Slot
 from workbench.sources.comparisons import compared, comparing
-from workbench.state.page_state import View
+from workbench.state.address import INPUT, RESULT
+from workbench.state.page_state import PageState
+from workbench.state.recorded import RecordedStage, counts_bookkeeping, is_unreadable
+from workbench.state.source import LazyStage
+from workbench.ui.components import Children, button, does, muted
 from workbench.wording import count
 
 
-def status(slot: Slot, stage: Stage | None) -> tuple[str, str]:
+def status(lazy_stage: LazyStage, stage: Stage | None) -> tuple[str, str]:
     """The words beside a stage, and their class."""
-    if is_unreadable(stage) or (stage is None and slot.problem):
+    if is_unreadable(stage) or (stage is None and lazy_stage.problem):
         return "bad file", "error"
     if stage is None:
         return "not read", ""
     return (count(len(stage.after), "node"), "fired") if stage.steps else ("no change", "")
 
 
-def pane_title(view: View, side: str) -> str:
+def pane_title(state: PageState, side: str) -> str:
     """The file or the stage that a pane shows; empty where a pass made its graph."""
-    timeline, index = view.timeline, view.position.stage
+    timeline, index = state.timeline, state.position.stage
     source = timeline.source
     if index == RESULT:
-        index = INPUT if side == "before" else len(timeline.slots) - 1
+        index = INPUT if side == "before" else len(timeline.lazy_stages) - 1
     elif side == "before" and 0 <= index < len(source.recorded):
         index -= 1
     if index >= len(source.recorded):
@@ -36,8 +36,8 @@ def pane_title(view: View, side: str) -> str:
     return source.input_label if index == INPUT else source.recorded[index].label
 
 
-def bookkeeping_switch(view: View) -> html.Button:
-    is_on = counts_bookkeeping(view.address)
+def bookkeeping_switch(state: PageState) -> html.Button:
+    is_on = counts_bookkeeping(state.address)
     return button(
         "bookkeeping",
         does("set", diff=None if is_on else "all"),
@@ -47,53 +47,53 @@ def bookkeeping_switch(view: View) -> html.Button:
     )
 
 
-def tools(view: View) -> list[Children]:
+def tools(state: PageState) -> list[Children]:
     """For the recorded stage on show, or the first graph."""
-    source, index, stage = view.timeline.source, view.position.stage, view.moment.stage
+    source, index, stage = state.timeline.source, state.position.stage, state.pair.stage
     offered: list[Children] = []
-    if isinstance(stage, Recorded) and stage.steps:
+    if isinstance(stage, RecordedStage) and stage.steps:
         offered += [
             button("‹ p", does("walk", to="previous"), "tool", "Previous change (p)"),
             button("n ›", does("walk", to="next"), "tool", "Next change (n)"),
         ]
-    if isinstance(stage, Recorded) and not is_unreadable(stage):
-        offered.append(bookkeeping_switch(view))
-    if "compare" in view.address.query:
-        before, after = compared(view.address)
-        alone = before if index == INPUT else after
+    if isinstance(stage, RecordedStage) and not is_unreadable(stage):
+        offered.append(bookkeeping_switch(state))
+    if "compare" in state.address.query:
+        before, after = compared(state.address)
+        own_address = before if index == INPUT else after
         offered += [
             button("swap", does("open", **comparing(after, before).query), "tool", "Swap the two graphs"),
-            button("open", does("open", **alone.query), "tool", "Open this graph by itself"),
+            button("open", does("open", **own_address.query), "tool", "Open this graph by itself"),
         ]
-    elif source.alone and index + 1 < len(source.recorded):
+    elif source.own_address and index + 1 < len(source.recorded):
         hint = "Set the later stages aside, so that passes start from this one"
         offered.append(button("passes from here", does("set", until=index + 1), "tool", hint, id="cut-story"))
     return [html.Div(offered, className="tools")] if offered else []
 
 
-def later_stages(view: View) -> list[Children]:
+def later_stages(state: PageState) -> list[Children]:
     """Where a story has been cut short, the way back to all of it."""
-    if "until" not in view.address.query:
+    if "until" not in state.address.query:
         return []
-    index = min(view.position.stage, len(view.timeline.source.recorded) - 1)
+    index = min(state.position.stage, len(state.timeline.source.recorded) - 1)
     restore = does("set", until=None, p=None, at=index + 1 if index >= 0 else "input")
     link = button("Show them", restore, "link", "The passes below are dropped", id="restore-story")
     return [html.Div([muted("Later stages are set aside. "), link], className="story-cut")]
 
 
-def unread(view: View) -> int:
+def unread(state: PageState) -> int:
     """How many stages, recorded or live, have yet to be computed."""
-    timeline = view.timeline
+    timeline = state.timeline
     stages = timeline.stages(compute=timeline.is_small)
-    return 0 if stages and stages[-1].failure else len(timeline.slots) - len(stages)
+    return 0 if stages and stages[-1].failure else len(timeline.lazy_stages) - len(stages)
 
 
-def read_all(view: View, purpose: str) -> list[Children]:
+def read_all(state: PageState, purpose: str) -> list[Children]:
     """An offer to compute the remaining stages, if there are any."""
-    if not (left := unread(view)):
+    if not (left := unread(state)):
         return []
-    timeline = view.timeline
-    is_live = len(timeline.slots) - left >= len(timeline.source.recorded)
+    timeline = state.timeline
+    is_live = len(timeline.lazy_stages) - left >= len(timeline.source.recorded)
     label = f"Run {count(left, 'more pass')}" if is_live else f"Read {count(left, 'more stage')}"
     return [
         html.P([button(label, does("read-all"), "link read-all"), muted(f" {purpose}")], className="offer")

@@ -6,18 +6,18 @@ from dash import dcc, html
 
 from passes import Pipeline
 from passes.analysis import Parting
+from workbench.resolver import Resolver
+from workbench.sources import pipelines
+from workbench.state.address import RESULT, Position
+from workbench.state.page_state import PageState
+from workbench.state.timeline import Timeline
 from workbench.ui.components import Children, button, does, form, muted, table
 from workbench.ui.regions import Region
-from workbench.state.address import RESULT, Position
-from workbench.resolver import Bench
-from workbench.sources import pipelines
-from workbench.state.timeline import Timeline
-from workbench.state.page_state import View
 from workbench.wording import count
 
 
-def layout(bench: Bench) -> Region:
-    return Region(html.Div(id="comparison", className="banner"), partial(banner, bench))
+def component(resolver: Resolver) -> Region:
+    return Region(html.Div(id="comparison", className="banner"), partial(banner, resolver))
 
 
 def opener() -> html.Button:
@@ -25,11 +25,11 @@ def opener() -> html.Button:
     return button("compare", opens, "link", "Compare with another pipeline", id="compare")
 
 
-def chooser(view: View) -> list[Children]:
-    if view.address.get("edit") != "compare":
+def chooser(state: PageState) -> list[Children]:
+    if state.address.get("edit") != "compare":
         return []
-    pipeline = view.timeline.pipeline
-    current = view.position.stage - len(view.timeline.source.recorded)
+    pipeline = state.timeline.pipeline
+    current = state.position.stage - len(state.timeline.source.recorded)
     usual = [
         button(title, does("compare-pipelines", left=str(left), right=str(right)), "button suggestion")
         for title, left, right in pipelines.suggestions(pipeline, current)
@@ -39,7 +39,7 @@ def chooser(view: View) -> list[Children]:
             [
                 html.Small(f"{side.capitalize()} pipeline"),
                 dcc.Textarea(
-                    value=view.address.get(side, str(pipeline)), name=side, rows=3, spellCheck=False
+                    value=state.address.get(side, str(pipeline)), name=side, rows=3, spellCheck=False
                 ),
             ],
             className="field",
@@ -50,7 +50,7 @@ def chooser(view: View) -> list[Children]:
     return [form(does("compare-pipelines"), [*usual, *boxes], "Compare", cancel, kind="boxed chooser")]
 
 
-def _leave(alone: View, at: Position) -> dict[str, str]:
+def _leave(alone: PageState, at: Position) -> dict[str, str]:
     return does("open", **alone.address.changed(at=at).query)
 
 
@@ -67,7 +67,7 @@ def _pipeline_text(timeline: Timeline, other: Timeline) -> html.Code:
     return html.Code(parts[:-1] or "no pass", title=str(timeline.pipeline))
 
 
-def _next_step(alone: View, parting: Parting | None, side: str) -> list[Children]:
+def _next_step(alone: PageState, parting: Parting | None, side: str) -> list[Children]:
     taken = parting and (parting.first if side == "left" else parting.second)
     parts: list[Children] = [muted("takes no further step ")] if parting else []
     if taken:
@@ -78,10 +78,10 @@ def _next_step(alone: View, parting: Parting | None, side: str) -> list[Children
     return parts
 
 
-def banner(bench: Bench, view: View) -> Children:
-    if not (sides := pipelines.sides(view.address)):
+def banner(resolver: Resolver, state: PageState) -> Children:
+    if not (sides := pipelines.sides(state.address)):
         return None
-    left, right = (bench.view(each) for each in sides)
+    left, right = (resolver.resolve(each) for each in sides)
     parting = pipelines.parting(left.timeline, right.timeline)
     said = "The two pipelines take the same steps."
     if parting:

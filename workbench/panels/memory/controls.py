@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from dash import dcc, html
 
 from workbench.actions.memory import SIZE_FIELD
+from workbench.memory.comparison import MapComparison
 from workbench.memory.options import SPANS
-from workbench.memory.comparison import Comparison
 from workbench.ui.axes import chip
 from workbench.ui.components import Children, attributes, button, does, form, muted
 from workbench.ui.tensor_tables import SIDES
@@ -14,7 +14,7 @@ from workbench.wording import shortened, sizes
 
 
 def controls(
-    comparison: Comparison,
+    comparison: MapComparison,
     colours: Mapping[str, int | None],
     ramp: Mapping[int, str],
     lead: Sequence[Children],
@@ -24,7 +24,7 @@ def controls(
 
 
 def _colouring(
-    comparison: Comparison, colours: Mapping[str, int | None], ramp: Mapping[int, str]
+    comparison: MapComparison, colours: Mapping[str, int | None], ramp: Mapping[int, str]
 ) -> Children:
     if not ramp:
         return None
@@ -44,16 +44,16 @@ def _colouring(
     return html.Div([muted("Colour"), *choices, *key], className="control")
 
 
-def _element(comparison: Comparison) -> Children:
+def _element(comparison: MapComparison) -> Children:
     if not comparison.placements:
         return None
     axes = next(iter(comparison.placements.values())).axes
     names = ", ".join(axis.name for axis in axes)
-    box = dcc.Input(value=comparison.choices.element, name="element", placeholder=names, autoComplete="off")
+    box = dcc.Input(value=comparison.options.element, name="element", placeholder=names, autoComplete="off")
     fields: list[Children] = [
         html.Label([muted("Element"), box], className="field", title=f"Type {names}, or click a slot")
     ]
-    if comparison.choices.element and not comparison.typed:
+    if comparison.options.element and not comparison.typed:
         fields.append(html.Small(f"not in {sizes(axis.size for axis in axes)}", className="misfit"))
     return form(does("set", slice=None), fields, "Find", kind="inline element") if axes else None
 
@@ -73,10 +73,10 @@ def _sizes(values: Mapping[str, int]) -> Children:
     return form(does("set-sizes"), fields, "Apply", kind="inline sizes") if fields else None
 
 
-def slider(comparison: Comparison, side: int) -> Children:
+def slider(comparison: MapComparison, side: int) -> Children:
     """Moves the slice of a tensor that is too large to be shown whole, and sets its length."""
-    cut, span = comparison.slices[side], comparison.choices.span
-    grid, slots = cut.grid, cut.placement.slots
+    map_slice, span = comparison.slices[side], comparison.options.span
+    grid, slots = map_slice.grid, map_slice.placement.slots
     is_whole = grid.stop - grid.start == slots
     if is_whole and slots <= SPANS[1]:
         return None

@@ -7,14 +7,14 @@ from dash import dcc, html
 
 import passes
 from passes import Tensor, formats
-from workbench.memory.options import Choices, is_number, sizes_for
-from workbench.memory.comparison import Comparison
-from workbench.memory.ports import TensorEnd, origin_of
-from workbench.panels.memory.maps import Extras, memory_maps
+from workbench.memory.comparison import MapComparison
+from workbench.memory.options import MapOptions, is_number, sizes_for
+from workbench.memory.ports import TensorOperand, origin_of
+from workbench.panels.memory.maps import MapExtras, memory_maps
+from workbench.state.address import Address
+from workbench.state.page_state import PageState
 from workbench.ui.components import Children, button, does, form, muted
 from workbench.ui.regions import Region
-from workbench.state.address import Address
-from workbench.state.page_state import View
 from workbench.wording import sizes
 
 _OPEN, _PREFIX = "explore", "explore-"
@@ -41,7 +41,7 @@ _SAMPLES = {
 _FRESH = dict.fromkeys(("element", "slice", "colour", "span"))
 
 
-def layout() -> html.Div:
+def component() -> html.Div:
     """The toolbar's button, and the region that covers the page below once it is pressed."""
     opener = button(
         "Formats", does("set", explore=1), "button", "Try a format on any shape", id="open-formats"
@@ -135,34 +135,36 @@ def _remarks(storage: formats.Storage) -> Children:
     return html.P(message, className="finding warning") if message else None
 
 
-def _outcome(view: View, typed: Mapping[str, str]) -> list[Children]:
+def _outcome(state: PageState, typed: Mapping[str, str]) -> list[Children]:
     try:
         storage, tensor = explore(typed)
     except passes.Error as error:
         return [html.P(str(error), className="finding error", role="alert")]
-    ends = origin_of(tensor), TensorEnd("stored", tensor)
-    comparison = Comparison(ends, sizes_for(ends[1].symbols(), view.address), Choices.of(view.address))
-    maps = memory_maps(comparison, view.timeline.input, Extras())
+    operands = origin_of(tensor), TensorOperand("stored", tensor)
+    comparison = MapComparison(
+        operands, sizes_for(operands[1].symbols(), state.address), MapOptions.of(state.address)
+    )
+    maps = memory_maps(comparison, state.timeline.input, MapExtras())
     return [_working(storage, tensor), _remarks(storage), html.Div(maps, className="explorer-maps")]
 
 
-def render(view: View) -> Children:
-    if not view.address.get(_OPEN):
+def render(state: PageState) -> Children:
+    if not state.address.get(_OPEN):
         return None
-    typed = typed_in(view.address)
+    typed = typed_in(state.address)
     closed = _FRESH | dict.fromkeys([_OPEN, *(_PREFIX + name for name in _FIELDS)])
     head = [
         html.H2("Formats"),
         muted("Try"),
-        *(_sample(title, values, view.address) for title, values in _SAMPLES.items()),
+        *(_sample(title, values, state.address) for title, values in _SAMPLES.items()),
         html.Div(className="spacer"),
         button("Close", does("set", **closed), "button", "Back to the graph (Esc)", id="close-formats"),
     ]
     return html.Dialog(
         [
             html.Div(head, className="control"),
-            html.Div(_form(typed), key=view.address.get(_OPEN)),
-            *_outcome(view, typed),
+            html.Div(_form(typed), key=state.address.get(_OPEN)),
+            *_outcome(state, typed),
         ],
         open=True,
         className="explorer",

@@ -11,21 +11,21 @@ import passes
 from passes import Graph, Tensor, formats
 from workbench.figures.memory_map import BORDER, labels, margins, memory_map, shades
 from workbench.figures.theme import graph
-from workbench.memory.comparison import Comparison, Slice, Twins
+from workbench.memory.comparison import MapComparison, MatchedElement, Slice
 from workbench.memory.placement import Element, Placement
-from workbench.memory.ports import End, TensorEnd, ViewEnd
-from workbench.ui.axes import COLOURS, kernel_colour, origin_colour
+from workbench.memory.ports import Operand, TensorOperand, ViewOperand
 from workbench.panels.memory.controls import controls, slider
+from workbench.ui.axes import COLOURS, kernel_colour, origin_colour
 from workbench.ui.components import Children, attributes, muted, side_by_side
 from workbench.ui.tensor_tables import SIDES, kernel_table, stored_table
 from workbench.wording import count, short_dtype
 
-Turn = tuple[Sequence[int], Element | None]
+Iteration = tuple[Sequence[int], Element | None]
 """The counters of a loop nest, and the element that they stand for."""
 
 
 @dataclass(frozen=True)
-class Extras:
+class MapExtras:
     """What a panel adds to the maps."""
 
     lead: Sequence[Children] = ()
@@ -34,30 +34,30 @@ class Extras:
     """What to say on a side that has no tensor."""
     asides: Mapping[int, Children] = field(default_factory=dict)
     """By side: what takes the place of the table."""
-    walks: Mapping[int, Sequence[Turn]] = field(default_factory=dict)
+    walks: Mapping[int, Sequence[Iteration]] = field(default_factory=dict)
 
 
-def memory_maps(comparison: Comparison, original: Graph, extras: Extras) -> html.Div:
+def memory_maps(comparison: MapComparison, original: Graph, extras: MapExtras) -> html.Div:
     """`original` is the graph that the run started with, which gives kernel axes their colours."""
     colours = _axis_colours(comparison, original)
     indices = {side: comparison.colour_indices(side) for side in comparison.slices}
     shown = [index for each in indices.values() for index in each.values()]
     ramp = shades(shown, (colours.get(comparison.colour_axis or "") or 0) % COLOURS)
-    lit = comparison.lit
+    highlighted = comparison.highlighted
     sides: list[Children] = []
-    for side, end in enumerate(comparison.ends):
-        if end is None:
+    for side, operand in enumerate(comparison.operands):
+        if operand is None:
             sides.append([muted(extras.absent[side])])
             continue
         aside = [extras.asides.get(side) or _table(comparison, side, original)]
-        if (cut := comparison.slices.get(side)) is None:
+        if (map_slice := comparison.slices.get(side)) is None:
             body, line = html.Div(comparison.problems[side], className="finding no-map"), None
         else:
-            element = lit[side] if lit else None
-            body = _map(cut, element, indices[side], ramp)
-            line = _readout(cut, element)
+            element = highlighted[side] if highlighted else None
+            body = _map(map_slice, element, indices[side], ramp)
+            line = _readout(map_slice, element)
             aside.append(slider(comparison, side))
-        heading = _heading(end, comparison.placements.get(side))
+        heading = _heading(operand, comparison.placements.get(side))
         row = html.Div([html.Div(aside, className="map-aside"), body], className="map-body")
         sides.append([heading, line, row])
     data = attributes(data_maps=json.dumps(script_data(comparison, extras.walks)))
@@ -66,30 +66,34 @@ def memory_maps(comparison: Comparison, original: Graph, extras: Extras) -> html
     )
 
 
-def script_data(comparison: Comparison, walks: Mapping[int, Sequence[Turn]]) -> list[dict[str, Any] | None]:
+def script_data(
+    comparison: MapComparison, walks: Mapping[int, Sequence[Iteration]]
+) -> list[dict[str, Any] | None]:
     """For each side: its cells, its loops' turns, and its reading of each element that either refers to."""
-    numbers: dict[Twins, int] = {}
+    numbers: dict[MatchedElement, int] = {}
 
     def number(element: Element | None, side: int) -> int | None:
-        return None if element is None else numbers.setdefault(comparison.twins(element, side), len(numbers))
+        return (
+            None if element is None else numbers.setdefault(comparison.matched(element, side), len(numbers))
+        )
 
     sides: dict[int, dict[str, Any]] = {
         side: {
             "name": SIDES[side],
-            "start": cut.grid.start,
-            "vacancy": cut.placement.vacancy,
+            "start": map_slice.grid.start,
+            "vacancy": map_slice.placement.vacancy,
             "cells": [
-                (*cut.grid.corner(slot), number(cut.holders.get(slot), side))
-                for slot in range(cut.grid.start, cut.grid.stop)
+                (*map_slice.grid.corner(slot), number(map_slice.elements_by_slot.get(slot), side))
+                for slot in range(map_slice.grid.start, map_slice.grid.stop)
             ],
             "walk": [(counters, number(element, side)) for counters, element in walks.get(side, ())],
         }
-        for side, cut in comparison.slices.items()
+        for side, map_slice in comparison.slices.items()
     }
     for side, data in sides.items():
-        readings = _readings(comparison.placements[side], [twins[side] for twins in numbers])
-        data["readings"] = [readings.get(twins[side]) for twins in numbers]
-    return [sides.get(side) for side in range(len(comparison.ends))]
+        readings = _readings(comparison.placements[side], [matched[side] for matched in numbers])
+        data["readings"] = [readings.get(matched[side]) for matched in numbers]
+    return [sides.get(side) for side in range(len(comparison.operands))]
 
 
 def _readings(
@@ -100,15 +104,15 @@ def _readings(
     addresses = placement.addresses(placement.rows(present)).tolist()
     return {
         element: (", ".join(map(str, element)), working, address)
-        for element, working, address in zip(present, placement.workings(present), addresses, strict=True)
+        for element, working, address in zip(present, placement.address_sums(present), addresses, strict=True)
     }
 
 
-def _readout(cut: Slice, element: Element | None) -> html.Div:
+def _readout(map_slice: Slice, element: Element | None) -> html.Div:
     """The script fills the second line, which then hides the first."""
     text: Children = muted("no such element")
     if element is not None:
-        indices, working, address = _readings(cut.placement, [element])[element]
+        indices, working, address = _readings(map_slice.placement, [element])[element]
         text = [html.Span(f"({indices}) at {working}", title=working), " = ", html.B(str(address))]
     return html.Div(
         [html.Code(text, className="chosen"), html.Code(className="hovered")], className="readout"
@@ -116,35 +120,35 @@ def _readout(cut: Slice, element: Element | None) -> html.Div:
 
 
 def _map(
-    cut: Slice, element: Element | None, indices: Mapping[int, int], ramp: Mapping[int, str]
+    map_slice: Slice, element: Element | None, indices: Mapping[int, int], ramp: Mapping[int, str]
 ) -> html.Div:
-    width, height = cut.grid.extent
+    width, height = map_slice.grid.extent
     measures = {
         "across": width + 2 * BORDER,
         "down": height + 2 * BORDER,
         "border": BORDER,
-        "digits": max(map(len, labels(cut, indices).values()), default=1),
-        **{f"margin-{edge}": pixels for edge, pixels in margins(cut.grid).items()},
+        "digits": max(map(len, labels(map_slice, indices).values()), default=1),
+        **{f"margin-{edge}": pixels for edge, pixels in margins(map_slice.grid).items()},
     }
     marks = [html.Div(className="trail"), html.Div(className="cursor hovered")]
-    if element is not None and cut.shows(element):
-        x, y = cut.grid.corner(cut.placement.address(element))
+    if element is not None and map_slice.shows(element):
+        x, y = map_slice.grid.corner(map_slice.placement.address(element))
         marks.append(html.Div(className="cursor chosen", style={"--x": str(x), "--y": str(y)}))
     return html.Div(
-        [graph(memory_map(cut, indices, ramp)), html.Div(marks, className="map-cells")],
-        className="map stacked" if cut.placement.copies > 1 else "map",
+        [graph(memory_map(map_slice, indices, ramp)), html.Div(marks, className="map-cells")],
+        className="map stacked" if map_slice.placement.copies > 1 else "map",
         style={f"--{name}": str(value) for name, value in measures.items()},
     )
 
 
-def _heading(end: End, placement: Placement | None) -> html.H3:
-    if isinstance(end, TensorEnd):
-        dtype, groups = end.tensor.dtype, end.tensor.groups
-        title = f"{end.tensor.format}:{groups}" if groups > 1 else end.tensor.format
+def _heading(operand: Operand, placement: Placement | None) -> html.H3:
+    if isinstance(operand, TensorOperand):
+        dtype, groups = operand.tensor.dtype, operand.tensor.groups
+        title = f"{operand.tensor.format}:{groups}" if groups > 1 else operand.tensor.format
     else:
-        dtype, title = end.view.dtype, end.node.op
-    facts = [end.label, short_dtype(dtype), *(usage(placement, dtype) if placement else ())]
-    if isinstance(end, ViewEnd) and placement and end.node.op not in ("Load", "Store"):
+        dtype, title = operand.view.dtype, operand.node.op
+    facts = [operand.label, short_dtype(dtype), *(usage(placement, dtype) if placement else ())]
+    if isinstance(operand, ViewOperand) and placement and operand.node.op not in ("Load", "Store"):
         facts.append("nominal: only a Load or a Store addresses memory")
     return html.H3([html.Span(title), muted(" · ".join(facts))], title=" · ".join(facts))
 
@@ -159,42 +163,44 @@ def usage(placement: Placement, dtype: str) -> list[str]:
         kind = "padding" if placement.vacancy == "padding" else "gaps"
         facts.append(f"{share}% {kind} ({count(vacant, 'slot')})")
     if placement.copies > 1:
-        still = ", ".join(axis.name for axis in placement.axes if axis.is_still and axis.size > 1)
+        still = ", ".join(axis.name for axis in placement.axes if axis.is_broadcast and axis.size > 1)
         facts.append(f"stride 0 on {still}: {placement.copies:,} turns to a slot")
     if placement.overlaps:
         facts.append("elements may overlap" if placement.used_slots is None else "elements overlap")
     return facts
 
 
-def _table(comparison: Comparison, side: int, original: Graph) -> Children:
-    end, other = comparison.ends[side], comparison.ends[1 - side]
-    ours, theirs = _at_sizes(end, comparison), _at_sizes(other, comparison)
+def _table(comparison: MapComparison, side: int, original: Graph) -> Children:
+    operand, other = comparison.operands[side], comparison.operands[1 - side]
+    ours, theirs = _at_sizes(operand, comparison), _at_sizes(other, comparison)
     if isinstance(ours, Tensor):
         # Where no axis is shared, marking them all would say nothing.
         is_akin = isinstance(theirs, Tensor) and _axis_names(ours) & _axis_names(theirs)
         return stored_table(ours, theirs if is_akin and isinstance(theirs, Tensor) else None, SIDES[side])
-    assert isinstance(end, ViewEnd) and ours is not None
-    twin = (other.graph, theirs) if isinstance(other, ViewEnd) and isinstance(theirs, passes.View) else None
-    return kernel_table(end.graph, ours, twin, original, SIDES[side]) if ours.axes else None
+    assert isinstance(operand, ViewOperand) and ours is not None
+    twin = (
+        (other.graph, theirs) if isinstance(other, ViewOperand) and isinstance(theirs, passes.View) else None
+    )
+    return kernel_table(operand.graph, ours, twin, original, SIDES[side]) if ours.axes else None
 
 
 def _axis_names(tensor: Tensor) -> set[str]:
     return {axis.name for axis in formats.stored_axes(tensor)}
 
 
-def _at_sizes(end: End | None, comparison: Comparison) -> Tensor | passes.View | None:
+def _at_sizes(operand: Operand | None, comparison: MapComparison) -> Tensor | passes.View | None:
     """As it is written, where the sizes give it no numbers."""
-    if end is None:
+    if operand is None:
         return None
     try:
-        return end.at(comparison.sizes)
+        return operand.at(comparison.sizes)
     except passes.Error:
-        return end.tensor if isinstance(end, TensorEnd) else end.view
+        return operand.tensor if isinstance(operand, TensorOperand) else operand.view
 
 
-def _axis_colours(comparison: Comparison, original: Graph) -> dict[str, int | None]:
+def _axis_colours(comparison: MapComparison, original: Graph) -> dict[str, int | None]:
     colours = {name: origin_colour(name) for name in comparison.colour_axes}
-    for kernel in (end.graph for end in comparison.ends if isinstance(end, ViewEnd)):
+    for kernel in (operand.graph for operand in comparison.operands if isinstance(operand, ViewOperand)):
         for index, axis in enumerate(kernel.axes):
             if axis.name in colours:
                 colours[axis.name] = kernel_colour(kernel, index, original)

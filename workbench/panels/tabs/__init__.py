@@ -1,7 +1,20 @@
 """The inspector's tabs, one to a file, in the order that they are shown."""
 
-from workbench.panels.tabs import pass_source as source
-from workbench.panels.tabs import attributes, axis_tree, changes, checks, history, loops, memory, overview, products, summary, symbols, why_not
+from workbench.panels.tabs import (
+    attributes,
+    axis_tree,
+    changes,
+    checks,
+    history,
+    loops,
+    memory,
+    overview,
+    pass_source,
+    products,
+    summary,
+    symbols,
+    why_not,
+)
 
 TABS = (
     changes.TAB,
@@ -15,6 +28,6 @@ TABS = (
     checks.TAB,
     history.TAB,
     attributes.TAB,
-    source.TAB,
+    pass_source.TAB,
     overview.TAB,
 )

@@ -6,10 +6,10 @@ from typing import Any
 from dash import html
 
 from passes import Constant, Graph, Node, Tensor, analysis
+from workbench.panels.tabs.tab import Tab
+from workbench.state.page_state import PageState
 from workbench.ui.axes import axis_name
 from workbench.ui.components import Children, button, does, muted, side_by_side, table
-from workbench.panels.tabs.tab import Tab
-from workbench.state.page_state import View
 from workbench.wording import shortened, sizes
 
 _SHOWN_ITEMS = 32
@@ -99,16 +99,16 @@ def _table(facts: Mapping[str, str], other: Mapping[str, str], alone: str) -> Ch
     return table(((html.Th(key), html.Td(facts[key], className=mark(key))) for key in keys), kind="facts")
 
 
-def render(view: View) -> Children:
-    everything = view.address.get("bookkeeping") == "1"
-    graphs, node = (view.moment.before, view.moment.after), view.of_interest
+def render(state: PageState) -> Children:
+    everything = state.address.get("bookkeeping") == "1"
+    graphs, node = (state.pair.before, state.pair.after), state.of_interest
     if node is None:
         before, after = (_graph_facts(graph, everything) for graph in graphs)
     else:
         before, after = (
             _node_facts(graph, graph.node(node), everything) if node in graph else {} for graph in graphs
         )
-    title = node.name if node else view.moment.after.name or "The graph"
+    title = node.name if node else state.pair.after.name or "The graph"
     switch = button(
         f"{'Hide' if everything else 'Show'} bookkeeping",
         does("set", bookkeeping=None if everything else 1),
@@ -123,4 +123,6 @@ def render(view: View) -> Children:
     )
 
 
-TAB = Tab("attributes", "Attributes", render, subject=lambda view: view.of_interest and view.of_interest.id)
+TAB = Tab(
+    "attributes", "Attributes", render, subject=lambda state: state.of_interest and state.of_interest.id
+)

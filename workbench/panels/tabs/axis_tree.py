@@ -5,17 +5,19 @@ from dash import html
 from passes import Graph
 from workbench.figures.axis_tree import axis_tree, positions
 from workbench.figures.theme import graph
+from workbench.panels.tabs.tab import Tab
+from workbench.state.page_state import PageState
 from workbench.ui.axes import COLOURS, kernel_colour
 from workbench.ui.components import Children, muted, side_by_side
-from workbench.panels.tabs.tab import Tab
-from workbench.state.page_state import View
 
 _ROW_PIXELS, _COLUMN_PIXELS = 45, 92
 
 
-def _tree(view: View, kernel: Graph, columns: int) -> Children:
-    colours = [kernel_colour(kernel, axis, view.timeline.input) % COLOURS for axis in range(len(kernel.axes))]
-    node = kernel.get(view.of_interest) if view.of_interest else None
+def _tree(state: PageState, kernel: Graph, columns: int) -> Children:
+    colours = [
+        kernel_colour(kernel, axis, state.timeline.input) % COLOURS for axis in range(len(kernel.axes))
+    ]
+    node = kernel.get(state.of_interest) if state.of_interest else None
     whose = [node] if node and node.schedule else kernel.nodes
     looped = {axis for each in whose for axis in each.schedule}
     rows = [row for _, row in positions(kernel.axes)] or [0]
@@ -27,14 +29,14 @@ def _tree(view: View, kernel: Graph, columns: int) -> Children:
     ]
 
 
-def render(view: View) -> Children:
-    kernels = view.moment.before, view.moment.after
+def render(state: PageState) -> Children:
+    kernels = state.pair.before, state.pair.after
     columns = 1 + max((generation for each in kernels for generation, _ in positions(each.axes)), default=0)
-    return side_by_side(*(_tree(view, each, columns) for each in kernels))
+    return side_by_side(*(_tree(state, each, columns) for each in kernels))
 
 
-def _has_tree(view: View) -> bool:
-    return any(axis.parents for each in (view.moment.before, view.moment.after) for axis in each.axes)
+def _has_tree(state: PageState) -> bool:
+    return any(axis.parents for each in (state.pair.before, state.pair.after) for axis in each.axes)
 
 
 TAB = Tab("axis-tree", "Axis tree", render, _has_tree)

@@ -10,12 +10,12 @@ import passes
 from passes import Graph, Node, NodeChange, Tensor, analysis
 from workbench.drawing.labels import SIGNS
 from workbench.panels.compare import matches
+from workbench.panels.tabs.tab import Tab
+from workbench.state.page_state import PageState
+from workbench.state.recorded import counts_bookkeeping
 from workbench.ui.axes import axis_name, kernel_chip
 from workbench.ui.components import Children, empty, muted, node_link, side_by_side, table
-from workbench.panels.tabs.tab import Tab
 from workbench.ui.tensor_tables import SIDES, Side, kernel_table, marked, operator_tables
-from workbench.state.recorded import counts_bookkeeping
-from workbench.state.page_state import View
 from workbench.wording import shortened, size
 
 _SHOWN_NODES = 6
@@ -50,30 +50,28 @@ def _ports(change: NodeChange) -> list[_Port]:
         return list(node.outputs) if kind == "output" else [each.tensor for each in node.inputs]
 
     return [
-        _Port(f"{kind} {index}", *pair)
+        _Port(f"{kind} {index}", *sides)
         for kind in ("output", "input")
-        for index, pair in enumerate(zip_longest(listed(change.before, kind), listed(change.after, kind)))
-        if any(each and not (isinstance(each, Tensor) and each.is_absent) for each in pair)
+        for index, sides in enumerate(zip_longest(listed(change.before, kind), listed(change.after, kind)))
+        if any(each and not (isinstance(each, Tensor) and each.is_absent) for each in sides)
     ]
 
 
-def _reads_differently(view: View, port: _Port) -> bool:
+def _reads_differently(state: PageState, port: _Port) -> bool:
     """A view whose axis ids stay can still change its meaning, when the table under it is rebuilt."""
     if isinstance(port.before, passes.View) and isinstance(port.after, passes.View):
         names = [
             [axis_name(graph, axis) for axis in each.axes]
-            for graph, each in ((view.moment.before, port.before), (view.moment.after, port.after))
+            for graph, each in ((state.pair.before, port.before), (state.pair.after, port.after))
         ]
         return port.before != port.after or names[0] != names[1]
     return port.before != port.after
 
 
-def _port_side(view: View, change: NodeChange, port: _Port, side: Side, is_first: bool) -> Children:
-    moment, is_after = view.moment, side == "after"
+def _port_side(state: PageState, change: NodeChange, port: _Port, side: Side, is_first: bool) -> Children:
+    pair, is_after = state.pair, side == "after"
     node, graph, other_graph = (
-        (change.after, moment.after, moment.before)
-        if is_after
-        else (change.before, moment.before, moment.after)
+        (change.after, pair.after, pair.before) if is_after else (change.before, pair.before, pair.after)
     )
     output, other = (port.after, port.before) if is_after else (port.before, port.after)
     if node is None or output is None:
@@ -82,7 +80,7 @@ def _port_side(view: View, change: NodeChange, port: _Port, side: Side, is_first
             if node is None and is_first
             else None
         )
-    how = moment.explanations.get(node.id) if is_after and is_first else None
+    how = pair.explanations.get(node.id) if is_after and is_first else None
     dtype = marked(output.dtype, other is not None and other.dtype != output.dtype)
     heading = html.H3(
         [_sign(change), node_link(node), muted([f"{port.label} · ", dtype, f" · {how}" if how else ""])]
@@ -90,7 +88,7 @@ def _port_side(view: View, change: NodeChange, port: _Port, side: Side, is_first
     if isinstance(output, Tensor):
         return [heading, operator_tables(output, other if isinstance(other, Tensor) else None, side)]
     counterpart = (other_graph, other) if isinstance(other, passes.View) else None
-    return [heading, kernel_table(graph, output, counterpart, view.timeline.input, side)]
+    return [heading, kernel_table(graph, output, counterpart, state.timeline.input, side)]
 
 
 def _sign(change: NodeChange) -> Children:
@@ -101,12 +99,12 @@ def _sign(change: NodeChange) -> Children:
     )
 
 
-def _other_differences(view: View, change: NodeChange, with_heading: bool) -> Iterator[Children]:
+def _other_differences(state: PageState, change: NodeChange, with_heading: bool) -> Iterator[Children]:
     """Edges, names, schedules and attributes."""
     if change.before is None or change.after is None:
         return
-    found = analysis.node_differences(change.before, change.after, view.moment.before, view.moment.after)
-    counted = found if counts_bookkeeping(view.address) else [each for each in found if not each.bookkeeping]
+    found = analysis.node_differences(change.before, change.after, state.pair.before, state.pair.after)
+    counted = found if counts_bookkeeping(state.address) else [each for each in found if not each.bookkeeping]
     rest = [each for each in counted if not (each.port and each.field in _IN_THE_TABLES)][:_LINKED_NODES]
     if rest:
         sides = []
@@ -127,18 +125,18 @@ def _other_differences(view: View, change: NodeChange, with_heading: bool) -> It
         yield side_by_side(*sides)
 
 
-def node_rows(view: View, change: NodeChange, in_full: bool) -> list[Children]:
-    ports = sorted(_ports(change), key=lambda port: not _reads_differently(view, port))
+def node_rows(state: PageState, change: NodeChange, in_full: bool) -> list[Children]:
+    ports = sorted(_ports(change), key=lambda port: not _reads_differently(state, port))
     if not in_full:
         exists_once = change.before is None or change.after is None
-        ports = ports[:1] if exists_once else [port for port in ports if _reads_differently(view, port)]
+        ports = ports[:1] if exists_once else [port for port in ports if _reads_differently(state, port)]
     rows: list[Children] = [
-        side_by_side(*(_port_side(view, change, port, side, index == 0) for side in SIDES))
+        side_by_side(*(_port_side(state, change, port, side, index == 0) for side in SIDES))
         for index, port in enumerate(ports[:_SHOWN_PORTS])
     ]
     if len(ports) > _SHOWN_PORTS:
         rows.append(empty(f"… and {len(ports) - _SHOWN_PORTS:,} more ports, listed under Attributes."))
-    rows += _other_differences(view, change, with_heading=not rows)
+    rows += _other_differences(state, change, with_heading=not rows)
     bare = (
         html.H3([_sign(change), node_link(node), muted(node.op)]) if node else None
         for node in (change.before, change.after)
@@ -164,38 +162,38 @@ def axis_table(graph: Graph, other: Graph, original: Graph, side: Side) -> Child
     return [html.H3("Axis table"), table(rows, ("Id", "Axis", "Size", "Type", "From", "Align"), "axes")]
 
 
-def _weight(view: View, change: NodeChange) -> tuple[int, bool]:
+def _sort_key(state: PageState, change: NodeChange) -> tuple[int, bool]:
     """New descriptions first, then new nodes, then those that went, then those whose outputs stay."""
     if change.before is None or change.after is None:
         kind = 1 if change.after else 2
     else:
         kind = 3 if change.before.outputs == change.after.outputs else 0
-    return kind, change.node.id not in view.moment.explanations
+    return kind, change.node.id not in state.pair.explanations
 
 
-def render(view: View) -> Children:
-    moment, original = view.moment, view.timeline.input
-    changes = sorted(moment.changes.values(), key=lambda change: _weight(view, change))
-    lead = view.selected or (None if changes else view.of_interest)
+def render(state: PageState) -> Children:
+    pair, original = state.pair, state.timeline.input
+    changes = sorted(pair.changes.values(), key=lambda change: _sort_key(state, change))
+    lead = state.selected or (None if changes else state.of_interest)
     rows = (
-        node_rows(view, NodeChange(moment.before.get(lead), moment.after.get(lead)), in_full=True)
+        node_rows(state, NodeChange(pair.before.get(lead), pair.after.get(lead)), in_full=True)
         if lead
         else []
     )
-    rows[:0] = matches.note(view, lead)
+    rows[:0] = matches.note(state, lead)
     others = [change for change in changes if lead is None or change.node.id != lead.id]
-    rows += [row for change in others[:_SHOWN_NODES] for row in node_rows(view, change, in_full=False)]
+    rows += [row for change in others[:_SHOWN_NODES] for row in node_rows(state, change, in_full=False)]
     if rest := others[_SHOWN_NODES:]:
         links = [node_link(change.node) for change in rest[:_LINKED_NODES]]
         rows.append(html.P([muted(f"And {len(rest):,} more:"), *links], className="links"))
-    if moment.before.axes != moment.after.axes:
+    if pair.before.axes != pair.after.axes:
         axes = side_by_side(
-            axis_table(moment.before, moment.after, original, "before"),
-            axis_table(moment.after, moment.before, original, "after"),
+            axis_table(pair.before, pair.after, original, "before"),
+            axis_table(pair.after, pair.before, original, "after"),
         )
         rows.insert(len(rows) if changes else 0, axes)
-    outcome = "" if view.is_veiled else "Nothing changes here. "
+    outcome = "" if state.hides_outcome else "Nothing changes here. "
     return rows or empty(f"{outcome}Click a node to see its axes, strides and formats.")
 
 
-TAB = Tab("changes", "Changes", render, subject=lambda view: (view.position, view.address.get("node")))
+TAB = Tab("changes", "Changes", render, subject=lambda state: (state.position, state.address.get("node")))

@@ -7,8 +7,12 @@ from dash import html
 from passes import Stage
 from passes.analysis import Counterexample, StepCheck
 from workbench.panels.check_marks import current_check, kind_of, sentence, tally
-from workbench.ui.findings import finding_lines
-from workbench.ui.live import live
+from workbench.panels.compare.recorded_stages import unread
+from workbench.panels.tabs.tab import Tab
+from workbench.runtime.background import TaskPoll
+from workbench.state import check_tasks
+from workbench.state.address import Position
+from workbench.state.page_state import PageState
 from workbench.ui.components import (
     Children,
     button,
@@ -17,12 +21,8 @@ from workbench.ui.components import (
     side_by_side,
     table,
 )
-from workbench.panels.compare.recorded_stages import unread
-from workbench.panels.tabs.tab import Tab
-from workbench.state import check_tasks as checking
-from workbench.state.address import Position
-from workbench.runtime.background import Inquiry
-from workbench.state.page_state import View
+from workbench.ui.findings import finding_lines
+from workbench.ui.live import live
 from workbench.wording import count, shortened
 
 
@@ -38,21 +38,21 @@ def _counterexample(found: Counterexample) -> html.Table:
     return table([[html.Code(text) for text in shown.values()]], list(shown), "counterexample")
 
 
-def _why_no_check(view: View) -> str:
-    if view.moment.failure:
+def _why_no_check(state: PageState) -> str:
+    if state.pair.failure:
         return "This pass failed and changed nothing, so its steps are not checked."
-    if view.moment.step:
+    if state.pair.step:
         return "This change was not made by a pass here, so it is not checked."
     return "Go to a step to see its verdict."
 
 
 @live
-def _this_step(view: View, inquiry: Inquiry, _: str) -> Children:
-    if (answer := current_check(view, inquiry)) is None:
-        return [html.H3("This step"), muted(_why_no_check(view))]
-    if (check := answer.value) is None:
-        return [html.H3("This step"), muted(answer.error or "Checking…")]
-    title = "This step" if view.position.phase is None else "The whole step"
+def _this_step(state: PageState, poll: TaskPoll, _: str) -> Children:
+    if (result := current_check(state, poll)) is None:
+        return [html.H3("This step"), muted(_why_no_check(state))]
+    if (check := result.value) is None:
+        return [html.H3("This step"), muted(result.error or "Checking…")]
+    title = "This step" if state.position.phase is None else "The whole step"
     return [
         html.H3([html.Span(title), html.Span(sentence(check), className=f"verdict {kind_of(check)}")]),
         *([_counterexample(check.counterexample)] if check.counterexample else []),
@@ -62,12 +62,12 @@ def _this_step(view: View, inquiry: Inquiry, _: str) -> Children:
 
 
 @live
-def _input(view: View, inquiry: Inquiry, _: str) -> Children:
-    answer = inquiry.ask(checking.input_errand(view))
-    if answer.value is None:
-        return html.H3([html.Span("The input"), muted(answer.error or "Checking…")])
-    said = f"{count(len(answer.value), 'finding')}, blamed on no pass" if answer.value else "No findings"
-    return [html.H3([html.Span("The input"), muted(said)]), *finding_lines(answer.value)]
+def _input(state: PageState, poll: TaskPoll, _: str) -> Children:
+    result = poll.result_of(check_tasks.input_task(state))
+    if result.value is None:
+        return html.H3([html.Span("The input"), muted(result.error or "Checking…")])
+    said = f"{count(len(result.value), 'finding')}, blamed on no pass" if result.value else "No findings"
+    return [html.H3([html.Span("The input"), muted(said)]), *finding_lines(result.value)]
 
 
 def _stage_row(index: int, stage: Stage, said: Children, step: int | None = None) -> list[Children]:
@@ -78,25 +78,25 @@ def _stage_row(index: int, stage: Stage, said: Children, step: int | None = None
 
 
 @live
-def _run(view: View, inquiry: Inquiry, _: str) -> Children:
-    timeline = view.timeline
+def _run(state: PageState, poll: TaskPoll, _: str) -> Children:
+    timeline = state.timeline
     stages = timeline.stages(compute=timeline.is_small)
     rows: list[list[Children]] = []
     checks: list[StepCheck] = []
     for index, stage in enumerate(stages):
         if stage.failure:
             rows.append(_stage_row(index, stage, html.Span("failed", className="verdict bad")))
-        elif checking.checkable(view, index):
-            answer = inquiry.ask(checking.stage_errand(view, index, stage))
-            found = answer.value or []
+        elif check_tasks.checkable(state, index):
+            result = poll.result_of(check_tasks.stage_task(state, index, stage))
+            found = result.value or []
             bad = next((number for number, each in enumerate(found) if each.has_error), None)
-            said = tally(found) if found else answer.error or _progress(view, stage)
+            said = tally(found) if found else result.error or _progress(state, stage)
             kind = "verdict" if bad is None else "verdict bad"
             rows.append(_stage_row(index, stage, html.Span(said, className=kind), bad))
             checks += found
     has_failed = bool(stages and stages[-1].failure)
-    not_run = unread(view)
-    total = "Checking…" if inquiry.unanswered else tally(checks) if checks else "No step to check"
+    not_run = unread(state)
+    total = "Checking…" if poll.pending else tally(checks) if checks else "No step to check"
     return [
         html.H3([html.Span("The run"), muted(total)]),
         _buttons(has_failed or any(each.has_error for each in checks), bool(not_run)),
@@ -105,8 +105,8 @@ def _run(view: View, inquiry: Inquiry, _: str) -> Children:
     ]
 
 
-def _progress(view: View, stage: Stage) -> str:
-    done = sum(checking.known_check(view, step) is not None for step in stage.steps)
+def _progress(state: PageState, stage: Stage) -> str:
+    done = sum(check_tasks.known_check(state, step) is not None for step in stage.steps)
     return f"checked {done:,} of {count(len(stage.steps), 'step')}…"
 
 
@@ -120,24 +120,24 @@ def _buttons(is_bad: bool, is_unfinished: bool) -> html.Div:
     return html.Div(shown, className="check-buttons")
 
 
-def _downloads(view: View) -> list[Children]:
+def _downloads(state: PageState) -> list[Children]:
     """After shrinking."""
-    keys = {"the graph": view.address.get("upload"), "its pytest case": view.address.get("case")}
+    keys = {"the graph": state.address.get("upload"), "its pytest case": state.address.get("case")}
     if not all(keys.values()):
         return []
     links = [
         html.A(f"Download {what}", href=f"stored?{urlencode({'key': key})}", download="", className="link")
         for what, key in keys.items()
     ]
-    said = html.B(f"Shrunk to {count(len(view.timeline.input), 'node')}.")
+    said = html.B(f"Shrunk to {count(len(state.timeline.input), 'node')}.")
     return [html.Div([said, *links], id="shrunk", className="finding")]
 
 
-def render(view: View) -> Children:
-    if not checking.is_on(view):
+def render(state: PageState) -> Children:
+    if not check_tasks.is_on(state):
         on = button("Switch them on", does("set", checks=None), "tool", id="switch-checks")
         return html.P(["The checks are off. ", on], className="empty")
-    return side_by_side([*_downloads(view), _this_step(view)], [_run(view), _input(view)])
+    return side_by_side([*_downloads(state), _this_step(state)], [_run(state), _input(state)])
 
 
 TAB = Tab("checks", "Checks", render)

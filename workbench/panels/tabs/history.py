@@ -4,12 +4,12 @@ from dash import html
 
 from passes import Node, analysis
 from workbench.panels.compare.matches import guess_tag
-from workbench.ui.components import Children, around, button, does, empty, muted, table
 from workbench.panels.compare.recorded_stages import read_all
 from workbench.panels.tabs.tab import Tab
 from workbench.state.address import Position
-from workbench.state.recorded import Recorded
-from workbench.state.page_state import View
+from workbench.state.page_state import PageState
+from workbench.state.recorded import RecordedStage
+from workbench.ui.components import Children, around, button, does, empty, muted, table
 from workbench.wording import shortened
 
 _SHOWN_EVENTS = 100
@@ -28,12 +28,12 @@ def _link(label: str, event: analysis.Event, node: Node, hint: str = "") -> html
     return button(label, does("set", at=str(_position(event)), node=node.id, scope=None), "link", hint)
 
 
-def _place(view: View, event: analysis.Event) -> html.Button:
-    timeline = view.timeline
+def _place(state: PageState, event: analysis.Event) -> html.Button:
+    timeline = state.timeline
     if event.stage is None:
         return _link(timeline.source.input_label or "Input graph", event, event.node)
-    stage, label = timeline.stage(event.stage), timeline.slots[event.stage].label
-    if stage is None or event.step is None or isinstance(stage, Recorded):
+    stage, label = timeline.stage(event.stage), timeline.lazy_stages[event.stage].label
+    if stage is None or event.step is None or isinstance(stage, RecordedStage):
         return _link(label, event, event.node)
     return _link(f"{label} · step {event.step + 1:,}", event, event.node, stage.steps[event.step].title)
 
@@ -70,40 +70,40 @@ def _more(items: tuple[object, ...], shown: int) -> Children:
     return html.Small(f"and {len(items) - shown:,} more") if len(items) > shown else None
 
 
-def _row(view: View, event: analysis.Event) -> list[Children]:
-    stage = None if event.stage is None else view.timeline.stage(event.stage)
-    is_guess = isinstance(stage, Recorded) and event.node.id in stage.guessed
-    here = view.position
+def _row(state: PageState, event: analysis.Event) -> list[Children]:
+    stage = None if event.stage is None else state.timeline.stage(event.stage)
+    is_guess = isinstance(stage, RecordedStage) and event.node.id in stage.guessed
+    here = state.position
     is_here = _position(event) in (Position(here.stage), Position(here.stage, here.step))
     kind = html.Span(event.kind, className=f"mark {_MARKS.get(event.kind, 'changed')}")
     return [
-        html.Td(_place(view, event), className="here" if is_here else ""),
+        html.Td(_place(state, event), className="here" if is_here else ""),
         [kind, guess_tag() if is_guess else None],
         _details(event),
     ]
 
 
-def events_of(view: View, node: Node) -> list[analysis.Event]:
+def events_of(state: PageState, node: Node) -> list[analysis.Event]:
     """As far as the stages have been computed."""
-    return analysis.history(view.timeline.stages(compute=view.timeline.is_small), node.id)
+    return analysis.history(state.timeline.stages(compute=state.timeline.is_small), node.id)
 
 
-def render(view: View) -> Children:
-    if (node := view.of_interest) is None:
+def render(state: PageState) -> Children:
+    if (node := state.of_interest) is None:
         return empty("Click a node to see where it appeared, what it was made from and when it changed.")
-    events = events_of(view, node)
-    here = sum(each.stage is None or 0 <= each.stage < view.position.stage for each in events)
+    events = events_of(state, node)
+    here = sum(each.stage is None or 0 <= each.stage < state.position.stage for each in events)
     listed = around(here, len(events), _SHOWN_EVENTS)
     shown = events[listed.start : listed.stop]
     part = f" · events {listed.start + 1:,} to {listed.stop:,} of {len(events):,}" if shown != events else ""
     return html.Div(
         [
             html.H3([node.name, " ", muted(node.op + part)]),
-            table((_row(view, each) for each in shown), kind="events"),
-            *read_all(view, "to see what becomes of it."),
+            table((_row(state, each) for each in shown), kind="events"),
+            *read_all(state, "to see what becomes of it."),
         ],
         className="history",
     )
 
 
-TAB = Tab("history", "History", render, applies=lambda view: bool(view.timeline.slots))
+TAB = Tab("history", "History", render, applies=lambda state: bool(state.timeline.lazy_stages))

@@ -6,30 +6,33 @@ from passes import Graph, Node, analysis
 from workbench.drawing import labels
 from workbench.figures import theme
 from workbench.figures.op_counts import op_count_chart
-from workbench.ui.columns import column, columns, number
-from workbench.ui.components import Children, button, does, muted, node_link
 from workbench.panels.compare.recorded_stages import read_all
 from workbench.panels.tabs.tab import Tab
-from workbench.state.page_state import View
+from workbench.state.page_state import PageState
+from workbench.ui.columns import column, columns, number
+from workbench.ui.components import Children, button, does, muted, node_link
 from workbench.wording import byte_size, count, shortened
 
 _CHART_HEIGHT = 152
 
 
-def _ops(view: View) -> Children:
+def _ops(state: PageState) -> Children:
     """A chart where there are stages to run across, and otherwise a table."""
-    timeline = view.timeline
+    timeline = state.timeline
     stages = timeline.stages(compute=timeline.is_small)
     counts = timeline.cache.get(
         ("op counts", timeline.key(len(stages) - 1)),
         lambda: analysis.op_counts([timeline.input, *(stage.after for stage in stages)]),
         lambda found: 1 + len(found) * len(stages) // 20,
     )
-    offer = read_all(view, "for the chart.")
+    offer = read_all(state, "for the chart.")
     if not stages:
         listed = column("Ops", list(counts.items()), lambda item: [item[0], number(f"{item[1][0]:,}")])
         return html.Div([*offer, listed])
-    names = [timeline.source.input_label or "input", *(slot.label for slot in timeline.slots[: len(stages)])]
+    names = [
+        timeline.source.input_label or "input",
+        *(lazy_stage.label for lazy_stage in timeline.lazy_stages[: len(stages)]),
+    ]
     chart = theme.graph(op_count_chart(names, counts), _CHART_HEIGHT, id="op-counts")
     return html.Section([html.H3(["Nodes by op ", muted("at each stage")]), chart, *offer], className="chart")
 
@@ -55,28 +58,28 @@ def _dynamic(node: Node) -> list[Children]:
 
 
 def _inner_graphs(graph: Graph) -> Children:
-    doors = [
+    inner = [
         (scope, does("set", scope=scope, node=None), len(graph.nodes_in(scope)))
         for scope in graph.scopes
         if scope
     ]
-    doors += [
+    inner += [
         (f"kernel of {node.name}", does("enter", node=node.id, into="kernel"), len(node.kernel))
         for node in graph.nodes
         if node.kernel is not None
     ]
     return column(
         "Graphs inside",
-        doors,
-        lambda door: [button(door[0], door[1], "link"), number(count(door[2], "node"))],
+        inner,
+        lambda each: [button(each[0], each[1], "link"), number(count(each[2], "node"))],
     )
 
 
-def render(view: View) -> Children:
-    graph = view.moment.after
+def render(state: PageState) -> Children:
+    graph = state.pair.after
     dynamic = analysis.dynamic_sources(graph)
     return columns(
-        _ops(view),
+        _ops(state),
         _conversions(graph),
         column("Dynamic shapes begin at", dynamic, _dynamic, if_empty="Every shape is static."),
         _inner_graphs(graph),

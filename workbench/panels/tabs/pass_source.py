@@ -8,28 +8,28 @@ from dash import dcc, html
 
 import passes
 from passes import Pass, PassSource
-from workbench.ui.components import Children, attributes, muted, table
 from workbench.panels.tabs.tab import Tab
-from workbench.state.page_state import View
+from workbench.state.page_state import PageState
+from workbench.ui.components import Children, attributes, muted, table
 
 
-def _group(view: View) -> tuple[Pass, ...]:
-    return view.timeline.slots[view.position.stage].group if view.position.stage >= 0 else ()
+def _group(state: PageState) -> tuple[Pass, ...]:
+    return state.timeline.lazy_stages[state.position.stage].group if state.position.stage >= 0 else ()
 
 
-def line_of_interest(view: View) -> tuple[Pass, PassSource, str]:
+def line_of_interest(state: PageState) -> tuple[Pass, PassSource, str]:
     """The pass that this moment is about, its code, and what the marked line did."""
-    moment, group = view.moment, _group(view)
+    pair, group = state.pair, _group(state)
 
     def named(name: str) -> Pass:
         return next((each for each in group if each.name == name), group[0])
 
-    if step := moment.step:
-        phase = view.position.phase
+    if step := pair.step:
+        phase = state.position.phase
         at = step.source if phase is None else step.phases[phase].source
         each, did = named(step.pass_name), f"made this {'step' if phase is None else 'phase'}"
         return each, passes.source_of(type(each), at), did if at else ""
-    if failure := moment.failure:
+    if failure := pair.failure:
         each = named(failure.pass_name)
         source = passes.source_of(type(each))
         lines = re.findall(rf'File "{re.escape(source.file)}", line (\d+)', failure.traceback)
@@ -38,8 +38,8 @@ def line_of_interest(view: View) -> tuple[Pass, PassSource, str]:
             if lines
             else (each, source, "")
         )
-    for refusal in moment.stage.refusals if moment.stage else ():
-        if view.selected and refusal.node.id == view.selected.id and refusal.why.source:
+    for refusal in pair.stage.refusals if pair.stage else ():
+        if state.selected and refusal.node.id == state.selected.id and refusal.why.source:
             each = named(refusal.pass_name)
             return each, passes.source_of(type(each), refusal.why.source), f"declined {refusal.node.name}"
     return group[0], passes.source_of(type(group[0])), ""
@@ -95,9 +95,9 @@ def _code(source: PassSource, did: str) -> html.Div:
     )
 
 
-def render(view: View) -> Children:
-    each, source, did = line_of_interest(view)
+def render(state: PageState) -> Children:
+    each, source, did = line_of_interest(state)
     return html.Div([_about(each), _code(source, did)], className="pass-source")
 
 
-TAB = Tab("source", "Pass source", render, applies=lambda view: bool(_group(view)))
+TAB = Tab("source", "Pass source", render, applies=lambda state: bool(_group(state)))

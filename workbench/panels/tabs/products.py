@@ -7,10 +7,10 @@ import numpy as np
 from dash import html
 
 from passes import Expr, Node, Step, Tensor
+from workbench.panels.tabs.tab import Tab
+from workbench.state.page_state import PageState
 from workbench.ui.axes import COLOURS, chip
 from workbench.ui.components import Children, attributes, button, does, muted, side_by_side
-from workbench.panels.tabs.tab import Tab
-from workbench.state.page_state import View
 from workbench.wording import count, shortened, size, sizes
 
 _SHOWN_CELLS = 256
@@ -39,12 +39,12 @@ def _shape(tensor: Tensor) -> tuple[int, ...]:
     return tuple(map(int, tensor.symbolic_shape or ()))
 
 
-def _step_of(view: View) -> Step | None:
+def _step_of(state: PageState) -> Step | None:
     """The step, at this moment or earlier in its pass, that multiplied out the node of interest."""
-    node, stage = view.of_interest, view.moment.stage
+    node, stage = state.of_interest, state.pair.stage
     if node is None or node.op != "ReduceProd" or stage is None:
         return None
-    steps = stage.steps if view.position.step is None else stage.steps[: view.position.step + 1]
+    steps = stage.steps if state.position.step is None else stage.steps[: state.position.step + 1]
     return next((each for each in reversed(steps) if each.subject and each.subject.id == node.id), None)
 
 
@@ -113,17 +113,17 @@ def _row(reduction: Reduction) -> html.Div:
     return html.Div(row, className="reduction")
 
 
-def render(view: View) -> Children:
-    step = _step_of(view)
+def render(state: PageState) -> Children:
+    step = _step_of(state)
     found = reductions(step)
-    if step is not view.moment.step:
+    if step is not state.pair.step:
         return [_row(each) for each in found]
-    phase = view.position.phase
+    phase = state.position.phase
     labels = [(None, "Whole step"), *((index, f"Axis {each.axis}") for index, each in enumerate(found))]
     choices = [
         button(
             label,
-            does("go", at=str(replace(view.position, phase=index))),
+            does("go", at=str(replace(state.position, phase=index))),
             "tool on" if index == phase else "tool",
         )
         for index, label in labels
@@ -136,4 +136,4 @@ def render(view: View) -> Children:
     ]
 
 
-TAB = Tab("products", "Products", render, lambda view: bool(reductions(_step_of(view))))
+TAB = Tab("products", "Products", render, lambda state: bool(reductions(_step_of(state))))

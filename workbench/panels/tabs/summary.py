@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from dash import html
 
 from workbench.panels.compare import matches
+from workbench.panels.tabs.tab import Tab
+from workbench.state.page_state import PageState
+from workbench.state.recorded import RecordedStage
 from workbench.ui.columns import column, columns, number
 from workbench.ui.components import Children, empty, muted, node_link
-from workbench.panels.tabs.tab import Tab
-from workbench.state.recorded import Recorded
-from workbench.state.page_state import View
 from workbench.wording import count
 
 
@@ -28,7 +28,7 @@ def _transitions(title: str, counts: Mapping[tuple[str, str], int]) -> Children:
     )
 
 
-def _fusions(stage: Recorded) -> Children:
+def _fusions(stage: RecordedStage) -> Children:
     found = stage.fusions
     return column(
         "Fusions",
@@ -38,7 +38,7 @@ def _fusions(stage: Recorded) -> Children:
     )
 
 
-def _guesses(stage: Recorded) -> Children:
+def _guesses(stage: RecordedStage) -> Children:
     """Those among the members of a fusion are labelled there."""
     fused = {member.id for each in stage.fusions for member in each.members}
     guessed = [each for each in sorted(stage.guessed - fused) if each in stage.after]
@@ -50,9 +50,9 @@ def _guesses(stage: Recorded) -> Children:
     )
 
 
-def render(view: View) -> Children:
-    stage = view.moment.stage
-    assert isinstance(stage, Recorded)
+def render(state: PageState) -> Children:
+    stage = state.pair.stage
+    assert isinstance(stage, RecordedStage)
     if stage.summary is None or not stage.steps:
         return [empty(stage.verdict), columns(_guesses(stage))]
     summary = stage.summary
@@ -71,6 +71,6 @@ TAB = Tab(
     "summary",
     "Summary",
     render,
-    applies=lambda view: isinstance(view.moment.stage, Recorded),
-    leads=lambda view: view.selected is None and view.position.phase is None,
+    applies=lambda state: isinstance(state.pair.stage, RecordedStage),
+    leads=lambda state: state.selected is None and state.position.phase is None,
 )

@@ -3,12 +3,12 @@
 from dash import dcc, html
 
 from passes import Graph, Tensor
-from workbench.ui.components import Children, does, empty, form, muted, node_link, side_by_side, table
+from workbench.actions.pipeline_edits import HINT_FIELD, INFERENCE
 from workbench.panels.tabs.changes import axis_table
 from workbench.panels.tabs.tab import Tab
+from workbench.state.page_state import PageState
+from workbench.ui.components import Children, does, empty, form, muted, node_link, side_by_side, table
 from workbench.ui.tensor_tables import marked
-from workbench.actions.pipeline_edits import HINT_FIELD, INFERENCE
-from workbench.state.page_state import View
 from workbench.wording import shortened, sizes
 
 _LISTED = 30
@@ -53,10 +53,10 @@ def _guards(graph: Graph, other: Graph) -> Children:
     return html.Div([muted("Guards"), *guards], className="caption") if guards else None
 
 
-def _tensors(view: View, graph: Graph, other: Graph) -> Children:
-    lead = view.of_interest.id if view.of_interest else None
+def _tensors(state: PageState, graph: Graph, other: Graph) -> Children:
+    lead = state.of_interest.id if state.of_interest else None
     carrying = [node for node in graph.nodes if any(each.symbolic_shape is not None for each in node.tensors)]
-    carrying.sort(key=lambda node: (node.id != lead, node.id not in view.moment.changes))
+    carrying.sort(key=lambda node: (node.id != lead, node.id not in state.pair.changes))
     rows = []
     for node in carrying[:_LISTED]:
         twin = other.get(node)
@@ -76,16 +76,16 @@ def _tensors(view: View, graph: Graph, other: Graph) -> Children:
     )
 
 
-def render(view: View) -> Children:
-    before, after = view.moment.before, view.moment.after
+def render(state: PageState) -> Children:
+    before, after = state.pair.before, state.pair.after
     if after.level == "kernel":
         return side_by_side(
-            axis_table(before, after, view.timeline.input, "before"),
-            axis_table(after, before, view.timeline.input, "after"),
+            axis_table(before, after, state.timeline.input, "before"),
+            axis_table(after, before, state.timeline.input, "after"),
         )
-    infers = any(each.name == INFERENCE for group in view.timeline.pipeline.groups for each in group)
+    infers = any(each.name == INFERENCE for group in state.timeline.pipeline.groups for each in group)
     sides = [
-        [_hints(graph, editable), _guards(graph, other), _tensors(view, graph, other)]
+        [_hints(graph, editable), _guards(graph, other), _tensors(state, graph, other)]
         for graph, other, editable in ((before, after, False), (after, before, infers))
     ]
     return [

@@ -3,18 +3,18 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from workbench.state.page_state import PageState
 from workbench.ui.components import Children
-from workbench.state.page_state import View
 
 
 @dataclass(frozen=True)
 class Tab:
     key: str
     label: str
-    render: Callable[[View], Children]
-    applies: Callable[[View], bool] = lambda view: True
+    render: Callable[[PageState], Children]
+    applies: Callable[[PageState], bool] = lambda state: True
     """A tab is offered only where it has something to do."""
-    subject: Callable[[View], object] = lambda view: None
+    subject: Callable[[PageState], object] = lambda state: None
     """Whenever this changes, the tab is scrolled back to its top."""
-    leads: Callable[[View], bool] = lambda view: False
+    leads: Callable[[PageState], bool] = lambda state: False
     """Whether it is shown in place of the first tab, as long as none has been chosen."""

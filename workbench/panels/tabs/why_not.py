@@ -6,45 +6,45 @@ from dash import html
 
 from passes import Node, NodePass, Pass, Refusal, Stage
 from passes.analysis import Advice, Verdict
-from workbench.ui.live import live
-from workbench.ui.components import Children, button, does, muted, side_by_side, table
 from workbench.panels.tabs.tab import Tab
-from workbench.state import why_not_tasks as reasons
+from workbench.runtime.background import TaskPoll, TaskResult
+from workbench.state import why_not_tasks
 from workbench.state.address import Position
-from workbench.runtime.background import Answer, Inquiry
-from workbench.state.why_not_tasks import Gap
-from workbench.state.page_state import View
+from workbench.state.page_state import PageState
+from workbench.state.why_not_tasks import InsertionPoint
+from workbench.ui.components import Children, button, does, muted, side_by_side, table
+from workbench.ui.live import live
 from workbench.wording import count, shortened
 
 _LISTED = 40
 _NAME_LENGTH = 32
 
 
-def _link(view: View, node: Node) -> Children:
+def _link(state: PageState, node: Node) -> Children:
     """A node that this step lacks is shown in the pass as a whole."""
     shows = does("select", node=node.id)
-    if view.node(node.id) is None:
-        shows = does("go", at=str(Position(view.position.stage)), node=node.id)
+    if state.node(node.id) is None:
+        shows = does("go", at=str(Position(state.position.stage)), node=node.id)
     return button(shortened(node.name, _NAME_LENGTH), shows, "link", f"Show {node.name}")
 
 
-def _remedies(firsts: Sequence[str], gap: Gap, then: str = "") -> list[Children]:
+def _remedies(firsts: Sequence[str], insertion: InsertionPoint, then: str = "") -> list[Children]:
     """`then` is the text of the pass that is helped, unless that stands after the gap already."""
     lines = []
     for first in firsts:
         line: list[Children] = [f"Running {first} first would make it fire. "]
-        if gap.group is not None:
+        if insertion.group is not None:
             text = f"{first},{then}" if then else first
-            inserts = does("insert-passes", text=text, group=gap.group, show=gap.group + 1)
+            inserts = does("insert-passes", text=text, group=insertion.group, show=insertion.group + 1)
             line.append(button("Run both" if then else "Insert it", inserts, "tool", f"Insert {text}"))
         lines.append(html.Div(line, className="remedy"))
     return lines
 
 
-def _advice_note(answer: Answer[Advice]) -> list[Children]:
-    if answer.value is None:
-        return [html.P(muted(answer.error or "Trying other passes first…"))]
-    untried = ", ".join(answer.value.untried)
+def _advice_note(result: TaskResult[Advice]) -> list[Children]:
+    if result.value is None:
+        return [html.P(muted(result.error or "Trying other passes first…"))]
+    untried = ", ".join(result.value.untried)
     return [html.P(muted(f"The graph is too large to try these first: {untried}."))] if untried else []
 
 
@@ -59,26 +59,30 @@ def _looks_for(each: Pass) -> str:
     )
 
 
-def _refusal_row(view: View, refusal: Refusal, is_shared: bool, remedies: list[Children]) -> list[Children]:
+def _refusal_row(
+    state: PageState, refusal: Refusal, is_shared: bool, remedies: list[Children]
+) -> list[Children]:
     culprit = refusal.why.at
-    see = [muted(" · see "), _link(view, culprit)] if culprit and culprit.id != refusal.node.id else []
-    is_selected = view.selected is not None and view.selected.id == refusal.node.id
+    see = [muted(" · see "), _link(state, culprit)] if culprit and culprit.id != refusal.node.id else []
+    is_selected = state.selected is not None and state.selected.id == refusal.node.id
     return [
-        html.Td([_link(view, refusal.node), " ", muted(refusal.node.op)], className="selected" * is_selected),
+        html.Td(
+            [_link(state, refusal.node), " ", muted(refusal.node.op)], className="selected" * is_selected
+        ),
         [muted(f"{refusal.pass_name}: ") if is_shared else None, refusal.why.reason, *see, *remedies],
     ]
 
 
-def _listed(view: View, stage: Stage) -> list[Refusal]:
+def _listed(state: PageState, stage: Stage) -> list[Refusal]:
     """The nearest misses, and the selected node's however far off."""
-    selected = view.selected.id if view.selected else None
+    selected = state.selected.id if state.selected else None
     return [each for rank, each in enumerate(stage.refusals) if rank < _LISTED or each.node.id == selected]
 
 
 @live
-def _refusals(view: View, inquiry: Inquiry, _: str) -> Children:
-    stage = view.moment.stage
-    if stage is None or not (group := view.timeline.slots[view.position.stage].group):
+def _refusals(state: PageState, poll: TaskPoll, _: str) -> Children:
+    stage = state.pair.stage
+    if stage is None or not (group := state.timeline.lazy_stages[state.position.stage].group):
         return [html.H3("No pass"), muted("Go to a pass of the pipeline to see the nodes that it declined.")]
     declined = f"declined {count(len(stage.refusals), 'node')}, nearest misses first"
     heading = html.H3([html.Span(stage.name), muted(declined if stage.refusals else "declined no node")])
@@ -87,14 +91,14 @@ def _refusals(view: View, inquiry: Inquiry, _: str) -> Children:
             heading,
             muted("It failed." if stage.failure else f"It took {count(len(stage.steps), 'step')}."),
         ]
-    gap = reasons.gap_before(view)
-    answer = inquiry.ask(reasons.advice_errand(view, gap.graph, group))
-    advice = answer.value or Advice({}, ())
-    listed = _listed(view, stage)
+    insertion = why_not_tasks.insertion_before(state)
+    result = poll.result_of(why_not_tasks.advice_task(state, insertion.graph, group))
+    advice = result.value or Advice({}, ())
+    listed = _listed(state, stage)
     firsts = [advice.first(each.pass_name, each.node) for each in listed]
     elsewhere = dict.fromkeys(first for each in group for first in advice.first(each.name))
     rows = [
-        _refusal_row(view, each, len(group) > 1, _remedies(helpers, gap))
+        _refusal_row(state, each, len(group) > 1, _remedies(helpers, insertion))
         for each, helpers in zip(listed, firsts, strict=True)
     ]
     rest = len(stage.refusals) - len(listed)
@@ -102,45 +106,45 @@ def _refusals(view: View, inquiry: Inquiry, _: str) -> Children:
         heading,
         *([table(rows, kind="reasons")] if rows else [html.P(_looks_for(each)) for each in group]),
         html.P(muted(f"… and {rest:,} more. Select a node to see its reason.")) if rest else None,
-        *([] if stage.steps or any(firsts) else _remedies(list(elsewhere), gap)),
-        *_advice_note(answer),
+        *([] if stage.steps or any(firsts) else _remedies(list(elsewhere), insertion)),
+        *_advice_note(result),
     ]
 
 
-def _verdict_row(verdict: Verdict, gap: Gap, firsts: Sequence[str]) -> list[Children]:
+def _verdict_row(verdict: Verdict, insertion: InsertionPoint, firsts: Sequence[str]) -> list[Children]:
     said: list[Children] = [verdict.message, " "]
-    if verdict.outcome == "applies" and gap.group is not None:
-        applies = does("insert-passes", text=verdict.pipeline, group=gap.group, show=gap.group)
+    if verdict.outcome == "applies" and insertion.group is not None:
+        applies = does("insert-passes", text=verdict.pipeline, group=insertion.group, show=insertion.group)
         label = "Run on the whole graph" if verdict.whole_graph else "Apply here"
         said.append(button(label, applies, "tool on apply", f"Insert {verdict.pipeline}"))
     return [
         html.Span(verdict.outcome, className=f"outcome {verdict.outcome}"),
-        [html.B(verdict.pass_name), " ", *said, *_remedies(firsts, gap, verdict.pipeline)],
+        [html.B(verdict.pass_name), " ", *said, *_remedies(firsts, insertion, verdict.pipeline)],
     ]
 
 
 @live
-def _at_node(view: View, inquiry: Inquiry, _: str) -> Children:
-    if view.selected is None:
+def _at_node(state: PageState, poll: TaskPoll, _: str) -> Children:
+    if state.selected is None:
         return [html.H3("No node"), muted("Select a node to see which passes apply there, and why not.")]
-    gap, stage = reasons.gap_after(view), view.moment.stage
+    insertion, stage = why_not_tasks.insertion_after(state), state.pair.stage
     where = f"after {stage.name}" if stage and not stage.failure else ""
-    heading = html.H3([html.Span(f"Passes at {shortened(view.selected.name, _NAME_LENGTH)}"), muted(where)])
-    if (node := gap.graph.get(view.selected)) is None:
+    heading = html.H3([html.Span(f"Passes at {shortened(state.selected.name, _NAME_LENGTH)}"), muted(where)])
+    if (node := insertion.graph.get(state.selected)) is None:
         return [heading, muted("The node is gone by then.")]
-    found = inquiry.ask(reasons.verdicts_errand(view, gap.graph, node))
+    found = poll.result_of(why_not_tasks.verdicts_task(state, insertion.graph, node))
     if not found.value:
         none = f"No pass that runs without options looks at this {node.op} node."
         return [heading, muted(found.error or ("Asking each pass…" if found.value is None else none))]
     declined = [each.configured for each in found.value if each.outcome != "applies"]
-    answer = inquiry.ask(reasons.advice_errand(view, gap.graph, declined)) if declined else None
-    advice = (answer and answer.value) or Advice({}, ())
-    rows = [_verdict_row(each, gap, advice.first(each.pass_name, node)) for each in found.value]
-    return [heading, table(rows, kind="reasons"), *(_advice_note(answer) if answer else [])]
+    result = poll.result_of(why_not_tasks.advice_task(state, insertion.graph, declined)) if declined else None
+    advice = (result and result.value) or Advice({}, ())
+    rows = [_verdict_row(each, insertion, advice.first(each.pass_name, node)) for each in found.value]
+    return [heading, table(rows, kind="reasons"), *(_advice_note(result) if result else [])]
 
 
-def render(view: View) -> Children:
-    return side_by_side(_refusals(view), _at_node(view))
+def render(state: PageState) -> Children:
+    return side_by_side(_refusals(state), _at_node(state))
 
 
 TAB = Tab("why-not", "Why not", render)
