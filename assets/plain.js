@@ -1,4 +1,4 @@
-// The component that workbench/panels/plain.py describes. It makes React elements straight from Dash's JSON,
+// The component that workbench/ui/plain.py describes. It makes React elements straight from Dash's JSON,
 // so text stays text, and what is the same after a step keeps its focus and its scroll position.
 {
   const { createElement, useEffect, useId, useMemo, useRef, useState } = React;

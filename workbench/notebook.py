@@ -35,7 +35,7 @@ def running_server() -> server.Server:
 def inline(graph: Graph | str | os.PathLike[str], pipeline: str | None, height: int, live: bool) -> Inline:
     resolver = running_server().resolver if live else Resolver()
     state = resolver.resolve(Address().changed(upload=_store(resolver, graph), p=pipeline))
-    if pipeline and not state.timeline.source.lesson:
+    if pipeline and not state.timeline.source.guide.has_stops:
         state = resolver.resolve(state.address.changed(at=state.timeline.next_step(state.position)))
     style = f'style="width: 100%; height: {height:d}px; border: 1px solid #8884"'
     if live:

@@ -1,16 +1,17 @@
-"""What one server holds for all of its visitors. None of it belongs to a visitor or a tab."""
+"""From an address to the page's state. This is the one place that knows every kind of source."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
 import passes
-from workbench.lessons import stops
+from workbench.lessons import guide as lessons
 from workbench.runtime.background import Background
 from workbench.runtime.cache import Cache
 from workbench.runtime.jobs import Jobs, report
-from workbench.sources import kinds
+from workbench.sources import comparisons, examples, files, kernels, pipelines, workspaces
 from workbench.sources.lookup import Lookup
+from workbench.sources.opened_path import OpenedPath
 from workbench.sources.paths import GivenPaths
 from workbench.sources.uploads import Uploads, default_folder
 from workbench.state import cache_cost
@@ -19,8 +20,23 @@ from workbench.state.page_state import PageState
 from workbench.state.source import Source
 from workbench.state.timeline import Timeline
 
+_find_file = partial(files.find, {"lesson": lessons.in_file, "workspace": workspaces.in_file})
+
+FINDERS: Mapping[str, Callable[[Address, Lookup], Source]] = {
+    "example": examples.find,
+    "open": _find_file,
+    "upload": _find_file,
+    "compare": comparisons.find,
+    "inside": kernels.find,
+    "pipelines": pipelines.find,
+    "lesson": lessons.find,
+}
+"""For each of `SOURCE_KINDS`."""
+
 
 class Resolver:
+    """A server has one, which all of its visitors share. Nothing in it belongs to a visitor or a tab."""
+
     def __init__(
         self,
         paths: Sequence[Path] = (),
@@ -38,25 +54,21 @@ class Resolver:
 
     @property
     def lookup(self) -> Lookup:
-        return Lookup(self.paths, self.uploads, self.cache, self.resolve)
+        return Lookup(self.paths, self.uploads, self.cache, self.resolve, self.resolve_in)
 
     def resolve(self, address: Address) -> PageState:
         """Resolve an address, filling in what it leaves open. A bad one raises `passes.Error`."""
         if address.source is None:
-            address = kinds.start(self.lookup).changed(p=self._pipeline).changed(**address.query)
+            address = self._start().changed(p=self._pipeline).changed(**address.query)
         elif address.source[0] == "open" and address.pipeline is None:
             address = address.changed(p=self._pipeline)
         assert address.source is not None
-        return self.resolve_in(kinds.KINDS[address.source[0]](address, self.lookup), address)
+        return self.resolve_in(FINDERS[address.source[0]](address, self.lookup), address)
 
     def resolve_in(self, source: Source, address: Address) -> PageState:
         """Resolve an address in a source that is already found."""
-        if address.position is None and source.lesson:
-            address = stops.enter(partial(self.resolve_in, source), source.lesson, address)
-        elif address.position is None and (saved := source.saved_state):
-            address = Address({**address.changed(tab=None).query, **saved.keys})
-            pair = self.resolve_in(source, address).pair
-            address = address.changed(node=saved.selection and saved.selection.find(pair.before, pair.after))
+        if address.position is None:
+            address = source.guide.complete(source, address)
         report(f"Reading {source.title}")
         graph = self.lookup.graph(source.key, source.load)
         registry = self.plugins.current().registry
@@ -66,3 +78,12 @@ class Resolver:
         )
         position = timeline.nearest(address.position) if address.position else timeline.opening()
         return PageState(address.changed(at=position), timeline, position, registry)
+
+    def _start(self) -> Address:
+        """What opens when the address names no source. Two files open as a comparison."""
+        names = [self.paths.name_of(path) for path in self.paths.given]
+        if not names:
+            return examples.first()
+        if len(names) == 2 and not any(OpenedPath.named("open", name, self.lookup).stories for name in names):
+            return comparisons.comparing(*(Address({"open": name}) for name in names))
+        return Address({"open": names[0]})

@@ -10,10 +10,6 @@ _SHORT_DTYPES = (("bfloat", "bf"), ("float", "f"), ("uint", "u"), ("int", "i"))
 _SHORT_PAIR = 40
 
 
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 'es' if noun.endswith('s') else 's'}"
-
-
 def byte_size(number: int) -> str:
     """``512 B``, ``1.5 MiB``."""
     power = min(max(number.bit_length() - 1, 0) // 10, 4)

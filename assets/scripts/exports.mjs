@@ -1,4 +1,4 @@
-// The Export menu: fetches a file made from the view on show, and hands it to the browser.
+// The Export menu: fetches a file made from what is on show, and hands it to the browser.
 
 import { closeMenuAround, create, delegate, showError } from "./dom.mjs";
 import { currentAddress } from "./navigation.mjs";

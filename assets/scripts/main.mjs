@@ -26,7 +26,7 @@ export async function start(stylesheets) {
 }
 
 function show(frame) {
-  document.body.classList.toggle("veiled", new URLSearchParams(frame.address).has("veil"));
+  document.body.classList.toggle("outcome-hidden", new URLSearchParams(frame.address).has("veil"));
   document.body.classList.toggle("simplified", frame.simplified);
   panes.show(frame);
 }

@@ -64,7 +64,7 @@ async function move() {
   return moved || !inForm;
 }
 
-/** The address holds the whole view, so a server that has just started can answer the same request. */
+/** The address holds the page's whole state, so a server that has just started can answer the same request. */
 async function sendUntilAnswered(request) {
   for (;;) {
     try {

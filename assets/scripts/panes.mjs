@@ -67,7 +67,7 @@ function listen(cy) {
   cy.on("dragpan scrollzoom pinchzoom", () => (movedByHand = true));
   cy.on("tap", ({ target }) => {
     if (target === cy) frame?.selected !== null && act({ do: "select", node: null });
-    // A box that stands for a folded name scope has a negative number.
+    // A box that stands for a collapsed name scope has a negative number.
     else if (target.data("node") < 0) act({ do: "unfold", scope: target.data("name") });
     else act({ do: "select", node: target.data("node") });
   });

@@ -8,7 +8,7 @@ const BEHIND = "The panels are behind, because the server's answer did not arriv
 let drawing = null;
 
 export function draw(address, isRetry = false) {
-  // A slow tab of the view that was left would only hold up this one.
+  // A slow tab of the address that was left would only hold up this one.
   if (drawing) cancelJob(drawing.job);
   end();
   document.body.toggleAttribute("data-drawing", true);

@@ -1,4 +1,4 @@
-"""Cancel stops each kind of long work, and the way back does not start it again."""
+"""Cancel stops each kind of long work, and the fallback does not start it again."""
 
 import pytest
 

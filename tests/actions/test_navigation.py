@@ -86,7 +86,7 @@ def test_the_selection_follows_only_a_node_that_changes():
         ({"do": "dance"}, "no action 'dance'"),
     ],
 )
-def test_a_bad_action_leaves_the_view_as_it_was(action, message):
+def test_a_bad_action_leaves_the_page_as_it_was(action, message):
     arrival = arrive(f"{SQUARES}&at=4.1", action)
     assert message in arrival.error
     assert arrival.state.pair.title == "Add a leading axis for sum"

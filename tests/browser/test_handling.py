@@ -5,56 +5,58 @@ from workbench.resolver import Resolver
 
 
 def test_search_scroll_back_and_dragging_follow_the_view(visit):
-    resolver = visit("?example=small-cnn&at=input")
-    resolver.press("/").page.keyboard.type("op:TransData")
-    resolver.expect("#search-results h2").to_have_text("0 nodes")
-    resolver.click("#run-all").press("/").expect("#search-results .menu-item").not_to_have_count(0)
-    resolver.press("Escape")
+    workbench = visit("?example=small-cnn&at=input")
+    workbench.press("/").page.keyboard.type("op:TransData")
+    workbench.expect("#search-results h2").to_have_text("0 nodes")
+    workbench.click("#run-all").press("/").expect("#search-results .menu-item").not_to_have_count(0)
+    workbench.press("Escape")
 
-    resolver.page.locator("#changes-tab").evaluate("tab => tab.scrollTop = 200")
-    resolver.expect("#changes-tab").to_have_js_property("scrollTop", 200)
-    resolver.press("n").expect("#changes-tab").to_have_js_property("scrollTop", 0)
+    workbench.page.locator("#changes-tab").evaluate("tab => tab.scrollTop = 200")
+    workbench.expect("#changes-tab").to_have_js_property("scrollTop", 200)
+    workbench.press("n").expect("#changes-tab").to_have_js_property("scrollTop", 0)
 
-    spot = resolver.press("f").boxes("after")["conv1"]["onScreen"]
+    spot = workbench.press("f").boxes("after")["conv1"]["onScreen"]
     pane, start = (
-        resolver.page.locator("#after-graph").bounding_box(),
-        resolver.cytoscape("after", "cy.pan()"),
+        workbench.page.locator("#after-graph").bounding_box(),
+        workbench.cytoscape("after", "cy.pan()"),
     )
     x, y = pane["x"] + spot["x"], pane["y"] + spot["y"]
-    resolver.page.mouse.move(x, y)
-    resolver.page.mouse.down()
-    resolver.page.mouse.move(x + 40, y + 40, steps=4)
-    resolver.page.mouse.up()
-    assert resolver.cytoscape("after", "cy.pan()")["x"] > start["x"]
+    workbench.page.mouse.move(x, y)
+    workbench.page.mouse.down()
+    workbench.page.mouse.move(x + 40, y + 40, steps=4)
+    workbench.page.mouse.up()
+    assert workbench.cytoscape("after", "cy.pan()")["x"] > start["x"]
 
     for key in ("Home", "ArrowRight", "ArrowRight", "ArrowRight"):
-        resolver.press(key)
+        workbench.press(key)
     # The second Back comes while the first is still being answered.
-    resolver.page.evaluate("addEventListener('popstate', () => history.back(), {once: true}); history.back()")
-    resolver.expect(".step-head small").to_contain_text("step 1 of")
-    resolver.page.go_forward()
-    resolver.expect(".step-head small").to_contain_text("step 2 of")
+    workbench.page.evaluate(
+        "addEventListener('popstate', () => history.back(), {once: true}); history.back()"
+    )
+    workbench.expect(".step-head small").to_contain_text("step 1 of")
+    workbench.page.go_forward()
+    workbench.expect(".step-head small").to_contain_text("step 2 of")
 
 
 def test_a_form_takes_the_focus_keeps_what_is_typed_and_closes_at_escape(visit):
-    resolver = visit("?example=sum-of-squares").click("button:text-is('as text')")
-    resolver.expect(".form textarea").to_be_focused()
-    resolver.page.fill(".form textarea", "half a thou")
-    resolver.click("#next-step").expect(".form textarea").to_have_value("half a thou")
-    resolver.click(".form textarea").press("Escape").expect(".form.boxed").to_have_count(0)
-    assert (resolver.query("edit"), resolver.query("scope")) == (None, None)
+    workbench = visit("?example=sum-of-squares").click("button:text-is('as text')")
+    workbench.expect(".form textarea").to_be_focused()
+    workbench.page.fill(".form textarea", "half a thou")
+    workbench.click("#next-step").expect(".form textarea").to_have_value("half a thou")
+    workbench.click(".form textarea").press("Escape").expect(".form.boxed").to_have_count(0)
+    assert (workbench.query("edit"), workbench.query("scope")) == (None, None)
 
 
 def test_a_form_forgets_its_error_once_it_is_mended(visit):
-    resolver = visit("?example=reduce-prod&tab=symbols&at=result")
-    resolver.page.fill("[name='hint:s0']", "abc")
-    resolver.press("Enter").expect("#symbols-tab .form-error").to_contain_text("whole number")
-    resolver.page.fill("[name='hint:s0']", "7")
-    resolver.press("Enter").expect("#symbols-tab .form-error").to_be_empty()
+    workbench = visit("?example=reduce-prod&tab=symbols&at=result")
+    workbench.page.fill("[name='hint:s0']", "abc")
+    workbench.press("Enter").expect("#symbols-tab .form-error").to_contain_text("whole number")
+    workbench.page.fill("[name='hint:s0']", "7")
+    workbench.press("Enter").expect("#symbols-tab .form-error").to_be_empty()
 
 
 def test_fit_shows_all_of_a_real_resnet(visit):
-    resolver = visit(resolver=Resolver([sample("ge/ge_proto_00046_afterUBMatch.txt.gz")])).press("f")
-    heights = [box["onScreen"]["y"] for box in resolver.boxes("after").values()]
+    workbench = visit(resolver=Resolver([sample("ge/ge_proto_00046_afterUBMatch.txt.gz")])).press("f")
+    heights = [box["onScreen"]["y"] for box in workbench.boxes("after").values()]
     assert len(heights) == 234
-    assert 0 < min(heights) < max(heights) < resolver.cytoscape("after", "cy.height()")
+    assert 0 < min(heights) < max(heights) < workbench.cytoscape("after", "cy.height()")

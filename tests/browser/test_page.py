@@ -19,98 +19,98 @@ def chain(length, path):
 
 
 def test_a_picked_file_opens_and_survives_a_new_server(visit, tmp_path):
-    resolver = visit()
-    resolver.page.set_input_files("#file-picker", chain(2, tmp_path / "two.json"))
-    resolver.expect("#source-menu summary").to_contain_text("two.json")
-    again = visit(resolver.page.evaluate("location.search"))
+    workbench = visit()
+    workbench.page.set_input_files("#file-picker", chain(2, tmp_path / "two.json"))
+    workbench.expect("#source-menu summary").to_contain_text("two.json")
+    again = visit(workbench.page.evaluate("location.search"))
     assert set(again.boxes("before")) == {"x", "relu0", "relu1", "out"}
 
 
 def test_a_bad_dropped_file_is_explained_and_the_open_graph_stays(visit):
-    resolver = visit()
+    workbench = visit()
     text = json.dumps({"nodes": [{"name": "relu", "op": "Relu", "inputs": ["rely:0"]}]})
     script = """text => {
         const data = new DataTransfer();
         data.items.add(new File([text], 'bad.json'));
         return data;
     }"""
-    resolver.page.dispatch_event(
-        "body", "drop", {"dataTransfer": resolver.page.evaluate_handle(script, text)}
+    workbench.page.dispatch_event(
+        "body", "drop", {"dataTransfer": workbench.page.evaluate_handle(script, text)}
     )
-    resolver.expect("#error").to_contain_text("There is no node 'rely'. Did you mean 'relu'?")
-    assert "load" in resolver.boxes("after")
+    workbench.expect("#error").to_contain_text("There is no node 'rely'. Did you mean 'relu'?")
+    assert "load" in workbench.boxes("after")
 
 
 def test_the_pipeline_can_be_edited(visit):
-    resolver = visit("?example=sum-of-squares&p=prune-graph")
-    resolver.click("#add-pass summary").click(".menu-item:has(b:text-is('tile-split'))")
-    resolver.click(".form button:text-is('Add')").expect(".pipeline .form-error").to_contain_text(
+    workbench = visit("?example=sum-of-squares&p=prune-graph")
+    workbench.click("#add-pass summary").click(".menu-item:has(b:text-is('tile-split'))")
+    workbench.click(".form button:text-is('Add')").expect(".pipeline .form-error").to_contain_text(
         "needs the option axis"
     )
-    resolver.page.fill("[name='option:axis']", "z0")
-    assert resolver.press("Enter").query("p") == "prune-graph,tile-split{axis=z0}"
-    resolver.expect("#after-legend").to_contain_text("z0T")
-    assert resolver.click("[title='Move up']").query("p") == "tile-split{axis=z0},prune-graph"
-    resolver.expect("[title='Move up']").to_be_disabled()
+    workbench.page.fill("[name='option:axis']", "z0")
+    assert workbench.press("Enter").query("p") == "prune-graph,tile-split{axis=z0}"
+    workbench.expect("#after-legend").to_contain_text("z0T")
+    assert workbench.click("[title='Move up']").query("p") == "tile-split{axis=z0},prune-graph"
+    workbench.expect("[title='Move up']").to_be_disabled()
     assert (
-        resolver.click("[title='Switch off']").query("p") == "tile-split{axis=z0 enabled=false},prune-graph"
+        workbench.click("[title='Switch off']").query("p") == "tile-split{axis=z0 enabled=false},prune-graph"
     )
-    resolver.expect("[title='Switch on']").to_be_visible()
-    assert resolver.click("[title='Remove']").query("p") == "prune-graph"
+    workbench.expect("[title='Switch on']").to_be_visible()
+    assert workbench.click("[title='Remove']").query("p") == "prune-graph"
 
 
 def test_the_address_restores_the_view(visit):
-    resolver = visit("?example=sum-of-squares").click_node("before", "sum")
-    assert all("chosen" in resolver.boxes(side)["sum"]["classes"] for side in ("before", "after"))
-    resolver.click("#source-menu summary").click(f".menu-item:has-text('{examples.find('flatten').title}')")
-    resolver.expect("#pipeline").to_contain_text("infer-symbolic")
-    resolver.page.go_back()
-    resolver.expect("#step-title").to_have_text("Add a leading axis for sum")
-    resolver.page.reload()
-    assert "chosen" in resolver.settled().boxes("after")["sum"]["classes"]
+    workbench = visit("?example=sum-of-squares").click_node("before", "sum")
+    assert all("chosen" in workbench.boxes(side)["sum"]["classes"] for side in ("before", "after"))
+    workbench.click("#source-menu summary").click(f".menu-item:has-text('{examples.find('flatten').title}')")
+    workbench.expect("#pipeline").to_contain_text("infer-symbolic")
+    workbench.page.go_back()
+    workbench.expect("#step-title").to_have_text("Add a leading axis for sum")
+    workbench.page.reload()
+    assert "chosen" in workbench.settled().boxes("after")["sum"]["classes"]
 
 
 def test_the_panes_are_linked_and_refill_while_panning(visit, tmp_path):
-    resolver = visit(resolver=Resolver([chain(3 * WINDOW, tmp_path / "long.json")]))
-    near = resolver.boxes("before")
+    workbench = visit(resolver=Resolver([chain(3 * WINDOW, tmp_path / "long.json")]))
+    near = workbench.boxes("before")
     assert {"x", "relu20"} <= near.keys()
     assert len(near) < WINDOW
     far = f"relu{3 * WINDOW - 1}"
-    assert far not in resolver.boxes("before")
-    strip = resolver.page.locator("#overview")
+    assert far not in workbench.boxes("before")
+    strip = workbench.page.locator("#overview")
     strip.click(position={"x": 4, "y": strip.bounding_box()["height"] - 1})
-    resolver.page.wait_for_function(
+    workbench.page.wait_for_function(
         "name => document.getElementById('after-graph')._cyreg.cy.nodes().some(n => n.data('name') === name)",
         arg=far,
     )
-    start = resolver.cytoscape("before", "cy.pan()")
-    box = resolver.page.locator("#after-graph").bounding_box()
-    resolver.page.mouse.move(box["x"] + 20, box["y"] + 200)
-    resolver.page.mouse.down()
-    resolver.page.mouse.move(box["x"] + 60, box["y"] + 300, steps=4)
-    resolver.page.mouse.up()
-    assert resolver.cytoscape("before", "cy.pan()") == resolver.cytoscape("after", "cy.pan()") != start
+    start = workbench.cytoscape("before", "cy.pan()")
+    box = workbench.page.locator("#after-graph").bounding_box()
+    workbench.page.mouse.move(box["x"] + 20, box["y"] + 200)
+    workbench.page.mouse.down()
+    workbench.page.mouse.move(box["x"] + 60, box["y"] + 300, steps=4)
+    workbench.page.mouse.up()
+    assert workbench.cytoscape("before", "cy.pan()") == workbench.cytoscape("after", "cy.pan()") != start
 
-    resolver.press("/").page.keyboard.type("relu450")
-    resolver.press("Enter").expect("#changes-tab").to_contain_text("relu450")
-    assert "chosen" in resolver.boxes("before")["relu450"]["classes"]
+    workbench.press("/").page.keyboard.type("relu450")
+    workbench.press("Enter").expect("#changes-tab").to_contain_text("relu450")
+    assert "chosen" in workbench.boxes("before")["relu450"]["classes"]
 
 
 def test_a_subgraph_of_a_real_dump_can_be_entered_and_left(visit):
-    resolver = visit(resolver=Resolver([sample("ge/ge_proto_00000001_Build.txt")]))
-    call = next(name for name in resolver.boxes("before") if "sub_2" in name)
-    resolver.click_node("before", call, click_count=2).expect("#before-legend .breadcrumb").to_contain_text(
+    workbench = visit(resolver=Resolver([sample("ge/ge_proto_00000001_Build.txt")]))
+    call = next(name for name in workbench.boxes("before") if "sub_2" in name)
+    workbench.click_node("before", call, click_count=2).expect("#before-legend .breadcrumb").to_contain_text(
         "unknow"
     )
-    assert "GatherV2" in resolver.boxes("before")
-    assert call in resolver.click("#before-legend .breadcrumb button >> nth=0").boxes("before")
+    assert "GatherV2" in workbench.boxes("before")
+    assert call in workbench.click("#before-legend .breadcrumb button >> nth=0").boxes("before")
 
 
 def test_the_theme_follows_the_system_until_chosen(visit):
-    resolver = visit()
-    light = resolver.cytoscape("before", "cy.nodes('.box')[0].style('color')")
-    resolver.page.emulate_media(color_scheme="dark")
-    resolver.expect("html").to_have_attribute("data-theme", "dark")
-    assert resolver.cytoscape("before", "cy.nodes('.box')[0].style('color')") != light
-    resolver.click("#switch-theme").page.reload()
-    resolver.settled().expect("html").to_have_attribute("data-theme", "light")
+    workbench = visit()
+    light = workbench.cytoscape("before", "cy.nodes('.box')[0].style('color')")
+    workbench.page.emulate_media(color_scheme="dark")
+    workbench.expect("html").to_have_attribute("data-theme", "dark")
+    assert workbench.cytoscape("before", "cy.nodes('.box')[0].style('color')") != light
+    workbench.click("#switch-theme").page.reload()
+    workbench.settled().expect("html").to_have_attribute("data-theme", "light")

@@ -13,40 +13,40 @@ from workbench.sources.uploads import Uploads
 
 def test_the_page_carries_on_when_the_server_is_back(visit):
     with server.start(Resolver()) as first:
-        resolver = visit("?example=flatten&at=input", url=first.url)
-    resolver.page.keyboard.press("ArrowRight")
-    resolver.expect("#error.shown").to_contain_text("The server does not answer")
+        workbench = visit("?example=flatten&at=input", url=first.url)
+    workbench.page.keyboard.press("ArrowRight")
+    workbench.expect("#error.shown").to_contain_text("The server does not answer")
     with server.start(Resolver(), ports=[first.port]):
-        resolver.expect("#error.shown").to_have_count(0)
-        assert resolver.settled().query("at").startswith("1")
-        resolver.page.close()
-    resolver.problems.clear()  # the browser logs each request that it could not make
+        workbench.expect("#error.shown").to_have_count(0)
+        assert workbench.settled().query("at").startswith("1")
+        workbench.page.close()
+    workbench.problems.clear()  # the browser logs each request that it could not make
 
 
 def test_panels_whose_request_is_lost_are_asked_for_again(visit):
-    resolver = visit("?example=flatten&at=input")
-    resolver.page.route("**/_dash-update-component*", lambda route: route.abort(), times=2)
-    resolver.press("End").expect("#step-title").to_have_text("Result")
-    resolver.expect("#error.shown").to_have_count(0)
-    resolver.problems.clear()
+    workbench = visit("?example=flatten&at=input")
+    workbench.page.route("**/_dash-update-component*", lambda route: route.abort(), times=2)
+    workbench.press("End").expect("#step-title").to_have_text("Result")
+    workbench.expect("#error.shown").to_have_count(0)
+    workbench.problems.clear()
 
 
 def test_a_fault_is_told_in_words_and_the_page_lives_on(visit, monkeypatch):
-    resolver = visit("?example=flatten&at=input")
-    boxes = resolver.boxes("after").keys()
+    workbench = visit("?example=flatten&at=input")
+    boxes = workbench.boxes("after").keys()
     with monkeypatch.context() as patch:
         patch.setattr(routes, "navigate", lambda *arguments: 1 / 0)
-        resolver.press("ArrowRight").expect("#error.shown").to_contain_text("ZeroDivisionError")
-    assert (resolver.query("at"), resolver.boxes("after").keys()) == ("input", boxes)
-    resolver.press("ArrowRight").expect("#error.shown").to_have_count(0)
-    assert resolver.query("at") != "input"
-    assert "status of 500" in resolver.problems.pop()
+        workbench.press("ArrowRight").expect("#error.shown").to_contain_text("ZeroDivisionError")
+    assert (workbench.query("at"), workbench.boxes("after").keys()) == ("input", boxes)
+    workbench.press("ArrowRight").expect("#error.shown").to_have_count(0)
+    assert workbench.query("at") != "input"
+    assert "status of 500" in workbench.problems.pop()
 
 
 def test_a_file_past_the_limit_is_not_sent(visit, tmp_path):
-    resolver = visit(resolver=Resolver(uploads=Uploads(tmp_path, max_file_bytes=10)))
-    resolver.page.set_input_files("#file-picker", {"name": "big.onnx", "mimeType": "", "buffer": bytes(11)})
-    resolver.expect("#error.shown").to_contain_text("big.onnx: An upload may have up to 10 bytes")
+    workbench = visit(resolver=Resolver(uploads=Uploads(tmp_path, max_file_bytes=10)))
+    workbench.page.set_input_files("#file-picker", {"name": "big.onnx", "mimeType": "", "buffer": bytes(11)})
+    workbench.expect("#error.shown").to_contain_text("big.onnx: An upload may have up to 10 bytes")
 
 
 def test_a_local_notebook_can_frame_the_page(browser, serve):

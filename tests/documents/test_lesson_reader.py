@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 import passes
+from workbench.lessons.guide import lesson_of
 from workbench.lessons.stops import answer_at
 from workbench.panels.lesson import card
 from workbench.resolver import Resolver
@@ -36,7 +37,7 @@ def opened(tmp_path, content):
 )
 def test_a_version_1_lesson_opens_however_it_was_saved(tmp_path, content):
     resolver, state = opened(tmp_path, content)
-    lesson = state.timeline.source.lesson
+    lesson = lesson_of(state)
     first, second = lesson.stops
     assert (lesson.title, lesson.summary) == ("A first lesson", "How a shape becomes a value.")
     assert first.text == ("Note: the first dim of `x` is **unknown**.",)

@@ -8,6 +8,7 @@ from passes import examples
 from tests.support.samples import sample
 from workbench.export.kinds import ExportRequest, export
 from workbench.resolver import Resolver
+from workbench.sources.workspaces import WorkspaceGuide
 from workbench.state.address import Address
 
 VERSION_1 = Path(__file__).parent / "fixtures" / "version-1.workspace"
@@ -62,7 +63,7 @@ def test_a_workspace_reopens_to_the_same_view(query):
 
 
 def test_a_workspace_cannot_name_another_source():
-    state = uploaded(altered(state={"at": "1", "example": "flatten", "open": "other.json"}))
+    state = uploaded(altered(view={"at": "1", "example": "flatten", "open": "other.json"}))
     assert set(state.address.query) == {"upload", "at", "node"}
 
 
@@ -96,7 +97,9 @@ def test_a_workspace_is_told_by_its_top_keys_in_any_order():
 def test_a_graph_whose_ops_have_a_workspace_is_still_a_graph():
     graph = passes.OperatorBuilder("scratch")
     graph = graph.outputs(graph.op("Relu", graph.data("x", [2]), shape=[2], workspace=64, graphs=[1]))
-    assert uploaded(passes.to_bytes(graph, "graph.json")).timeline.source.saved_state is None
+    assert not isinstance(
+        uploaded(passes.to_bytes(graph, "graph.json")).timeline.source.guide, WorkspaceGuide
+    )
 
 
 def test_two_real_dumps_reopen_to_the_same_differences():

@@ -49,24 +49,24 @@ def test_patches_add_up_in_each_example(example):
         page.show(state)
 
 
-@pytest.mark.parametrize("lens", [None, "fold", "near"])
-def test_patches_add_up_in_a_window_that_moves(large, lens):
+@pytest.mark.parametrize("mode", [None, "fold", "near"])
+def test_patches_add_up_in_a_window_that_moves(large, mode):
     page = Page()
-    for turn, state in enumerate(wander(large, Address().changed(lens=lens), 10)):
+    for turn, state in enumerate(wander(large, Address().changed(lens=mode), 10)):
         page.show(state)
         page.show(state, (0, 2000 * turn))
 
 
 def test_a_step_sends_few_nodes(large):
     page = Page()
-    page.show(large.state(Address({"at": "1.5"})))
+    page.show(large.resolve(Address({"at": "1.5"})))
     assert page.nodes_sent == 2 * WINDOW
-    page.show(large.state(Address({"at": "1.6"})))
+    page.show(large.resolve(Address({"at": "1.6"})))
     assert 0 < page.nodes_sent < WINDOW / 10
 
 
 def test_a_frame_that_the_server_has_forgotten_is_sent_whole(large):
-    sent = frame(large.state(Address()), held="from before a restart")
+    sent = frame(large.resolve(Address()), held="from before a restart")
     assert (sent["patches"], len(sent["after"])) == ("", WINDOW)
 
 

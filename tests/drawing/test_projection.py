@@ -41,7 +41,7 @@ def test_name_scopes():
     assert scopes_of("plain") == scopes_of("ends/") == []
 
 
-def test_folding_hides_each_layer_with_its_weights_and_marks_the_one_that_changes(resolver):
+def test_collapsing_hides_each_layer_with_its_weights_and_marks_the_one_that_changes(resolver):
     boxes = labels(drawn(resolver, "lens=fold&at=1.1"))
     assert len(boxes) == 22
     assert boxes["/net/0/"] == "~ 4 nodes ▸"
@@ -82,5 +82,5 @@ def test_a_fusion_across_two_boxes_leaves_the_edge_between_them(tmp_path):
     head, tail = ("a/neg", "Neg"), (("b/abs", "Abs"), ("b/exp", "Exp"))
     before = save("before.json", head, ("a/conv", "Conv2D"), ("b/relu", "Relu"), *tail)
     after = save("after.json", head, ("a/convb/relu", "Conv2D"), *tail)
-    folded = projection_of(arrive(Resolver([before, after]), "lens=fold").state).after
-    assert [each.name for each in folded.producers(folded.node("b/"))] == ["a/"]
+    collapsed = projection_of(arrive(Resolver([before, after]), "lens=fold").state).after
+    assert [each.name for each in collapsed.producers(collapsed.node("b/"))] == ["a/"]

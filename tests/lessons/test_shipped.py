@@ -4,7 +4,7 @@ from workbench.actions.dispatch import navigate
 from workbench.drawing.frames import frame
 from workbench.export.markup import markup
 from workbench.lessons import library
-from workbench.lessons.stops import answer_at, lesson_states
+from workbench.lessons.stops import answer_at
 from workbench.panels import inspector
 from workbench.panels.lesson import card
 from workbench.panels.tabs import TABS
@@ -35,7 +35,9 @@ def act(resolver, address, **action):
 
 @pytest.mark.parametrize("name", library.shipped())
 def test_each_lesson_has_the_answers_and_the_tabs_that_it_speaks_of(resolver, name):
-    states = list(lesson_states(resolver.resolve, resolver.resolve(Address({"lesson": name}))))
+    address = Address({"lesson": name})
+    source = resolver.resolve(address).timeline.source
+    states = list(map(resolver.resolve, source.guide.stops(source, address)))
     answers = [
         answer_at(resolver.resolve, library.find(name), state.address)
         for state in states

@@ -6,7 +6,8 @@ from dash.development.base_component import Component
 import passes
 from passes import examples
 from tests.support.samples import sample
-from workbench.actions.moves import ACTIONS, ActionRequest
+from workbench.actions.dispatch import ACTIONS
+from workbench.actions.table import ActionRequest
 from workbench.memory.ports import chosen_pair, port_pairs_at
 from workbench.panels.memory import explorer
 from workbench.panels.tabs import axis_tree, loops, memory, products

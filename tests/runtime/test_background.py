@@ -16,7 +16,7 @@ def cache():
     return Cache(100)
 
 
-def test_an_inquiry_starts_nothing_and_is_answered_once_the_errand_is_done(cache):
+def test_a_poll_starts_nothing_and_has_the_result_once_the_task_is_done(cache):
     task, poll = Task("sum", lambda: 1 + 2), TaskPoll(cache)
     assert (poll.result_of(task), poll.pending) == (TaskResult(), [task])
     background = Background(cache, expiry=60)
@@ -26,7 +26,7 @@ def test_an_inquiry_starts_nothing_and_is_answered_once_the_errand_is_done(cache
     assert (later.result_of(task), later.pending) == (TaskResult(3), [])
 
 
-def test_errands_wait_for_requests_run_once_and_go_by_rank(cache):
+def test_tasks_wait_for_requests_run_once_and_go_by_rank(cache):
     background, order = Background(cache, expiry=60), []
     background.request_began()
     for rank in (2, 0, 1, 0):
@@ -37,7 +37,7 @@ def test_errands_wait_for_requests_run_once_and_go_by_rank(cache):
     assert order == ["request", 0, 1, 2]
 
 
-def test_a_long_errand_gives_way_to_an_urgent_one(cache):
+def test_a_long_task_gives_way_to_an_urgent_one(cache):
     background, order = Background(cache, expiry=60), []
 
     def long():
@@ -51,7 +51,7 @@ def test_a_long_errand_gives_way_to_an_urgent_one(cache):
     assert order == ["first half", "urgent", "second half"]
 
 
-def test_an_errand_that_nobody_asks_about_is_dropped(cache):
+def test_a_task_that_nobody_asks_about_is_dropped(cache):
     def endless():
         while not threading.Event().wait(0.001):
             do_engine_work()
@@ -65,7 +65,7 @@ def test_an_errand_that_nobody_asks_about_is_dropped(cache):
 @pytest.mark.parametrize(
     ("error", "words"), [(passes.Error("No good."), "No good."), (KeyError("x"), "KeyError: 'x'")]
 )
-def test_a_failure_is_an_answer(cache, error, words):
+def test_a_failure_is_a_result(cache, error, words):
     def work():
         raise error
 

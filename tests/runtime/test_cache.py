@@ -10,6 +10,7 @@ import passes
 from workbench.runtime.cache import Cache
 from workbench.runtime.jobs import Job, running
 from workbench.state import cache_cost
+from workbench.state.stage import TimelineStage
 
 
 def test_the_least_recently_used_goes():
@@ -45,10 +46,12 @@ def with_weight(elements):
     return builder.graph
 
 
-def test_constants_weigh_what_they_take():
+def test_constants_cost_what_they_take():
     small, large = with_weight(1), with_weight(2**20)
     assert (cache_cost.of_graph(large) - cache_cost.of_graph(small)) * cache_cost.NODE_BYTES == 4 * 2**20
-    light, heavy = (passes.run(graph, "constant-folding").stages[0] for graph in (small, large))
+    light, heavy = (
+        TimelineStage.of(passes.run(graph, "constant-folding").stages[0], ()) for graph in (small, large)
+    )
     assert (cache_cost.of_stage(heavy) - cache_cost.of_stage(light)) * cache_cost.NODE_BYTES == 4 * 2**20
 
 

@@ -4,7 +4,7 @@ import mimetypes
 
 import pytest
 
-from workbench.actions import moves as actions
+from workbench.actions import dispatch
 from workbench.panels import pipeline
 from workbench.resolver import Resolver
 from workbench.server.page import create_app
@@ -98,7 +98,7 @@ def test_a_malformed_request(client, method, path, details, status, caplog):
 
 
 def test_a_fault_in_an_action_is_told_and_what_was_open_stays(client, monkeypatch, caplog):
-    monkeypatch.setitem(actions.ACTIONS, "break", lambda request: 1 / 0)
+    monkeypatch.setitem(dispatch.ACTIONS, "break", lambda request: 1 / 0)
     reply = client.post("/move", json={**MOVE, "actions": [{"do": "break"}]}).json
     assert "ZeroDivisionError" in reply["error"]
     assert reply["frame"]["address"].startswith("?example=flatten")

@@ -49,13 +49,13 @@ def pair(tmp_path, convolution):
 
 @pytest.mark.parametrize(("name", "nodes"), NODES.items())
 def test_every_sample_opens(samples, name, nodes):
-    state = samples.state(Address({"open": name}))
+    state = samples.resolve(Address({"open": name}))
     assert f"{nodes} node" in text_of(panes.legend("after", state))
     assert "TransData and Cast" in text_of(overview.render(state))
 
 
 def test_the_samples_folder_opens_on_a_story_and_offers_its_files(samples):
-    state = samples.state(Address())
+    state = samples.resolve(Address())
     offered = text_of(source_picker.render(samples, state))
     assert state.timeline.source.title == "ResNet-50"
     assert WITH_CASTS in offered
@@ -63,7 +63,7 @@ def test_the_samples_folder_opens_on_a_story_and_offers_its_files(samples):
 
 
 def test_real_dumps_show_their_groups_and_summary(samples):
-    state = samples.state(Address({"compare": f"open={WITH_CASTS}", "with": f"open={WITHOUT_CASTS}"}))
+    state = samples.resolve(Address({"compare": f"open={WITH_CASTS}", "with": f"open={WITHOUT_CASTS}"}))
     assert state.timeline.source.title == "00026 → 00046"
     assert "53 × Cast and TransData removed ahead of Conv2D" in text_of(pipeline.render(state))
     summary = text_of(inspector.render(state))
@@ -77,11 +77,11 @@ def test_real_dumps_show_their_groups_and_summary(samples):
 
 
 def test_a_fusion_shows_many_to_one(samples):
-    state = samples.state(Address({"compare": f"open={WITHOUT_CASTS}", "with": f"open={BUILT}"}))
+    state = samples.resolve(Address({"compare": f"open={WITHOUT_CASTS}", "with": f"open={BUILT}"}))
     assert "conv1 + conv1_relu → conv1conv1_relu" in text_of(inspector.render(state))
     members = [state.pair.before.node(name).id for name in ("conv1", "conv1_relu")]
     for member in members:
-        selected = samples.state(state.address.changed(node=member))
+        selected = samples.resolve(state.address.changed(node=member))
         assert "conv1 + conv1_relu fused into conv1conv1_relu" in text_of(inspector.render(selected))
         assert sorted(frame(selected)["fused"]) == sorted(members)
 

@@ -199,7 +199,7 @@ def test_a_folder_without_graphs_says_so(tmp_path):
         Resolver([tmp_path]).resolve(Address())
 
 
-def test_each_dump_weighs_a_whole_graph_even_if_it_changes_nothing(short):
+def test_each_dump_costs_a_whole_graph_even_if_it_changes_nothing(short):
     stages = state_after(Resolver([short]), "", READ_ALL).timeline.stages()
     assert any(not stage.steps for stage in stages)
     assert all(cache_cost.of_stage(stage) > len(stage.after) > 10 for stage in stages)
@@ -210,7 +210,7 @@ def test_a_story_that_outgrows_the_cache_is_not_read_again_at_each_step(story, l
     small.cache.capacity = 1000
     state = state_after(small, "at=60")
     assert small.cache.cost <= 1000
-    assert small.state(state.address).timeline.stage(0, compute=False) is None
+    assert small.resolve(state.address).timeline.stage(0, compute=False) is None
     loaded.clear()
     state = state_after(
         small, state.address, *({"do": "move", "to": f"{way}-pass"} for way in ("next", "previous"))

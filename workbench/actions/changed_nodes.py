@@ -4,13 +4,15 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import passes
-from workbench.actions.moves import ActionRequest, action
+from workbench.actions.table import ActionRequest, ActionTable
 from workbench.drawing.projection import scene_of
 from workbench.state.address import Address, Position
 from workbench.state.page_state import PageState
 
+ACTIONS = ActionTable()
 
-@action("walk")
+
+@ACTIONS.add("walk")
 def _walk(request: ActionRequest) -> Address:
     """Select the next or the previous marked node. Past the last one, go on to the next step."""
     if request.text("to") not in ("next", "previous"):
@@ -39,7 +41,7 @@ def _changes_in_order(state: PageState) -> list[int]:
 
 
 def _states_from(state: PageState, forwards: bool) -> Iterator[PageState]:
-    """This moment, then the later or earlier ones of its kind: phases after a phase, otherwise steps."""
+    """This state, then the later or earlier ones. From a phase those are phases, and otherwise steps."""
     yield state
     timeline, position = state.timeline, state.position
     if position.phase is not None:

@@ -1,14 +1,16 @@
 """The actions that compare two graphs or two pipelines."""
 
 import passes
-from workbench.actions.moves import ActionRequest, action
-from workbench.documents import files as documents
+from passes._support.errors import within
+from workbench.actions.table import ActionRequest, ActionTable
 from workbench.sources import pipelines
 from workbench.sources.comparisons import comparing, graph_address
 from workbench.state.address import Address
 
+ACTIONS = ActionTable()
 
-@action("compare")
+
+@ACTIONS.add("compare")
 def _compare(request: ActionRequest) -> Address:
     """The graph on show against the one that the arguments name. Of two stages, the earlier goes left."""
     source = request.state.timeline.source
@@ -19,16 +21,16 @@ def _compare(request: ActionRequest) -> Address:
     return comparing(here, other)
 
 
-@action("compare-uploads")
+@ACTIONS.add("compare-uploads")
 def _compare_uploads(request: ActionRequest) -> Address:
     return comparing(*(Address({"upload": request.text(side)}) for side in ("before", "after")))
 
 
-@action("compare-pipelines")
+@ACTIONS.add("compare-pipelines")
 def _compare_pipelines(request: ActionRequest) -> Address:
     state, parsed = request.state, {}
     for side in pipelines.SIDES:
-        with documents.at(f"On the {side}"):
+        with within(f"On the {side}"):
             parsed[side] = passes.parse_pipeline(
                 request.text(side), state.timeline.input.level, known=state.registry
             )

@@ -3,28 +3,37 @@
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from importlib import import_module
 from typing import Any, Generic, TypeVar
 
 import passes
-from passes import examples
-from workbench.actions.moves import ACTIONS, ActionRequest
+from workbench.actions import (
+    changed_nodes,
+    checks,
+    comparisons,
+    general,
+    lessons,
+    memory,
+    moves,
+    pipeline_edits,
+)
+from workbench.actions.table import Action, ActionRequest
 from workbench.resolver import Resolver
 from workbench.runtime.jobs import current_job
+from workbench.sources import examples
 from workbench.state.address import Address
 from workbench.state.page_state import PageState
 from workbench.wording import error_text
 
-_MODULES_WITH_ACTIONS = (
-    "workbench.actions.lessons",
-    "workbench.actions.memory",
-    "workbench.state.check_tasks",
-    "workbench.actions.comparisons",
-    "workbench.actions.pipeline_edits",
-    "workbench.actions.changed_nodes",
-)
-for _module in _MODULES_WITH_ACTIONS:
-    import_module(_module)
+ACTIONS: dict[str, Action] = {
+    **changed_nodes.ACTIONS,
+    **checks.ACTIONS,
+    **comparisons.ACTIONS,
+    **general.ACTIONS,
+    **lessons.ACTIONS,
+    **memory.ACTIONS,
+    **moves.ACTIONS,
+    **pipeline_edits.ACTIONS,
+}
 
 _Drawn = TypeVar("_Drawn")
 
@@ -51,7 +60,7 @@ def navigate(
     except Exception as failure:
         error = error_text(failure)
     for fallback in _fallbacks(address if actions else address.changed(at="input")):
-        # Each way back can be long too, and be cancelled in its turn.
+        # A fallback can take long too, and the user can cancel it in its turn.
         current_job().cancelled = False
         with suppress(passes.Error, passes.Cancelled):
             state = resolver.resolve(fallback)
@@ -67,5 +76,5 @@ def _act(resolver: Resolver, state: PageState, asked: Mapping[str, Any]) -> Addr
 
 
 def _fallbacks(address: Address) -> tuple[Address, ...]:
-    """Less and less of the address."""
-    return address, address.changed(p=""), Address(), Address({"example": examples.catalogue()[0].name})
+    """The addresses to try after a failure. Each keeps less of this one."""
+    return address, address.changed(p=""), Address(), examples.first()

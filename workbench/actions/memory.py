@@ -1,15 +1,17 @@
 """Choosing the sizes that a memory map gives to symbols."""
 
 import passes
-from workbench.actions.moves import ActionRequest, action
+from workbench.actions.table import ActionRequest, ActionTable
 from workbench.memory.options import given_sizes, is_number
 from workbench.state.address import Address
+
+ACTIONS = ActionTable()
 
 SIZE_FIELD = "size:"
 """The name of a form's field starts so, and ends with its symbol."""
 
 
-@action("set-sizes")
+@ACTIONS.add("set-sizes")
 def _set_sizes(request: ActionRequest) -> Address:
     """The sizes of symbols that are not on show stay. An empty field gives a symbol its own size back."""
     chosen = given_sizes(request.state.address)

@@ -1,74 +1,18 @@
-"""What a click, a key or a form asks for. Each action turns one view into the address of the next."""
+"""The actions that move through a run."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable
 
 import passes
-from workbench.resolver import Resolver
-from workbench.sources.kernels import entering
-from workbench.state.address import RESULT, SOURCE_KEYS, Address, Position
+from workbench.actions.table import ActionRequest, ActionTable
+from workbench.state.address import RESULT, Address, Position
+from workbench.state.keys import Lifetime
 from workbench.state.page_state import PageState
 from workbench.state.timeline import Timeline
 
-
-@dataclass(frozen=True)
-class ActionRequest:
-    resolver: Resolver
-    state: PageState
-    arguments: Mapping[str, str | None]
-
-    def text(self, name: str) -> str:
-        return self.arguments.get(name) or ""
-
-    def number(self, name: str) -> int:
-        try:
-            return int(self.text(name))
-        except ValueError:
-            raise passes.Error(f"{name} must be a whole number, not {self.text(name)!r}.") from None
+ACTIONS = ActionTable()
 
 
-Action = Callable[[ActionRequest], Address]
-ACTIONS: dict[str, Action] = {}
-
-
-def action(name: str) -> Callable[[Action], Action]:
-    def register(function: Action) -> Action:
-        ACTIONS[name] = function
-        return function
-
-    return register
-
-
-@action("set")
-def _set(request: ActionRequest) -> Address:
-    """Set keys of the address, or with null remove them."""
-    return request.state.address.changed(**request.arguments)
-
-
-@action("open")
-def _open(request: ActionRequest) -> Address:
-    """Start afresh on another source, on the same tab of the inspector."""
-    if not request.arguments.keys() & set(SOURCE_KEYS):
-        raise passes.Error("There is nothing to open.")
-    settings = {key: request.state.address.query.get(key) for key in ("tab", "checks")}
-    return Address().changed(**request.arguments).changed(**settings)
-
-
-@action("select")
-def _select(request: ActionRequest) -> Address:
-    node = request.arguments.get("node")
-    return request.state.address.changed(node=node, scope=request.state.scope if node is None else None)
-
-
-@action("dismiss")
-def _dismiss(request: ActionRequest) -> Address:
-    """Close the open form, or else clear the selection."""
-    address = request.state.address
-    closed = address.changed(edit=None, add=None)
-    return _select(request) if closed == address and "node" in address.query else closed
-
-
-@action("go")
+@ACTIONS.add("go")
 def _go(request: ActionRequest) -> Address:
     moved = move_to(request.state, Position.parse(request.text("at")))
     return moved.changed(node=request.text("node")) if request.text("node") else moved
@@ -86,7 +30,7 @@ MOVES: dict[str, Callable[[Timeline, Position], Position]] = {
 }
 
 
-@action("move")
+@ACTIONS.add("move")
 def _move(request: ActionRequest) -> Address:
     if (move := MOVES.get(request.text("to"))) is None:
         raise passes.Error(f"There is no move {request.text('to')!r}.")
@@ -101,27 +45,10 @@ def move_to(state: PageState, position: Position) -> Address:
     keeps = (
         position == state.position or state.address.get("tab") == "history" or selected in there.pair.changes
     )
-    return state.address.changed(at=position, node=selected if keeps else None, scope=None)
+    return state.address.without(Lifetime.SELECTION).changed(at=position, node=selected if keeps else None)
 
 
-@action("enter")
-def _enter(request: ActionRequest) -> Address:
-    """Go into the first subgraph that a node calls, or else into its kernel."""
-    node = request.state.node(request.number("node"))
-    if node and node.kernel is not None and (request.text("into") == "kernel" or not node.subgraphs):
-        return entering(request.state, node.id)
-    if node is None or not node.subgraphs:
-        return request.state.address
-    return request.state.address.changed(scope=node.subgraphs[0], node=None)
-
-
-@action("unfold")
-def _unfold(request: ActionRequest) -> Address:
-    address = request.state.address
-    return address.changed(unfolded="\n".join([*address.get("unfolded").splitlines(), request.text("scope")]))
-
-
-@action("read-all")
+@ACTIONS.add("read-all")
 def _read_all(request: ActionRequest) -> Address:
     """Compute every stage and stay in place."""
     request.state.timeline.stages()

@@ -7,8 +7,11 @@ from typing import Any
 
 import passes
 from passes import Pass, Pipeline
-from workbench.actions.moves import ActionRequest, action
+from workbench.actions.table import ActionRequest, ActionTable
 from workbench.state.address import Address, Position
+from workbench.state.keys import Lifetime
+
+ACTIONS = ActionTable()
 
 INFERENCE = "infer-symbolic"
 HINT_FIELD = "hint:"
@@ -26,7 +29,7 @@ def _address(request: ActionRequest, groups: _Groups, show: int | None = None) -
     """With `show`, go to the first step of that group; otherwise stay in place."""
     state = request.state
     position = state.position if show is None else Position(len(state.timeline.source.recorded) + show, 0)
-    return state.address.changed(p=Pipeline(tuple(groups)), at=position, edit=None, add=None)
+    return state.address.without(Lifetime.FORM).changed(p=Pipeline(tuple(groups)), at=position)
 
 
 def _target(request: ActionRequest) -> tuple[_Groups, int, int]:
@@ -64,28 +67,28 @@ def _quoted(word: str) -> str:
     return json.dumps(word, ensure_ascii=False)
 
 
-@action("set-pipeline")
+@ACTIONS.add("set-pipeline")
 def _set_pipeline(request: ActionRequest) -> Address:
     return _address(request, _parsed(request, request.text("text")))
 
 
-@action("add-pass")
+@ACTIONS.add("add-pass")
 def _add(request: ActionRequest) -> Address:
     groups = list(request.state.timeline.pipeline.groups)
     return _address(request, groups + _parsed(request, _from_form(request)), show=len(groups))
 
 
-@action("configure-pass")
+@ACTIONS.add("configure-pass")
 def _configure(request: ActionRequest) -> Address:
     return _replaced(request, *_parsed(request, _from_form(request))[0])
 
 
-@action("remove-pass")
+@ACTIONS.add("remove-pass")
 def _remove(request: ActionRequest) -> Address:
     return _replaced(request)
 
 
-@action("switch-pass")
+@ACTIONS.add("switch-pass")
 def _switch(request: ActionRequest) -> Address:
     """Flip ``enabled``, or ``corrected``."""
     groups, group, member = _target(request)
@@ -95,7 +98,7 @@ def _switch(request: ActionRequest) -> Address:
     return _replaced(request, replace(old, enabled=not old.enabled))
 
 
-@action("move-pass")
+@ACTIONS.add("move-pass")
 def _move(request: ActionRequest) -> Address:
     """Swap with the neighbour within a shared walk, or where there is none, as a whole group."""
     groups, group, member = _target(request)
@@ -110,7 +113,7 @@ def _move(request: ActionRequest) -> Address:
     return _address(request, groups, show=group)
 
 
-@action("insert-passes")
+@ACTIONS.add("insert-passes")
 def _insert(request: ActionRequest) -> Address:
     """Put pipeline text before a group, and go to the first step of the group `show`."""
     groups, at = list(request.state.timeline.pipeline.groups), request.number("group")
@@ -120,7 +123,7 @@ def _insert(request: ActionRequest) -> Address:
     return _address(request, groups, show=request.number("show"))
 
 
-@action("set-hints")
+@ACTIONS.add("set-hints")
 def _set_hints(request: ActionRequest) -> Address:
     fields = (each for each in request.arguments if each.startswith(HINT_FIELD))
     typed = {each.removeprefix(HINT_FIELD): request.text(each).strip() for each in fields}

@@ -1,24 +1,23 @@
 """Lessons and workspaces as text. Like graphs, they are told by their content and not by their name."""
 
 import gzip
-import json
 import re
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal
 
 import passes
+from passes._support import json_text
+from passes._support.text import decode, decode_head
 
 MAX_BYTES = 512 * 2**20
 _HEAD_BYTES = 16_384
 _GZIP_MAGIC = b"\x1f\x8b"
 _BINARY = re.compile(r"[^\x00-\x08]{0,200}[\x00-\x08]")
-_JSON_START = re.compile(r"(\s|```\w*|//.*)*+\{")
+
 _JSON_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"(?:\s*:)?|[][{}]')
 _LESSON = re.compile(r"^[^\S\n]*(lesson\s*:|example\s*:.*^##\s)", re.MULTILINE | re.IGNORECASE | re.DOTALL)
-_FENCED = re.compile(r"(\s*)`{3,}(?:json|markdown|md|text)?[^\S\n]*(\n.*\n)`{3,}\s*", re.DOTALL)
 
 
 def kind_of(path: Path) -> Literal["lesson", "workspace"] | None:
@@ -27,8 +26,8 @@ def kind_of(path: Path) -> Literal["lesson", "workspace"] | None:
         head = _read(path, _HEAD_BYTES)
     except passes.Error:
         return None
-    text = _tidy(head.decode(json.detect_encoding(head), "replace"))
-    if _JSON_START.match(text):
+    text = decode_head(head)
+    if json_text.START.match(text):
         return "workspace" if {"workspace", "graphs"}.intersection(_top_keys(text)) else None
     return "lesson" if _LESSON.search(text) and not _BINARY.match(text) else None
 
@@ -47,14 +46,7 @@ def read_text(path: Path) -> str:
     data = _read(path, MAX_BYTES + 1)
     if len(data) > MAX_BYTES:
         raise passes.Error(f"It is larger than {MAX_BYTES // 2**20} MB, which is the limit.")
-    encoding = json.detect_encoding(data)
-    try:
-        text = _tidy(data.decode(encoding))
-    except UnicodeDecodeError as error:
-        line = data[: error.start].decode(encoding, "replace").count("\n") + 1
-        raise passes.Error(f"Line {line}: this is not valid {encoding.upper()}. Save it as UTF-8.") from None
-    fenced = _FENCED.fullmatch(text)
-    return fenced[1] + fenced[2] if fenced else text
+    return decode(data)
 
 
 def _read(path: Path, limit: int) -> bytes:
@@ -65,16 +57,3 @@ def _read(path: Path, limit: int) -> bytes:
             )
     except (OSError, EOFError, zlib.error) as error:
         raise passes.Error(f"Cannot read it: {getattr(error, 'strerror', None) or error}.") from None
-
-
-def _tidy(text: str) -> str:
-    return re.sub(r"\r\n?", "\n", text.lstrip("\ufeff").rstrip("\x1a"))
-
-
-@contextmanager
-def at(place: str) -> Iterator[None]:
-    """Put the place in front of the message of any error."""
-    try:
-        yield
-    except passes.Error as error:
-        raise passes.Error(f"{place}: {error}") from None

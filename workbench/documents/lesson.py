@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 
 from passes import Graph
-from workbench.documents import files as documents
+from passes._support.errors import within
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,7 @@ class Setting:
 
     def locating_errors(self) -> AbstractContextManager[None]:
         """An error within is reported at this line."""
-        return documents.at(self.place)
+        return within(self.place)
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,6 @@ from functools import partial
 import passes
 from passes import Graph, did_you_mean, examples
 from workbench.documents.lesson import Lesson, Setting, Stop
-from workbench.lessons.queries import parse_query
 
 VERSION = 1
 MAX_STOPS = 200
@@ -146,7 +145,5 @@ def _stop(section: _Section) -> Stop:
     for key, needed in _NEEDS.items():
         if key in settings and needed not in settings:
             raise passes.Error(f"{settings[key].place}: A stop that sets {key} must also set {needed}.")
-    if answer := settings.get("answer"):
-        with answer.locating_errors():
-            parse_query(answer.value)
+
     return Stop(section.title, settings, tuple(section.text), tuple(section.explanation))

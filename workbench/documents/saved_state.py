@@ -1,18 +1,9 @@
-"""A view as a workspace keeps it: apart from its source, and with the selection by name."""
+"""The page's state as a workspace keeps it: without its source, and with the selection by name."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 
 from passes import Graph, Node
-from workbench.state.address import SOURCE_KEYS, VEIL
-
-_OF_THE_SOURCE = {*SOURCE_KEYS, "with", "story", "dump", "until", "left", "right", "case", "p", "node"}
-_PASSING = {"edit", "add", "stop", "guess", VEIL, "token"}
-
-
-def view_keys(query: Mapping[str, str]) -> dict[str, str]:
-    """Those keys of an address that say how to look, not what to open."""
-    return {key: value for key, value in query.items() if key not in _OF_THE_SOURCE | _PASSING}
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""The workspace file: graphs, a pipeline and a view, as JSON. It is only data; passes are named, not held."""
+"""The workspace file: graphs, a pipeline and the page's state, as JSON. It names passes but holds no code."""
 
 import json
 import textwrap
@@ -9,8 +9,9 @@ from typing import Any, TypeVar
 
 import passes
 from passes import Graph, did_you_mean
+from passes._support.errors import within
 from workbench.documents import files as documents
-from workbench.documents.saved_state import SavedState, Selection, view_keys
+from workbench.documents.saved_state import SavedState, Selection
 
 VERSION = 1
 _KEYS = ("workspace", "title", "pipeline", "view", "selection", "graphs")
@@ -65,7 +66,7 @@ def _graph_json(stored: StoredGraph) -> bytes:
 
 def read(text: str, name: str) -> Workspace:
     """`name` is for messages. The graphs are read when they are first wanted."""
-    with documents.at(name):
+    with within(name):
         document = _parse(text)
         if (version := document.get("workspace")) != VERSION:
             raise passes.Error(
@@ -73,7 +74,7 @@ def read(text: str, name: str) -> Workspace:
             )
         _check_keys(document, _KEYS)
         state = _field(document, "view", dict, {})
-        keys = view_keys({"at": "input"} | {key: _field(state, key, str, "") for key in state})
+        keys = {"at": "input"} | {key: _field(state, key, str, "") for key in state}
         graphs = _field(document, "graphs", list, [])
         if not graphs or not all(isinstance(each, dict) for each in graphs):
             raise passes.Error('"graphs" must list one object or more.')

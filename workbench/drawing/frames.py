@@ -16,7 +16,6 @@ from workbench.drawing.picture import paint
 from workbench.drawing.projection import Projection, anchor_of, projection_of, scene_key
 from workbench.drawing.scene import Scene
 from workbench.state.page_state import PageState
-from workbench.state.recorded import RecordedStage
 
 WINDOW = 300
 """The nodes in a pane at once, whatever the size of the graph."""
@@ -35,7 +34,7 @@ class _Sent:
 
 
 def frame(state: PageState, centre: Point | None = None, held: str = "") -> dict[str, Any]:
-    """The window around `centre`; without one, around what this moment is about, with the camera told so."""
+    """The window around `centre`. Without one, the window and the camera go to the node of interest."""
     projection = projection_of(state)
     scene = projection.scene
     subject = projection.collapsed.shown_as(state.of_interest.id) if state.of_interest else None
@@ -105,7 +104,7 @@ def _patch(
 def _matching(state: PageState, window: list[int]) -> dict[str, list[int]]:
     """In a comparison: the nodes matched by a guess, and the members of the selected node's fusion."""
     stage = state.pair.stage
-    if not isinstance(stage, RecordedStage):
+    if stage is None:
         return {"guessed": [], "fused": []}
     fusion = stage.fusion_of(state.selected.id) if state.selected else None
     return {

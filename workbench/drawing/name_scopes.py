@@ -1,4 +1,4 @@
-"""Folding by name scope: all of ``encoder/layer.3/…`` becomes one box until it is opened."""
+"""Collapsing name scopes: all of ``encoder/layer.3/…`` becomes one box until it is opened."""
 
 import re
 from collections import defaultdict
@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from passes import Graph, Node, NodeChange, Port
+from passes._support.wording import count
 from workbench.drawing.node_drawing import edges_into
-from workbench.wording import count
 
 
 def scopes_of(name: str) -> list[str]:
@@ -65,7 +65,7 @@ class CollapsedScopes:
     def changes(
         self, changes: Mapping[int, NodeChange], before: Graph, after: Graph
     ) -> dict[int, NodeChange]:
-        """Between two folded graphs. A box counts as changed if anything in it is."""
+        """The changes between two collapsed graphs. A box counts as changed if anything in it is."""
         collapsed = {}
         for node in dict.fromkeys(map(self.shown_as, changes)):
             old, new = before.get(node), after.get(node)
@@ -106,7 +106,7 @@ def collapse_scopes(
     """
     first = {node.id: node for node in reversed(nodes)}
     scopes = {node: scopes_of(each.name) for node, each in first.items()}
-    # A scope around everything would fold the graph into a single box.
+    # A scope around everything would collapse the graph into a single box.
     around_all = _common([each for each in scopes.values() if each])
     members = defaultdict(list)
     for node in sorted(first):

@@ -1,4 +1,4 @@
-"""All that the drawing of a node depends on. A node whose motif stays the same need not be painted again."""
+"""All that the drawing of a node depends on. While that stays the same, the node is not painted again."""
 
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
@@ -33,7 +33,7 @@ class NodeDrawing(NamedTuple):
 def node_drawings(
     scene: Scene, graph: Graph, nodes: Iterable[int], changes: Mapping[int, NodeChange]
 ) -> dict[int, NodeDrawing]:
-    """Of those of `nodes` that the graph has. Their edges to other nodes count as far."""
+    """One for each of `nodes` that the graph has. An edge to any other node counts as far."""
     shown = {node.id: node for each in nodes if (node := graph.get(each))}
     stubs = scene.layout.stubs
     labelled: set[tuple[int, int]] = set()
@@ -75,7 +75,7 @@ def port_point(scene: Scene, node: Node, output: int) -> Point:
 
 
 def _bends(scene: Scene, graph: Graph, source: Node, output: int, target: int) -> tuple[Point, ...]:
-    """A steep edge goes straight, if what it was routed round is not in this graph."""
+    """The edge's bends. A steep edge needs none if the nodes that it avoids are not in this graph."""
     if not (bends := scene.layout.bends.get((source.id, target), ())):
         return ()
     (start_x, start_y), (end_x, end_y) = port_point(scene, source, output), scene.layout.positions[target]

@@ -1,4 +1,4 @@
-"""Motifs as boxes and lines. The panes and the exports draw from this."""
+"""Node drawings as boxes and lines. The panes and the exports draw from this."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator

@@ -1,21 +1,19 @@
-"""How a moment is drawn: whole, folded by name scope, or only the neighbourhood of one node."""
+"""How a pair of graphs is drawn: whole, with its name scopes collapsed, or only around one node."""
 
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from functools import partial
 
-from passes import Graph, Node, NodeChange, Stage
+from passes import Graph, Node, NodeChange
 from workbench.drawing.layout import Point, lay_out
 from workbench.drawing.name_scopes import CollapsedScopes, collapse_scopes, scopes_of
 from workbench.drawing.scene import Scene, transient_in, union_of, versions_of
 from workbench.runtime.jobs import report
 from workbench.state.address import RESULT
 from workbench.state.page_state import PageState
-from workbench.state.recorded import RecordedStage
+from workbench.state.stage import TimelineStage
 from workbench.state.timeline import SMALL_GRAPH
 
-VIEW_MODE = "lens"
-"""The key of the address that holds ``fold`` or ``near``."""
 _NEIGHBOURS = 40
 _HOPS = 2
 _NOTHING_COLLAPSED = CollapsedScopes()
@@ -31,7 +29,7 @@ class Projection:
 
 
 def projection_of(state: PageState) -> Projection:
-    pair, mode = state.pair, state.address.get(VIEW_MODE)
+    pair, mode = state.pair, state.address.get("lens")
     if mode == "fold":
         return _collapsed(state)
     near = state.of_interest if mode == "near" else None
@@ -44,7 +42,7 @@ def projection_of(state: PageState) -> Projection:
 
 
 def anchor_of(scene: Scene, node: int | None) -> Point:
-    """Where to look for this node: at it, or if the scene lacks it, at the scene's first."""
+    """The point to look at: this node, or the scene's first node if the scene lacks this one."""
     anchor = node if node is not None and node in scene else scene.first()
     return (0.0, 0.0) if anchor is None else scene.layout.positions[anchor]
 
@@ -57,7 +55,7 @@ def scene_of(state: PageState) -> Scene:
 
 
 def scene_key(state: PageState) -> Hashable:
-    """Identifies the part of the run that shares a scene with this moment."""
+    """Identifies the part of the run that shares a scene with this position."""
     index = _shared_stage(state)
     return state.timeline.key(index), index, state.scope
 
@@ -73,7 +71,7 @@ def _shared_stage(state: PageState) -> int:
     return RESULT if fits else state.position.stage
 
 
-def _shared_stages(state: PageState) -> list[Stage]:
+def _shared_stages(state: PageState) -> list[TimelineStage]:
     if _shared_stage(state) == RESULT:
         return state.timeline.stages()
     return [state.pair.stage] if state.pair.stage else []
@@ -119,13 +117,13 @@ def _collapsed(state: PageState) -> Projection:
 
     def build() -> tuple[CollapsedScopes, Scene]:
         versions = _versions(state)
-        if isinstance(pair.stage, RecordedStage):
+        if pair.stage and (loaded := pair.stage.loaded_graph) is not None:
             # A diff does not count a node as changed whose source was fused into another.
-            versions += pair.stage.after.nodes_in(state.scope)
+            versions += loaded.nodes_in(state.scope)
         collapsed = collapse_scopes(versions, transient_in(_shared_stages(state)), opened)
         return collapsed, _scene(state, collapsed.nodes(versions))
 
-    key = ("folding", scene_key(state), opened)
+    key = ("collapsed", scene_key(state), opened)
     collapsed, scene = state.timeline.cache.get(key, build, lambda built: 10 + len(built[0].box_of) // 4)
     before, after = (collapsed.graph(graph, state.scope) for graph in (pair.before, pair.after))
     return Projection(scene, before, after, collapsed.changes(pair.changes, before, after), collapsed)

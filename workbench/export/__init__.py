@@ -1,1 +1,1 @@
-"""Files that carry a view to someone else: a page, a picture, a workspace, a graph or a command."""
+"""Files that carry a run to someone else: a page, a picture, a workspace, a graph or a command."""

@@ -6,11 +6,12 @@ from pathlib import Path
 import click
 
 import passes
-from workbench.drafts import draft
+from passes._support.atomic import draft
 from workbench.export import kinds
 from workbench.export.static import THEMES
 from workbench.resolver import Resolver
-from workbench.state.address import RESULT, VEIL, Address, Position
+from workbench.sources.workspaces import WorkspaceGuide
+from workbench.state.address import RESULT, Address, Position
 from workbench.state.page_state import PageState
 
 _OF_ONE_POSITION = ("svg", "json", "txt")
@@ -70,9 +71,9 @@ def export(
     state = resolver.resolve(Address().changed(example=example, lesson=lesson, p=pipeline))
     if len(paths) == 2 and "compare" not in state.address.query:
         raise passes.Error("Only two graph files can be compared. Export a folder or an archive by itself.")
-    if state.timeline.source.lesson and pipeline is not None:
+    if state.timeline.source.guide.has_stops and pipeline is not None:
         raise passes.Error("A lesson has its own pipeline. Leave out -p.")
-    state = resolver.resolve(state.address.changed(**{VEIL: None}, at=_position(state, at, ending)))
+    state = resolver.resolve(state.address.changed(veil=None, at=_position(state, at, ending)))
     if select is not None:
         state = resolver.resolve(state.address.changed(node=state.pair.named(select).id))
     failure = next((each.failure for each in state.timeline.stages() if each.failure), None)
@@ -96,9 +97,11 @@ def _check_paths(paths: tuple[Path, ...], output: Path) -> None:
 
 
 def _position(state: PageState, at: str | None, ending: str) -> Position:
-    """Unless it is asked for or saved, a single picture or graph is that of the result."""
+    """A picture or a graph shows the result, unless ``--at`` or a workspace names another position."""
     if at is None:
-        wants_result = ending in _OF_ONE_POSITION and state.timeline.source.saved_state is None
+        wants_result = ending in _OF_ONE_POSITION and not isinstance(
+            state.timeline.source.guide, WorkspaceGuide
+        )
         return Position(RESULT) if wants_result else state.position
     position = Position.parse(at)
     if str(position) != at:

@@ -30,11 +30,11 @@ def command_line(resolver: Resolver, state: PageState) -> str:
 def _words(resolver: Resolver, state: PageState) -> list[str] | None:
     address, text = state.address, str(state.timeline.pipeline)
     pipeline = ["-p", text] if text else []
+    source = state.timeline.source
     match address.source:
-        case ("example", name):
-            return ["pass-workbench", "export", "--example", name, "-p", text, "-o", f"{name}.html"]
-        case ("lesson", name):
-            return ["pass-workbench", "export", "--lesson", name, "-o", f"{name}.html"]
+        case (_, name) if source.flags:
+            chosen = [] if source.guide.has_stops else ["-p", text]
+            return ["pass-workbench", "export", *source.flags, *chosen, "-o", f"{name}.html"]
         case ("compare", _):
             sides = compared(address)
             opened_paths = [
@@ -66,7 +66,7 @@ def _path(opened: OpenedPath) -> str:
 
 
 def _near(path: Path, name: str) -> str:
-    """The way from the working folder, or else the name: a whole path would give away the account's."""
+    """The path from the working folder, or else just `name`. A whole path would reveal the user's name."""
     path, here = path.absolute(), Path.cwd()
     text = path.relative_to(here).as_posix() if path.is_relative_to(here) else name
     return f"./{text}" if text.startswith("-") else text

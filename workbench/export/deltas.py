@@ -1,4 +1,4 @@
-"""What is shown for each node, from one view to the next. A track gives only what differs."""
+"""What differs for each node from one slide to the next."""
 
 from collections.abc import Iterable, Mapping
 

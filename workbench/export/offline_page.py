@@ -1,4 +1,4 @@
-"""One HTML file that steps through a run, a diff or a lesson, with no server and no network."""
+"""One HTML file that steps through what is open, with no server and no network."""
 
 import base64
 import gzip
@@ -9,9 +9,8 @@ from string import Template
 from workbench.export import static
 from workbench.export.markup import markup, text
 from workbench.export.slides import deck
-from workbench.lessons.stops import Resolve
 from workbench.panels import stepper
-from workbench.state.page_state import PageState
+from workbench.state.page_state import PageState, Resolve
 
 _TEMPLATE = Path(__file__).with_name("offline_page.html")
 _VIEWER = "offline/viewer.mjs"
@@ -23,7 +22,7 @@ def write(resolve: Resolve, state: PageState) -> str:
     return Template(_TEMPLATE.read_text(encoding="utf-8")).substitute(
         title=text(state.timeline.source.title),
         styles=static.page_styles(),
-        stepper=markup(stepper.component(), () if state.timeline.source.lesson else ("move",)),
+        stepper=markup(stepper.component(), () if state.timeline.source.guide.has_stops else ("move",)),
         slides=base64.b64encode(slides).decode(),
         modules=json.dumps({"imports": static.modules(_VIEWER)}),
         viewer=_VIEWER,

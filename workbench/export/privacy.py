@@ -4,38 +4,36 @@ from dataclasses import replace
 from functools import partial
 
 import passes
-from passes import Stage
-from workbench.documents.saved_state import SavedState, Selection, view_keys
 from workbench.documents.workspace import StoredGraph, Workspace, refuse
-from workbench.sources.workspaces import of_workspace
+from workbench.sources.workspaces import of_workspace, saved_state
 from workbench.state.address import RESULT
 from workbench.state.page_state import PageState
-from workbench.state.recorded import is_unreadable
 from workbench.state.source import Source
+from workbench.state.stage import TimelineStage
 
 
 def shared_workspace(state: PageState) -> Workspace:
-    timeline, pair = state.timeline, state.pair
+    timeline = state.timeline
     source = timeline.source
     recorded = [timeline.stage(index) for index in range(len(source.recorded))]
     first = StoredGraph(source.input_label, partial(passes.for_sharing, timeline.input))
-    selection = Selection.of(state.selected, pair.before, pair.after) if state.selected else None
+
     return Workspace(
         source.title,
         str(timeline.pipeline),
-        SavedState(view_keys(state.address.query), selection),
+        saved_state(state),
         (first, *map(_stored_graph, filter(None, recorded))),
     )
 
 
-def _stored_graph(stage: Stage) -> StoredGraph:
-    if is_unreadable(stage):
+def _stored_graph(stage: TimelineStage) -> StoredGraph:
+    if stage.is_unreadable:
         return StoredGraph(stage.name, partial(refuse, stage.notices[0].message))
     return StoredGraph(stage.name, partial(passes.for_sharing, stage.after))
 
 
 def shared_source(state: PageState) -> Source:
-    """The view's source, with its stages worked out anew so that no step remembers what was left out."""
+    """The source with its stages computed anew, so that no step still holds what was left out."""
     source = state.timeline.source
     shared = of_workspace(shared_workspace(state), ("shared", state.timeline.key(RESULT)), state.address)
-    return replace(shared, description=source.description, lesson=source.lesson)
+    return replace(shared, description=source.description, guide=source.guide)

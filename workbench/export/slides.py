@@ -1,4 +1,4 @@
-"""A run, a diff or a lesson as the data of an exported page: a slide for each place that one can step to."""
+"""The data of an exported page: a slide for each position of the run, or for each stop of a guide."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -11,12 +11,11 @@ from workbench.drawing.projection import anchor_of, scene_of
 from workbench.drawing.scene import Scene
 from workbench.export.deltas import PaneDeltas, TableDeltas
 from workbench.export.markup import markup
-from workbench.lessons.stops import Resolve, lesson_states
-from workbench.panels import lesson, panes, pipeline, stepper
+from workbench.panels import panes, sidebar, stepper
 from workbench.panels.tabs import TABS, changes
 from workbench.runtime.jobs import report
 from workbench.state.address import RESULT, Address, Position
-from workbench.state.page_state import PageState
+from workbench.state.page_state import PageState, Resolve
 from workbench.state.timeline import Timeline
 from workbench.ui.components import Children
 
@@ -29,7 +28,7 @@ CHECKED_SLIDES = 200
 """A longer run is exported without the checks, which would take longer than all the rest."""
 _INSTEAD = "Export a workspace instead, or a shorter run."
 _TEXT_TABS = ("symbols", "why-not", "checks", "history", "attributes")
-"""Besides Changes, the tabs that a lesson can show without a server."""
+"""Besides Changes, the tabs that a slide can show without a server."""
 
 Json = dict[str, Any]
 
@@ -37,8 +36,9 @@ Json = dict[str, Any]
 def deck(resolve: Resolve, state: PageState) -> Json:
     """The slides, the pool of markup that they refer to by number, and the slide to start on."""
     _check(len(state.timeline.input.nodes_in(state.scope)), MAX_NODES, "nodes in one drawing")
-    if state.timeline.source.lesson:
-        states = list(lesson_states(resolve, state))
+    source = state.timeline.source
+    if source.guide.has_stops:
+        states = list(map(resolve, source.guide.stops(source, state.address)))
         moves, start, actions = _turns(len(states)), 0, ("select", "turn")
     else:
         positions = list(_positions(state.timeline))
@@ -87,7 +87,7 @@ def _moves(timeline: Timeline, positions: Sequence[Position]) -> list[dict[str, 
 
 
 def _turns(total: int) -> list[dict[str, int]]:
-    """In a lesson, every key turns the page."""
+    """On a guide's tour, every key goes to the next or the previous stop."""
     return [
         {"start": 0, "end": total - 1}
         | {name: min(number + 1, total - 1) for name in MOVES if name.startswith("next")}
@@ -113,8 +113,7 @@ class _Recorder:
         self._scene = scene
         tab = next((each for each in TABS if each.key == state.address.get("tab") in _TEXT_TABS), changes.TAB)
         regions: dict[str, Children] = {
-            "lesson": lesson.card(self._resolve, state, takes_guesses=False),
-            "pipeline": pipeline.render(state),
+            **sidebar.offline_regions(self._resolve, state),
             "step-story": stepper.description(state),
             "before-legend": panes.legend("before", state),
             "after-legend": panes.legend("after", state),
@@ -128,7 +127,7 @@ class _Recorder:
             "after": self._numbers(self._after.advance(scene, pair.after, pair.changes)),
             "tables": self._numbers(self._tables.advance(scene, state)),
             "selected": state.selected.id if state.selected else None,
-            "veiled": state.hides_outcome,
+            "hidesOutcome": state.hides_outcome,
             "scene": self._scenes,
             "bounds": scene.bounds(),
             "camera": camera(

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from passes import Graph
+from passes._support.wording import count
 from workbench.drawing import labels
 from workbench.drawing.frames import WINDOW
 from workbench.drawing.layout import NODE_HEIGHT, Point
@@ -17,7 +18,7 @@ from workbench.export.shapes import STUB_HEIGHT, STUB_WIDTH, shapes, words
 from workbench.export.static import drawing_styles
 from workbench.state.page_state import PageState
 from workbench.ui.axes import COLOURS, kernel_colour
-from workbench.wording import count, shortened, size
+from workbench.wording import shortened, size
 
 _MARGIN = 14
 _LINE = 18
@@ -35,7 +36,7 @@ class _Extent:
 
 
 def draw(state: PageState, theme: str = "light") -> str:
-    """Of a large graph, the nodes nearest to what this moment is about."""
+    """The SVG text. A large graph is cut down to the nodes around the node of interest."""
     projection, pair = projection_of(state), state.pair
     scene = projection.scene
     subject = projection.collapsed.shown_as(state.of_interest.id) if state.of_interest else None

@@ -7,8 +7,6 @@ lines, and its data use colours that can be read on a light ground and on a dark
 from html import escape
 from typing import Any
 
-from dash import dcc
-
 Figure = dict[str, Any]
 """Plotly's JSON form. Its Python classes would check every cell, which takes longer than drawing it."""
 Trace = dict[str, Any]
@@ -45,15 +43,3 @@ def figure(traces: list[Trace], **layout: Any) -> Figure:
         "dragmode": False,
     }
     return {"data": traces, "layout": defaults | axes | layout}
-
-
-def graph(drawn: Figure, height: int | None = None, **props: Any) -> dcc.Graph:
-    """Shows a figure. Without a height in pixels it fills its parent."""
-    return dcc.Graph(
-        figure=drawn,
-        config={"displayModeBar": False, "doubleClick": False, "showTips": False},
-        responsive=True,
-        className="figure",
-        style={"height": "100%" if height is None else height},
-        **props,
-    )

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import passes
 from passes import Expr, Graph, Node, NodeChange, Tensor, View, did_you_mean, formats
+from passes._support.wording import count
 from workbench.lessons.answers import Answer
-from workbench.wording import count
 
 _QUERY = re.compile(
     r"(?P<fact>.+?)(?: of (?P<subject>.+?)(?: output (?P<output>\d{1,6}))?(?: along (?P<axis>\S+))?)?"

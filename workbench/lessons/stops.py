@@ -1,7 +1,7 @@
 """From a stop of a lesson to the address that shows it. Stops name passes and nodes, never ids."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import passes
@@ -9,11 +9,10 @@ from passes import Phase, did_you_mean
 from workbench.documents.lesson import Lesson, Stop
 from workbench.lessons.answers import Answer
 from workbench.lessons.queries import QueryContext, parse_query
-from workbench.state.address import RESULT, SOURCE_KEYS, VEIL, Address, Position
-from workbench.state.page_state import PageState
+from workbench.state.address import RESULT, Address, Position
+from workbench.state.keys import SOURCE_KINDS
+from workbench.state.page_state import PageState, Resolve
 from workbench.state.timeline import Timeline
-
-Resolve = Callable[[Address], PageState]
 
 
 def stop_number(lesson: Lesson, address: Address) -> int:
@@ -23,7 +22,7 @@ def stop_number(lesson: Lesson, address: Address) -> int:
 
 def stop_address(address: Address, number: int) -> Address:
     """An address that leaves all else to that stop."""
-    return Address({key: value for key, value in address.query.items() if key in SOURCE_KEYS}).changed(
+    return Address({key: value for key, value in address.query.items() if key in SOURCE_KINDS}).changed(
         stop=number
     )
 
@@ -34,7 +33,7 @@ def enter(resolve: Resolve, lesson: Lesson, address: Address) -> Address:
         for number in range(1, len(lesson.stops) + 1):
             answer_at(resolve, lesson, stop_address(address, number))
     state = _state_at_stop(resolve, lesson, address)
-    return state.address.changed(**{VEIL: 1 if _stop(lesson, address).asks else None})
+    return state.address.changed(veil=1 if _stop(lesson, address).asks else None)
 
 
 def answer_at(resolve: Resolve, lesson: Lesson, address: Address) -> Answer | None:
@@ -44,16 +43,6 @@ def answer_at(resolve: Resolve, lesson: Lesson, address: Address) -> Answer | No
         return None
     with query.locating_errors():
         return parse_query(query.value).answer(QueryContext(pair.after, pair.changes.values(), pair.findings))
-
-
-def lesson_states(resolve: Resolve, state: PageState) -> Iterator[PageState]:
-    """Every stop in turn; one that asks comes twice, with its After side hidden and then shown."""
-    lesson = state.timeline.source.lesson
-    for number in range(1, len(lesson.stops) + 1 if lesson else 0):
-        there = resolve(stop_address(state.address, number))
-        yield there
-        if there.hides_outcome:
-            yield replace(there, address=there.address.changed(**{VEIL: None}))
 
 
 def _stop(lesson: Lesson, address: Address) -> Stop:

@@ -1,4 +1,4 @@
-"""Two placements side by side: the slice of each that is on show, the lit element and the colouring axis."""
+"""Two placements side by side: the slice of each, the highlighted element and the colouring axis."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence

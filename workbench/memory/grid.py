@@ -1,4 +1,4 @@
-"""How a run of slots is folded into rows, blocks and tiles."""
+"""How a run of slots is wrapped into rows, blocks and tiles."""
 
 from dataclasses import dataclass
 from math import ceil, log, sqrt

@@ -54,7 +54,7 @@ class Placement(ABC):
 
     @property
     def row_lengths(self) -> list[int]:
-        """The steps in memory by which it makes sense to fold the slots into rows."""
+        """The steps in memory by which it makes sense to wrap the slots into rows."""
         return [int(stride) for stride in self.strides]
 
     @property

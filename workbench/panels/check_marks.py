@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from dash import html
 
+from passes._support.wording import count
 from passes.analysis import StepCheck
 from workbench.runtime.background import TaskPoll, TaskResult
 from workbench.state import check_tasks
@@ -11,7 +12,6 @@ from workbench.state.address import Position
 from workbench.state.page_state import PageState
 from workbench.ui.components import Children, button, does
 from workbench.ui.live import live
-from workbench.wording import count
 
 
 def kind_of(check: StepCheck) -> str:

@@ -1,16 +1,9 @@
-"""The Export menu, and the route from which its script fetches each file."""
+"""The Export menu. Its script fetches each file from the route ``/export``."""
 
-from functools import partial
-from urllib.parse import quote
+from collections.abc import Callable
 
-import flask
-from dash import Dash, html
+from dash import html
 
-from workbench.export import kinds
-from workbench.export.command import command_line, file_stem
-from workbench.resolver import Resolver
-from workbench.runtime.jobs import report
-from workbench.state.address import VEIL, Address
 from workbench.state.page_state import PageState
 from workbench.ui.components import attributes, menu
 from workbench.ui.regions import Region
@@ -35,37 +28,20 @@ def _offer(ending: str, title: str, detail: str) -> html.Button:
     )
 
 
-def component(resolver: Resolver) -> Region:
-    return Region(
-        html.Div(id="exports"), partial(_menu, resolver), depends_on=partial(command_line, resolver)
-    )
+def component(command_line: Callable[[PageState], str]) -> Region:
+    """`command_line` gives the command that repeats a run."""
+    return Region(html.Div(id="exports"), lambda state: _menu(command_line(state)), depends_on=command_line)
 
 
-def _menu(resolver: Resolver, state: PageState) -> html.Details:
+def _menu(command_line: str) -> html.Details:
     items = [
         item
         for heading, offers in _OFFERS.items()
         for item in (html.H2(heading), *(_offer(*each) for each in offers))
     ]
     command = html.Button(
-        [html.B("Copy the command line"), html.Code(command_line(resolver, state), id="command-line")],
+        [html.B("Copy the command line"), html.Code(command_line, id="command-line")],
         id="copy-command",
         className="menu-item",
     )
     return menu("Export ▾", [*items, html.H2("To repeat the run"), command], "exports", id="export-menu")
-
-
-def register(app: Dash, resolver: Resolver) -> None:
-    server: flask.Flask = app.server
-
-    @server.post("/export/<ending>")
-    def download(ending: str) -> flask.Response:
-        form = flask.request.form
-        with resolver.jobs.run(form.get("job", "")):
-            state = resolver.resolve(Address.parse(form.get("address", "")).changed(**{VEIL: None}))
-            name = f"{file_stem(state)}.{ending}"
-            report("Exporting")
-            content = kinds.export(name, kinds.ExportRequest(resolver, state, form.get("theme", "light")))
-        return flask.Response(
-            content, mimetype="application/octet-stream", headers={"X-File-Name": quote(name)}
-        )

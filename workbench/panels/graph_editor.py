@@ -1,15 +1,6 @@
 """The dialog in which the input graph is edited as JSON. Its text never passes through a callback."""
 
-from collections.abc import Callable
-
-import flask
-from dash import Dash, html
-
-import passes
-from workbench.resolver import Resolver
-from workbench.sources import graph_edits, pipelines
-from workbench.state.address import Address
-from workbench.state.page_state import PageState
+from dash import html
 
 
 def opener() -> html.Button:
@@ -31,29 +22,3 @@ def component() -> html.Dialog:
         ],
         id="graph-editor",
     )
-
-
-def register(app: Dash, resolver: Resolver) -> None:
-    server: flask.Flask = app.server
-
-    def asked_state() -> PageState:
-        address = Address.parse(flask.request.args.get("address", ""))
-        return resolver.resolve(next(iter(pipelines.sides(address)), address))
-
-    @server.get("/graph-text")
-    def graph_text() -> dict[str, str]:
-        return _or_error(lambda: {"text": graph_edits.editable_text(asked_state().timeline.input)})
-
-    @server.post("/graph-text")
-    def edit_graph() -> dict[str, str]:
-        return _or_error(
-            lambda: graph_edits.store_edit(resolver.uploads, asked_state(), flask.request.get_data())
-        )
-
-
-def _or_error(answer: Callable[[], dict[str, str]]) -> dict[str, str]:
-    """A slip in the text is an ordinary answer; as a failed request it would litter the browser's console."""
-    try:
-        return answer()
-    except passes.Error as error:
-        return {"error": str(error)}

@@ -12,10 +12,11 @@ from passes import did_you_mean
 from workbench.documents.lesson import Stop
 from workbench.lessons import library
 from workbench.lessons.answers import Answer
-from workbench.lessons.stops import Resolve, answer_at, stop_number
+from workbench.lessons.guide import lesson_of
+from workbench.lessons.stops import answer_at, stop_number
 from workbench.panels.tabs import TABS
 from workbench.resolver import Resolver
-from workbench.state.page_state import PageState
+from workbench.state.page_state import PageState, Resolve
 from workbench.ui.components import Children, button, does, form, menu, menu_item
 from workbench.ui.regions import Region
 
@@ -40,7 +41,7 @@ def component(resolver: Resolver) -> Region:
 
 
 def card(resolve: Resolve, state: PageState, takes_guesses: bool = True) -> Children:
-    if (lesson := state.timeline.source.lesson) is None:
+    if (lesson := lesson_of(state)) is None:
         return None
     number = stop_number(lesson, state.address)
     stop = lesson.stops[number - 1]

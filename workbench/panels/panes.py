@@ -6,6 +6,7 @@ import dash_cytoscape
 from dash import dcc, html
 
 from passes import Graph
+from passes._support.wording import count
 from workbench.drawing.styles import STYLESHEETS
 from workbench.panels import view_modes
 from workbench.panels.breadcrumbs import breadcrumbs
@@ -14,7 +15,7 @@ from workbench.state.page_state import PageState
 from workbench.ui.axes import kernel_chip
 from workbench.ui.components import Children, divider, muted
 from workbench.ui.regions import Region
-from workbench.wording import count, shortened, size
+from workbench.wording import shortened, size
 
 STYLES = "graph-styles"
 """The id of the store from which the script takes Cytoscape's style sheets."""

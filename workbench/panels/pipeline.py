@@ -5,16 +5,17 @@ from dataclasses import replace
 
 from dash import html
 
-from passes import Finding, Pass, Pipeline, Stage
+from passes import Finding, Pass, Pipeline
+from passes._support.wording import count
 from workbench.panels import check_marks, pipeline_editor
 from workbench.panels.compare import recorded_stages, two_pipelines
 from workbench.state.address import RESULT, Position
 from workbench.state.page_state import PageState
-from workbench.state.recorded import RecordedStage
 from workbench.state.source import LazyStage
+from workbench.state.stage import TimelineStage
 from workbench.ui.components import Children, around, button, does, muted
 from workbench.ui.regions import Region
-from workbench.wording import count, short_name
+from workbench.wording import short_name
 
 _LISTED = 24
 """Steps or phases around the current one, so that the list stays quick however long the pass is."""
@@ -51,7 +52,7 @@ def _flag(findings: list[Finding] | tuple[Finding, ...]) -> Children:
     return None
 
 
-def _status(stage: Stage | None, lazy_stage: LazyStage) -> html.Span:
+def _status(stage: TimelineStage | None, lazy_stage: LazyStage) -> html.Span:
     group = lazy_stage.group
     if not group:
         text, kind = recorded_stages.status(lazy_stage, stage)
@@ -82,7 +83,7 @@ def _brief(title: str) -> str:
     return " ".join(short_name(word, _LONGEST_WORD) for word in title.split(" "))
 
 
-def _steps(state: PageState, index: int, stage: Stage) -> Iterator[Children]:
+def _steps(state: PageState, index: int, stage: TimelineStage) -> Iterator[Children]:
     listed = around(state.position.step or 0, len(stage.steps), _LISTED)
     if listed.start:
         yield _row(state, Position(index, listed.start - 1), "step more", f"… {listed.start:,} earlier")
@@ -98,7 +99,7 @@ def _steps(state: PageState, index: int, stage: Stage) -> Iterator[Children]:
         yield _row(state, Position(index, listed.stop), "step more", f"… {later:,} later")
 
 
-def _groups(state: PageState, index: int, stage: RecordedStage) -> Iterator[Children]:
+def _groups(state: PageState, index: int, stage: TimelineStage) -> Iterator[Children]:
     """The repeats of one change, where a pass would have its steps."""
     groups = stage.steps[0].phases if stage.steps else ()
     listed = around(state.position.phase or 0, len(groups), _LISTED)
@@ -121,20 +122,18 @@ def _stage(state: PageState, index: int) -> html.Div:
     rows = [
         _row(
             state,
-            Position(index, 0 if isinstance(stage, RecordedStage) and stage.steps else None),
+            Position(index, stage.own_step if stage else None),
             kind,
             label,
             _flag(stage.findings if stage else ()),
             _status(stage, lazy_stage),
         )
     ]
-    if is_open and isinstance(stage, RecordedStage):
-        rows += [*recorded_stages.tools(state), *_groups(state, index, stage)]
-    elif is_open:
-        rows += (
-            pipeline_editor.tools(state, index - len(timeline.source.recorded)) if lazy_stage.group else []
-        )
+    if is_open and lazy_stage.group:
+        rows += pipeline_editor.tools(state, index - len(timeline.source.recorded))
         rows += _steps(state, index, stage) if stage else []
+    elif is_open and stage:
+        rows += [*recorded_stages.tools(state), *_groups(state, index, stage)]
     if index + 1 == len(timeline.source.recorded):
         rows += recorded_stages.later_stages(state)
     return html.Div(rows, className="stage-block")
@@ -161,7 +160,7 @@ def render(state: PageState) -> Children:
     heading = html.Div(
         [
             html.H2("Stages" if timeline.source.recorded else "Pipeline"),
-            muted([two_pipelines.opener(), button("as text", does("set", edit="text", add=None), "link")]),
+            muted([two_pipelines.opener(), button("as text", does("open-form", edit="text"), "link")]),
         ],
         className="pipeline-head",
     )

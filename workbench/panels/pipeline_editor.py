@@ -32,7 +32,7 @@ def _on_offer(state: PageState) -> object:
 
 
 def _cancel() -> html.Button:
-    return button("Cancel", does("set", edit=None, add=None), "button")
+    return button("Cancel", does("close-form"), "button")
 
 
 def _summary(kind: type[Pass]) -> str:
@@ -91,7 +91,7 @@ def tools(state: PageState, group: int) -> list[Children]:
                 "Switch off" if each.enabled else "Switch on",
             ),
             *([mend] if each.faults else []),
-            button("options", does("set", edit=key, add=None), "tool", "Set this pass's options"),
+            button("options", does("open-form", edit=key), "tool", "Set this pass's options"),
             button("↑", does("move-pass", by=-1, **which), "tool", "Move up", disabled=not (group or member)),
             button(
                 "↓",
@@ -152,4 +152,4 @@ def _suggestions(state: PageState) -> list[Children]:
 
 def _choose(kind: type[Pass]) -> dict[str, Any]:
     needs_options = any(each.required for each in passes.options_of(kind))
-    return does("set", add=kind.name, edit=None) if needs_options else does("add-pass", name=kind.name)
+    return does("open-form", add=kind.name) if needs_options else does("add-pass", name=kind.name)

@@ -2,8 +2,7 @@
 
 import hashlib
 
-import flask
-from dash import Dash, html
+from dash import html
 
 from passes import PluginError
 from workbench.resolver import Resolver
@@ -31,11 +30,3 @@ def stamp(resolver: Resolver) -> str:
     loaded = resolver.plugins.current()
     errors = [(str(each), each.traceback) for each in loaded.errors]
     return hashlib.sha256(ascii((loaded.version, errors)).encode()).hexdigest()
-
-
-def register(app: Dash, resolver: Resolver) -> None:
-    server: flask.Flask = app.server
-
-    @server.get("/plugins")
-    def plugin_stamp() -> dict[str, str]:
-        return {"stamp": stamp(resolver)}

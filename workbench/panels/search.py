@@ -3,12 +3,12 @@
 from dash import Dash, Input, Output, dcc, html
 
 from passes import analysis
+from passes._support.wording import count
 from workbench.resolver import Resolver
 from workbench.state.address import Address
 from workbench.state.page_state import PageState
 from workbench.ui.components import Children, attributes, does, empty, failure_note, menu_item
 from workbench.ui.plain import Plain, serialized
-from workbench.wording import count
 
 _LISTED = 40
 _HINT = "Try a name, op:TransData, format:FRACTAL_NZ, dtype:float16 or dynamic."

@@ -8,6 +8,7 @@ from dash import html
 
 import passes
 from passes import examples
+from passes._support.wording import count
 from workbench.resolver import Resolver
 from workbench.sources.files import story_at
 from workbench.sources.opened_path import FILE_KEYS, OpenedPath
@@ -15,7 +16,7 @@ from workbench.state.address import Address
 from workbench.state.page_state import PageState
 from workbench.ui.components import Children, does, empty, menu, menu_item
 from workbench.ui.regions import Region
-from workbench.wording import count, shortened
+from workbench.wording import shortened
 
 _LISTED = 200
 _SHORT_STORY = 3
@@ -28,7 +29,7 @@ class MenuEntry:
     detail: str
     address: Address
     is_stage: bool = False
-    """Of a long story. Those are listed last, where they bury nothing."""
+    """Whether it is a stage of a long story. Those are listed last, so that they do not bury the rest."""
 
 
 def component(resolver: Resolver) -> Region:
@@ -47,7 +48,7 @@ def _on_offer(resolver: Resolver, state: PageState) -> object:
 
 
 def _opened_paths(resolver: Resolver, state: PageState) -> list[OpenedPath]:
-    """The paths given at start, and the uploads or other archives that the view draws on."""
+    """The paths given at start, and the uploads or other archives that the open source comes from."""
     names = [("open", name) for name in resolver.paths.by_name]
     source = state.timeline.source
     lookup = resolver.lookup

@@ -5,7 +5,6 @@ from dash import html
 from passes import Failure
 from workbench.panels.check_marks import step_verdict
 from workbench.state.page_state import PageState
-from workbench.state.recorded import RecordedStage
 from workbench.ui.components import Children, button, does
 from workbench.ui.findings import finding_lines
 from workbench.ui.plain import Plain
@@ -27,18 +26,9 @@ def component() -> html.Div:
 
 
 def _where(state: PageState) -> str:
-    position, pair = state.position, state.pair
-    if isinstance(pair.stage, RecordedStage):
-        groups = len(pair.step.phases) if pair.step else 0
-        group = "" if position.phase is None else f" · group {position.phase + 1:,} of {groups:,}"
-        return pair.stage.name + group
-    if not (pair.stage and pair.step) or position.step is None:
-        return ""
-    name = pair.step.pass_name or pair.stage.name
-    step = f"{name} · step {position.step + 1:,} of {len(pair.stage.steps):,}"
-    return (
-        step if position.phase is None else f"{step} · phase {position.phase + 1} of {len(pair.step.phases)}"
-    )
+    stage, position = state.pair.stage, state.position
+    # While the outcome is hidden, the pair has no step, and their number is not given away either.
+    return stage.where(position.step if state.pair.step else None, position.phase) if stage else ""
 
 
 def _failure(failure: Failure) -> html.Div:

@@ -1,9 +1,8 @@
-"""The buttons in the corner of the panes: fit, fold by name scope, and show only a neighbourhood."""
+"""The buttons in the corner of the panes: fit, and the view modes ``fold`` and ``near``."""
 
 from dash import html
 
 from workbench.drawing.name_scopes import scopes_of
-from workbench.drawing.projection import VIEW_MODE
 from workbench.state.page_state import PageState
 from workbench.ui.components import Children, button, does
 from workbench.ui.regions import Region
@@ -17,7 +16,7 @@ def component() -> html.Div:
 
 
 def _switch(state: PageState, mode: str, label: str, hint: str) -> html.Button:
-    is_on = state.address.get(VIEW_MODE) == mode
+    is_on = state.address.get("lens") == mode
     return button(
         label,
         does("set", lens=None if is_on else mode, unfolded=None),
@@ -28,7 +27,7 @@ def _switch(state: PageState, mode: str, label: str, hint: str) -> html.Button:
 
 
 def render(state: PageState) -> Children:
-    timeline, mode = state.timeline, state.address.get(VIEW_MODE)
+    timeline, mode = state.timeline, state.address.get("lens")
     has_scopes = timeline.cache.get(
         ("has name scopes", timeline.source.key),
         lambda: any(scopes_of(node.name) for node in timeline.input.nodes),

@@ -13,7 +13,7 @@ import passes
 from workbench.runtime.cache import Cache
 
 EXPIRY_SECONDS = 3.0
-"""An errand that no page has asked about for this long is dropped."""
+"""A task that no page has asked about for this long is dropped."""
 QUIET_SECONDS = 0.08
 """One move is a burst of requests, with gaps that are too short to work in."""
 
@@ -25,17 +25,17 @@ _is_synchronous = ContextVar("on the spot", default=False)
 class Task(Generic[_Value]):
     key: Hashable
     work: Callable[[], _Value]
-    """It is held up or dropped at the points where the engine's work can be cancelled.
+    """It can be paused or dropped wherever the engine's work can be cancelled.
     So it must not compute within `Cache.get`, where a request could be waiting for the same value."""
     rank: int = 0
     """The lowest goes first."""
     cost: int = 1
-    """Of its value, in the cache."""
+    """What its value takes in the cache."""
 
 
 @dataclass(frozen=True)
 class TaskResult(Generic[_Value]):
-    """With neither a value nor an error, the errand is not done yet."""
+    """With neither a value nor an error, the task is not done yet."""
 
     value: _Value | None = None
     error: str = ""
@@ -48,7 +48,7 @@ class _Running:
 
 
 class Background:
-    """Errands take turns, because threads that compute at once slow each other and every request."""
+    """Tasks take turns, because threads that compute at once slow each other and every request."""
 
     def __init__(self, cache: Cache, expiry: float = EXPIRY_SECONDS) -> None:
         self._cache = cache
@@ -77,7 +77,7 @@ class Background:
         threading.Thread(target=self._run, args=(task, running), daemon=True).start()
 
     def wait(self) -> None:
-        """Until every errand is done or dropped."""
+        """Until every task is done or dropped."""
         with self._changed:
             self._changed.wait_for(lambda: not self._running)
 
@@ -85,14 +85,14 @@ class Background:
         try:
             if self._await_turn(running):
                 with suppress(passes.Cancelled), passes.cancellable(lambda: not self._await_turn(running)):
-                    self._cache.put(("errand", task.key), _attempt(task), task.cost)
+                    self._cache.put(("task", task.key), _attempt(task), task.cost)
         finally:
             with self._changed:
                 del self._running[task.key]
                 self._changed.notify_all()
 
     def _await_turn(self, running: _Running) -> bool:
-        """False if the errand is no longer wanted."""
+        """False if the task is no longer wanted."""
         with self._changed:
             while True:
                 now = time.monotonic()
@@ -112,14 +112,14 @@ def _attempt(task: Task[_Value]) -> TaskResult[_Value]:
         raise
     except passes.Error as error:
         return TaskResult(error=str(error))
-    except Exception as error:  # Without an answer, the page would ask for ever.
+    except Exception as error:  # Without a result, the page would ask for ever.
         logging.getLogger(__name__).exception("Background work failed")
         return TaskResult(error=f"{type(error).__name__}: {error}")
 
 
 @contextmanager
 def synchronously() -> Iterator[None]:
-    """Within this, an errand is done when it is asked about, as for an export: no page will ask again."""
+    """Within this, a task is done when it is asked about, as for an export: no page will ask again."""
     outer = _is_synchronous.set(True)
     try:
         yield
@@ -128,14 +128,14 @@ def synchronously() -> Iterator[None]:
 
 
 class TaskPoll:
-    """Looks up what errands have come to, and notes those that are still to do."""
+    """Looks up the results of tasks, and notes the tasks that have none yet."""
 
     def __init__(self, cache: Cache) -> None:
         self._cache = cache
         self.pending: list[Task[Any]] = []
 
     def result_of(self, task: Task[_Value]) -> TaskResult[_Value]:
-        key = ("errand", task.key)
+        key = ("task", task.key)
         if _is_synchronous.get():
             return self._cache.get(key, lambda: _attempt(task), lambda _: task.cost)
         if (result := self._cache.peek(key)) is None:

@@ -13,7 +13,7 @@ class Job:
     doing: str = "Working"
     cancelled: bool = False
     failures: dict[Hashable, Exception] = field(default_factory=dict)
-    """By the cache's key: the work that failed or was cancelled, and that this job need not start again."""
+    """The work that failed or was cancelled, by its key in the cache. This job does not start it again."""
 
     def report(self, doing: str) -> None:
         if self.cancelled:

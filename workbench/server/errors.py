@@ -14,7 +14,7 @@ _CALLBACK_PATH = "/_dash-update-component"
 
 
 def error_response(error: Exception) -> tuple[dict[str, str], int]:
-    """The answer to a request that raised."""
+    """The response to a request that raised."""
     if isinstance(error, HTTPException):
         return {"error": error.description or error.name}, error.code or 500
     if isinstance(error, passes.Error | passes.Cancelled):

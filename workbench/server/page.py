@@ -1,29 +1,28 @@
 """The page, put together from its panels."""
 
 import mimetypes
+from functools import partial
 from pathlib import Path
 
 from dash import Dash, html
 
+from workbench.export.command import command_line
 from workbench.locations import ASSETS
 from workbench.panels import (
-    exports,
     graph_editor,
     help,
     inspector,
-    lesson,
     panes,
-    pipeline,
     plugins,
     search,
+    sidebar,
     stepper,
     toasts,
     toolbar,
 )
 from workbench.panels.compare import two_pipelines
 from workbench.resolver import Resolver
-from workbench.server import errors, guards, messages, routes
-from workbench.ui import live, regions
+from workbench.server import callbacks, errors, guards, messages, routes
 from workbench.ui.components import call_script, divider
 from workbench.ui.plain import Plain
 
@@ -43,23 +42,23 @@ def create_app(resolver: Resolver, token: str | None = None) -> Dash:
     )
     head = html.Div([stepper.component(), two_pipelines.component(resolver), plugins.component(resolver)])
     work = html.Main([head, panes.component(), divider("inspector"), inspector.component()])
-    sidebar = html.Aside([lesson.component(resolver), pipeline.component()], className="sidebar")
+
     app.layout = html.Div(
         [
-            toolbar.component(resolver),
-            sidebar,
+            toolbar.component(resolver, partial(command_line, resolver)),
+            sidebar.component(resolver),
             divider("sidebar"),
             work,
             toasts.component(),
-            *regions.stores(),
+            *callbacks.stores(),
             Plain(help.component()),
             Plain(graph_editor.component()),
         ],
         className="page",
     )
     call_script(app, "start", panes.STYLES, at_once=True)
-    for panel in (regions, live, search, exports, graph_editor, plugins):
-        panel.register(app, resolver)
+    callbacks.register(app, resolver)
+    search.register(app, resolver)
     routes.register(app.server, resolver)
     app.server.before_request(messages.check_body)
     app.server.register_error_handler(Exception, errors.error_response)

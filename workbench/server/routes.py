@@ -1,23 +1,37 @@
-"""What the page's scripts ask of the server directly: moves, files, progress and Cancel."""
+"""Every route that the page's scripts call. The panels are drawn by Dash, through `callbacks`."""
 
+from collections.abc import Callable
 from functools import partial
 from numbers import Real
 from typing import Any
+from urllib.parse import quote
 
 import flask
 from werkzeug.exceptions import RequestEntityTooLarge
 
+import passes
 from workbench.actions.dispatch import navigate
 from workbench.drawing.frames import frame
+from workbench.export import kinds
+from workbench.export.command import file_stem
+from workbench.panels import plugins
 from workbench.resolver import Resolver
-from workbench.server.messages import check_fields, received
+from workbench.runtime.jobs import report
+from workbench.server.messages import Malformed, check_fields, received
+from workbench.sources import graph_edits, pipelines
 from workbench.sources.uploads import TooLarge
 from workbench.state.address import Address
+from workbench.state.page_state import PageState
+from workbench.ui import live
+from workbench.ui.plain import serialized
 
 
 def register(server: flask.Flask, resolver: Resolver) -> None:
     _serve_moves(server, resolver)
-    _serve_files(server, resolver)
+    _serve_uploads(server, resolver)
+    _serve_exports(server, resolver)
+    _serve_graph_editor(server, resolver)
+    _serve_polls(server, resolver)
 
 
 def _serve_moves(server: flask.Flask, resolver: Resolver) -> None:
@@ -49,7 +63,7 @@ def _serve_moves(server: flask.Flask, resolver: Resolver) -> None:
         return {"doing": jobs[-1].doing if jobs else ""}
 
 
-def _serve_files(server: flask.Flask, resolver: Resolver) -> None:
+def _serve_uploads(server: flask.Flask, resolver: Resolver) -> None:
     @server.post("/upload")
     def upload() -> dict[str, str]:
         name = flask.request.args.get("name", "upload")
@@ -71,3 +85,68 @@ def _serve_files(server: flask.Flask, resolver: Resolver) -> None:
         name = "".join(filter(str.isprintable, key.partition("/")[2])) or "download"
         path = resolver.uploads.path(key).absolute()
         return flask.send_file(path, "application/octet-stream", as_attachment=True, download_name=name)
+
+
+def _serve_exports(server: flask.Flask, resolver: Resolver) -> None:
+    @server.post("/export/<ending>")
+    def download(ending: str) -> flask.Response:
+        form = flask.request.form
+        with resolver.jobs.run(form.get("job", "")):
+            state = resolver.resolve(Address.parse(form.get("address", "")).changed(veil=None))
+            name = f"{file_stem(state)}.{ending}"
+            report("Exporting")
+            content = kinds.export(name, kinds.ExportRequest(resolver, state, form.get("theme", "light")))
+        return flask.Response(
+            content, mimetype="application/octet-stream", headers={"X-File-Name": quote(name)}
+        )
+
+
+def _serve_graph_editor(server: flask.Flask, resolver: Resolver) -> None:
+    def asked_state() -> PageState:
+        address = Address.parse(flask.request.args.get("address", ""))
+        return resolver.resolve(next(iter(pipelines.sides(address)), address))
+
+    @server.get("/graph-text")
+    def graph_text() -> dict[str, str]:
+        return _or_error(lambda: {"text": graph_edits.editable_text(asked_state().timeline.input)})
+
+    @server.post("/graph-text")
+    def edit_graph() -> dict[str, str]:
+        return _or_error(
+            lambda: graph_edits.store_edit(resolver.uploads, asked_state(), flask.request.get_data())
+        )
+
+
+def _or_error(reply: Callable[[], dict[str, str]]) -> dict[str, str]:
+    """A slip in the text gets an ordinary reply. A failed request would litter the browser's console."""
+    try:
+        return reply()
+    except passes.Error as error:
+        return {"error": str(error)}
+
+
+def _serve_polls(server: flask.Flask, resolver: Resolver) -> None:
+    @server.get("/plugins")
+    def plugin_stamp() -> dict[str, str]:
+        return {"stamp": plugins.stamp(resolver)}
+
+    @server.post("/live")
+    def refresh_parts() -> flask.Response:
+        parts = received(parts=list)["parts"]
+        for part in parts:
+            check_fields(part, name=str, which=str, address=str)
+            if part["name"] not in live.PARTS:
+                raise Malformed
+        return flask.Response(serialized(live.refresh(resolver, parts)), mimetype="application/json")
+
+    @server.before_request
+    def pause_tasks() -> None:
+        # Polls do not pause them. Every poll but the one for live parts is a GET.
+        if flask.request.method == "POST" and flask.request.endpoint != refresh_parts.__name__:
+            flask.g.pauses_tasks = True
+            resolver.background.request_began()
+
+    @server.teardown_request
+    def resume_tasks(_: BaseException | None) -> None:
+        if flask.g.pop("pauses_tasks", False):
+            resolver.background.request_ended()

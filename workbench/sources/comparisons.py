@@ -1,12 +1,13 @@
 """Two graphs side by side: ``compare`` and ``with`` each hold the address of one."""
 
-from passes import Error, Graph, Stage
+from passes import Error, Graph
 from workbench.runtime.jobs import report
 from workbench.sources.lookup import Lookup
 from workbench.state.address import INPUT, RESULT, Address, Position
 from workbench.state.page_state import PageState
 from workbench.state.recorded import check_comparable, compare, counts_bookkeeping
 from workbench.state.source import LazyStage, Source
+from workbench.state.stage import TimelineStage
 from workbench.wording import distinctive
 
 
@@ -31,7 +32,7 @@ def graph_address(state: PageState) -> Address:
         if stage == RESULT
         else state.timeline.lazy_stages[stage].own_address
     )
-    return own_address or state.address.changed(tab=None, node=None, scope=None, edit=None, add=None)
+    return own_address or state.address.as_reference
 
 
 def find(address: Address, lookup: Lookup) -> Source:
@@ -41,7 +42,7 @@ def find(address: Address, lookup: Lookup) -> Source:
     check_comparable(titles[1], before.pair.after, after.pair.after)
     bookkeeping = counts_bookkeeping(address)
 
-    def compute(graph: Graph) -> Stage:
+    def compute(graph: Graph) -> TimelineStage:
         report("Matching the nodes of the two graphs")
         return compare(titles[1], graph, after.pair.after, bookkeeping=bookkeeping)
 

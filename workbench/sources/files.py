@@ -4,25 +4,30 @@ Within those, ``story`` names a story and ``dump`` a single file. ``until`` ends
 that the pipeline starts from there.
 """
 
+from collections.abc import Callable, Mapping
 from functools import partial
 
 import passes
-from passes import Dump, Graph, Stage, Story
+from passes import Dump, Graph, Story
+from passes._support.wording import count
+from workbench.documents.files import kind_of
 from workbench.runtime.jobs import report
-from workbench.sources import workspaces as documents
 from workbench.sources.lookup import Lookup
 from workbench.sources.opened_path import OpenedPath
 from workbench.state.address import Address
 from workbench.state.recorded import counts_bookkeeping, read_stage
 from workbench.state.source import LazyStage, Source
-from workbench.wording import count
+from workbench.state.stage import TimelineStage
 
 
-def find(address: Address, lookup: Lookup) -> Source:
+def find(
+    documents: Mapping[str, Callable[[OpenedPath, Address], Source]], address: Address, lookup: Lookup
+) -> Source:
+    """`documents` has the function that opens each kind of document."""
     assert address.source is not None
     opened = OpenedPath.named(*address.source, lookup)
-    if document := documents.in_file(opened, address):
-        return document
+    if kind := kind_of(opened.path):
+        return documents[kind](opened, address)
     if not opened.stories:
         return Source(opened.key, opened.title, partial(_read_file, opened))
     if "dump" in address.query:
@@ -105,6 +110,6 @@ def _first_readable(opened: OpenedPath, story: Story) -> Dump:
     return story.stages[opened.lookup.cache.get(key, search, lambda _: len(key))]
 
 
-def _read_stage(dump: Dump, place: str, bookkeeping: bool, before: Graph) -> Stage:
+def _read_stage(dump: Dump, place: str, bookkeeping: bool, before: Graph) -> TimelineStage:
     report(f"Reading stage {place}: {dump.label}")
     return read_stage(dump.label, dump.name, before, dump.load, bookkeeping=bookkeeping)

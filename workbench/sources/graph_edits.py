@@ -2,9 +2,9 @@
 
 import passes
 from passes import Constant, Graph
+from passes._support.wording import count
 from workbench.sources.uploads import Uploads
 from workbench.state.page_state import PageState
-from workbench.wording import count
 
 MAX_NODES = 2_000
 MAX_VALUES = 200_000

@@ -1,20 +1,21 @@
 """The kernel nested in a node: ``inside`` holds the address at which that node is selected."""
 
-from passes import Error, Graph, Stage
+from passes import Error, Graph
 from workbench.sources.lookup import Lookup
 from workbench.state.address import Address
 from workbench.state.page_state import PageState
 from workbench.state.recorded import compare, counts_bookkeeping
 from workbench.state.source import LazyStage, Source
+from workbench.state.stage import TimelineStage
 
 
 def entering(state: PageState, node_id: int) -> Address:
-    outer = state.address.changed(node=node_id, scope=None, tab=None, edit=None, add=None)
+    outer = state.address.as_reference.changed(node=node_id)
     return Address({"inside": outer.nested}).changed(tab=state.address.query.get("tab"))
 
 
 def find(address: Address, lookup: Lookup) -> Source:
-    """Where the moment outside changes the kernel, it opens as a comparison of its two versions."""
+    """If the step outside changes the kernel, the kernel opens as a comparison of its two versions."""
     outer = lookup.resolve(Address.parse(address.get("inside")))
     node, pair = outer.selected, outer.pair
     versions = [graph.get(node) for graph in (pair.before, pair.after)] if node else []
@@ -24,7 +25,7 @@ def find(address: Address, lookup: Lookup) -> Source:
     bookkeeping = counts_bookkeeping(address)
     label = pair.stage.name if pair.stage else pair.title
 
-    def compute(graph: Graph) -> Stage:
+    def compute(graph: Graph) -> TimelineStage:
         return compare(label, graph, kernels[-1], bookkeeping=bookkeeping)
 
     changes = node.id in pair.changes and kernels[0] is not kernels[-1]

@@ -9,7 +9,8 @@ from workbench.sources.paths import GivenPaths
 from workbench.sources.uploads import Uploads
 from workbench.state import cache_cost
 from workbench.state.address import Address
-from workbench.state.page_state import PageState
+from workbench.state.page_state import PageState, Resolve
+from workbench.state.source import Source
 
 
 @dataclass(frozen=True)
@@ -17,8 +18,10 @@ class Lookup:
     paths: GivenPaths
     uploads: Uploads
     cache: Cache
-    resolve: Callable[[Address], PageState]
+    resolve: Resolve
     """Resolves another address, for a source that is built on other sources."""
+    resolve_in: Callable[[Source, Address], PageState]
+    """Resolves an address in a source that is already found, for that source's guide."""
 
     def graph(self, key: Hashable, load: Callable[[], Graph]) -> Graph:
         """The graph of the source with this key."""

@@ -1,16 +1,22 @@
 """A file, a folder or an archive that an address names, and the stories in it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 import passes
 from passes import Dump, Story
-from workbench.lazy import lazy
+from passes._support.errors import within
+from passes._support.lazy import cached_property
+from workbench.documents.files import read_text
 from workbench.runtime.jobs import report
 from workbench.sources.lookup import Lookup
 from workbench.state.address import Address
 
 FILE_KEYS = ("open", "upload")
+_BYTES_PER_NODE = 1000
+_Document = TypeVar("_Document")
 
 
 @dataclass(frozen=True)
@@ -28,7 +34,7 @@ class OpenedPath:
             return cls(Address({kind: name}), title, lookup.uploads.path(name), lookup)
         return cls(Address({kind: name}), name, lookup.paths.find(name), lookup)
 
-    @lazy
+    @cached_property
     def key(self) -> str:
         """An upload is named by its content. A folder's key changes as files come and go at its top."""
         return self.address.get("upload") or _version(self.path)
@@ -36,7 +42,7 @@ class OpenedPath:
     def key_of(self, dump: Dump) -> str:
         return _version(self.path / dump.name) if self._is_folder else f"{self.key}/{dump.name}"
 
-    @lazy
+    @cached_property
     def stories(self) -> list[Story]:
         """Empty for a plain file. A folder is walked once, and again only when its key changes."""
         found = self.lookup.cache.get(("stories", self.key), self._list, _cost)
@@ -44,12 +50,23 @@ class OpenedPath:
             raise passes.Error(found)
         return found
 
-    @lazy
+    def document(self, read: Callable[[str, str], _Document]) -> _Document:
+        """What `read` makes of the file's text and its title. Each version of the file is read once."""
+
+        def compute() -> _Document:
+            with within(self.title):
+                text = read_text(self.path)
+            return read(text, self.title)
+
+        cost = 1 + self.path.stat().st_size // _BYTES_PER_NODE
+        return self.lookup.cache.get(("document", self.key), compute, lambda _: cost)
+
+    @cached_property
     def _is_folder(self) -> bool:
         return self.path.is_dir()
 
     def _list(self) -> list[Story] | str:
-        """The stories, or why there are none: that is as costly to find out, so it is kept too."""
+        """The stories, or the error's text. An error takes as long to find, so it is cached too."""
         report(f"Looking through {self.title}")
         try:
             found = passes.stories(self.path)

@@ -1,10 +1,10 @@
 """The paths given at start. Nothing outside them can be named."""
 
-import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import passes
+from passes._support.confinement import real_path_in
 
 
 class GivenPaths:
@@ -31,9 +31,8 @@ class GivenPaths:
         ]
         for root, rest in (*inner, *((root, name) for root in self.given)):
             try:
-                # Unless it is strict, it gives up at a loop of links and leaves later links unresolved.
-                inside = Path(os.path.realpath(root / rest, strict=True))
-                if inside.is_relative_to(root) and (inside.is_file() or inside.is_dir()):
+                inside = real_path_in(root, rest)
+                if inside and (inside.is_file() or inside.is_dir()):
                     return inside
             except (OSError, ValueError):
                 continue

@@ -6,13 +6,14 @@ The source starts from the left result, and its one recorded stage is the differ
 from collections.abc import Iterator
 from dataclasses import replace
 
-from passes import Graph, Pipeline, Run, Stage, analysis
+from passes import Graph, Pipeline, Run, analysis
 from passes.analysis import Parting
 from workbench.runtime.jobs import report
 from workbench.sources.lookup import Lookup
 from workbench.state.address import RESULT, Address
 from workbench.state.recorded import compare, counts_bookkeeping
 from workbench.state.source import LazyStage, Source
+from workbench.state.stage import TimelineStage
 from workbench.state.timeline import Timeline
 
 SIDES = ("left", "right")
@@ -21,8 +22,8 @@ _LEFT, _RIGHT = "Left result", "Right result"
 
 def comparing(address: Address, left: Pipeline, right: Pipeline) -> Address:
     """On the graph that this address starts from."""
-    graph = next(iter(sides(address)), address).changed(p=None, at=None, node=None, scope=None, edit=None)
-    return Address().changed(pipelines=graph.changed(tab=None).nested, left=left, right=right)
+    graph = next(iter(sides(address)), address).as_reference.changed(p=None, at=None)
+    return Address().changed(pipelines=graph.nested, left=left, right=right)
 
 
 def sides(address: Address) -> list[Address]:
@@ -37,7 +38,7 @@ def find(address: Address, lookup: Lookup) -> Source:
     left, right = (lookup.resolve(each).timeline for each in sides(address))
     bookkeeping = counts_bookkeeping(address)
 
-    def compute(graph: Graph) -> Stage:
+    def compute(graph: Graph) -> TimelineStage:
         parting(left, right)  # here, where it shows progress and can be cancelled
         report("Comparing the results")
         return compare(_RIGHT, graph, right.result, bookkeeping=bookkeeping)

@@ -13,7 +13,7 @@ from typing import IO
 import platformdirs
 
 import passes
-from workbench import drafts
+from passes._support import atomic
 
 MAX_FILE_BYTES = 2 * 10**9
 MAX_FOLDER_BYTES = 4 * 10**9
@@ -54,7 +54,7 @@ class Uploads:
         stream, hashed = io.BytesIO(content) if isinstance(content, bytes) else content, hashlib.sha256()
         try:
             self._folder.mkdir(parents=True, exist_ok=True, mode=0o700)
-            with drafts.draft(self._folder, self._chunks(stream, hashed.update)) as written:
+            with atomic.draft(self._folder, self._chunks(stream, hashed.update)) as written:
                 digest = hashed.hexdigest()[:32]
                 self._publish(written, self._folder / digest)
         except OSError as error:
@@ -95,7 +95,7 @@ class Uploads:
                 total += max(stat.st_size, _BLOCK_BYTES)
                 goes = total > self._max_folder_bytes and path.name != keep
             else:
-                goes = path.suffix == drafts.SUFFIX and time.time() - stat.st_mtime > _ABANDONED_SECONDS
+                goes = path.suffix == atomic.DRAFT_SUFFIX and time.time() - stat.st_mtime > _ABANDONED_SECONDS
             if goes:
                 with suppress(OSError):
                     path.unlink()

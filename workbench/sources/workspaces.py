@@ -1,50 +1,50 @@
-"""Lessons and workspaces: files that bring their own graph, pipeline and view."""
+"""A workspace as a source, and the page's state as a workspace saves it."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, replace
 from functools import partial
 
-from passes import Graph, Stage
-from workbench.documents import files as documents
-from workbench.documents import lesson_reader as reader
+from passes import Graph
 from workbench.documents import workspace
-from workbench.documents.lesson import Lesson
+from workbench.documents.saved_state import SavedState, Selection
 from workbench.documents.workspace import StoredGraph, Workspace
-from workbench.lessons import library
 from workbench.runtime.jobs import report
 from workbench.sources.lookup import Lookup
 from workbench.sources.opened_path import OpenedPath
 from workbench.state.address import Address
+from workbench.state.keys import Lifetime
+from workbench.state.page_state import PageState
 from workbench.state.recorded import counts_bookkeeping, read_stage
-from workbench.state.source import LazyStage, Source
-
-_BYTES_PER_NODE = 1000
-
-
-def shipped_lesson(address: Address, _: Lookup) -> Source:
-    return _of_lesson(library.find(address.get("lesson")), address.source)
+from workbench.state.source import Guide, LazyStage, Source
+from workbench.state.stage import TimelineStage
 
 
-def in_file(opened: OpenedPath, address: Address) -> Source | None:
-    """None unless the file is a lesson or a workspace."""
-    if (kind := documents.kind_of(opened.path)) is None:
-        return None
+@dataclass(frozen=True)
+class WorkspaceGuide(Guide):
+    """Opens a workspace where it was saved."""
 
-    def read() -> Lesson | Workspace:
-        with documents.at(opened.title):
-            text = documents.read_text(opened.path)
-        return (reader.read if kind == "lesson" else workspace.read)(text, opened.title)
+    saved: SavedState
+    lookup: Lookup
 
-    cost = 1 + opened.path.stat().st_size // _BYTES_PER_NODE
-    found = opened.lookup.cache.get(("document", opened.key), read, lambda _: cost)
-    return (
-        _of_lesson(found, opened.key)
-        if isinstance(found, Lesson)
-        else of_workspace(found, opened.key, address)
-    )
+    def complete(self, source: Source, address: Address) -> Address:
+        address = address.changed(tab=None).changed(**_saved_keys(Address(self.saved.keys)))
+        pair, selection = self.lookup.resolve_in(source, address).pair, self.saved.selection
+        return address.changed(node=selection and selection.find(pair.before, pair.after))
 
 
-def _of_lesson(lesson: Lesson, key: Hashable) -> Source:
-    return Source(key, lesson.title, lesson.load, lesson.pipeline.value, lesson.summary, lesson=lesson)
+def saved_state(state: PageState) -> SavedState:
+    selection = Selection.of(state.selected, state.pair.before, state.pair.after) if state.selected else None
+    return SavedState(_saved_keys(state.address), selection)
+
+
+def _saved_keys(address: Address) -> Mapping[str, str]:
+    """The keys that say how to look. An id does not survive a file, so the node is saved by name instead."""
+    return address.only(Lifetime.DISPLAY, Lifetime.PREFERENCE, Lifetime.SELECTION).changed(node=None).query
+
+
+def in_file(opened: OpenedPath, address: Address) -> Source:
+    found = opened.document(workspace.read)
+    return replace(of_workspace(found, opened.key, address), guide=WorkspaceGuide(found.state, opened.lookup))
 
 
 def of_workspace(found: Workspace, key: Hashable, address: Address) -> Source:
@@ -61,10 +61,9 @@ def of_workspace(found: Workspace, key: Hashable, address: Address) -> Source:
         found.pipeline,
         recorded=tuple(lazy_stages),
         input_label=first.label,
-        saved_state=found.state,
     )
 
 
-def _stage(stored: StoredGraph, bookkeeping: bool, before: Graph) -> Stage:
+def _stage(stored: StoredGraph, bookkeeping: bool, before: Graph) -> TimelineStage:
     report(f"Reading {stored.label}")
     return read_stage(stored.label, stored.label or "This", before, stored.load, bookkeeping=bookkeeping)

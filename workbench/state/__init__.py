@@ -1,1 +1,1 @@
-"""What the page shows, worked out from its address: plain Python that knows nothing of Dash."""
+"""What the page shows, worked out from its address: the source, its timeline and a pair of graphs."""

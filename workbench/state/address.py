@@ -1,9 +1,11 @@
-"""The address of a view. It is all that the browser holds, so a reload, Back or a link restores the view."""
+"""The page's address. The browser holds nothing else, so a reload, Back or a link restores the page."""
 
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from urllib.parse import parse_qsl, urlencode
+
+from workbench.state.keys import KEYS, SOURCE_KINDS, Lifetime
 
 INPUT, RESULT = -1, -2
 
@@ -29,15 +31,9 @@ class Position:
         return cls(RESULT if text == "result" else INPUT)
 
 
-SOURCE_KEYS = ("example", "open", "upload", "compare", "inside", "pipelines", "lesson")
-"""The keys that name a source. `sources.kinds` has the function that finds each."""
-VEIL = "veil"
-"""The key that hides the After side while a lesson waits for a prediction."""
-
-
 @dataclass(frozen=True)
 class Address:
-    """The query of the page's URL. Panels may keep their own keys in it."""
+    """The query of the page's URL. `KEYS` lists the keys that it can have."""
 
     query: Mapping[str, str] = field(default_factory=dict)
 
@@ -61,9 +57,17 @@ class Address:
         query = {**self.query, **changes}
         return replace(self, query={key: str(value) for key, value in query.items() if value is not None})
 
+    def only(self, *lifetimes: Lifetime) -> "Address":
+        """With just the keys that have one of these lifetimes."""
+        return Address({key: value for key, value in self.query.items() if KEYS.get(key) in lifetimes})
+
+    def without(self, *lifetimes: Lifetime) -> "Address":
+        """With the keys that have one of these lifetimes removed."""
+        return Address({key: value for key, value in self.query.items() if KEYS.get(key) not in lifetimes})
+
     @property
     def source(self) -> tuple[str, str] | None:
-        return next(((key, self.query[key]) for key in SOURCE_KEYS if key in self.query), None)
+        return next(((key, self.query[key]) for key in SOURCE_KINDS if key in self.query), None)
 
     @property
     def pipeline(self) -> str | None:
@@ -76,3 +80,8 @@ class Address:
 
     def number(self, key: str) -> int | None:
         return int(self.get(key)) if re.fullmatch(r"[0-9]{1,12}", self.get(key)) else None
+
+    @property
+    def as_reference(self) -> "Address":
+        """Without the keys that do not help to name a graph, for use inside another address."""
+        return self.without(Lifetime.PREFERENCE, Lifetime.SELECTION, Lifetime.FORM)

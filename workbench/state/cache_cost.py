@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from passes import Constant, Graph, Node, Stage
-from workbench.state.recorded import RecordedStage
+from passes import Constant, Graph, Node
+from workbench.state.stage import TimelineStage
 
 NODE_BYTES = 4096
 CAPACITY = 2**31 // NODE_BYTES
@@ -19,12 +19,12 @@ def of_graph(graph: Graph) -> int:
     return 100 + _of_nodes(graph) + min(_of_constants(graph.nodes), _MOST_FOR_A_GRAPHS_CONSTANTS)
 
 
-def of_stage(stage: Stage) -> int:
+def of_stage(stage: TimelineStage) -> int:
     """What it holds beyond its input: its changes, and if it comes from a file, a whole graph."""
     changes = [change for step in stage.steps for change in step.changes.values()]
     records = sum(2 + len(step.phases) for step in stage.steps) + len(stage.refusals) // 4
-    if isinstance(stage, RecordedStage) and stage.after is not stage.before:
-        nodes, constants = _of_nodes(stage.after), _of_constants(stage.after.nodes)
+    if (graph := stage.loaded_graph) is not None:
+        nodes, constants = _of_nodes(graph), _of_constants(graph.nodes)
     else:
         nodes, constants = 0, _of_constants(each.node for each in changes if each.before is None)
     return 10 + len(changes) + records + nodes + min(constants, _MOST_FOR_A_STAGES_CONSTANTS)

@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from passes import Failure, Finding, Graph, Node, NodeChange, Phase, Stage, Step
+from passes import Failure, Finding, Graph, Node, NodeChange, Phase, Step
+from passes._support.wording import count
 from workbench.state.address import INPUT, RESULT, Position
-from workbench.state.recorded import RecordedStage, is_unreadable
+from workbench.state.stage import TimelineStage
 from workbench.state.timeline import Timeline
-from workbench.wording import count
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class GraphPair:
     """The node that the rewrite started from."""
     findings: Sequence[Finding] = ()
     failure: Failure | None = None
-    stage: Stage | None = None
+    stage: TimelineStage | None = None
     step: Step | None = None
     """Also set at each of its phases."""
 
@@ -34,9 +34,9 @@ class GraphPair:
     @property
     def summary(self) -> str:
         """The reason, and what changed unless that says so already."""
-        return (
-            self.reason if isinstance(self.stage, RecordedStage) else f"{self.reason} {self._tally}".strip()
-        )
+        if self.stage:
+            return self.stage.caption(self.reason, self._tally)
+        return f"{self.reason} {self._tally}".strip()
 
     @property
     def _tally(self) -> str:
@@ -61,7 +61,7 @@ def pair_at(timeline: Timeline, position: Position) -> GraphPair:
         )
         return GraphPair(title, timeline.source.description or advice, timeline.input, timeline.input)
     if position.step is None:
-        key = ("moment", timeline.key(position.stage), position.stage)
+        key = ("pair", timeline.key(position.stage), position.stage)
         whole = _whole_run if position.stage == RESULT else _whole_stage
         return timeline.cache.get(
             key, lambda: whole(timeline, position.stage), lambda pair: 1 + len(pair.changes)
@@ -89,7 +89,7 @@ def pair_at(timeline: Timeline, position: Position) -> GraphPair:
 
 
 def without_outcome(pair: GraphPair) -> GraphPair:
-    """The moment with its outcome taken out, so that no panel can give it away."""
+    """The pair with its outcome taken out, so that no panel can give it away."""
     reason = "The After side stays hidden until you answer."
     return GraphPair("What happens next?", reason, pair.before, pair.before, stage=pair.stage)
 
@@ -106,25 +106,12 @@ def _whole_run(timeline: Timeline, _: int) -> GraphPair:
 def _whole_stage(timeline: Timeline, index: int) -> GraphPair:
     stage = timeline.stage(index)
     assert stage is not None
-    if isinstance(stage, RecordedStage) and not stage.steps:
-        title = "Cannot be read" if is_unreadable(stage) else "No difference"
-        return GraphPair(
-            title, stage.verdict, stage.before, stage.after, findings=stage.findings, stage=stage
-        )
-    group = timeline.lazy_stages[index].group
-    if stage.failure:
-        reason = "The pass failed, so it changed nothing and the run stops here."
-    elif group and not any(each.enabled for each in group):
-        reason = "This pass is switched off."
-    else:
-        summary = group[0].description().split("\n\n")[0].replace("\n", " ") if len(group) == 1 else ""
-        outcome = f"It took {count(len(stage.steps), 'step')}." if stage.steps else "Nothing changed."
-        reason = f"{summary} {outcome}".strip()
+    title, reason = stage.headline(timeline.lazy_stages[index].label)
     changes = _net_changes(stage.before, stage.after, stage.steps)
     explanations = {node: how for step in stage.steps for node, how in step.explanations.items()}
     subject = stage.failure.node_id if stage.failure else None
     return GraphPair(
-        timeline.lazy_stages[index].label,
+        title,
         reason,
         stage.before,
         stage.after,

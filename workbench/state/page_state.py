@@ -1,10 +1,11 @@
 """An address, resolved: everything that a panel needs in order to draw itself."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from passes import Node, Registry
-from workbench.lazy import lazy
-from workbench.state.address import VEIL, Address, Position
+from passes._support.lazy import cached_property
+from workbench.state.address import Address, Position
 from workbench.state.graph_pair import GraphPair, pair_at, without_outcome
 from workbench.state.timeline import Timeline
 
@@ -16,33 +17,36 @@ class PageState:
     position: Position
     registry: Registry
 
-    @lazy
+    @cached_property
     def pair(self) -> GraphPair:
         pair = pair_at(self.timeline, self.position)
         return without_outcome(pair) if self.hides_outcome else pair
 
     @property
     def hides_outcome(self) -> bool:
-        return VEIL in self.address.query
+        return "veil" in self.address.query
 
     def node(self, node_id: int | None) -> Node | None:
-        """Its latest version at this moment."""
+        """The node on the After side, or else on the Before side."""
         return None if node_id is None else self.pair.after.get(node_id) or self.pair.before.get(node_id)
 
-    @lazy
+    @cached_property
     def selected(self) -> Node | None:
         return self.node(self.address.number("node"))
 
-    @lazy
+    @cached_property
     def of_interest(self) -> Node | None:
-        """The selected node, or else the one that this moment is about."""
+        """The selected node, or else the one that the step is about."""
         first_changed = next(iter(self.pair.changes), None)
         return self.selected or self.node(self.pair.subject) or self.node(first_changed)
 
-    @lazy
+    @cached_property
     def scope(self) -> str:
         """The subgraph on show; empty for the root."""
         asked = self.address.query.get("scope")
         if asked is not None and (asked in self.pair.after.scopes or asked in self.pair.before.scopes):
             return asked
         return self.of_interest.scope if self.of_interest else ""
+
+
+Resolve = Callable[[Address], PageState]

@@ -1,30 +1,46 @@
 """Stages that no pass made: a graph from a file, matched against the graph before it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import passes
-from passes import Finding, Graph, Stage, analysis
+from passes import Finding, Graph, analysis
+from passes._support.wording import count
 from workbench.state.address import Address
-from workbench.wording import count
+from workbench.state.stage import TimelineStage
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class RecordedStage(Stage):
-    summary: analysis.Summary | None = field(default=None, repr=False)
-    """None if the file could not be read."""
-    guessed: frozenset[int] = field(default=frozenset(), repr=False)
-    """The nodes whose match is a guess, by their ids in `before`."""
-    verdict: str = ""
-    """The outcome in a sentence or two."""
+@dataclass(frozen=True, eq=False)
+class RecordedStage(TimelineStage):
+    """It has at most one step, whose phases are the groups of like changes."""
 
     @property
-    def fusions(self) -> list[analysis.Change]:
-        changes = (change for step in self.steps for change in step.changes.values())
-        return [each for each in changes if isinstance(each, analysis.Change) and each.members]
+    def is_unreadable(self) -> bool:
+        return self.summary is None
+
+    @property
+    def own_step(self) -> int | None:
+        return 0 if self.steps else None
+
+    @property
+    def loaded_graph(self) -> Graph | None:
+        return None if self.after is self.before else self.after
+
+    def headline(self, label: str) -> tuple[str, str]:
+        if self.steps:
+            return super().headline(label)
+        return "Cannot be read" if self.is_unreadable else "No difference", self.verdict
+
+    def caption(self, reason: str, tally: str) -> str:
+        """The reason counts the changes already."""
+        return reason
+
+    def where(self, step: int | None, phase: int | None) -> str:
+        if phase is None:
+            return self.name
+        return f"{self.name} · group {phase + 1:,} of {len(self.steps[0].phases):,}"
 
     def fusion_of(self, node_id: int) -> analysis.Change | None:
-        """The fusion that this node went into, or came out of."""
         change = self.steps[0].changes.get(node_id) if self.steps else None
         if not isinstance(change, analysis.Change):
             return None
@@ -87,10 +103,6 @@ def read_stage(
             label, before, before, notices=(Finding("error", None, str(error)),), verdict=verdict
         )
     return compare(label, before, after, bookkeeping=bookkeeping)
-
-
-def is_unreadable(stage: Stage | None) -> bool:
-    return isinstance(stage, RecordedStage) and stage.summary is None
 
 
 def _verdict(found: analysis.Diff, guesses: int, bookkeeping: bool) -> str:

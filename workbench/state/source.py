@@ -1,14 +1,13 @@
 """What a source consists of."""
 
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
 import passes
-from passes import Graph, Stage
-from workbench.documents.lesson import Lesson
-from workbench.documents.saved_state import SavedState
+from passes import Graph
 from workbench.state.address import Address
+from workbench.state.stage import TimelineStage
 
 
 @dataclass(frozen=True)
@@ -17,13 +16,28 @@ class LazyStage:
 
     key: Hashable
     label: str
-    compute: Callable[[Graph], Stage]
+    compute: Callable[[Graph], TimelineStage]
     group: tuple[passes.Pass, ...] = ()
-    """Its passes; none if it was recorded and is only read."""
+    """Its passes. A recorded stage has none."""
     own_address: Address | None = None
     """Opens a recorded graph by itself."""
     problem: str = ""
     """Why it will not open, where that is known without reading it."""
+
+
+class Guide:
+    """How a source leads its reader. This plain one leaves them free; a document brings a subclass."""
+
+    has_stops = False
+    """Whether it is a fixed tour, which sets the pipeline and the position itself."""
+
+    def complete(self, source: "Source", address: Address) -> Address:
+        """Fill in an address that has no position."""
+        return address
+
+    def stops(self, source: "Source", address: Address) -> list[Address]:
+        """The address of each thing that the tour shows, in order."""
+        return []
 
 
 @dataclass(frozen=True)
@@ -35,7 +49,7 @@ class Source:
     pipeline: str = ""
     description: str = ""
     opens_at: str | None = None
-    """The pass whose first step is shown first, or if empty the first step of all. None shows the input."""
+    """The pass at whose first step it opens. Empty means the run's first step, and None the input."""
     recorded: tuple[LazyStage, ...] = ()
     """Stages that come before the pipeline's."""
     input_label: str = ""
@@ -44,9 +58,9 @@ class Source:
     """Opens the first of several recorded graphs by itself."""
     ancestors: tuple[tuple[str, Address], ...] = ()
     """For a nested kernel: the graphs around it, outermost first, each with its name."""
-    lesson: Lesson | None = None
-    saved_state: SavedState | None = None
-    """Where a workspace opens."""
+    guide: Guide = field(default_factory=Guide)
+    flags: tuple[str, ...] = ()
+    """If it is built in, the words that name it to ``pass-workbench export``."""
 
     def name_for(self, how: str) -> str:
         """Of a Graph JSON file that is made from this source, as in ``model-edited.json``."""

@@ -3,14 +3,14 @@
 from collections.abc import Hashable, Iterator
 
 import passes
-from passes import Graph, Pipeline, Stage
-from workbench.lazy import lazy
+from passes import Graph, Pipeline
+from passes._support.lazy import cached_property
 from workbench.runtime.cache import Cache
 from workbench.runtime.jobs import report
 from workbench.state import cache_cost
 from workbench.state.address import INPUT, RESULT, Position
-from workbench.state.recorded import RecordedStage
 from workbench.state.source import LazyStage, Source
+from workbench.state.stage import TimelineStage
 
 SMALL_GRAPH = 300
 """Up to this many nodes, the whole run is computed at once and shares one layout."""
@@ -19,8 +19,9 @@ SMALL_GRAPH = 300
 def _pass_stage(group: tuple[passes.Pass, ...]) -> LazyStage:
     label = ", ".join(each.name for each in group)
 
-    def compute(graph: Graph) -> Stage:
-        return passes.run_stage(graph, group, lambda steps: report(f"Running {label}: step {steps + 1:,}"))
+    def compute(graph: Graph) -> TimelineStage:
+        stage = passes.run_stage(graph, group, lambda steps: report(f"Running {label}: step {steps + 1:,}"))
+        return TimelineStage.of(stage, group)
 
     # A reloaded plugin is a new class, so the classes belong in the key.
     return LazyStage((str(Pipeline((group,))), *map(type, group)), label, compute, group)
@@ -33,7 +34,7 @@ class Timeline:
         self.pipeline = pipeline
         self.lazy_stages = (*source.recorded, *map(_pass_stage, pipeline.groups))
         self.cache = cache
-        self._stages: dict[int, Stage] = {}
+        self._stages: dict[int, TimelineStage] = {}
 
     @property
     def is_small(self) -> bool:
@@ -49,7 +50,7 @@ class Timeline:
         lazy_stages = self.lazy_stages if stage == RESULT else self.lazy_stages[: stage + 1]
         return (self.source.key, *(lazy_stage.key for lazy_stage in lazy_stages))
 
-    def stage(self, index: int, *, compute: bool = True) -> Stage | None:
+    def stage(self, index: int, *, compute: bool = True) -> TimelineStage | None:
         """None past the end, past a failure, or if it would have to be computed and `compute` is off.
 
         Work starts from the nearest stage at hand, so a story that outgrows the cache can still be stepped.
@@ -66,29 +67,29 @@ class Timeline:
             stage = self._stages[due] = self._compute(due, stage.after if stage else self.input)
         return stage
 
-    def stages(self, *, compute: bool = True) -> list[Stage]:
+    def stages(self, *, compute: bool = True) -> list[TimelineStage]:
         """From the first, for as long as `stage` gives one."""
-        found: list[Stage] = []
+        found: list[TimelineStage] = []
         while stage := self.stage(len(found), compute=compute):
             found.append(stage)
         return found
 
-    @lazy
+    @cached_property
     def result(self) -> Graph:
         return stage.after if (stage := self.stage(self._last)) else self.input
 
-    @lazy
+    @cached_property
     def _last(self) -> int:
         """The index of the stage at which the run ends."""
         final = len(self.lazy_stages) - 1
         return final if self.stage(final) else len(self.stages()) - 1
 
-    def _at_hand(self, index: int) -> Stage | None:
+    def _at_hand(self, index: int) -> TimelineStage | None:
         if index not in self._stages and (stage := self.cache.peek(self.key(index))):
             self._stages[index] = stage
         return self._stages.get(index)
 
-    def _compute(self, index: int, graph: Graph) -> Stage:
+    def _compute(self, index: int, graph: Graph) -> TimelineStage:
         return self.cache.get(
             self.key(index), lambda: self.lazy_stages[index].compute(graph), cache_cost.of_stage
         )
@@ -103,8 +104,7 @@ class Timeline:
             last = self.stage(self._last)
             return Position(self._last if last and last.failure else RESULT)
         if position.step is None or not stage.steps:
-            # A recorded stage is its one step.
-            return Position(position.stage, 0 if stage.steps and isinstance(stage, RecordedStage) else None)
+            return Position(position.stage, stage.own_step)
         step = min(position.step, len(stage.steps) - 1)
         has_phase = position.phase is not None and position.phase < len(stage.steps[step].phases)
         return Position(position.stage, step, position.phase if has_phase else None)
@@ -163,14 +163,14 @@ class Timeline:
         return self.next_step(Position()) if before is None else self.nearest(Position(before, 0))
 
 
-def _stops(index: int, stage: Stage) -> Iterator[Position]:
+def _stops(index: int, stage: TimelineStage) -> Iterator[Position]:
     """Stepping halts at each step, and at a pass that has no step but something to say."""
     yield from (Position(index, step) for step in range(len(stage.steps)))
     if stage.failure or (stage.notices and not stage.steps):
         yield Position(index)
 
 
-def _after(position: Position, stage: Stage) -> Iterator[Position]:
+def _after(position: Position, stage: TimelineStage) -> Iterator[Position]:
     if position.step is None:
         if stage.steps and not stage.failure:
             yield Position(position.stage, 0)

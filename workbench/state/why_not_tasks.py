@@ -1,4 +1,4 @@
-"""Why passes do not fire, as errands for the background."""
+"""Why passes do not fire, as tasks for the background."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -28,13 +28,13 @@ def _insertion_point(state: PageState, graph: Graph, index: int) -> InsertionPoi
 
 
 def insertion_before(state: PageState) -> InsertionPoint:
-    """Before the current pass, of which there must be one."""
+    """The point before the current pass. The position must be in a pass."""
     assert state.pair.stage is not None
     return _insertion_point(state, state.pair.stage.before, state.position.stage)
 
 
 def insertion_after(state: PageState) -> InsertionPoint:
-    """After the current pass. If that fails, the run never gets there, so it is the gap before."""
+    """The point after the current pass. If that pass fails, the run ends, so it is the point before."""
     timeline, stage = state.timeline, state.pair.stage
     if state.position.stage == INPUT:
         return _insertion_point(state, timeline.input, 0)

@@ -8,9 +8,10 @@ import json
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from dash import ClientsideFunction, Dash, Input, html
+from dash import ClientsideFunction, Dash, Input, dcc, html
 
 from passes import Node
+from workbench.figures.theme import Figure
 from workbench.wording import error_text
 
 Children = Any
@@ -113,3 +114,15 @@ def table(rows: Iterable[Sequence[Children]], head: Sequence[str] = (), kind: st
     ]
     heading = [html.Thead(html.Tr([html.Th(each) for each in head]))] if head else []
     return html.Table([*heading, html.Tbody(body)], className=f"table {kind}")
+
+
+def plotly_graph(drawn: Figure, height: int | None = None, **props: Any) -> dcc.Graph:
+    """Shows a figure. Without a height in pixels it fills its parent."""
+    return dcc.Graph(
+        figure=drawn,
+        config={"displayModeBar": False, "doubleClick": False, "showTips": False},
+        responsive=True,
+        className="figure",
+        style={"height": "100%" if height is None else height},
+        **props,
+    )

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from dash import html
 
 from passes import Finding
+from passes._support.wording import count
 from workbench.ui.components import Children, button, does, muted
-from workbench.wording import count
 
 _SEVERITIES = ("error", "warning", "note")
 _LINES = 30

@@ -35,10 +35,10 @@ let slide = null;
 let tables = new Map();
 
 /** Each slide holds only what differs from the one before it. */
-function replay(track, upTo) {
+function replay(part, upTo) {
   const state = new Map();
   for (const each of slides.slice(0, upTo + 1)) {
-    for (const [node, number] of Object.entries(each[track])) state.set(node, pool[number]);
+    for (const [node, number] of Object.entries(each[part])) state.set(node, pool[number]);
   }
   return state;
 }
@@ -46,7 +46,7 @@ function replay(track, upTo) {
 function show(number) {
   const isNewScene = slides[number].scene !== slide?.scene;
   slide = slides[number];
-  document.body.classList.toggle("veiled", slide.veiled);
+  document.body.classList.toggle("outcome-hidden", slide.hidesOutcome);
   for (const [region, markup] of Object.entries(slide.regions)) byId(region).innerHTML = pool[markup];
   for (const [side, pane] of Object.entries(panes)) {
     pane.show(replay(side, number));

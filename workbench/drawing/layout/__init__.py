@@ -2,7 +2,7 @@
 
 `ranking` gives each node a row and `layers` reserves lanes for the edges that skip rows. `pieces`
 cuts the rows into short runs, which `dot` arranges from left to right (or `simple`, when dot runs out
-of time). `routing` follows the lanes, and `packing` sets unconnected parts beside each other.
+of time). `routing` follows the lanes, and `packing` sets the components beside each other.
 """
 
 from workbench.drawing.layout.assembly import GraphLayout, lay_out

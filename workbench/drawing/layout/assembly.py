@@ -81,7 +81,7 @@ def _split(
 
 
 def _arrange(parts: Sequence[Layers], seconds: float, checkpoint: Callable[[], None]) -> bool:
-    """Give every slot its x, arranging equal pieces once. Return whether dot left any undone."""
+    """Give every vertex its x, arranging equal pieces once. Return whether dot left any undone."""
     # A plain chain is right as it stands, with every x at 0.
     branching = [part for part in parts if any(len(row) > 1 for row in part.rows)]
     pieces = [(piece, piece.graph()) for part in branching for piece in cut(part.rows)]

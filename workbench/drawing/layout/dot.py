@@ -19,7 +19,7 @@ from workbench.drawing.layout.pieces import PieceGraph
 IN_PROCESS_LINKS = 80
 # Dot's time grows with the square of a row's length; on longer rows it would only run out the clock.
 LONGEST_ROW = 800
-# Dot's least gap between nodes; it is taken out of the margins that the slots already have.
+# Dot's least gap between nodes; it is taken out of the margins that the vertices already have.
 DOT_GAP = 2
 
 _POLL_SECONDS = 0.05
@@ -31,7 +31,7 @@ _graphviz_lock = threading.Lock()
 def arrange_with_dot(
     graphs: Collection[PieceGraph], seconds: float, checkpoint: Callable[[], None]
 ) -> dict[PieceGraph, list[float]]:
-    """The x of each slot, for as many outlines as dot finishes before time is up or it crashes."""
+    """The x of each vertex, for as many graphs as dot finishes before time is up or it crashes."""
     if seconds <= 0:
         return {}
     feasible = (graph for graph in graphs if max(map(len, graph.rows)) <= LONGEST_ROW)

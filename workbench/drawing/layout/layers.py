@@ -1,7 +1,7 @@
-"""Turn a ranked, connected graph into rows of slots in which every link joins adjacent rows.
+"""Turn a ranked, connected graph into rows of vertices in which every link joins adjacent rows.
 
-A slot holds a node, or a stretch of a lane: room kept free for edges that pass the row. Edges that
-stay in their lanes and change sides only between rows cannot cross a node, wherever the slots go.
+A vertex holds a node, or a stretch of a lane: room kept free for edges that pass the row. Edges that
+stay in their lanes and change sides only between rows cannot cross a node, wherever the vertices go.
 """
 
 from collections import Counter
@@ -20,7 +20,7 @@ PLAIN_WEIGHT = 1
 
 @dataclass(eq=False, slots=True)
 class Vertex:
-    """A place in a row. Its width includes the margins; `inputs` maps slots above to link weights."""
+    """A place in a row. Its width includes the margins; `inputs` maps vertices above to link weights."""
 
     row: int
     width: float
@@ -32,7 +32,7 @@ class Vertex:
 
 @dataclass(frozen=True)
 class Layers:
-    """The rows of one connected part, the slot of each node, and the lane of each edge that has one."""
+    """The rows of one connected part, the vertex of each node, and the lane of each edge that has one."""
 
     rows: list[list[Vertex]]
     nodes: dict[int, Vertex]
@@ -40,7 +40,7 @@ class Layers:
 
 
 def build_layers(widths: Mapping[int, float], edges: Sequence[Edge], ranking: Ranking) -> Layers:
-    """Make the slots of a connected part. Edges from one source share a lane for as long as they can."""
+    """Make the vertices of a connected part. Edges from one source share a lane for as long as they can."""
     top = min(ranking.rows[node] for node in widths)
     nodes = {
         node: Vertex(ranking.rows[node] - top, width + NODE_GAP, node in ranking.trunk)

@@ -10,25 +10,25 @@ from typing import NamedTuple
 
 from workbench.drawing.layout.layers import Vertex
 
-# A piece of this many slots ends at the next row that is entered through a single slot.
+# A piece of this many vertices ends at the next row that is entered through a single vertex.
 PIECE_VERTICES = 120
-# If no such row comes, a piece of this many slots and rows ends where the fewest slots are entered.
+# If no such row comes, a piece of this many vertices and rows ends where the fewest vertices are entered.
 FORCED_CUT_VERTICES = 600
 FORCED_CUT_ROWS = 60
 
 
 class PieceGraph(NamedTuple):
-    """A piece with its slots numbered row by row. Repeated blocks have equal outlines."""
+    """A piece with its vertices numbered row by row. Repeated blocks have equal graphs."""
 
     rows: tuple[range, ...]
     widths: tuple[float, ...]
-    links: tuple[tuple[int, int, int], ...]  # upper slot, lower slot, weight
+    links: tuple[tuple[int, int, int], ...]  # upper vertex, lower vertex, weight
     port_ordered: tuple[int, ...]
 
 
 @dataclass(frozen=True)
 class Piece:
-    """A run of rows. The last one repeats the slots through which the next piece is entered."""
+    """A run of rows. The last one repeats the vertices through which the next piece is entered."""
 
     rows: Sequence[Sequence[Vertex]]
 
@@ -51,7 +51,7 @@ class Piece:
         )
 
     def place(self, xs: Sequence[float]) -> None:
-        """Give the slots their x, shifted to line up with the piece above, which is already placed."""
+        """Give the vertices their x, shifted to line up with the piece above, which is already placed."""
         proposed = dict(zip(self.vertices, xs, strict=True))
         joints = _entered(self.rows[0]) or self.rows[0]
         joints = [vertex for vertex in joints if vertex.on_trunk] or joints

@@ -15,7 +15,7 @@ DIP_WIDTH = 24
 
 
 def straighten(rows: Sequence[Sequence[Vertex]]) -> None:
-    """Put each slot of a lane or a plain chain right under the one before it, where there is room.
+    """Put each vertex of a lane or a plain chain right under the one before it, where there is room.
 
     To dot a staircase costs no more than a single sideways step, but it is harder to follow.
     """

@@ -9,7 +9,7 @@ SWEEPS = 2
 
 
 def arrange_simply(graph: PieceGraph) -> list[float]:
-    """The x of each slot: rows are swept up and down, and each slot moves toward its neighbours."""
+    """The x of each vertex: rows are swept up and down, and each vertex moves toward its neighbours."""
     above: list[list[tuple[int, int]]] = [[] for _ in graph.widths]
     below: list[list[tuple[int, int]]] = [[] for _ in graph.widths]
     for upper, lower, weight in graph.links:
@@ -33,10 +33,10 @@ def _pull(links: Sequence[tuple[int, int]]) -> int:
 
 
 def _spread(row: range, widths: Sequence[float], pulls: Sequence[float], xs: list[float]) -> None:
-    """Move the slots of a row apart as little as possible, those with the greatest pull least.
+    """Move the vertices of a row apart as little as possible, those with the greatest pull least.
 
     With the room that its left neighbours need taken off each x, this is isotonic regression:
-    runs of slots that collide are pooled, and move as one to their weighted mean.
+    runs of vertices that collide are pooled, and move as one to their weighted mean.
     """
     order = sorted(row, key=xs.__getitem__)
     offsets = list(accumulate(((widths[a] + widths[b]) / 2 for a, b in pairwise(order)), initial=0.0))

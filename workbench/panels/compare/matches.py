@@ -4,7 +4,7 @@ from dash import html
 
 from passes import Node, analysis
 from workbench.state.page_state import PageState
-from workbench.state.recorded import RecordedStage
+from workbench.state.stage import TimelineStage
 from workbench.ui.components import Children, muted, node_link, side_by_side
 
 
@@ -17,7 +17,7 @@ def members(fusion: analysis.Change) -> list[Children]:
     return [part for member in fusion.members for part in (muted(" + "), node_link(member))][1:]
 
 
-def fused_node(stage: RecordedStage, fusion: analysis.Change) -> list[Children]:
+def fused_node(stage: TimelineStage, fusion: analysis.Change) -> list[Children]:
     is_guess = any(member.id in stage.guessed for member in fusion.members)
     return [node_link(fusion.node), *([guess_tag()] if is_guess else [])]
 
@@ -25,7 +25,7 @@ def fused_node(stage: RecordedStage, fusion: analysis.Change) -> list[Children]:
 def note(state: PageState, node: Node | None) -> list[Children]:
     """A row for the inspector, if there is something to know about how this node was matched."""
     stage = state.pair.stage
-    if node is None or not isinstance(stage, RecordedStage):
+    if node is None or stage is None:
         return []
     if fusion := stage.fusion_of(node.id):
         sides = members(fusion), [muted("fused into "), *fused_node(stage, fusion)]

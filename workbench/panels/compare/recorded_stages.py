@@ -2,19 +2,19 @@
 
 from dash import html
 
-from passes import Stage
+from passes._support.wording import count
 from workbench.sources.comparisons import compared, comparing
 from workbench.state.address import INPUT, RESULT
 from workbench.state.page_state import PageState
-from workbench.state.recorded import RecordedStage, counts_bookkeeping, is_unreadable
+from workbench.state.recorded import counts_bookkeeping
 from workbench.state.source import LazyStage
+from workbench.state.stage import TimelineStage
 from workbench.ui.components import Children, button, does, muted
-from workbench.wording import count
 
 
-def status(lazy_stage: LazyStage, stage: Stage | None) -> tuple[str, str]:
+def status(lazy_stage: LazyStage, stage: TimelineStage | None) -> tuple[str, str]:
     """The words beside a stage, and their class."""
-    if is_unreadable(stage) or (stage is None and lazy_stage.problem):
+    if stage.is_unreadable if stage else lazy_stage.problem:
         return "bad file", "error"
     if stage is None:
         return "not read", ""
@@ -31,7 +31,7 @@ def pane_title(state: PageState, side: str) -> str:
         index -= 1
     if index >= len(source.recorded):
         return ""
-    while index != INPUT and is_unreadable(timeline.stage(index)):
+    while index != INPUT and (stage := timeline.stage(index)) and stage.is_unreadable:
         index -= 1
     return source.input_label if index == INPUT else source.recorded[index].label
 
@@ -51,12 +51,12 @@ def tools(state: PageState) -> list[Children]:
     """For the recorded stage on show, or the first graph."""
     source, index, stage = state.timeline.source, state.position.stage, state.pair.stage
     offered: list[Children] = []
-    if isinstance(stage, RecordedStage) and stage.steps:
+    if stage and stage.summary is not None and stage.steps:
         offered += [
             button("‹ p", does("walk", to="previous"), "tool", "Previous change (p)"),
             button("n ›", does("walk", to="next"), "tool", "Next change (n)"),
         ]
-    if isinstance(stage, RecordedStage) and not is_unreadable(stage):
+    if stage and stage.summary is not None:
         offered.append(bookkeeping_switch(state))
     if "compare" in state.address.query:
         before, after = compared(state.address)
@@ -94,7 +94,9 @@ def read_all(state: PageState, purpose: str) -> list[Children]:
         return []
     timeline = state.timeline
     is_live = len(timeline.lazy_stages) - left >= len(timeline.source.recorded)
-    label = f"Run {count(left, 'more pass')}" if is_live else f"Read {count(left, 'more stage')}"
+    label = (
+        f"Run {count(left, 'more pass', 'more passes')}" if is_live else f"Read {count(left, 'more stage')}"
+    )
     return [
         html.P([button(label, does("read-all"), "link read-all"), muted(f" {purpose}")], className="offer")
     ]

@@ -5,6 +5,7 @@ from functools import partial
 from dash import dcc, html
 
 from passes import Pipeline
+from passes._support.wording import count
 from passes.analysis import Parting
 from workbench.resolver import Resolver
 from workbench.sources import pipelines
@@ -13,7 +14,6 @@ from workbench.state.page_state import PageState
 from workbench.state.timeline import Timeline
 from workbench.ui.components import Children, button, does, form, muted, table
 from workbench.ui.regions import Region
-from workbench.wording import count
 
 
 def component(resolver: Resolver) -> Region:
@@ -21,7 +21,7 @@ def component(resolver: Resolver) -> Region:
 
 
 def opener() -> html.Button:
-    opens = does("set", edit="compare", add=None)
+    opens = does("open-form", edit="compare")
     return button("compare", opens, "link", "Compare with another pipeline", id="compare")
 
 
@@ -46,7 +46,7 @@ def chooser(state: PageState) -> list[Children]:
         )
         for side in pipelines.SIDES
     ]
-    cancel = button("Cancel", does("set", edit=None), "button")
+    cancel = button("Cancel", does("close-form"), "button")
     return [form(does("compare-pipelines"), [*usual, *boxes], "Compare", cancel, kind="boxed chooser")]
 
 

@@ -9,16 +9,16 @@ from dash import html
 
 import passes
 from passes import Graph, Tensor, formats
+from passes._support.wording import count
 from workbench.figures.memory_map import BORDER, labels, margins, memory_map, shades
-from workbench.figures.theme import graph
 from workbench.memory.comparison import MapComparison, MatchedElement, Slice
 from workbench.memory.placement import Element, Placement
 from workbench.memory.ports import Operand, TensorOperand, ViewOperand
 from workbench.panels.memory.controls import controls, slider
 from workbench.ui.axes import COLOURS, kernel_colour, origin_colour
-from workbench.ui.components import Children, attributes, muted, side_by_side
+from workbench.ui.components import Children, attributes, muted, plotly_graph, side_by_side
 from workbench.ui.tensor_tables import SIDES, kernel_table, stored_table
-from workbench.wording import count, short_dtype
+from workbench.wording import short_dtype
 
 Iteration = tuple[Sequence[int], Element | None]
 """The counters of a loop nest, and the element that they stand for."""
@@ -135,7 +135,7 @@ def _map(
         x, y = map_slice.grid.corner(map_slice.placement.address(element))
         marks.append(html.Div(className="cursor chosen", style={"--x": str(x), "--y": str(y)}))
     return html.Div(
-        [graph(memory_map(map_slice, indices, ramp)), html.Div(marks, className="map-cells")],
+        [plotly_graph(memory_map(map_slice, indices, ramp)), html.Div(marks, className="map-cells")],
         className="map stacked" if map_slice.placement.copies > 1 else "map",
         style={f"--{name}": str(value) for name, value in measures.items()},
     )

@@ -4,11 +4,10 @@ from dash import html
 
 from passes import Graph
 from workbench.figures.axis_tree import axis_tree, positions
-from workbench.figures.theme import graph
 from workbench.panels.tabs.tab import Tab
 from workbench.state.page_state import PageState
 from workbench.ui.axes import COLOURS, kernel_colour
-from workbench.ui.components import Children, muted, side_by_side
+from workbench.ui.components import Children, muted, plotly_graph, side_by_side
 
 _ROW_PIXELS, _COLUMN_PIXELS = 45, 92
 
@@ -25,7 +24,9 @@ def _tree(state: PageState, kernel: Graph, columns: int) -> Children:
     around = node.name if node and node.schedule else "any node"
     return [
         html.H3(["Axes ", muted(f"a bold border marks a loop around {around}")]),
-        html.Div(graph(axis_tree(kernel.axes, colours, looped, columns)), className="axis-tree", style=room),
+        html.Div(
+            plotly_graph(axis_tree(kernel.axes, colours, looped, columns)), className="axis-tree", style=room
+        ),
     ]
 
 

@@ -5,6 +5,7 @@ from urllib.parse import urlencode
 from dash import html
 
 from passes import Stage
+from passes._support.wording import count
 from passes.analysis import Counterexample, StepCheck
 from workbench.panels.check_marks import current_check, kind_of, sentence, tally
 from workbench.panels.compare.recorded_stages import unread
@@ -23,7 +24,7 @@ from workbench.ui.components import (
 )
 from workbench.ui.findings import finding_lines
 from workbench.ui.live import live
-from workbench.wording import count, shortened
+from workbench.wording import shortened
 
 
 def _counterexample(found: Counterexample) -> html.Table:
@@ -101,7 +102,7 @@ def _run(state: PageState, poll: TaskPoll, _: str) -> Children:
         html.H3([html.Span("The run"), muted(total)]),
         _buttons(has_failed or any(each.has_error for each in checks), bool(not_run)),
         table(rows, kind="run-checks"),
-        html.P(muted(f"{count(not_run, 'pass')} not run yet.")) if not_run else None,
+        html.P(muted(f"{count(not_run, 'pass', 'passes')} not run yet.")) if not_run else None,
     ]
 
 

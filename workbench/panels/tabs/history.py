@@ -8,7 +8,6 @@ from workbench.panels.compare.recorded_stages import read_all
 from workbench.panels.tabs.tab import Tab
 from workbench.state.address import Position
 from workbench.state.page_state import PageState
-from workbench.state.recorded import RecordedStage
 from workbench.ui.components import Children, around, button, does, empty, muted, table
 from workbench.wording import shortened
 
@@ -33,7 +32,7 @@ def _place(state: PageState, event: analysis.Event) -> html.Button:
     if event.stage is None:
         return _link(timeline.source.input_label or "Input graph", event, event.node)
     stage, label = timeline.stage(event.stage), timeline.lazy_stages[event.stage].label
-    if stage is None or event.step is None or isinstance(stage, RecordedStage):
+    if stage is None or event.step is None or event.step == stage.own_step:
         return _link(label, event, event.node)
     return _link(f"{label} · step {event.step + 1:,}", event, event.node, stage.steps[event.step].title)
 
@@ -72,7 +71,7 @@ def _more(items: tuple[object, ...], shown: int) -> Children:
 
 def _row(state: PageState, event: analysis.Event) -> list[Children]:
     stage = None if event.stage is None else state.timeline.stage(event.stage)
-    is_guess = isinstance(stage, RecordedStage) and event.node.id in stage.guessed
+    is_guess = stage is not None and event.node.id in stage.guessed
     here = state.position
     is_here = _position(event) in (Position(here.stage), Position(here.stage, here.step))
     kind = html.Span(event.kind, className=f"mark {_MARKS.get(event.kind, 'changed')}")

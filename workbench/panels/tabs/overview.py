@@ -3,15 +3,15 @@
 from dash import html
 
 from passes import Graph, Node, analysis
+from passes._support.wording import count
 from workbench.drawing import labels
-from workbench.figures import theme
 from workbench.figures.op_counts import op_count_chart
 from workbench.panels.compare.recorded_stages import read_all
 from workbench.panels.tabs.tab import Tab
 from workbench.state.page_state import PageState
 from workbench.ui.columns import column, columns, number
-from workbench.ui.components import Children, button, does, muted, node_link
-from workbench.wording import byte_size, count, shortened
+from workbench.ui.components import Children, button, does, muted, node_link, plotly_graph
+from workbench.wording import byte_size, shortened
 
 _CHART_HEIGHT = 152
 
@@ -33,7 +33,7 @@ def _ops(state: PageState) -> Children:
         timeline.source.input_label or "input",
         *(lazy_stage.label for lazy_stage in timeline.lazy_stages[: len(stages)]),
     ]
-    chart = theme.graph(op_count_chart(names, counts), _CHART_HEIGHT, id="op-counts")
+    chart = plotly_graph(op_count_chart(names, counts), _CHART_HEIGHT, id="op-counts")
     return html.Section([html.H3(["Nodes by op ", muted("at each stage")]), chart, *offer], className="chart")
 
 

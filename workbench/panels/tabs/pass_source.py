@@ -18,7 +18,7 @@ def _group(state: PageState) -> tuple[Pass, ...]:
 
 
 def line_of_interest(state: PageState) -> tuple[Pass, PassSource, str]:
-    """The pass that this moment is about, its code, and what the marked line did."""
+    """The pass at this position, its code, and what the marked line did."""
     pair, group = state.pair, _group(state)
 
     def named(name: str) -> Pass:

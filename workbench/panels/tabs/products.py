@@ -7,11 +7,12 @@ import numpy as np
 from dash import html
 
 from passes import Expr, Node, Step, Tensor
+from passes._support.wording import count
 from workbench.panels.tabs.tab import Tab
 from workbench.state.page_state import PageState
 from workbench.ui.axes import COLOURS, chip
 from workbench.ui.components import Children, attributes, button, does, muted, side_by_side
-from workbench.wording import count, shortened, size, sizes
+from workbench.wording import shortened, size, sizes
 
 _SHOWN_CELLS = 256
 _SHOWN_FACTORS = 8
@@ -40,7 +41,7 @@ def _shape(tensor: Tensor) -> tuple[int, ...]:
 
 
 def _step_of(state: PageState) -> Step | None:
-    """The step, at this moment or earlier in its pass, that multiplied out the node of interest."""
+    """The step, at this position or earlier in its pass, that multiplied out the node of interest."""
     node, stage = state.of_interest, state.pair.stage
     if node is None or node.op != "ReduceProd" or stage is None:
         return None

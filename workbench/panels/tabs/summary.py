@@ -4,13 +4,13 @@ from collections.abc import Mapping
 
 from dash import html
 
+from passes._support.wording import count
 from workbench.panels.compare import matches
 from workbench.panels.tabs.tab import Tab
 from workbench.state.page_state import PageState
-from workbench.state.recorded import RecordedStage
+from workbench.state.stage import TimelineStage
 from workbench.ui.columns import column, columns, number
 from workbench.ui.components import Children, empty, muted, node_link
-from workbench.wording import count
 
 
 def _op_row(item: tuple[str, tuple[int, int]]) -> list[Children]:
@@ -28,7 +28,7 @@ def _transitions(title: str, counts: Mapping[tuple[str, str], int]) -> Children:
     )
 
 
-def _fusions(stage: RecordedStage) -> Children:
+def _fusions(stage: TimelineStage) -> Children:
     found = stage.fusions
     return column(
         "Fusions",
@@ -38,7 +38,7 @@ def _fusions(stage: RecordedStage) -> Children:
     )
 
 
-def _guesses(stage: RecordedStage) -> Children:
+def _guesses(stage: TimelineStage) -> Children:
     """Those among the members of a fusion are labelled there."""
     fused = {member.id for each in stage.fusions for member in each.members}
     guessed = [each for each in sorted(stage.guessed - fused) if each in stage.after]
@@ -52,7 +52,7 @@ def _guesses(stage: RecordedStage) -> Children:
 
 def render(state: PageState) -> Children:
     stage = state.pair.stage
-    assert isinstance(stage, RecordedStage)
+    assert stage is not None
     if stage.summary is None or not stage.steps:
         return [empty(stage.verdict), columns(_guesses(stage))]
     summary = stage.summary
@@ -71,6 +71,6 @@ TAB = Tab(
     "summary",
     "Summary",
     render,
-    applies=lambda state: isinstance(state.pair.stage, RecordedStage),
+    applies=lambda state: bool(state.pair.stage and state.pair.stage.verdict),
     leads=lambda state: state.selected is None and state.position.phase is None,
 )

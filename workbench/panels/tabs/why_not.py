@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dash import html
 
 from passes import Node, NodePass, Pass, Refusal, Stage
+from passes._support.wording import count
 from passes.analysis import Advice, Verdict
 from workbench.panels.tabs.tab import Tab
 from workbench.runtime.background import TaskPoll, TaskResult
@@ -14,7 +15,7 @@ from workbench.state.page_state import PageState
 from workbench.state.why_not_tasks import InsertionPoint
 from workbench.ui.components import Children, button, does, muted, side_by_side, table
 from workbench.ui.live import live
-from workbench.wording import count, shortened
+from workbench.wording import shortened
 
 _LISTED = 40
 _NAME_LENGTH = 32
@@ -29,7 +30,7 @@ def _link(state: PageState, node: Node) -> Children:
 
 
 def _remedies(firsts: Sequence[str], insertion: InsertionPoint, then: str = "") -> list[Children]:
-    """`then` is the text of the pass that is helped, unless that stands after the gap already."""
+    """`then` is the text of the pass that is helped, unless the pipeline has that pass next already."""
     lines = []
     for first in firsts:
         line: list[Children] = [f"Running {first} first would make it fire. "]

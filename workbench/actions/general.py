@@ -1,0 +1,65 @@
+"""The actions that open a source or a form, select a node, or set any key of the address."""
+
+import passes
+from workbench.actions.table import ActionRequest, ActionTable
+from workbench.sources.kernels import entering
+from workbench.state.address import Address
+from workbench.state.keys import Lifetime
+
+ACTIONS = ActionTable()
+
+
+@ACTIONS.add("set")
+def _set(request: ActionRequest) -> Address:
+    """Set keys of the address, or with null remove them."""
+    return request.state.address.changed(**request.arguments)
+
+
+@ACTIONS.add("open")
+def _open(request: ActionRequest) -> Address:
+    """Start afresh on another source. Only the preferences stay."""
+    opened = Address().changed(**request.arguments).without(Lifetime.PREFERENCE)
+    if opened.source is None:
+        raise passes.Error("There is nothing to open.")
+    return opened.changed(**request.state.address.only(Lifetime.PREFERENCE).query)
+
+
+@ACTIONS.add("open-form")
+def _open_form(request: ActionRequest) -> Address:
+    """One form is open at a time."""
+    return _close_form(request).changed(**request.arguments)
+
+
+@ACTIONS.add("close-form")
+def _close_form(request: ActionRequest) -> Address:
+    return request.state.address.without(Lifetime.FORM)
+
+
+@ACTIONS.add("select")
+def _select(request: ActionRequest) -> Address:
+    node = request.arguments.get("node")
+    return request.state.address.changed(node=node, scope=request.state.scope if node is None else None)
+
+
+@ACTIONS.add("dismiss")
+def _dismiss(request: ActionRequest) -> Address:
+    """Close the open form, or else clear the selection."""
+    address, closed = request.state.address, _close_form(request)
+    return _select(request) if closed == address and "node" in address.query else closed
+
+
+@ACTIONS.add("enter")
+def _enter(request: ActionRequest) -> Address:
+    """Go into the first subgraph that a node calls, or else into its kernel."""
+    node = request.state.node(request.number("node"))
+    if node and node.kernel is not None and (request.text("into") == "kernel" or not node.subgraphs):
+        return entering(request.state, node.id)
+    if node is None or not node.subgraphs:
+        return request.state.address
+    return request.state.address.changed(scope=node.subgraphs[0], node=None)
+
+
+@ACTIONS.add("unfold")
+def _unfold(request: ActionRequest) -> Address:
+    address = request.state.address
+    return address.changed(unfolded="\n".join([*address.get("unfolded").splitlines(), request.text("scope")]))

@@ -1,0 +1,65 @@
+"""Every key of the address, with its lifetime. A panel that needs a new key adds a line here."""
+
+from collections.abc import Mapping
+from enum import Enum, auto
+
+
+class Lifetime(Enum):
+    """How long a key stays in the address."""
+
+    SOURCE = auto()
+    """It says what is open, and lasts until something else is opened."""
+    DISPLAY = auto()
+    """It says how to show what is open, and lasts as long as that."""
+    PREFERENCE = auto()
+    """It stays even when something else is opened."""
+    SELECTION = auto()
+    """It points into the graphs on show, and lasts until the position moves."""
+    FORM = auto()
+    """It names the open form, and lasts until that is closed or another is opened."""
+    STOP = auto()
+    """It lasts until the reader goes to the next stop of a guide."""
+
+
+SOURCE_KINDS = ("example", "open", "upload", "compare", "inside", "pipelines", "lesson")
+"""The keys that name a source by themselves. The `Resolver` has the function that finds each kind."""
+
+KEYS: Mapping[str, Lifetime] = {
+    **dict.fromkeys(SOURCE_KINDS, Lifetime.SOURCE),
+    "with": Lifetime.SOURCE,  # the second graph of a comparison
+    "left": Lifetime.SOURCE,  # the two pipelines that are compared
+    "right": Lifetime.SOURCE,
+    "story": Lifetime.SOURCE,  # in a folder or an archive: one story,
+    "dump": Lifetime.SOURCE,  # or one file
+    "until": Lifetime.SOURCE,  # the last stage of the story to keep
+    "case": Lifetime.SOURCE,  # the stored pytest file of a shrunk graph
+    "p": Lifetime.SOURCE,  # the pipeline
+    "at": Lifetime.DISPLAY,  # the position
+    "diff": Lifetime.DISPLAY,  # "all" counts bookkeeping as a change
+    "bookkeeping": Lifetime.DISPLAY,  # "1" lists it in the Attributes tab
+    "lens": Lifetime.DISPLAY,  # the view mode, "fold" or "near"
+    "unfolded": Lifetime.DISPLAY,  # the name scopes that are open, one to a line
+    "port": Lifetime.DISPLAY,  # the controls of a memory map
+    "colour": Lifetime.DISPLAY,
+    "element": Lifetime.DISPLAY,
+    "slice": Lifetime.DISPLAY,
+    "span": Lifetime.DISPLAY,
+    "sizes": Lifetime.DISPLAY,
+    "explore": Lifetime.DISPLAY,  # the format explorer, and its fields
+    "explore-shape": Lifetime.DISPLAY,
+    "explore-origin": Lifetime.DISPLAY,
+    "explore-format": Lifetime.DISPLAY,
+    "explore-dtype": Lifetime.DISPLAY,
+    "explore-groups": Lifetime.DISPLAY,
+    "explore-c0": Lifetime.DISPLAY,
+    "explore-reshape": Lifetime.DISPLAY,
+    "tab": Lifetime.PREFERENCE,  # of the inspector
+    "checks": Lifetime.PREFERENCE,  # "off" switches them off
+    "node": Lifetime.SELECTION,  # the id of the selected node
+    "scope": Lifetime.SELECTION,  # the subgraph on show
+    "edit": Lifetime.FORM,  # "text", "compare", or the place of a pass whose options are edited
+    "add": Lifetime.FORM,  # the name of a pass that needs options before it is added
+    "stop": Lifetime.STOP,  # its number
+    "veil": Lifetime.STOP,  # hides the After side until the reader has answered
+    "guess": Lifetime.STOP,  # what the reader answered
+}

@@ -1,0 +1,69 @@
+"""A stage as the page shows it. Stages that come from files override what differs, in `recorded`."""
+
+from dataclasses import dataclass, field, fields
+
+from passes import Graph, Pass, Stage, analysis
+from passes._support.wording import count
+
+
+@dataclass(frozen=True, eq=False)
+class TimelineStage(Stage):
+    group: tuple[Pass, ...] = ()
+    """The passes that made it."""
+    summary: analysis.Summary | None = field(default=None, repr=False)
+    """Of the diff, if its two graphs were matched against each other."""
+    guessed: frozenset[int] = field(default=frozenset(), repr=False)
+    """The nodes whose match is a guess, by their ids in `before`."""
+    verdict: str = ""
+    """How the matching came out, in a sentence or two. A pass needs no matching, and has none."""
+
+    @classmethod
+    def of(cls, stage: Stage, group: tuple[Pass, ...]) -> "TimelineStage":
+        return cls(**{each.name: getattr(stage, each.name) for each in fields(stage)}, group=group)
+
+    @property
+    def is_unreadable(self) -> bool:
+        return False
+
+    @property
+    def own_step(self) -> int | None:
+        """The index of the step that stands for the whole stage, if there is one."""
+        return None
+
+    @property
+    def loaded_graph(self) -> Graph | None:
+        """The graph that it read. That shares no node with `before`, as the result of a pass does."""
+        return None
+
+    @property
+    def fusions(self) -> list[analysis.Change]:
+        changes = (change for step in self.steps for change in step.changes.values())
+        return [each for each in changes if isinstance(each, analysis.Change) and each.members]
+
+    def fusion_of(self, node_id: int) -> analysis.Change | None:
+        """The fusion that this node went into, or came out of."""
+        return None
+
+    def headline(self, label: str) -> tuple[str, str]:
+        """The title and the reason of the stage as a whole."""
+        if self.failure:
+            return label, "The pass failed, so it changed nothing and the run stops here."
+        if self.group and not any(each.enabled for each in self.group):
+            return label, "This pass is switched off."
+        about = (
+            self.group[0].description().split("\n\n")[0].replace("\n", " ") if len(self.group) == 1 else ""
+        )
+        outcome = f"It took {count(len(self.steps), 'step')}." if self.steps else "Nothing changed."
+        return label, f"{about} {outcome}".strip()
+
+    def caption(self, reason: str, tally: str) -> str:
+        """The line under the title, from a reason and the count of the changes."""
+        return f"{reason} {tally}".strip()
+
+    def where(self, step: int | None, phase: int | None) -> str:
+        """The place in words, such as ``cse · step 2 of 5``."""
+        if step is None:
+            return ""
+        shown = self.steps[step]
+        text = f"{shown.pass_name or self.name} · step {step + 1:,} of {len(self.steps):,}"
+        return text if phase is None else f"{text} · phase {phase + 1} of {len(shown.phases)}"
