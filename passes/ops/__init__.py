@@ -1,6 +1,7 @@
 """What each operator op means. Importing a family enters its ops in the tables."""
 
 from passes.ops import (  # noqa: F401
+    aipp,
     attention,
     convolution,
     elementwise,
@@ -9,6 +10,7 @@ from passes.ops import (  # noqa: F401
     joining,
     matrices,
     normalisation,
+    onnx_only,
     pooling,
     quantisation,
     reductions,

@@ -17,11 +17,13 @@ from passes.ops import stored
 from passes.ops.alternatives import agreed
 from passes.ops.cautious import CautiousSolver
 from passes.ops.numerics import numpy_type
-from passes.ops.onnx_nodes import opset_of
+from passes.ops.onnx_inference import inferred_by_onnx
+from passes.ops.onnx_nodes import PREFIX, onnx_name, opset_of, schema_of
 from passes.ops.placeholders import has_placeholder
 from passes.ops.registry import Call, Invalid, Operand, Unsupported, evaluation, shape_rule
 
 _Result = TypeVar("_Result")
+_LATEST_OPSET = 2**31 - 1
 
 
 def infer(node: Node, values: Sequence[Array | None] = ()) -> list[Operand]:
@@ -50,11 +52,24 @@ def sized_by(node: Node, values: Sequence[Array | Constant | None]) -> Node:
     return updated(node, inputs=inputs)
 
 
+def rule_for(call: Call) -> Callable[[Call], list[Operand]] | None:
+    """Our own rule, or else for a standard ONNX op that of the onnx package."""
+    if (rule := shape_rule.get(_full_name(call))) or not call.op.startswith(PREFIX):
+        return rule
+    is_standard = schema_of(onnx_name(call.op), call.opset or _LATEST_OPSET, call.domain)
+    return inferred_by_onnx if is_standard else None
+
+
+def _full_name(call: Call) -> str:
+    """A node's op names its domain only where a standard op has the same name. A rule's always does."""
+    return f"{PREFIX}{call.domain}.{onnx_name(call.op)}" if call.domain else call.op
+
+
 def apply_rule(call: Call) -> list[Operand]:
     """All that the op's shape rule can say: one result for each output that the node has."""
-    if (rule := shape_rule.get(call.op)) is None:
+    if (rule := rule_for(call)) is None:
         raise Unsupported(f"there is no shape rule for {call.op}")
-    results = agreed(lambda each: _guarded(lambda: rule(each)), call)
+    results = agreed(lambda each: _guarded(lambda: rule(each)), replace(call, op=_full_name(call)))
     if len(results) < len(call.outputs):
         raise Unsupported(f"the rule gives {count(len(results), 'output')}, but it has {len(call.outputs)}")
     return [_settled(each) for each in results[: len(call.outputs)]]

@@ -98,7 +98,9 @@ def _transposed_windows(call: Call) -> list[tuple[Window, Expr]]:
         if not (wanted or window.same):
             result.append((window, full - window.before - window.after))
             continue
-        size = wanted[axis] if wanted else dim * window.stride
+        # A window shorter than the stride leaves nothing to crop, and SAME adds nothing.
+        is_short = call.dims.expect(window.reach + extra, "<", window.stride)
+        size = wanted[axis] if wanted else full if is_short else dim * window.stride
         excess = max(full - size, 0) if isinstance(full - size, int) else 0
         result.append((replace(window, before=(excess + (window.same != "UPPER")) // 2), size))
     return result

@@ -13,6 +13,8 @@ from passes.ops.registry import Call, Dims, Invalid, Operand, Unsupported, evalu
 _TRANSPOSE_FLAGS = {
     "MatMul": ("transpose_x1", "transpose_x2"),
     "MatMulV2": ("transpose_x1", "transpose_x2"),
+    "MatMulV3": ("transpose_x1", "transpose_x2"),
+    "GEMM": ("transpose_a", "transpose_b"),
     "BatchMatMul": ("adj_x1", "adj_x2"),
     "BatchMatMulV2": ("adj_x1", "adj_x2"),
     "onnx.Gemm": ("transA", "transB"),
@@ -43,14 +45,19 @@ def product_shape(call: Call) -> list[Operand]:
     left, right = _factor_shape(call, 0), _factor_shape(call, 1)
     call.dims.unify(left[-1], right[-2:][0], "the inner dims of the product")
     columns = right[-1:] if len(right) > 1 else ()
-    return [Operand(product_dtype(call), (*broadcast(call, left[:-2], right[:-2]), *left[-2:-1], *columns))]
+    dtype = call.dtype(2) if call.op == "GEMM" else product_dtype(call)
+    return [Operand(dtype, (*broadcast(call, left[:-2], right[:-2]), *left[-2:-1], *columns))]
 
 
 @evaluation(*_TRANSPOSE_FLAGS)
 def matrix_product(call: Call) -> list[Array]:
     left, right = (_factor(call, i).mT if _is_transposed(call, i) else _factor(call, i) for i in (0, 1))
-    result = left @ right * call.attr("alpha", 1)
-    return [result + call.attr("beta", 1) * widened(call.value(2)) if call.optional(2) else result]
+    if call.op == "GEMM":
+        alpha, beta = (widened(call.value(index)).reshape(()) for index in (3, 4))
+    else:
+        alpha, beta = call.attr("alpha", 1), call.attr("beta", 1)
+    result = left @ right * alpha
+    return [result + beta * widened(call.value(2)) if call.optional(2) else result]
 
 
 @shape_rule("FullyConnection")

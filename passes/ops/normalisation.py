@@ -102,3 +102,27 @@ def unit_length(call: Call) -> list[Array]:
     x = widened(call.value(0))
     length = np.linalg.norm(x, call.int_attr("p", 2), call.int_attr("axis", -1), keepdims=True)
     return [np.where(length == 0, 0, x / length)]
+
+
+def _scaled_axes(call: Call) -> tuple[int, ...]:
+    """The last axes, as many as gamma has."""
+    rank, gamma = len(call.shape(0)), call.shape(2 if call.op == "AddRmsNorm" else 1)
+    if len(gamma) > rank:
+        raise Invalid(f"gamma has rank {len(gamma)}, and the input only {rank}")
+    return tuple(range(rank - len(gamma), rank))
+
+
+@shape_rule("RmsNorm", "AddRmsNorm")
+def rms_norm_shape(call: Call) -> list[Operand]:
+    """The result, one over the root mean square, and the sum of AddRmsNorm's first two inputs."""
+    axes, result = _scaled_axes(call), Operand(call.dtype(0), call.shape(0))
+    statistic = tuple(1 if axis in axes else dim for axis, dim in enumerate(call.shape(0)))
+    return [result, Operand("float32", statistic), *[result] * (call.op == "AddRmsNorm")]
+
+
+@evaluation("RmsNorm", "AddRmsNorm")
+def rms_norm(call: Call) -> list[Array]:
+    adds = call.op == "AddRmsNorm"
+    x = widened(call.value(0)) + widened(call.value(1)) if adds else widened(call.value(0))
+    factor = 1 / np.sqrt(np.mean(x * x, _scaled_axes(call), keepdims=True) + call.attr("epsilon", 1e-6))
+    return [x * factor * widened(call.value(1 + adds)), factor, x]

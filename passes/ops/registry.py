@@ -50,7 +50,7 @@ class Operand:
     partial: tuple[Expr | None, ...] | None = None
     """For a vector without a value: those of its elements that are known."""
     contents: "Contents | None" = None
-    """What a sequence or an optional holds."""
+    """What a sequence holds."""
 
 
 @dataclass(frozen=True, slots=True)

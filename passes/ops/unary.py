@@ -103,12 +103,13 @@ def cast(call: Call) -> list[Array]:
     return [call.value(0).astype(numpy_type(target.name))]
 
 
-@shape_rule("Identity", "IdentityN", "StopGradient", "Snapshot")
+@shape_rule("Identity", "IdentityN", "StopGradient", "Snapshot", "TensorMove")
 def identity_shape(call: Call) -> list[Operand]:
-    return [Operand(call.dtype(index), call.input(index).shape) for index in range(len(call.inputs))]
+    operands = map(call.input, range(len(call.inputs)))
+    return [Operand(each.dtype, each.shape, contents=each.contents) for each in operands]
 
 
-@evaluation("Identity", "IdentityN", "StopGradient", "Snapshot")
+@evaluation("Identity", "IdentityN", "StopGradient", "Snapshot", "TensorMove")
 def identity(call: Call) -> list[Array]:
     return [call.value(index) for index in range(len(call.inputs))]
 

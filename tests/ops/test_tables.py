@@ -6,8 +6,10 @@ from pathlib import Path
 from passes import ops
 
 
-def test_every_op_has_a_rule_and_an_evaluation():
-    assert ops.shape_rule.by_op.keys() == ops.evaluation.by_op.keys()
+def test_every_op_of_the_original_but_aipp_has_a_rule_and_an_evaluation():
+    assert ops.evaluation.by_op.keys() <= ops.shape_rule.by_op.keys()
+    unevaluated = ops.shape_rule.by_op.keys() - ops.evaluation.by_op.keys()
+    assert {op for op in unevaluated if not op.startswith("onnx.")} == {"Aipp"}
 
 
 def test_the_docs_list_every_op():

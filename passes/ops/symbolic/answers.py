@@ -6,9 +6,9 @@ from typing import Literal
 
 from passes._support.wording import count
 from passes.ir import Expr
-from passes.ops.calls import apply_rule, is_whole
+from passes.ops.calls import apply_rule, is_whole, rule_for
 from passes.ops.placeholders import has_placeholder
-from passes.ops.registry import Call, Invalid, Operand, Unsupported, shape_rule
+from passes.ops.registry import Call, Invalid, Operand, Unsupported
 from passes.ops.symbolic.kernel import KERNELS, Working
 from passes.ops.symbolic.partial import with_known_elements
 from passes.ops.symbolic.solver import HintSolver
@@ -75,7 +75,7 @@ class Answerer:
         return outputs
 
     def _by_rule(self, call: Call, working: Working) -> tuple[Operand, ...]:
-        if shape_rule.get(call.op) is None or (call.op in _OPS_WITHOUT_A_RULE and not self.carry_values):
+        if rule_for(call) is None or (call.op in _OPS_WITHOUT_A_RULE and not self.carry_values):
             raise Unsupported(f"there is no shape rule for {call.op}")
         try:
             outputs = [replace(each, value=None) for each in apply_rule(call)]

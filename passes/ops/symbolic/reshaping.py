@@ -14,7 +14,7 @@ def reshape(call: Call, working: Working) -> list[Operand]:
     return [operand(result.dtype, result.shape or (), items) for result in whole_results(call)]
 
 
-@kernel("Identity", "IdentityN", "StopGradient", "Snapshot", original=False)
+@kernel("Identity", "IdentityN", "StopGradient", "Snapshot", "TensorMove", original=False)
 def identity(call: Call, working: Working) -> list[Operand]:
     working.how = "passes the value on"
     return [
