@@ -28,6 +28,8 @@ def _is_transposed(call: Call, index: int) -> bool:
 def _factor_shape(call: Call, index: int) -> Dims:
     if call.input(index).shape is None and not call.op.startswith("Batch"):
         return unknown_dims(call, 2)
+    if call.op in ("MatMulV3", "GEMM") and len(call.shape(index)) < 2:
+        raise Unsupported(f"input {index} is not described as a matrix")
     shape = shape_of_rank(call, index, 1)
     return (*shape[:-2], shape[-1], shape[-2]) if _is_transposed(call, index) else shape
 

@@ -67,7 +67,9 @@ def fourier_shape(call: Call) -> list[Operand]:
     """The last axis holds the real and the imaginary part. A real signal has a one-sided spectrum."""
     shape = shape_of_rank(call, 0, 2)
     named = call.attr("axis", 1 if (call.opset or 20) < 20 else -2)
-    axis = axis_in(len(shape), only(call.axes(2, "axis", len(shape)), "the axis") if call.optional(2) else named)
+    axis = axis_in(
+        len(shape), only(call.axes(2, "axis", len(shape)), "the axis") if call.optional(2) else named
+    )
     is_one_sided = call.int_attr("onesided", 0)
     gives_signal = is_one_sided and call.int_attr("inverse", 0)
     length = 2 * (shape[axis] - 1) if gives_signal else shape[axis]

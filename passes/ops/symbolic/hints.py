@@ -24,6 +24,10 @@ def default_hints(*, for_batch: bool) -> Iterator[int]:
 
 def sample(expr: Expr, hints: Mapping[str, int]) -> Expr:
     """The number that the expression comes to on the hints."""
+    if isinstance(expr, int):
+        return expr
+    if expr.is_Symbol and expr.name in hints:
+        return hints[expr.name]
     try:
         number = substitute(expr, hints)
     except ZeroDivisionError:
@@ -34,7 +38,7 @@ def sample(expr: Expr, hints: Mapping[str, int]) -> Expr:
 
 
 def holds(condition: Guard, hints: Mapping[str, int]) -> bool:
-    return bool(RELATIONS[condition.relation](sample(condition.left - condition.right, hints), 0))
+    return bool(RELATIONS[condition.relation](sample(condition.left, hints), sample(condition.right, hints)))
 
 
 def names_in(condition: Guard) -> set[str]:

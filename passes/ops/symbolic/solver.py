@@ -3,6 +3,7 @@
 from collections import ChainMap, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
+from functools import lru_cache
 from itertools import count
 
 import sympy
@@ -86,12 +87,16 @@ class HintSolver:
 
     def resolve(self, expr: Expr) -> Expr:
         """The expression, simplified with the equalities recorded so far."""
-        while not self.substitutions.keys().isdisjoint(symbols_in(expr := settle(expr))):
+        if type(expr) is int:
+            return expr
+        while self.substitutions and not self.substitutions.keys().isdisjoint(symbols_in(expr)):
             expr = substitute(expr, self.substitutions)
         return tidy(expr)
 
     def expect(self, left: Expr, relation: str, right: Expr) -> bool:
         condition = Guard(self.resolve(left), relation, self.resolve(right))
+        if condition.left == condition.right:
+            return bool(RELATIONS[relation](0, 0))
         if not names_in(condition):
             return holds(condition, {})
         if self._lacks_hint(condition.left, condition.right):
@@ -110,6 +115,8 @@ class HintSolver:
 
     def unify(self, left: Expr, right: Expr, what: str) -> Expr:
         condition = Guard(self.resolve(left), "==", self.resolve(right), asserted=True)
+        if condition.left == condition.right:
+            return condition.left
         if self._lacks_hint(condition.left, condition.right):
             self._settle_data_dim(condition)
             return min(
@@ -123,6 +130,8 @@ class HintSolver:
 
     def broadcast(self, left: Expr, right: Expr) -> Expr:
         left, right = self.resolve(left), self.resolve(right)
+        if left == right:
+            return left
         if self._lacks_hint(left, right):
             return self._broadcast_data_dim(left, right)
         equal = Guard(left, "==", right)
@@ -147,7 +156,7 @@ class HintSolver:
 
     def require_size(self, dim: Expr) -> None:
         """Fail if a dim is negative on the hints, as when a window is larger than its input."""
-        if self._lacks_hint(dim):
+        if (isinstance(dim, int) and dim >= 0) or self._lacks_hint(dim):
             return
         try:
             size = sample(dim, self._hints)
@@ -181,8 +190,6 @@ class HintSolver:
 
     def _broadcast_data_dim(self, left: Expr, right: Expr) -> Expr:
         """Beside a dim other than 1, one that the data decides is either 1 or the same."""
-        if left == right:
-            return left
         for dim, other in ((left, right), (right, left)):
             if not self._lacks_hint(dim):
                 return other if self.expect(dim, "==", 1) else dim
@@ -260,6 +267,7 @@ class HintSolver:
         )
 
 
+@lru_cache(maxsize=8192)
 def _is_evident(condition: Guard) -> bool:
     """Whether a condition that holds on the hints holds for all sizes, so that it needs no guard."""
     gap = tidy(settle(condition.left - condition.right))

@@ -49,6 +49,8 @@ def _array(items: list[Expr], dtype: str) -> Array:
 
 def elements(value: Array) -> list[Expr]:
     """The elements as expressions, flat and row-major. Truth values are 0 and 1."""
+    if value.dtype.kind in "iu":
+        return list(value.ravel().tolist())
     return [_expression(item) for item in value.ravel().tolist()]
 
 
