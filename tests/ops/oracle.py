@@ -49,7 +49,7 @@ def inferred(model, sizes=None):
 
 
 def compare(graph, real, sizes):
-    """Fails at a wrong shape. Gives the names of the tensors without a shape, and of those with an open dim."""
+    """Fails at a wrong shape. Names the tensors without a shape, and those with an open dim."""
     sizes, missing, open_ = dict(sizes), [], []
     tensors = [each for node in graph.nodes_in() for each in node.tensors]
     for tensor in (each for each in tensors if isinstance(real.get(each.name), np.ndarray | np.generic)):

@@ -27,7 +27,7 @@ def projecting_shape(call: Call) -> list[Operand]:
 
 
 def _by_head(call: Call, index: int, heads: int) -> Dims:
-    """In the order of a past, also from ``[batch, tokens, hidden]`` or ``[batch, tokens, heads, n, size]``."""
+    """Ordered as a past is; also from ``[batch, tokens, hidden]`` or ``[batch, tokens, heads, n, size]``."""
     shape = shape_of_rank(call, index, 3, 5)
     if len(shape) == 4:
         return shape
