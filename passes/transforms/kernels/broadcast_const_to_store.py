@@ -1,8 +1,9 @@
 from passes.engine import Applied, Declined, NodePass, Outcome, Rewriter
 from passes.ir import Node, View
 from passes.ops.kernel import CONSTANT_SOURCES
-from passes.transforms.kernels._utilities import NAME_CLASH_FAULT, Utilities, output_of
+from passes.transforms.kernels._views import output_of
 from passes.transforms.kernels._wording import sizes_text
+from passes.transforms.kernels.pass_utils import NAME_CLASH_FAULT, PassUtils
 
 
 class BroadcastConstToStore(NodePass):
@@ -23,7 +24,7 @@ class BroadcastConstToStore(NodePass):
         if source.op not in CONSTANT_SOURCES:
             return Declined(f"its input is the {source.op} {source.name}, not a constant", source, met=1)
         view, name = output_of(node), f"scalar_broadcast_{node.name}"
-        broadcast = Utilities(edit, self.corrected).add_like(node, name, "Broadcast", port, after=None)
+        broadcast = PassUtils(edit, self.corrected).add_like(node, name, "Broadcast", port, after=None)
         edit.set_output(broadcast, 0, View(view.dtype, view.axes, view.repeats, view.strides))
         edit.connect(broadcast, node)
         edit.explain(broadcast, f"copies the view of {node.name}")

@@ -4,7 +4,7 @@ from passes.engine import Declined, Pass, Rewriter
 from passes.ir import Node
 from passes.ir.order import topological
 from passes.ops.kernel import offset_of
-from passes.transforms.kernels._utilities import Utilities
+from passes.transforms.kernels.pass_utils import PassUtils
 
 _COMPARED_ATTRIBUTE = {"Load": "offset", "Gather": "axis", "Scalar": "value", "Split": "index"}
 _LABELS = {"Scalar": "index", "Split": "gid"}
@@ -72,7 +72,7 @@ class Cse(Pass):
                     f"and that of {node.name} was {node.attrs.get(name, 'unset')}.",
                 )
         for output in range(len(node.views)):
-            Utilities(edit, self.corrected).relink(node.port(output), survivor.port(output))
+            PassUtils(edit, self.corrected).relink(node.port(output), survivor.port(output))
         for waiting in edit.graph.control_successors(node):
             edit.add_control(survivor, waiting)
         edit.remove(node)

@@ -4,9 +4,9 @@ from passes.engine import Applied, Declined, NodePass, Outcome, PassFailed, Rewr
 from passes.ir import Graph, Node, Port
 from passes.ir.order import topological
 from passes.ops.kernel import leading_number
-from passes.transforms.kernels._pruning import PRUNE_FAULTS, prune, roots
-from passes.transforms.kernels._utilities import NAME_CLASH_FAULT, Utilities, input_view, output_of
+from passes.transforms.kernels._views import input_view, output_of
 from passes.transforms.kernels._wording import names_text, sizes_text
+from passes.transforms.kernels.pass_utils import NAME_CLASH_FAULT, PRUNE_FAULTS, PassUtils, roots
 
 HALF_TOLERANCE = 1e-7
 FLOATS = ("float16", "bfloat16", "float32", "float64")
@@ -57,7 +57,7 @@ class PowEquivSubstitution(NodePass):
             return exponent
         if exponent < 0 and (dtype := output_of(node).dtype) not in FLOATS:
             return Declined(f"the exponent {exponent:g} needs a division, but the result is {dtype}", met=4)
-        tools, recipe = Utilities(edit, self.corrected), _RECIPES[exponent]
+        tools, recipe = PassUtils(edit, self.corrected), _RECIPES[exponent]
         base = _tensor_base(node, tools)
         if exponent == 1 and (difference := _difference_from_base(edit.graph, edit.graph.node(node))):
             if self.corrected:
@@ -84,7 +84,7 @@ class PowEquivSubstitution(NodePass):
                 edit.remove(node)
             title, reason = "Remove each replaced Pow", "There is no output to prune from."
         else:
-            title, reason = prune(edit, self.corrected)
+            title, reason = PassUtils(edit, self.corrected).prune()
         for node in rewritten:
             if node in edit.graph:
                 edit.report("warning", node, "It was replaced but stays, because only pruning removes it.")
@@ -114,7 +114,7 @@ def _exponent(graph: Graph, node: Node) -> float | Declined:
     return Declined(f"its exponent {text} is none of {known}", source, met=3)
 
 
-def _tensor_base(node: Node, tools: Utilities) -> Port:
+def _tensor_base(node: Node, tools: PassUtils) -> Port:
     """Input 0, behind a new Broadcast if it comes straight from a Scalar."""
     edit = tools.edit
     if (base := node.source(0)) is None:
@@ -140,7 +140,7 @@ def _extents(axes: tuple[int, ...], repeats: tuple[object, ...]) -> dict[int, ob
     return {axis: repeat for axis, repeat in zip(axes, repeats, strict=False) if repeat != 1}
 
 
-def _build(recipe: _Recipe, node: Node, base: Port, tools: Utilities) -> Port:
+def _build(recipe: _Recipe, node: Node, base: Port, tools: PassUtils) -> Port:
     """Add the recipe's nodes, and return what stands for the Pow."""
     edit, last, result = tools.edit, node, base
     operands = {"x": base}

@@ -1,5 +1,5 @@
 from passes.engine import Declined, Pass, Rewriter
-from passes.transforms.kernels._pruning import PRUNE_FAULTS, prune, roots
+from passes.transforms.kernels.pass_utils import PRUNE_FAULTS, PassUtils, roots
 
 
 class PruneGraph(Pass):
@@ -14,6 +14,6 @@ class PruneGraph(Pass):
     faults = PRUNE_FAULTS
 
     def run(self, edit: Rewriter) -> None:
-        if not edit.step(*prune(edit, self.corrected)):
+        if not edit.step(*PassUtils(edit, self.corrected).prune()):
             for root in roots(edit.graph):
                 edit.decline(root, Declined("every node leads to this or another output, so none is dead"))

@@ -1,8 +1,9 @@
 from passes._support.wording import count
 from passes.engine import Applied, Declined, NodePass, Outcome, Rewriter
 from passes.ir import Graph, Node, Use, View
-from passes.transforms.kernels._utilities import Utilities, input_view
+from passes.transforms.kernels._views import input_view
 from passes.transforms.kernels._wording import names_text, sizes_text
+from passes.transforms.kernels.pass_utils import PassUtils
 
 _ANY_INPUT = frozenset({"Sub", "Div", "TrueDiv", "ClipByValue"})
 _SWAPPABLE = frozenset({"Add", "Mul", "Minimum", "Maximum", "Eq", "Ne", "LogicalAnd", "LogicalOr"})
@@ -42,7 +43,7 @@ class ScalarBroadcastOptimization(NodePass):
                 return (
                     _keep_swaps(edit, node, swapped, refusal) if swapped and not self.corrected else refusal
                 )
-        consumers = Utilities(edit, self.corrected).relink(chain[-1], source)
+        consumers = PassUtils(edit, self.corrected).relink(chain[-1], source)
         scalar = edit.graph.node(source.node).name
         edit.phase(f"Read {scalar} directly", f"{scalar} now feeds {names_text(consumers)}.")
         for member in reversed(chain):

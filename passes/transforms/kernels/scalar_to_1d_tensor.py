@@ -9,8 +9,8 @@ from passes.transforms.kernels._axis_table import (
     new_axis_name,
     with_entries,
 )
-from passes.transforms.kernels._utilities import NOT_YET_A_BUFFER
 from passes.transforms.kernels._wording import axes_text, names_text
+from passes.transforms.kernels.pass_utils import NOT_YET_A_BUFFER
 
 
 class ScalarTo1DTensor(Pass):

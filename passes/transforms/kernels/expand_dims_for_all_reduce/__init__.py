@@ -1,1 +1,1 @@
-"""The pass expand-dims-for-all-reduce: the rule, and apart from it the reports of its faults."""
+"""ExpandDimsForAllReducePass: the rule, the two ways to number the axes, and the original's faults."""

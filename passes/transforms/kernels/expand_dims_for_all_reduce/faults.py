@@ -1,14 +1,16 @@
 """What the original's ExpandDimsForAllReduce gets wrong, and the finding for each fault.
 
-Each function takes the axis table as it was before the rewrite; the graph already has the new one.
+The rule knows none of this. The findings come from holding the graph before it against the graph after it.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 
-from passes.engine import Rewriter
-from passes.ir import Axis, Node
-from passes.ops.kernel import BUFFERS
+from passes.engine import Declined, PassFailed, Rewriter
+from passes.ir import Axis, Graph, Node
+from passes.ops.kernel import BUFFERS, IO_BUFFERS
 from passes.transforms.kernels._wording import axes_text, sizes_text
+from passes.transforms.kernels.expand_dims_for_all_reduce.numbering import AppendedIds, ShiftedIds
 
 FAULTS = (
     "An id is appended to the schedule and none is shifted, so any order but the table's is mislabelled.",
@@ -21,7 +23,41 @@ FAULTS = (
 )
 
 
-def report_lost_axis_details(edit: Rewriter, table: Sequence[Axis]) -> None:
+@contextmanager
+def reporting_faults(edit: Rewriter, reduce: Node) -> Iterator[None]:
+    """Report what the rewrite within got wrong, whether it finishes or fails."""
+    before = edit.graph
+    try:
+        yield
+    except PassFailed as failure:
+        if failure.node:
+            _report_rewrite(edit, before, reduce, before.nodes[: before.nodes.index(failure.node)])
+            _report_half_done(edit, failure.node)
+        raise
+    _report_rewrite(edit, before, reduce, before.nodes)
+
+
+def report_missed(
+    edit: Rewriter, reduces: Sequence[Node], why_not_full: Callable[[Graph, Node, bool], Declined | None]
+) -> None:
+    """Report each reduce that only the corrected test accepts."""
+    for node in reduces:
+        if (why := why_not_full(edit.graph, node, False)) and not why_not_full(edit.graph, node, True):
+            edit.report("warning", node, f"It reduces to one value, but is missed: {why.reason}.")
+
+
+def _report_rewrite(edit: Rewriter, before: Graph, reduce: Node, reached: Sequence[Node]) -> None:
+    _report_lost_axis_details(edit, before.axes)
+    _report_misread_schedule(edit, reduce, before.axes)
+    for node in reached:
+        if node.op in IO_BUFFERS:
+            _report_stale_buffer(edit, node, before.axes)
+        else:
+            _report_relabelled_views(edit, node, before.axes)
+            _report_stale_loop_axes(edit, node, before.axes)
+
+
+def _report_lost_axis_details(edit: Rewriter, table: Sequence[Axis]) -> None:
     if derived := [index for index, axis in enumerate(table) if axis.parents or axis.split_pair is not None]:
         edit.report(
             "error",
@@ -41,9 +77,9 @@ def _has_tiling_hints(axis: Axis) -> bool:
     )
 
 
-def report_misread_schedule(edit: Rewriter, reduce: Node, table: Sequence[Axis], new: Sequence[int]) -> None:
-    right = (0, *(axis + 1 for axis in reduce.schedule))
-    if tuple(new) != right:
+def _report_misread_schedule(edit: Rewriter, reduce: Node, table: Sequence[Axis]) -> None:
+    new, right = AppendedIds().in_loops(reduce).schedule, ShiftedIds().in_loops(reduce).schedule
+    if new != right:
         edit.report(
             "error",
             reduce,
@@ -53,7 +89,7 @@ def report_misread_schedule(edit: Rewriter, reduce: Node, table: Sequence[Axis],
         )
 
 
-def report_relabelled_views(edit: Rewriter, node: Node, table: Sequence[Axis]) -> None:
+def _report_relabelled_views(edit: Rewriter, node: Node, table: Sequence[Axis]) -> None:
     for view in node.views:
         places = zip(view.axes, node.schedule, view.repeats, strict=False)
         if all(axis == loop or repeat == 1 for axis, loop, repeat in places):
@@ -68,7 +104,7 @@ def report_relabelled_views(edit: Rewriter, node: Node, table: Sequence[Axis]) -
         )
 
 
-def report_stale_buffer(edit: Rewriter, buffer: Node, table: Sequence[Axis]) -> None:
+def _report_stale_buffer(edit: Rewriter, buffer: Node, table: Sequence[Axis]) -> None:
     if axes := next((view.axes for view in buffer.views if view.axes), buffer.schedule):
         edit.report(
             "warning",
@@ -78,7 +114,7 @@ def report_stale_buffer(edit: Rewriter, buffer: Node, table: Sequence[Axis]) -> 
         )
 
 
-def report_stale_loop_axes(edit: Rewriter, node: Node, table: Sequence[Axis]) -> None:
+def _report_stale_loop_axes(edit: Rewriter, node: Node, table: Sequence[Axis]) -> None:
     stale: list[tuple[str, tuple[int, ...]]] = [
         ("loop axis", () if node.loop_axis is None else (node.loop_axis,))
     ]
@@ -89,7 +125,7 @@ def report_stale_loop_axes(edit: Rewriter, node: Node, table: Sequence[Axis]) ->
             edit.report("error", node, f"The old ids of its {what} stay, so {before} now reads {after}.")
 
 
-def report_half_done(edit: Rewriter, node: Node) -> None:
+def _report_half_done(edit: Rewriter, node: Node) -> None:
     if node.op in BUFFERS:
         edit.report(
             "warning", node, f"This {node.op} computes nothing, yet is treated as a node in the loops."

@@ -2,7 +2,7 @@ import pytest
 
 import passes
 from passes.ir import Graph, Input, Port
-from passes.transforms.kernels._utilities import Utilities
+from passes.transforms.kernels.pass_utils import PassUtils
 from tests.support.kernels import (
     applied,
     changed,
@@ -123,7 +123,7 @@ def test_exponent_one_with_a_narrower_base():
 def test_relinking_to_a_consumer_makes_a_loop_unless_corrected(corrected, feeder):
     graph = power(2)
     edit = passes.Rewriter(graph)
-    Utilities(edit, corrected).relink(graph.node("load"), graph.node("p"))
+    PassUtils(edit, corrected).relink(graph.node("load"), graph.node("p"))
     assert input_names(edit.graph, "p")[0] == feeder
     assert findings(edit.finish("relink")) == ([] if corrected else [("error", "p")])
 
@@ -131,7 +131,7 @@ def test_relinking_to_a_consumer_makes_a_loop_unless_corrected(corrected, feeder
 def test_relinking_needs_both_outputs():
     graph = power(2)
     with pytest.raises(passes.PassFailed, match="no output 1"):
-        Utilities(passes.Rewriter(graph), False).relink(graph.node("p"), graph.node("load").port(1))
+        PassUtils(passes.Rewriter(graph), False).relink(graph.node("p"), graph.node("load").port(1))
 
 
 def test_pruning_twice_doubles_a_control_edge_unless_corrected():
