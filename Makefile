@@ -1,19 +1,29 @@
 PYTHON ?= python3
 BIN := .venv/bin
+NODE_BIN := node_modules/.bin
+# A script that starts with @ts-nocheck is exempt from both checks. Whoever rewrites it removes that line.
+CHECKED_SCRIPTS = $(shell grep -rL '^// @ts-nocheck' --include='*js' assets tests/scripts)
 
-.PHONY: run test lint docs bench browser
+.PHONY: run test test-scripts lint lint-scripts docs bench browser
 
 run: .venv/run-installed
 	$(BIN)/python app.py $(ARGS)
 
-test: .venv/dev-installed browser
+test: .venv/dev-installed browser test-scripts
 	$(BIN)/python -m pytest -n 2 --dist loadfile $(ARGS)
 
-lint: .venv/dev-installed
+test-scripts:
+	node --test tests/scripts/*.test.mjs
+
+lint: .venv/dev-installed lint-scripts
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+lint-scripts: node_modules/.package-lock.json
+	$(NODE_BIN)/biome ci --error-on-warnings $(CHECKED_SCRIPTS)
+	$(NODE_BIN)/tsc
 
 docs: .venv/dev-installed browser
 	$(BIN)/python -m docs.scripts.write_passes_page
@@ -39,6 +49,9 @@ $(BIN)/python:
 .venv/dev-installed: requirements-dev.txt .venv/run-installed
 	$(BIN)/python -m pip install --quiet -r requirements-dev.txt
 	touch $@
+
+node_modules/.package-lock.json: package-lock.json
+	npm ci --no-audit --no-fund
 
 .venv/bench-installed: benchmarks/requirements.txt .venv/dev-installed
 	$(BIN)/python -m pip install --quiet -r benchmarks/requirements.txt

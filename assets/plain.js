@@ -1,3 +1,4 @@
+// @ts-nocheck
 // The component that workbench/ui/plain.py describes. It makes React elements straight from Dash's JSON,
 // so text stays text, and what is the same after a step keeps its focus and its scroll position.
 {

@@ -1,3 +1,4 @@
+// @ts-nocheck
 // The functions that Dash's clientside callbacks call. The work is done by the modules in scripts/.
 {
   const main = import(new URL("scripts/main.mjs", document.currentScript.src));

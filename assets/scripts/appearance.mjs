@@ -1,3 +1,4 @@
+// @ts-nocheck
 // The theme, the dividers, and keeping the current row of the pipeline in sight.
 
 import { byId, clamp, delegate, remembered } from "./dom.mjs";

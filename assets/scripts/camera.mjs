@@ -1,3 +1,4 @@
+// @ts-nocheck
 // Where the panes look. Boxes are [left, top, right, bottom] of node centres, in the layout's pixels.
 
 import { clamp } from "./dom.mjs";

@@ -1,3 +1,4 @@
+// @ts-nocheck
 // The dialog that edits the input graph as JSON.
 
 import { byId, delegate, showError } from "./dom.mjs";

@@ -1,3 +1,4 @@
+// @ts-nocheck
 // The Export menu: fetches a file made from what is on show, and hands it to the browser.
 
 import { closeMenuAround, create, delegate, showError } from "./dom.mjs";

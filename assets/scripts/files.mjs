@@ -1,3 +1,4 @@
+// @ts-nocheck
 // Opening a file, or two to compare, from the picker or by dropping them anywhere on the page.
 
 import { closeMenuAround, create, delegate, showError } from "./dom.mjs";

@@ -1,3 +1,4 @@
+// @ts-nocheck
 // Brings a pane's elements into line with a frame. Cytoscape needs about half a millisecond for each new
 // element, and visits every element whenever it draws. So what is in view goes in at once, the rest a few
 // at a time, nearest first; and of a large graph's window, only what is near the view.

@@ -1,3 +1,4 @@
+// @ts-nocheck
 // A form that opens in the sidebar takes the focus.
 
 export function listen() {

@@ -1,3 +1,4 @@
+// @ts-nocheck
 // The keyboard, and the menus that it drives.
 
 import { byId, delegate } from "./dom.mjs";

@@ -1,3 +1,4 @@
+// @ts-nocheck
 // Fills in the parts of the page that wait for background work. With none waiting, nothing is asked.
 
 import { byId, sleep } from "./dom.mjs";

@@ -1,3 +1,4 @@
+// @ts-nocheck
 // Wires the scripts together. Dash reaches them through the functions in start.js.
 
 import * as appearance from "./appearance.mjs";

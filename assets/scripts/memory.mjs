@@ -1,3 +1,4 @@
+// @ts-nocheck
 // Lights an element on both memory maps, and walks the loops over them. The server has done all the sums.
 
 import { byId, clamp, create, delegate } from "./dom.mjs";

@@ -1,3 +1,4 @@
+// @ts-nocheck
 // Sends actions to the server, one request at a time, and keeps the browser's address in step.
 
 import { byId, closeMenuAround, delegate, showError, sleep } from "./dom.mjs";

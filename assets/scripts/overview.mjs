@@ -1,3 +1,4 @@
+// @ts-nocheck
 // The strip beside the panes: the whole height of the graph, its changes, and the part in view.
 
 import { clamp, create } from "./dom.mjs";

@@ -1,3 +1,4 @@
+// @ts-nocheck
 // The two Cytoscape panes: linked, updated in place, and holding only a window of a large graph.
 
 import { aim, fit } from "./camera.mjs";

@@ -1,3 +1,4 @@
+// @ts-nocheck
 // Keeps the marked line of a pass's code in view.
 
 import { byId } from "./dom.mjs";

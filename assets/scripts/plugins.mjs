@@ -1,3 +1,4 @@
+// @ts-nocheck
 // When a plugin file is saved, replays the run to the step that was on show.
 
 import { byId, sleep } from "./dom.mjs";

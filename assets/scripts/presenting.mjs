@@ -1,3 +1,4 @@
+// @ts-nocheck
 // Presentation mode: larger type, and nothing but the step. Like the theme, it belongs to the screen.
 
 import { closeMenuAround, create, delegate } from "./dom.mjs";

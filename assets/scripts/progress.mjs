@@ -1,3 +1,4 @@
+// @ts-nocheck
 // The toast that says what long work is at, and its Cancel button.
 
 import { byId, sleep } from "./dom.mjs";

@@ -1,3 +1,4 @@
+// @ts-nocheck
 // Has Dash draw the panels for an address, as a job that shows its progress and can be cancelled.
 
 import { setStore, showError } from "./dom.mjs";

@@ -1,3 +1,4 @@
+// @ts-nocheck
 // The search box. Dash finds the nodes, in the graph that was on show when the box took the focus.
 
 import { delegate, setStore, sleep } from "./dom.mjs";

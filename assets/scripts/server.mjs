@@ -4,7 +4,11 @@ export class Unreachable extends Error {
   message = "The server does not answer. Start it again, and the page carries on where it was.";
 }
 
-/** The response, if it is a good one. */
+/**
+ * The response, if it is a good one.
+ * @param {string} path
+ * @param {RequestInit} [options]
+ */
 export async function request(path, options) {
   const response = await fetch(path, options).catch((error) => {
     throw error.name === "AbortError" ? new Error("Cancelled.") : new Unreachable();
@@ -14,7 +18,13 @@ export async function request(path, options) {
   throw new Error(error ?? `The server answered with status ${response.status}.`);
 }
 
+/** @type {(path: string, options?: RequestInit) => Promise<any>} */
 export const ask = async (path, options) => (await request(path, options)).json();
 
+/** @type {(path: string, message: object) => Promise<any>} */
 export const post = (path, message) =>
-  ask(path, { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(message) });
+  ask(path, {
+    method: "POST",
+    headers: { "Content-Type": "application/json" },
+    body: JSON.stringify(message),
+  });

@@ -1,3 +1,4 @@
+// @ts-nocheck
 // A pane of an exported page: SVG that pans and zooms, with the few Cytoscape methods that the camera calls.
 
 import { clamp } from "../dom.mjs";

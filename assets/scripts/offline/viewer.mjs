@@ -1,3 +1,4 @@
+// @ts-nocheck
 // The script of an exported page. Python drew and escaped all markup; this only chooses what to show.
 
 import * as appearance from "../appearance.mjs";
