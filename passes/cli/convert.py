@@ -15,7 +15,8 @@ from passes.files import load, save
 def convert(file: str, out: str, as_json: bool) -> None:
     """Write a graph as another kind of file.
 
-    OUT ends in .json for Graph JSON, or in .txt for the compiler's text. A further .gz compresses it.
+    OUT ends in .json for Graph JSON, in .txt for the compiler's text, or in .onnx.
+    A further .gz compresses it.
     """
     graph = load(file)
     save(graph, out)

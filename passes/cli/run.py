@@ -16,7 +16,7 @@ from passes.transforms import built_in
 @click.command()
 @click.argument("file")
 @click.option("-p", "--pipeline", required=True, help="Passes joined by commas, as in a,b{option=1}.")
-@click.option("-o", "--output", metavar="OUT", help="Write the last good graph here (.json or .txt).")
+@click.option("-o", "--output", metavar="OUT", help="Write the last good graph here (.json, .txt or .onnx).")
 @click.option("--check", is_flag=True, help="Check each step: its invariants, and values before and after.")
 @click.option("--why", "with_why", is_flag=True, help="Tell why each pass declined the nodes that it did.")
 @plugin_option

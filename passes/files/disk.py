@@ -36,24 +36,35 @@ def load(path: str | os.PathLike[str]) -> Graph:
     return kinds.from_bytes(data, path.name, path.parent)
 
 
-def _protobuf_text(graph: Graph) -> str:
-    return protobuf.render(write_kernel(graph) if graph.level == "kernel" else write_model(graph))
+def _protobuf_text(graph: Graph) -> bytes:
+    return protobuf.render(write_kernel(graph) if graph.level == "kernel" else write_model(graph)).encode()
 
 
-_WRITERS: dict[str, Callable[[Graph], str]] = {".json": graph_json.write, ".txt": _protobuf_text}
+def _onnx(graph: Graph) -> bytes:
+    from passes.files import onnx_writer  # importing onnx is slow
+
+    return onnx_writer.to_bytes(graph)
+
+
+_WRITERS: dict[str, Callable[[Graph], bytes]] = {
+    ".json": lambda graph: graph_json.write(graph).encode(),
+    ".txt": _protobuf_text,
+    ".onnx": _onnx,
+}
 
 
 @bulk_work
 def to_bytes(graph: Graph, name: str) -> bytes:
-    """The content of a file of this name: Graph JSON for ``.json``, the compiler's text for ``.txt``.
-
-    A further ``.gz`` compresses it.
+    """The content of a file of this name: Graph JSON for ``.json``, the compiler's text for ``.txt``, and
+    a model that holds all its weights for ``.onnx``. A further ``.gz`` compresses it.
     """
     writer = _WRITERS.get(Path(name.lower().removesuffix(".gz")).suffix)
     if writer is None:
-        raise FileError("The name must end in .json (Graph JSON) or .txt (ge_proto), and then perhaps .gz.")
+        raise FileError(
+            "The name must end in .json (Graph JSON), .txt (ge_proto) or .onnx, and then perhaps .gz."
+        )
     try:
-        data = writer(graph).encode()
+        data = writer(graph)
     except UnicodeEncodeError as error:
         raise FileError(
             f"{error.object[:40]!r} is not valid Unicode. Save the graph as Graph JSON."
@@ -68,17 +79,35 @@ def _gzipped(data: bytes) -> bytes:
 
 
 def save(graph: Graph, path: str | os.PathLike[str]) -> None:
-    """Write a graph as `to_bytes` gives it. The file appears whole or not at all."""
-    save_file(path, partial(to_bytes, graph))
+    """Write a graph as `to_bytes` gives it. The file appears whole or not at all.
+
+    The weights of an ONNX model go to a side file if they are large, or came from one.
+    """
+    if user_path(path).suffix.lower() != ".onnx":
+        save_file(path, partial(to_bytes, graph))
+        return
+    from passes.files import onnx_writer
+
+    with _writing(path) as target:
+        onnx_writer.save(graph, target)
 
 
 def save_file(path: str | os.PathLike[str], content: Callable[[str], bytes]) -> None:
     """Write what `content` gives for the file's name, whole or not at all."""
+    with _writing(path) as target:
+        write_whole(target, [content(target.name)])
+
+
+@contextmanager
+def _writing(path: str | os.PathLike[str]) -> Iterator[Path]:
     path = user_path(path)
     with within(str(path)), system_errors(path):
         if path.is_dir():
             raise FileError("This is a folder. Name a file in it.")
-        write_whole(path, [content(path.name)])
+        try:
+            yield path
+        except MemoryError:
+            raise FileError("There is not enough memory to write it.") from None
 
 
 @contextmanager

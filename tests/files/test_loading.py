@@ -122,7 +122,7 @@ def test_a_bad_path_to_load(tmp_path, name, message):
 
 
 @pytest.mark.parametrize(
-    ("name", "message"), [("a.onnx", "must end in"), (".", "folder"), ("no/a.json", "no folder")]
+    ("name", "message"), [("a.pb", "must end in"), (".", "folder"), ("no/a.json", "no folder")]
 )
 def test_a_bad_path_to_save(tmp_path, name, message):
     with pytest.raises(passes.Error, match=message):

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -60,7 +61,7 @@ def _plain_name(draft: Draft) -> str:
 def _constant(draft: Draft) -> None:
     ((kind, value),) = draft.attrs.items()
     if "string" in kind:
-        value = Constant("string", np.shape(value))
+        value = Constant("string", np.shape(value), partial(np.array, value, object))
     elif not isinstance(value, Constant):
         value = Constant.of(value, "float32" if "float" in kind else "int64")
     draft.become("Const", value=value)

@@ -1,6 +1,5 @@
 """Builds the operator graph of an ONNX model, with a subgraph for each body."""
 
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -18,8 +17,10 @@ from passes.files import limits
 from passes.files.onnx_model import functions, records, scopes, values
 from passes.files.onnx_model.counterparts import translate
 from passes.files.onnx_model.draft import Draft, Extra, Value
+from passes.files.onnx_model.names import Names
 from passes.files.onnx_model.result_types import result_dtype
 from passes.files.onnx_model.values import domain_name, text
+from passes.files.onnx_model.weights import Weights
 from passes.ir import (
     NO_ATTRS,
     NO_FORMAT,
@@ -37,6 +38,7 @@ from passes.ir.records import updated
 from passes.ops.constants import CAPTURED, PARENT_INDEX
 from passes.ops.onnx_nodes import DOMAIN, RECORD
 
+_LATEST_OPSETS = {"": onnx.defs.onnx_opset_version(), "ai.onnx.ml": onnx.defs.onnx_ml_opset_version()}
 _UNDESCRIBED = Tensor.plain(dtypes.UNDEFINED, UNKNOWN_RANK)
 _ABSENT = Input(None, Tensor(dtypes.UNDEFINED, (), NO_FORMAT))
 
@@ -63,7 +65,7 @@ def read_text(content: str, name: str, folder: Path | None = None) -> Graph:
 def _graph(proto: ModelProto, name: str, folder: Path | None) -> Graph:
     if not proto.HasField("graph"):
         raise FileError("The ONNX model holds no graph.")
-    model = _Model(functions.Functions(proto.functions), proto.ir_version, folder)
+    model = _Model(functions.Functions(proto.functions), proto.ir_version, Weights(folder, Path(name).name))
     model.functions.check_size(proto.graph)
     model.graphs[ROOT] = records.of_graph(proto.graph)
     root = _Scope(model, proto.graph, ROOT, 0, _opsets(proto.opset_import))
@@ -83,34 +85,14 @@ def _opsets(imports: Iterable[OperatorSetIdProto]) -> dict[str, int]:
     return {domain_name(each.domain): each.version for each in imports}
 
 
-class _Names:
-    """Hands out names that are not taken. A reserved name goes only to the first who asks as its owner."""
-
-    def __init__(self, reserved: Iterable[str] = ()) -> None:
-        self._unclaimed = set(reserved)
-        self._taken = set(self._unclaimed)
-        self._tries: Counter[str] = Counter()
-
-    def claim(self, wanted: str, as_owner: bool = False) -> str:
-        if as_owner and wanted in self._unclaimed:
-            self._unclaimed.remove(wanted)
-            return wanted
-        name = wanted
-        while name in self._taken:
-            self._tries[wanted] += 1
-            name = f"{wanted}_{self._tries[wanted]}"
-        self._taken.add(name)
-        return name
-
-
 @dataclass
 class _Model:
     functions: functions.Functions
     ir_version: int
-    folder: Path | None
+    weights: Weights
     nodes: list[Node] = field(default_factory=list)
     subgraphs: dict[str, Mapping[str, Any]] = field(default_factory=dict)
-    subgraph_names: _Names = field(default_factory=_Names)
+    subgraph_names: Names = field(default_factory=Names)
     graphs: dict[str, Any] = field(default_factory=dict)
     """The record of the main graph and of each body, by scope."""
 
@@ -142,7 +124,7 @@ class _Scope:
         self._model, self._proto, self._name, self._depth = model, proto, name, depth
         self._opsets = opsets
         self._values: dict[str, Value] = {}
-        self._names = _Names(text(node.name) for node in proto.node)
+        self._names = Names(text(node.name) for node in proto.node)
         typed = (info for info in (*proto.value_info, *proto.output) if info.HasField("type"))
         self._declared = {text(info.name): values.declared_tensor(info) for info in with_checkpoints(typed)}
         self._initializers = {
@@ -151,7 +133,8 @@ class _Scope:
         }
 
     def opset(self, domain: str) -> int:
-        return self._opsets[domain] if domain in self._opsets else onnx.defs.onnx_opset_version()
+        """A runtime takes the latest version of a domain that the model forgot to import."""
+        return self._opsets.get(domain, _LATEST_OPSETS.get(domain, 1))
 
     def add_model_inputs(self) -> None:
         inputs = [info for info in self._proto.input if text(info.name) not in self._initializers]
@@ -195,7 +178,7 @@ class _Scope:
         # Before IR version 4 every initializer had to be listed as an input, and none could be replaced.
         inputs = {text(info.name) for info in self._proto.input if self._model.ir_version >= 4}
         for name, proto in self._initializers.items():
-            value = values.constant(proto, self._model.folder)
+            value = self._model.weights.constant(proto)
             dense = proto if isinstance(proto, TensorProto) else proto.values
             record = records.of_initializer(dense, is_sparse=dense is not proto, is_default=name in inputs)
             self._add_source("Const", name, Tensor.plain(value.dtype, value.shape), {"value": value}, record)
@@ -239,7 +222,7 @@ class _Scope:
             [self._value(text(each), reader) if each else None for each in proto.input],
             [self._declared.get(each, _UNDESCRIBED) for each in outputs],
             {
-                text(each.name): values.attribute_value(each, self._model.folder)
+                text(each.name): values.attribute_value(each, self._model.weights.constant)
                 for each in proto.attribute
                 if each.type not in scopes.GRAPH_KINDS
             },

@@ -8,6 +8,7 @@ from onnx import AttributeProto, GraphProto, ModelProto, NodeProto, TensorProto
 
 from passes.files.onnx_model import scopes
 from passes.files.onnx_model.draft import Draft
+from passes.files.onnx_model.fingerprints import fingerprint
 from passes.files.onnx_model.values import text
 from passes.ops.onnx_nodes import PREFIX
 
@@ -44,6 +45,7 @@ def of_model(proto: ModelProto, graphs: Mapping[str, Any]) -> dict[str, Any]:
     record: dict[str, Any] = {
         "model": plain(proto, ("graph", "functions", "training_info")),
         "graphs": graphs,
+        "fingerprint": fingerprint(proto.graph),
     }
     if proto.functions:
         record["functions"] = tuple(each.SerializeToString() for each in proto.functions)

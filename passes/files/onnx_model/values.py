@@ -1,21 +1,17 @@
 """ONNX's types, tensors and attribute values, as ours."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import lru_cache
-from math import prod
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import onnx
 from onnx import AttributeProto, SparseTensorProto, TensorProto, ValueInfoProto
 
-from passes._support.confinement import real_path_in
-from passes._support.errors import Error, FileError
-from passes._support.lazy import cached_property
+from passes._support.errors import Error
 from passes.files import limits
-from passes.ir import UNKNOWN_DIM, UNKNOWN_RANK, Array, Constant, Expr, Tensor, dtypes, expressions
+from passes.ir import UNKNOWN_DIM, UNKNOWN_RANK, Constant, Expr, Tensor, dtypes, expressions
 
 _RESPELLED = {"object": "string", "float4_e2m1fn": "float4_e2m1", "float8_e8m0fnu": "float8_e8m0"}
 _NO_NAMES = ("", "?")
@@ -78,77 +74,12 @@ def _named(label: str, names: set[str]) -> Expr:
     return formula if used and used <= names and formula.is_integer else expressions.symbol(label)  # type: ignore[union-attr]
 
 
-def constant(proto: TensorProto | SparseTensorProto, folder: Path | None) -> Constant:
-    """The elements are decoded, or read from their own file, when first asked for."""
-    dense = proto if isinstance(proto, TensorProto) else proto.values
-    dtype, shape = dtype_name(dense.data_type), tuple(proto.dims)
-    limits.check(len(shape), limits.MAX_RANK, f"dims in {dense.name!r}")
-    if min(shape, default=0) < 0:
-        raise FileError(f"The constant {dense.name!r} has the shape {list(shape)}.")
-    if dtypes.describe(dtype).numpy is None:
-        return Constant(dtype, shape)
-    return Constant(dtype, shape, _Stored(proto, folder))
-
-
-@dataclass(eq=False)
-class _Stored:
-    """Fetches once. `functools.cache` would take more memory and time than the rest of the node."""
-
-    proto: TensorProto | SparseTensorProto
-    folder: Path | None
-
-    @cached_property
-    def _array(self) -> Array | None:
-        return _fetch(self.proto, self.folder)
-
-    def __call__(self) -> Array | None:
-        return self._array
-
-
-def _fetch(proto: TensorProto | SparseTensorProto, folder: Path | None) -> Array | None:
-    """None if the elements are absent or do not fill the shape."""
-    try:
-        if isinstance(proto, TensorProto):
-            return _elements(proto, folder)
-        return _scattered(_elements(proto.values, folder), _elements(proto.indices, folder), proto.dims)
-    except (OSError, ValueError, LookupError, TypeError, RuntimeError, MemoryError):
-        return None
-
-
-def _elements(proto: TensorProto, folder: Path | None) -> Array:
-    if proto.data_location == TensorProto.EXTERNAL:
-        proto = TensorProto(
-            data_type=proto.data_type, dims=proto.dims, raw_data=_external_bytes(proto, folder)
-        )
-    return onnx.numpy_helper.to_array(proto)
-
-
-def _external_bytes(proto: TensorProto, folder: Path | None) -> bytes:
-    where = {entry.key: entry.value for entry in proto.external_data}
-    path = folder and real_path_in(folder, text(where["location"]))
-    if not (path and path.is_file()):
-        raise FileNotFoundError(where["location"])
-    elements = prod(proto.dims)
-    size = dtypes.size_in_bytes(dtype_name(proto.data_type), elements) or elements
-    with path.open("rb") as file:
-        file.seek(int(where.get("offset", 0)))
-        return file.read(min(size, path.stat().st_size))
-
-
-def _scattered(values: Array, indices: Array, shape: Sequence[int]) -> Array:
-    if prod(shape) * values.itemsize > limits.MAX_BYTES:
-        raise MemoryError
-    dense = np.zeros(shape, values.dtype)
-    dense.flat[indices if indices.ndim == 1 else np.ravel_multi_index(tuple(indices.T), shape)] = values
-    return dense
-
-
-def attribute_value(attribute: AttributeProto, folder: Path | None) -> Any:
+def attribute_value(attribute: AttributeProto, constant: Callable[[Any], Constant]) -> Any:
     """Any attribute but a graph."""
 
     def converted(item: Any) -> Any:
         if isinstance(item, TensorProto | SparseTensorProto):
-            return constant(item, folder)
+            return constant(item)
         if isinstance(item, float):
             # The shortest decimal that is the same float32: 1e-05, not 9.999999747378752e-06.
             return float(str(np.float32(item)))

@@ -12,6 +12,7 @@ from passes.files.onnx_model.records import keywords
 from passes.files.onnx_writer.emitter import Emitter, Ref
 from passes.files.onnx_writer.meanings import MEANINGS
 from passes.files.onnx_writer.schemas import LATEST_OPSET, is_same_op, recorded_opset, signature
+from passes.files.onnx_writer.storage import refusal
 from passes.files.onnx_writer.upgrading import upgrade
 from passes.ir import UNKNOWN_RANK, Node
 from passes.ops.onnx_nodes import DOMAIN, PREFIX, attribute_protos, onnx_name, record_of, schema_of
@@ -107,3 +108,13 @@ def as_unsupported() -> Iterator[None]:
         raise Unsupported(str(error)) from error
     except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError, DecodeError) as error:
         raise Unsupported(f"its inputs or attributes do not fit the op ({error})") from error
+
+
+@contextmanager
+def blaming(node: Node) -> Iterator[None]:
+    """Turns what cannot be written into a refusal that names this node."""
+    try:
+        with as_unsupported():
+            yield
+    except Unsupported as reason:
+        raise refusal(node, reason) from None

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import onnx
 from onnx import GraphProto, NodeProto, ValueInfoProto, helper
 
-from passes.files.onnx_model import values
+from passes.files.onnx_model.weights import Weights
 from passes.files.onnx_writer.emitter import Emitter, Ref
 from passes.files.onnx_writer.schemas import type_code
 from passes.ir import UNKNOWN_RANK, Shape, dtypes
@@ -31,7 +31,7 @@ def upgrade(out: Emitter, proto: NodeProto, opset: int, inputs: Mapping[Ref, Sha
     names = {name: name for name in ("", *proto.input, *proto.output)}
     for tensor in graph.initializer:
         names[tensor.name] = out.name("constant")
-        out.constants[names[tensor.name]] = values.constant(tensor, None)
+        out.constants[names[tensor.name]] = Weights().constant(tensor)
     for node in graph.node:
         names |= {name: out.name(node.op_type) for name in node.output if name not in names}
         for listed in (node.input, node.output):

@@ -1,0 +1,200 @@
+"""The elements of ONNX's tensors, which are decoded, or read from a side file, only when asked for."""
+
+import os
+import threading
+import weakref
+from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
+from math import prod
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+import onnx
+from onnx import SparseTensorProto, TensorProto
+
+from passes._support.cancelling import checkpoint
+from passes._support.confinement import real_path_in
+from passes._support.errors import FileError
+from passes.files import limits
+from passes.files.onnx_model.values import dtype_name, text
+from passes.ir import Array, Constant, dtypes
+
+_CHUNK_BYTES = 2**24
+_KEPT_BYTES = 2**16
+"""A larger tensor from a side file stays in memory only while something uses it."""
+_SIDE_FILES: weakref.WeakSet["SideFile"] = weakref.WeakSet()
+_LOCK = threading.Lock()
+
+
+class SideFile:
+    """A file of weights as it was when the model was read."""
+
+    def __init__(self, folder: Path | None, location: str, model: str) -> None:
+        self.location, self.fault, self._model = location, "", model
+        self._held: BinaryIO | None = None
+        if folder is None:
+            self.fault = "did not come with the model"
+            return
+        try:
+            if (path := real_path_in(folder, location)) is None:
+                self.fault = "lies outside the model's folder"
+            elif not path.is_file():
+                self.fault = "is missing"
+            else:
+                with path.open("rb") as stream:
+                    self._path, self._version = path, _version(stream)
+        except (OSError, ValueError, RuntimeError):
+            self.fault = "cannot be read"
+        if not self.fault:
+            with _LOCK:
+                _SIDE_FILES.add(self)
+
+    def holds(self, offset: int, size: int) -> bool:
+        return not self.fault and 0 <= offset <= self._version[0] - size
+
+    def read(self, offset: int, size: int) -> bytes:
+        checkpoint()
+        try:
+            with _LOCK, nullcontext(self._held) if self._held else self._path.open("rb") as stream:
+                if _version(stream) == self._version:
+                    stream.seek(offset)
+                    return stream.read(size)
+        except OSError as error:
+            raise FileError(f"The weights in {self.location!r} cannot be read: {error.strerror}.") from None
+        raise FileError(f"The weights in {self.location!r} have changed since the model was opened.")
+
+    @staticmethod
+    def models_in(path: Path) -> set[str]:
+        """The file names of the open models that read their weights from there."""
+        with _LOCK:
+            return {each._model for each in _SIDE_FILES if each._path == path and not each._held}
+
+    @staticmethod
+    def keep_readable(path: Path) -> None:
+        """Before the file is replaced: graphs that were read from it go on reading what it holds now."""
+        with _LOCK:
+            for each in _SIDE_FILES:
+                if each._path == path and not each._held:
+                    each._held = path.open("rb")
+                    weakref.finalize(each, each._held.close)
+
+
+def _version(stream: BinaryIO) -> tuple[int, int]:
+    status = os.fstat(stream.fileno())
+    return status.st_size, status.st_mtime_ns
+
+
+class Weights:
+    """Makes the constants of one model. Side files are looked for only inside `folder`."""
+
+    def __init__(self, folder: Path | None = None, model: str = "") -> None:
+        self._folder, self._model = folder, model
+        self._files: dict[str, SideFile] = {}
+        self.unread: dict[tuple[str, str], list[str]] = {}
+        """The tensors whose values cannot be had, by their side file and what is wrong with it."""
+
+    def constant(self, proto: TensorProto | SparseTensorProto) -> Constant:
+        dense = proto if isinstance(proto, TensorProto) else proto.values
+        dtype, shape = dtype_name(dense.data_type), tuple(proto.dims)
+        limits.check(len(shape), limits.MAX_RANK, f"dims in {dense.name!r}")
+        if min(shape, default=0) < 0:
+            raise FileError(f"The constant {dense.name!r} has the shape {list(shape)}.")
+        if dtype == dtypes.UNDEFINED:
+            return Constant(dtype, shape)
+        if isinstance(proto, SparseTensorProto):
+            parts = self.constant(proto.values), self.constant(proto.indices)
+            return Constant(dtype, shape, lambda: _scattered(*parts, shape))
+        if proto.data_location != TensorProto.EXTERNAL:
+            return Constant(dtype, shape, Inline(proto))
+        return Constant(dtype, shape, self._external(proto, byte_size(dtype, shape)))
+
+    def _external(self, proto: TensorProto, size: int) -> "External | None":
+        where = {entry.key: text(entry.value) for entry in proto.external_data}
+        location, offset = where.get("location", ""), where.get("offset", "0")
+        if location not in self._files:
+            self._files[location] = SideFile(self._folder, location, self._model)
+        file = self._files[location]
+        if offset.isdecimal() and len(offset) < 20 and file.holds(int(offset), size):
+            return External(proto, file, int(offset), size)
+        self.unread.setdefault((location, file.fault or "is cut short"), []).append(text(proto.name))
+        return None
+
+
+def byte_size(dtype: str, shape: Sequence[int]) -> int:
+    """Of the elements as ONNX packs them. The compiler's table lacks uint4, and some floats of 8 bits."""
+    bits = 4 if dtype == "uint4" else dtypes.describe(dtype).bits or 8
+    return -(-prod(shape) * bits // 8)
+
+
+class Inline:
+    """Decodes once. `functools.cache` would take more memory and time than the rest of the node."""
+
+    __slots__ = ("_array", "proto")
+
+    def __init__(self, proto: TensorProto) -> None:
+        self.proto = proto
+        self._array: Array | None = None
+
+    def __call__(self) -> Array | None:
+        if self._array is None:
+            self._array = _decoded(self.proto)
+        return self._array
+
+
+class External:
+    __slots__ = ("_file", "_kept", "_lent", "_offset", "_proto", "_size")
+
+    def __init__(self, proto: TensorProto, file: SideFile, offset: int, size: int) -> None:
+        self._proto, self._file, self._offset, self._size = proto, file, offset, size
+        self._lent: weakref.ref[Array] | None = None
+
+    def __call__(self) -> Array | None:
+        array = self._lent() if self._lent else None
+        if array is None and (array := self._read()) is not None:
+            # A view keeps alive only the array that owns the data, so that one is remembered.
+            self._lent = weakref.ref(array)
+            self._kept = array if self._size <= _KEPT_BYTES else None
+        return None if array is None else array.reshape(self._proto.dims)
+
+    def _read(self) -> Array | None:
+        kind, elements = onnx.helper.tensor_dtype_to_np_dtype(self._proto.data_type), prod(self._proto.dims)
+        try:
+            data = self._file.read(self._offset, self._size)
+        except MemoryError:
+            raise _out_of_memory(self._proto) from None
+        if len(data) == elements * kind.itemsize and elements > 3:
+            return np.frombuffer(data, kind.newbyteorder("<") if kind.kind != "V" else kind)
+        return _decoded(TensorProto(data_type=self._proto.data_type, dims=[elements], raw_data=data))
+
+    def chunks(self) -> Iterator[bytes]:
+        for start in range(0, self._size, _CHUNK_BYTES):
+            yield self._file.read(self._offset + start, min(_CHUNK_BYTES, self._size - start))
+
+
+def _decoded(proto: TensorProto) -> Array | None:
+    """None if the elements are absent or do not fill the shape."""
+    try:
+        return onnx.numpy_helper.to_array(proto)
+    except MemoryError:
+        raise _out_of_memory(proto) from None
+    except (ValueError, LookupError, TypeError, RuntimeError):
+        return None
+
+
+def _out_of_memory(proto: TensorProto) -> FileError:
+    return FileError(f"There is not enough memory to read the constant {text(proto.name)!r}.")
+
+
+def _scattered(values: Constant, indices: Constant, shape: Sequence[int]) -> Array | None:
+    elements, at = values.array(), indices.array()
+    if elements is None or at is None or prod(shape) * elements.itemsize > limits.MAX_BYTES:
+        return None
+    try:
+        dense = np.zeros(shape, elements.dtype)
+        dense.flat[at if at.ndim == 1 else np.ravel_multi_index(tuple(at.T), shape)] = elements
+    except MemoryError:
+        raise FileError("There is not enough memory to fill in a sparse constant.") from None
+    except (ValueError, LookupError, TypeError):
+        return None
+    return dense
