@@ -33,6 +33,8 @@ from passes.engine import (
     run_stage,
     source_of,
 )
+from passes.evaluation import evaluate
+from passes.evaluation.archives import load_inputs, save_inputs
 from passes.files import Dump, Story, for_sharing, from_bytes, load, save, stories, to_bytes
 from passes.formats.storage import storage_shape
 from passes.ir import Axis, Constant, Expr, Graph, Node, NodeChange, Port, Tensor, View
@@ -85,10 +87,12 @@ __all__ = [
     "cancellable",
     "did_you_mean",
     "diff",
+    "evaluate",
     "expression_text",
     "for_sharing",
     "from_bytes",
     "load",
+    "load_inputs",
     "load_plugins",
     "option",
     "options_of",
@@ -99,6 +103,7 @@ __all__ = [
     "run",
     "run_stage",
     "save",
+    "save_inputs",
     "source_of",
     "storage_shape",
     "stories",

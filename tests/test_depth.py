@@ -10,7 +10,6 @@ from onnx import TensorProto, helper
 
 import passes
 from passes import Axis, Graph, KernelBuilder, OperatorBuilder, analysis
-from passes.evaluation import operators as operator_interpreter
 from passes.evaluation.kernels.binding import Binding
 
 FRAMES = 100
@@ -73,7 +72,7 @@ def analyse(graph):
     assert analysis.history(run.stages, graph.nodes[1].id)
     assert not analysis.check_step(run.steps[-1]).has_error
     if graph.level == "operator":
-        assert operator_interpreter.run(graph, {"x": [0, 0, 0, 0]})[0].tolist() == [1, 2, 3, 4]
+        assert passes.evaluate(graph, {"x": [0, 0, 0, 0]})[0].tolist() == [1, 2, 3, 4]
 
 
 @contextmanager

@@ -121,7 +121,7 @@ def test_a_file_that_is_too_deep_or_too_wide(command, content, cause):
 def test_a_huge_result_is_neither_folded_nor_evaluated(command, graph):
     status, output = command("run", graph, "-p", EVERYTHING, "--check")
     assert (status, "Fold big" in output) == (0, False), output
-    assert "evaluating it takes more than 20,000,000 elements" in output
+    assert "more than 134,217,728 elements" in output
 
 
 @pytest.mark.parametrize(

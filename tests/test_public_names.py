@@ -17,14 +17,14 @@ NAMES = {
         Applied Axis Cancelled Constant Declined Dump Error Expr Failure Finding Graph KernelBuilder Node
         NodeChange NodePass OperatorBuilder Option Outcome Pass PassFailed PassSource Phase Pipeline
         PluginError Plugins Port Preset Refusal Registry Rewriter Run Stage Step Story Tensor View
-        cancellable did_you_mean diff expression_text for_sharing from_bytes load load_plugins option
-        options_of parse_expression parse_pipeline provably_equal registry run run_stage save source_of
-        storage_shape stories substitute_symbols to_bytes
+        cancellable did_you_mean diff evaluate expression_text for_sharing from_bytes load load_inputs
+        load_plugins option options_of parse_expression parse_pipeline provably_equal registry run run_stage
+        save save_inputs source_of storage_shape stories substitute_symbols to_bytes
     """,
     "passes.analysis": """
-        Addressing Advice Change Conversion Counterexample Diff Difference Event Parting StepCheck Summary
-        Verdict check_input check_step conversions dynamic_sources history is_bookkeeping node_differences
-        op_counts passes_at search shrink what_would_help where_runs_part
+        Addressing Advice Change Checker Conversion Counterexample Diff Difference Event Parting
+        StepCheck Summary Verdict check_input check_step conversions dynamic_sources history is_bookkeeping
+        node_differences op_counts passes_at search shrink what_would_help where_runs_part
     """,
     "passes.formats": """
         NAMES Layout Storage TensorAxis UnknownElementOrder explain_storage origin_axes pack size_in_bytes
@@ -35,7 +35,8 @@ NAMES = {
 ENGINE_FLAGS = {
     "list": "--plugin --json",
     "show": "--nodes --json",
-    "run": "-p --pipeline -o --output --check --why --plugin -a --all --json",
+    "run": "-p --pipeline -o --output --check --inputs --rtol --atol --save-inputs --why --plugin "
+    "-a --all --json",
     "why": "--plugin --json",
     "shrink": "-p --pipeline -o --output --test --plugin --json",
     "diff": "--bookkeeping -a --all --json",

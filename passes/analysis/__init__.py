@@ -1,6 +1,6 @@
 """Questions about graphs: how two differ, what became of a node, and whether a pass kept the meaning."""
 
-from passes.analysis.checks import check_input, check_step
+from passes.analysis.checks import Checker, check_input, check_step
 from passes.analysis.diff.bookkeeping import is_bookkeeping
 from passes.analysis.diff.changes import Change
 from passes.analysis.diff.fields import Difference
@@ -20,6 +20,7 @@ __all__ = [
     "Addressing",
     "Advice",
     "Change",
+    "Checker",
     "Conversion",
     "Counterexample",
     "Diff",

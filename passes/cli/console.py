@@ -16,6 +16,11 @@ all_option = click.option("-a", "--all", "everything", is_flag=True, help="Cut n
 plugin_option = click.option(
     "--plugin", "plugins", multiple=True, metavar="FILE", help="A Python file with passes. May be repeated."
 )
+inputs_option = click.option(
+    "--inputs", metavar="FILE.npz", help="Arrays by the names of the graph's inputs, in place of seeded ones."
+)
+rtol_option = click.option("--rtol", type=float, help="The relative error that a result may have.")
+atol_option = click.option("--atol", type=float, help="The absolute error that a result may have.")
 
 
 def print_version(ctx: click.Context, _: click.Parameter, asked: bool) -> None:

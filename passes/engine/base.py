@@ -33,7 +33,9 @@ class Pass(_Options):
     departures: ClassVar[tuple[str, ...]] = ()
     """Where the pass deliberately differs from the original, a sentence each."""
     only_shapes: ClassVar[bool] = False
-    """Whether it only sets or infers shapes, so that there are no values to compare."""
+    """Whether it only sets or infers shapes. The checks then hold those against the real ones."""
+    approximates: ClassVar[float] = 0.0
+    """The relative error that a step may make on purpose, which the checks then allow."""
 
     enabled: bool = True
     corrected: bool = False

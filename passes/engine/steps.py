@@ -32,7 +32,7 @@ class Phase:
         return self._after.graph
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, slots=True, eq=False, weakref_slot=True)
 class Step(Phase):
     """One rewrite."""
 

@@ -1,11 +1,12 @@
 """What checking a step comes to. The checks themselves are in `passes.analysis`."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from passes._support.wording import count
 from passes.engine.outcomes import Finding
+from passes.ir import Array
 
 Status = Literal["same", "differs", "not checked"]
 
@@ -23,11 +24,18 @@ class Counterexample:
     before: float | str
     after: float | str
     """The two elements. Without an index: a shape, a dtype, or why there is no result."""
+    reaches: str = ""
+    """The result that the difference reaches, or the node past which it cannot be followed."""
 
     def __str__(self) -> str:
         sizes = ", ".join(f"{name} = {size}" for name, size in self.sizes.items())
         place = self.output if self.index is None else f"{self.output}[{','.join(map(str, self.index))}]"
-        return f"{f'with {sizes}, ' if sizes else ''}{place} was {self.before} and is now {self.after}"
+        text = f"{f'with {sizes}, ' if sizes else ''}{place} was {self.before} and is now {self.after}"
+        return (
+            text
+            if self.reaches in ("", self.output)
+            else f"{text}, and the difference reaches {self.reaches}"
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,11 +50,15 @@ class StepCheck:
     counterexample: Counterexample | None = None
     findings: tuple[Finding, ...] = ()
     """The invariants that this step broke, and the values that it changed."""
+    note: str = ""
+    """What "same" comes with: a difference that died out, or an error that the pass declares."""
+    failing_inputs: Mapping[str, Array] | None = field(default=None, compare=False, repr=False)
+    """The inputs of an operator graph on which the counterexample shows, by name."""
 
     @property
     def sentence(self) -> str:
         if self.status == "same":
-            return f"same values on {count(self.inputs, 'input')}"
+            return "; ".join(filter(None, (f"same values on {count(self.inputs, 'input')}", self.note)))
         return "differs" if self.status == "differs" else f"not checked: {self.reason}"
 
     @property

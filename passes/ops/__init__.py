@@ -19,11 +19,11 @@ from passes.ops import (  # noqa: F401
     slicing,
     unary,
 )
-from passes.ops.calls import apply_rule, evaluate, infer, sized_by
+from passes.ops.calls import apply_rule, evaluate, evaluate_in_origin_terms, infer, sized_by
 from passes.ops.constants import constant_of
-from passes.ops.registry import Call, Invalid, Operand, Unsupported, evaluation, shape_rule
+from passes.ops.registry import Call, Invalid, Operand, TooLarge, Unsupported, evaluation, shape_rule
 
 __all__ = [
-    "Call", "Invalid", "Operand", "Unsupported", "apply_rule", "constant_of", "evaluate", "evaluation",
-    "infer", "shape_rule", "sized_by",
+    "Call", "Invalid", "Operand", "TooLarge", "Unsupported", "apply_rule", "constant_of", "evaluate",
+    "evaluate_in_origin_terms", "evaluation", "infer", "shape_rule", "sized_by",
 ]  # fmt: skip

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import zip_longest
+from math import inf, prod
 from typing import TypeVar
 
 import numpy as np
@@ -20,7 +21,7 @@ from passes.ops.numerics import numpy_type
 from passes.ops.onnx_inference import inferred_by_onnx
 from passes.ops.onnx_nodes import PREFIX, onnx_name, opset_of, schema_of
 from passes.ops.placeholders import has_placeholder
-from passes.ops.registry import Call, Invalid, Operand, Unsupported, evaluation, shape_rule
+from passes.ops.registry import Call, Invalid, Operand, TooLarge, Unsupported, evaluation, shape_rule
 
 _Result = TypeVar("_Result")
 _LATEST_OPSET = 2**31 - 1
@@ -93,19 +94,32 @@ def evaluate(node: Node, stored_inputs: Sequence[Array | None]) -> list[Array]:
     Each input is unpacked by the node's own description of it, the op is computed in origin terms,
     and each output is packed by its description. Shapes that are dynamic or not yet inferred do no harm.
     """
+    computed = stored.in_stored_terms(node) if stored.acts_on_stored(node) else node
+    results = evaluate_in_origin_terms(computed, stored_inputs)
+    return _guarded(lambda: list(map(stored.from_origin, results, computed.tensors)))
+
+
+def evaluate_in_origin_terms(
+    node: Node, stored_inputs: Sequence[Array | None], max_elements: float = inf
+) -> list[Array]:
+    """The outputs before they are packed. Raises `TooLarge` before it computes one of more elements."""
     if (compute := evaluation.get(node.op)) is None:
         raise Unsupported(f"there is no evaluation for {node.op}")
-    computed = stored.in_stored_terms(node) if stored.acts_on_stored(node) else node
-    return _guarded(lambda: _evaluate(computed, compute, stored_inputs))
+    return _guarded(lambda: _evaluate(node, compute, stored_inputs, max_elements))
 
 
 def _evaluate(
-    node: Node, compute: Callable[[Call], list[Array]], stored_inputs: Sequence[Array | None]
+    node: Node,
+    compute: Callable[[Call], list[Array]],
+    stored_inputs: Sequence[Array | None],
+    max_elements: float,
 ) -> list[Array]:
     arrays = zip_longest(node.inputs, stored_inputs[: len(node.inputs)])
     inputs = tuple(_unpacked(index, each, array) for index, (each, array) in enumerate(arrays))
     call = _call(node, inputs, CautiousSolver())
     expected = whole_results(call)
+    if any(prod(each.shape or ()) > max_elements for each in expected):
+        raise TooLarge(f"the result has more than {max_elements:,} elements")
     with np.errstate(all="ignore"):
         results = [
             np.asarray(result).astype(numpy_type(operand.dtype), copy=False)
@@ -118,7 +132,7 @@ def _evaluate(
             raise Invalid(
                 f"its inputs give a result of {list_text(result.shape)}, not {list_text(operand.shape or ())}"
             )
-    return [stored.from_origin(result, tensor) for result, tensor in zip(results, node.tensors, strict=True)]
+    return results
 
 
 def _converted(call: Call) -> Operand:
@@ -170,7 +184,7 @@ def _guarded(action: Callable[[], _Result]) -> _Result:
     try:
         return action()
     except MemoryError:
-        raise Unsupported("the result is too large to compute") from None
+        raise TooLarge("the result is too large to compute") from None
     except Error as error:
         raise Unsupported(str(error).rstrip(".")) from error
     except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:

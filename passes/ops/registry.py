@@ -34,6 +34,10 @@ class Missing(Unsupported):
         self.possibilities, self.is_exhaustive = possibilities, is_exhaustive
 
 
+class TooLarge(Unsupported):
+    """The result would not fit into memory."""
+
+
 class Invalid(Exception):
     """The node is wrong, for the reason given: its inputs or attributes contradict the op."""
 

@@ -27,7 +27,7 @@ def test_verdicts_in_json(casts):
     check = document["steps"][0]["check"]
     assert (check["status"], document["first_bad_step"]) == ("differs", 1)
     example = check["counterexample"]
-    assert (example["output"], len(example["index"])) == ("relu", 2)
+    assert (example["output"], len(example["index"]), example["reaches"]) == ("dequantize", 2, "relu")
     assert example["before"] == int(example["after"]) != example["after"]
     assert check["findings"][0] in document["findings"]
 

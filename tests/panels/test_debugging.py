@@ -69,7 +69,7 @@ def click(resolver, state, tree, label):
     [
         ("sum-of-squares", "✓ Same values on 3 inputs", "✓"),
         ("transposed-load", "✕ Differs", "⚑"),
-        ("flatten", "Not checked: the pass only sets or infers shapes", "–"),
+        ("flatten", "Not checked: the step infers no shape that a trial could contradict", "–"),
     ],
 )
 def test_a_step_is_drawn_before_its_verdict_is_known(resolver, example, verdict, mark):
@@ -92,7 +92,7 @@ def test_the_first_bad_step_shows_its_counterexample(tmp_path):
     state = ask(resolver, at(resolver, ""), do="first-bad-step").state
     assert (state.pair.title, state.address.get("tab")) == ("Turn less", "checks")
     shown = text(settled(resolver, checks.render, state))
-    assert "✕ Differs Output Index Before After less [0,0]" in shown
+    assert "✕ Differs Output Index Before After less [1,1]" in shown
     assert "3 steps: 1 bad, 2 the same" in shown
 
 

@@ -1,11 +1,17 @@
 """Which rewrite broke the graph: each step is held to the invariants, and run before and after."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
+from typing import Any
+from weakref import WeakKeyDictionary
 
 from passes._support.cancelling import checkpoint
-from passes.analysis.checks import invariants, values
-from passes.engine import Finding, Registry, Run, Step, StepCheck
+from passes.analysis.checks import invariants
+from passes.analysis.checks.values import ValueChecker
+from passes.analysis.checks.values.tolerance import Tolerance
+from passes.engine import Finding, Pass, Registry, Run, Step, StepCheck
+from passes.evaluation.inputs import InputError, given_feed
 from passes.ir import Graph
 from passes.ir.bulk import bulk_work
 from passes.plugins import registry
@@ -17,38 +23,62 @@ def check_input(graph: Graph) -> list[Finding]:
     return [breach.finding for breach in invariants.of_graph(graph)]
 
 
-def check_step(step: Step, *, known: Registry | None = None, compare_values: bool = True) -> StepCheck:
-    """The verdict on one step, at a cost that follows the size of its change.
+class Checker:
+    """Checks steps, and keeps a bounded store of values between them. It is for one thread at a time.
 
-    It depends on nothing but the step, so steps can be checked in any order and on any thread.
-    `known` must hold the step's pass if that is a plugin which only sets shapes.
+    A verdict depends only on its step, but steps that come in their order cost no more than they changed.
+    `inputs` are arrays by the names of the graph's inputs, in place of seeded ones. `rtol` and `atol` are
+    as in `numpy.isclose`, and then decide whether a result is the same.
     """
-    only_shapes = any(
-        each.only_shapes and each.name == step.pass_name for each in (known or registry()).passes
-    )
-    try:
-        return _verdict(step, only_shapes, compare_values)
-    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
-        # A plugin can put anything into a node, such as text where a shape belongs.
-        reason = f"the step leaves a graph that the checks cannot read ({type(error).__name__}: {error})"
+
+    def __init__(
+        self, inputs: Mapping[str, Any] | None = None, rtol: float | None = None, atol: float | None = None
+    ) -> None:
+        self._values = ValueChecker(inputs, Tolerance(rtol, atol))
+
+    @bulk_work
+    def check(self, step: Step, *, known: Registry | None = None, compare_values: bool = True) -> StepCheck:
+        """`known` must hold the step's pass if that is a plugin which only sets shapes, or approximates."""
+        kind = next((each for each in (known or registry()).passes if each.name == step.pass_name), Pass)
+        try:
+            return self._verdict(step, kind, compare_values)
+        except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
+            # A plugin can put anything into a node, such as text where a shape belongs.
+            reason = f"the step leaves a graph that the checks cannot read ({type(error).__name__}: {error})"
+        except MemoryError:
+            reason = "the values do not fit into memory; give smaller inputs"
         return StepCheck(
             "not checked", reason=reason, findings=(Finding("warning", None, f"Not checked: {reason}."),)
         )
 
+    def _verdict(self, step: Step, kind: type[Pass], compare_values: bool) -> StepCheck:
+        checkpoint()
+        before, after = step.before, step.after
+        breaches = invariants.of_change(before, after, step.changes, kind.only_shapes)
+        if not compare_values:
+            verdict = StepCheck("not checked", reason="only the invariants were asked for")
+        elif any(breach.rule in invariants.BAR_EVALUATION for breach in breaches):
+            verdict = StepCheck("not checked", reason="the step leaves a graph that cannot be run")
+        else:
+            verdict = self._values.check(
+                before, after, step.changes, only_shapes=kind.only_shapes, approximates=kind.approximates
+            )
+        return replace(verdict, findings=(*(breach.finding for breach in breaches), *verdict.findings))
 
-def _verdict(step: Step, only_shapes: bool, compare_values: bool) -> StepCheck:
-    checkpoint()
-    before, after = step.before, step.after
-    breaches = invariants.of_change(before, after, step.changes, only_shapes)
-    if only_shapes:
-        verdict = StepCheck("not checked", reason="the pass only sets or infers shapes")
-    elif not compare_values:
-        verdict = StepCheck("not checked", reason="only the invariants were asked for")
-    elif any(breach.rule in invariants.BAR_EVALUATION for breach in breaches):
-        verdict = StepCheck("not checked", reason="the step leaves a graph that cannot be run")
-    else:
-        verdict = values.compare(before, after, step.changes)
-    return replace(verdict, findings=(*(breach.finding for breach in breaches), *verdict.findings))
+
+_idle: WeakKeyDictionary[Step, Checker] = WeakKeyDictionary()
+"""The checker of the latest `check_step`, kept while its step lives, so that a loop over steps is quick."""
+
+
+def check_step(step: Step, *, known: Registry | None = None, compare_values: bool = True) -> StepCheck:
+    """The verdict on one step, on seeded inputs. Steps can be checked in any order and on any thread."""
+    try:
+        _, checker = _idle.popitem()
+    except KeyError:
+        checker = Checker()
+    verdict = checker.check(step, known=known, compare_values=compare_values)
+    _idle[step] = checker
+    return verdict
 
 
 def in_turn(steps: Iterable[Step]) -> Iterator[Step]:
@@ -62,10 +92,18 @@ def passes_of(run: Run) -> Registry:
     return Registry(tuple(type(each) for group in run.pipeline.groups for each in group))
 
 
-def check_run(run: Run, *, compare_values: bool = True) -> Run:
+def require_fitting(inputs: Mapping[str, Any], run: Run) -> None:
+    """Raises `Error` unless the inputs fit the run's first graph or, since a pass may set sizes, its last."""
+    with suppress(InputError):
+        given_feed(run.graph, inputs)
+        return
+    given_feed(run.input, inputs)
+
+
+def check_run(run: Run, checker: Checker | None = None, *, compare_values: bool = True) -> Run:
     """The run with the findings on its input, and a verdict on each step."""
-    known = passes_of(run)
+    known, checker = passes_of(run), checker or Checker()
     checks = {
-        step: check_step(step, known=known, compare_values=compare_values) for step in in_turn(run.steps)
+        step: checker.check(step, known=known, compare_values=compare_values) for step in in_turn(run.steps)
     }
     return replace(run, input_findings=tuple(check_input(run.input)), checks=checks)

@@ -11,7 +11,6 @@ from onnx import helper, numpy_helper
 import passes
 from passes import examples
 from passes.analysis.checks import check_run
-from passes.evaluation import operators as operator_interpreter
 from tests.support.checking import assert_sound
 
 LIGHT = Path(onnx.__file__).parent / "backend" / "test" / "data" / "light"
@@ -73,7 +72,7 @@ def test_a_small_cnn_gives_onnxruntimes_outputs_before_and_after_lower():
     assert formats == [("NC1HWC0", "FRACTAL_Z")] * 3
     assert run.graph.producer(convolutions[0], 1).attrs["value"].array().shape == (9, 2, 16, 16)
     for graph in (run.input, run.graph):
-        for actual, wanted in zip(operator_interpreter.run(graph, inputs), expected, strict=True):
+        for actual, wanted in zip(passes.evaluate(graph, inputs), expected, strict=True):
             np.testing.assert_allclose(actual, wanted, rtol=1e-4, atol=1e-4)
 
 
@@ -82,6 +81,6 @@ def test_the_example_keeps_its_activations_blocked_and_its_outputs_the_same():
     run = passes.run(example.build(), example.pipeline)
     assert [node.op for node in run.graph.producers(run.graph.node("residual"))] == ["Conv2D", "Relu"]
     inputs = {"image": np.random.default_rng(0).normal(size=(1, 3, 8, 8)).astype(np.float16)}
-    (before,), (after,) = (operator_interpreter.run(graph, inputs) for graph in (run.input, run.graph))
+    (before,), (after,) = (passes.evaluate(graph, inputs) for graph in (run.input, run.graph))
     assert before.sum() == pytest.approx(1, abs=0.01)
     np.testing.assert_array_equal(before, after)

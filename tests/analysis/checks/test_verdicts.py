@@ -7,7 +7,7 @@ import pytest
 
 import passes
 from passes import ops
-from passes.analysis import check_input, check_step
+from passes.analysis import Checker, check_input, check_step
 from passes.ir import Constant, Input
 from tests.support import kernels
 from tests.support.checking import assert_sound, bypass, errors, step_of, verdict
@@ -30,16 +30,19 @@ def test_the_three_sentences():
     graph = chain("Identity", "Neg", "Mystery")
     assert without(graph, "n0").sentence == "same values on 3 inputs"
     assert without(graph, "n1").sentence == "differs"
-    assert without(graph, "n2").sentence == "not checked: there is no evaluation for the op Mystery of n2"
+    assert without(graph, "n2").sentence == (
+        "not checked: there is no evaluation for the op Mystery of n2; "
+        "the step can be checked once that op has one"
+    )
 
 
 def test_a_counterexample_gives_sizes_output_index_and_both_values():
     check = without(chain("Neg", shape=["batch", 3]), "n0")
     example = check.counterexample
-    assert (example.sizes, example.output, example.index) == ({"batch": 7}, "n0", (0, 0))
+    assert (example.sizes, example.output, example.index) == ({"batch": 2}, "n0", (1, 1))
     assert example.before == -example.after != 0
     values = f"was {example.before} and is now {example.after}"
-    assert errors(check.findings) == [f"error: out: The values differ: with batch = 7, n0[0,0] {values}."]
+    assert errors(check.findings) == [f"error: out: The values differ: with batch = 2, n0[1,1] {values}."]
 
 
 @pytest.mark.parametrize(
@@ -92,9 +95,9 @@ def test_a_dump_without_weights_is_checked_on_seeded_ones():
     assert [check.sentence for check in run.checks.values()] == ["same values on 3 inputs"]
 
 
-def test_a_region_that_is_too_large_names_the_limit():
+def test_a_tensor_that_is_too_large_names_the_limit():
     check = without(chain("Neg", shape=(100_000, 100_000)), "n0")
-    assert check.sentence == "not checked: evaluating it takes more than 20,000,000 elements"
+    assert check.reason == "x has more than 134,217,728 elements; set-input-shape can make it smaller"
 
 
 def test_results_that_are_all_nan_are_no_evidence():
@@ -104,17 +107,18 @@ def test_results_that_are_all_nan_are_no_evidence():
     assert "NaN" in run.checks[run.steps[0]].reason
 
 
-def test_the_work_follows_the_change_and_not_the_graph(monkeypatch):
-    step = step_of(chain(*["Neg"] * 500, "Identity", *["Neg"] * 500), lambda edit: bypass(edit, "n500"))
-    evaluated, evaluate, looked_up, get = set(), ops.evaluate, set(), passes.Graph.get
+def test_after_the_first_step_the_work_follows_the_change_and_not_the_graph(monkeypatch):
+    graph = chain(*["Neg"] * 500, "Identity", "Identity", *["Neg"] * 500)
+    first = step_of(graph, lambda edit: bypass(edit, "n500"))
+    second = step_of(first.after, lambda edit: edit.update(edit.graph.node("n501"), op="StopGradient"))
+    checker, computed, evaluate = Checker(), set(), ops.evaluate_in_origin_terms
+    assert checker.check(first).status == "same"
     monkeypatch.setattr(
-        ops, "evaluate", lambda node, inputs: evaluated.add(node.name) or evaluate(node, inputs)
+        ops, "evaluate_in_origin_terms", lambda node, *rest: computed.add(node.name) or evaluate(node, *rest)
     )
-    monkeypatch.setattr(passes.Graph, "get", lambda graph, node: looked_up.add(str(node)) or get(graph, node))
     monkeypatch.delattr(passes.Graph, "nodes")
-    assert check_step(step).status == "same"
-    assert evaluated == {"n500"}
-    assert len(looked_up) < 50
+    assert checker.check(second).status == "same"
+    assert computed == {"n501"}
 
 
 def test_a_graph_without_a_sink_is_compared_at_its_loose_ends():
@@ -126,7 +130,9 @@ def test_a_graph_without_a_sink_is_compared_at_its_loose_ends():
 
 
 def test_neighbours_that_flatten_everything_excuse_no_rewrite():
-    assert without(chain("Relu", "Neg", "Relu", "Tanh", "Mystery"), "n3").status == "differs"
+    assert without(chain("Relu", "Neg", "Relu", "Tanh", "Mystery"), "n3").reason.startswith(
+        "the step's inputs are all zero"
+    )
 
 
 def test_a_kernel_without_an_output_is_compared_at_its_loose_ends():
@@ -187,7 +193,7 @@ def test_a_fault_of_the_input_is_reported_once_even_if_a_pass_moves_it():
 def test_a_new_shape_on_its_way_through_the_graph_is_no_error():
     run = passes.run(chain("Neg", "Abs"), "set-input-shape{input=x shape=5,7},infer-shape", check=True)
     assert_sound(run)
-    assert {check.reason for check in run.checks.values()} == {"the pass only sets or infers shapes"}
+    assert run.checks[run.steps[-1]].note == "the inferred shapes are the real ones"
     assert all(check_step(step) == check for step, check in run.checks.items())
 
 

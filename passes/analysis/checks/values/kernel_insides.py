@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 
-from passes.engine import Counterexample
+from passes.analysis.checks.values.tolerance import Mismatch
 from passes.evaluation.kernels.tensors import Labelled
 from passes.ir import Array, Graph, Node, NodeId, Port
 from passes.ir.order import topological
@@ -11,14 +11,20 @@ LASTING = 4
 """A rewrite may change a value that the next few nodes restore. One that lasts this many nodes is a fault."""
 
 Tensors = Mapping[Port, Labelled]
-Compare = Callable[[str, Array, Array], Counterexample | None]
+Compare = Callable[[Array, Array, Callable[[], Array]], Mismatch | None]
+"""Takes the two sides, and a way to get the first in float64."""
 
 
 def lasting_difference(
-    before: Graph, old: Tensors, after: Graph, new: Tensors, compare: Compare
-) -> tuple[Node, Counterexample] | None:
+    before: Graph, old: Tensors, after: Graph, new: Tensors, precise: Callable[[], Tensors], compare: Compare
+) -> tuple[Node, str, Mismatch] | None:
     """The start of a difference that lasts, or that reaches a result which nothing stores."""
-    trails: dict[NodeId, tuple[int, Node, Counterexample]] = {}
+    trails: dict[NodeId, tuple[int, Node, Mismatch]] = {}
+
+    def differs(port: Port, arrange: Callable[[Graph, Labelled], Array]) -> Mismatch | None:
+        expected, actual = arrange(before, old[port]), arrange(after, new[port])
+        return compare(expected, actual, lambda: arrange(before, precise()[port]))
+
     for node in topological(after):
         was, port = before.get(node), node.port()
         if was is None or port not in old or port not in new:
@@ -27,15 +33,15 @@ def lasting_difference(
         if names != new_names or expected.shape != actual.shape or expected.dtype != actual.dtype:
             continue
         # A pass may also relabel axes throughout, and leave every element in its place.
-        example = compare(was.name, expected, actual)
-        if not (example and compare(was.name, old[port].values.squeeze(), new[port].values.squeeze())):
+        example = differs(port, lambda graph, tensor: _by_name(graph, tensor)[1])
+        if not (example and differs(port, lambda _, tensor: tensor.values.squeeze())):
             continue
         earlier = [trails[each.node] for _, each in node.connected() if each.node in trails]
         length, first, shown = max(earlier, key=lambda trail: trail[0], default=(0, node, example))
         length += (was.op, was.attrs) == (node.op, node.attrs)
         trails[node.id] = length, first, shown
         if length >= LASTING or not (before.uses(was) or after.uses(node)):
-            return first, shown
+            return first, before.node(first).name, shown
     return None
 
 

@@ -1,23 +1,51 @@
 """Comparing a kernel before and after a step. Kernels are small, so the whole of it is run."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
-from functools import partial
+from dataclasses import replace
+from functools import cache, partial
 from typing import NamedTuple
 
-from passes.analysis.checks.values.comparing import Mismatch, Tally, first_difference
+import numpy as np
+
 from passes.analysis.checks.values.kernel_insides import Tensors, lasting_difference
-from passes.analysis.checks.values.trials import DIVISIBLE, Trial, trials_for
+from passes.analysis.checks.values.outcomes import Agreed, Differed, NoEvidence, Outcome, verdict
+from passes.analysis.checks.values.tolerance import (
+    Mismatch,
+    Tolerance,
+    mismatch_in_elements,
+    mismatch_in_kind,
+)
+from passes.analysis.checks.values.trials import limits_range
 from passes.engine import Counterexample, StepCheck
 from passes.evaluation import kernels as kernel_interpreter
+from passes.evaluation import seeding
 from passes.evaluation.kernels import InconsistentGraph, InputBuffer, KernelError
 from passes.evaluation.kernels.memory import is_input
+from passes.evaluation.values import is_float
 from passes.ir import Array, Graph, Node, NodeChange, NodeId
 from passes.ir.expressions import symbols_in
-from passes.ops.kernel import compute_type
 
 NODE_LIMIT = 1000
-_MOVES = ("none", "load", "store", "broadcast", "transpose", "concat", "split", "gather")
+
+
+class _Trial(NamedTuple):
+    sizes: tuple[int, ...]
+    """Handed out to the symbols in turn."""
+    pieces: tuple[int, ...]
+    """The same for the sizes of tiles and blocks."""
+    spread: seeding.Spread
+
+
+_USUAL = (
+    _Trial((7, 5, 3, 11), (4, 2), "signed"),
+    # Equal sizes suit symbols that must match, and positive elements suit roots and logarithms.
+    _Trial((6,), (5, 4), "positive"),
+    _Trial((1,), (1,), "signed"),
+)
+_WIDE = _Trial((7,), (2, 3), "wide")
+_DIVISIBLE = _Trial((16,), (2,), "positive")
+"""For kernels that need their sizes to divide, and so can be run on none of the usual trials."""
 
 
 class _Outcome(NamedTuple):
@@ -26,50 +54,81 @@ class _Outcome(NamedTuple):
     tensors: Tensors
 
 
-def compare(before: Graph, after: Graph, changes: Mapping[NodeId, NodeChange]) -> StepCheck:
+def compare(
+    before: Graph, after: Graph, changes: Mapping[NodeId, NodeChange], tolerance: Tolerance
+) -> StepCheck:
     if max(len(before), len(after)) > NODE_LIMIT:
         return StepCheck("not checked", reason=f"the kernel has more than {NODE_LIMIT:,} nodes")
-    tally = Tally()
-    for trial in trials_for(changes.values()):
-        if not tally.mismatches:
-            _try(before, after, trial, tally)
-    if not (tally.agreed or tally.mismatches):
-        _try(before, after, DIVISIBLE, tally)
-    return tally.verdict()
+    outcomes: list[Outcome] = []
+    for trial in (*_USUAL, _WIDE) if limits_range(changes) else _USUAL:
+        outcomes.append(_try(before, after, trial, tolerance))
+        if isinstance(outcomes[-1], Differed):
+            break
+    if all(isinstance(each, NoEvidence) for each in outcomes):
+        outcomes.append(_try(before, after, _DIVISIBLE, tolerance))
+    return verdict(outcomes)
 
 
-def _try(before: Graph, after: Graph, trial: Trial, tally: Tally) -> None:
+def _try(before: Graph, after: Graph, trial: _Trial, tolerance: Tolerance) -> Outcome:
     try:
         sizes = _sizes(before, after, trial)
         inputs = _inputs(before, after, sizes, trial)
         old = _run(before, sizes, inputs)
     except KernelError as error:
-        tally.obstacles.append(f"the kernel cannot be run before the step ({error})")
-        return
+        return NoEvidence(f"the kernel cannot be run before the step ({error})")
     try:
         new = _run(after, sizes, inputs)
     except InconsistentGraph as error:
         node = error.node or after.nodes[-1]
-        example = Counterexample(sizes, node.name, None, "computable", f"impossible: {error.reason}")
-        tally.mismatches.append(Mismatch(node, example, trial))
+        return Differed(
+            node, Counterexample(sizes, node.name, None, "computable", f"impossible: {error.reason}")
+        )
     except KernelError as error:
-        tally.obstacles.append(f"the kernel cannot be run after the step ({error})")
-    else:
-        if found := _difference(old, new, sizes):
-            tally.mismatches.append(Mismatch(*found, trial))
-        elif results := [values for _, values in old.stored.values()] or _loose_ends(old, new):
-            tally.record_agreement(trial, results)
-        else:
-            tally.obstacles.append("the kernel has no Output, and no last node that outlives the step")
+        return NoEvidence(f"the kernel cannot be run after the step ({error})")
+    if found := _difference(old, new, cache(lambda: _run(_in_float64(before), sizes, inputs)), tolerance):
+        node, name, mismatch = found
+        return Differed(node, Counterexample(sizes, name, *mismatch))
+    if not (results := [values for _, values in old.stored.values()] or _loose_ends(old, new)):
+        return NoEvidence("the kernel has no Output, and no last node that outlives the step")
+    if all(is_float(each) and each.size and np.isnan(each).all() for each in results):
+        return NoEvidence("every result is NaN on the inputs that were tried")
+    return Agreed(trial)
 
 
-def _difference(old: _Outcome, new: _Outcome, sizes: Mapping[str, int]) -> tuple[Node, Counterexample] | None:
-    computes = any(compute_type(node.op) not in _MOVES and node.op != "Cast" for node in old.graph.nodes)
-    differ = partial(first_difference, sizes, computes=computes)
+def _difference(
+    old: _Outcome, new: _Outcome, precise: Callable[[], _Outcome], tolerance: Tolerance
+) -> tuple[Node, str, Mismatch] | None:
+    def differ(
+        before: Array, after: Array, reference: Callable[[], Array], is_result: bool
+    ) -> Mismatch | None:
+        if (mismatch := mismatch_in_kind(before, after)) or before.tobytes() == after.tobytes():
+            return mismatch
+        return mismatch_in_elements(
+            before, after, tolerance.allowed(before, reference(), is_result=is_result)
+        )
+
     for key, (node, values) in old.stored.items():
-        if example := differ(node.name, values, new.stored[key][1] if key in new.stored else values[:0]):
-            return node, example
-    return lasting_difference(old.graph, old.tensors, new.graph, new.tensors, differ)
+        stored = new.stored[key][1] if key in new.stored else values[:0]
+        if mismatch := differ(values, stored, lambda key=key: precise().stored[key][1], True):  # type: ignore[misc]
+            return node, node.name, mismatch
+    return lasting_difference(
+        old.graph,
+        old.tensors,
+        new.graph,
+        new.tensors,
+        lambda: precise().tensors,
+        partial(differ, is_result=True),
+    )
+
+
+def _in_float64(graph: Graph) -> Graph:
+    """A Cast still rounds, because that is what it means."""
+
+    def widened(node: Node) -> Node:
+        views = (replace(each, dtype="float64") if "float" in each.dtype else each for each in node.views)
+        return node if node.op in ("Cast", "Scalar") else replace(node, outputs=tuple(views))
+
+    return Graph.of(map(widened, graph.nodes), graph.header)
 
 
 def _loose_ends(old: _Outcome, new: _Outcome) -> list[Array]:
@@ -79,13 +138,13 @@ def _loose_ends(old: _Outcome, new: _Outcome) -> list[Array]:
     return [was for was, now in pairs if was.size == now.size]
 
 
-def _sizes(before: Graph, after: Graph, trial: Trial) -> dict[str, int]:
+def _sizes(before: Graph, after: Graph, trial: _Trial) -> dict[str, int]:
     symbols = {name for graph in (before, after) for name in kernel_interpreter.size_symbols(graph)}
     inner = (axis for axis in (*before.axes, *after.axes) if axis.type in ("TILE_IN", "BLOCK_IN"))
     pieces = {name for axis in inner for name in symbols_in(axis.size)}
     return {
-        **{name: trial.size(turn) for turn, name in enumerate(sorted(symbols - pieces))},
-        **{name: trial.piece(turn) for turn, name in enumerate(sorted(pieces))},
+        **{name: trial.sizes[turn % len(trial.sizes)] for turn, name in enumerate(sorted(symbols - pieces))},
+        **{name: trial.pieces[turn % len(trial.pieces)] for turn, name in enumerate(sorted(pieces))},
     }
 
 
@@ -96,7 +155,7 @@ def _key(node: Node) -> str:
     return f"{node.op} {node.attrs['index']}" if "index" in node.attrs else f"node {node.id}"
 
 
-def _inputs(before: Graph, after: Graph, sizes: Mapping[str, int], trial: Trial) -> dict[str, Array]:
+def _inputs(before: Graph, after: Graph, sizes: Mapping[str, int], trial: _Trial) -> dict[str, Array]:
     """Long enough for both sides, so that a wrong stride shows as a wrong value."""
     needs = _needs(before, sizes)
     with suppress(KernelError):  # Running the kernel meets the same error, and reports it.
@@ -106,9 +165,9 @@ def _inputs(before: Graph, after: Graph, sizes: Mapping[str, int], trial: Trial)
         if key not in inputs:
             shape = (max(each.length for other, each in needs if other == key),)
             if buffer.index_limit is None:
-                inputs[key] = trial.elements(key, shape, buffer.dtype)
+                inputs[key] = seeding.elements((key, trial), shape, buffer.dtype, trial.spread)
             else:
-                inputs[key] = trial.random(key).integers(buffer.index_limit, size=shape).astype(buffer.dtype)
+                inputs[key] = seeding.indices((key, trial), shape, buffer.dtype, buffer.index_limit)
     return inputs
 
 

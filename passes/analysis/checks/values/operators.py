@@ -1,148 +1,275 @@
-"""Comparing an operator graph before and after a step, in the region that the step changed."""
+"""One step of an operator graph on one trial.
 
-from collections.abc import Mapping, Sequence
-from functools import partial
+The two sides are compared on the edges that leave the change. A difference is followed downstream, until
+they agree again or a result is reached.
+"""
 
-from passes._support.lazy import cached_property
-from passes.analysis.checks.values.comparing import Mismatch, Tally, first_difference, is_float
-from passes.analysis.checks.values.region import Probe, Region
-from passes.analysis.checks.values.seeding import Seeds
-from passes.analysis.checks.values.trials import DIVISIBLE, Trial, trials_for
-from passes.engine import Counterexample, StepCheck
-from passes.evaluation.operators import Budget, Contradiction, Interpreter, NoValue, in_origin_terms
-from passes.ir import Array, Graph, Node, NodeChange, NodeId, Port
-from passes.ir.node import port_text
-from passes.ops.constants import CONSTANT_OPS
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
 
-_WIDENINGS = (1, 2, 8)
-"""How many nodes further up each retry looks. Each also goes one node further down."""
-_ELEMENTS_ENOUGH = 500_000
-"""A trial with this many elements says as much as several small ones."""
-_MOVES = frozenset({"Cast", "Identity", "ReFormat", "Reshape", "TransData", "Transpose", "TransposeD"})
+from passes.analysis.checks.values.ancestry import Ancestry
+from passes.analysis.checks.values.outcomes import ALL_NAN, Agreed, Differed, NoEvidence, Outcome
+from passes.analysis.checks.values.tolerance import (
+    Mismatch,
+    Tolerance,
+    mismatch_in_elements,
+    mismatch_in_kind,
+)
+from passes.analysis.checks.values.trials import Trial
+from passes.engine import Counterexample
+from passes.evaluation import precision
+from passes.evaluation.graphs import SINKS, roots_of
+from passes.evaluation.nodes import layout
+from passes.evaluation.values import NoValue, Value
+from passes.ir import ROOT, Graph, Input, Node, NodeChange, NodeId, Port, Tensor
+from passes.ir.node import port_text, touched_inputs
+from passes.ops.stored import acts_on_stored
 
-
-def compare(before: Graph, after: Graph, changes: Mapping[NodeId, NodeChange]) -> StepCheck:
-    """Start from the changed nodes alone, and widen the region while its two sides do not agree.
-
-    A rewrite may be right only because of what surrounds it: a twin above it, or an Abs below.
-    """
-    region = Region.of(before, after, changes)
-    if not region.probes:
-        return StepCheck("not checked", reason="the step changes no value that is read")
-    trials = trials_for(changes.values())
-    best = latest = _Comparison(region, trials)
-    for depth in _WIDENINGS:
-        if latest.is_same:
-            break
-        wider = latest.region.widened(latest.misled, depth)
-        if wider.computed == latest.region.computed:
-            break
-        latest = _Comparison(wider, trials)
-        if latest.overrules(best):
-            best = latest
-    return best.tally.verdict()
+Changes = Mapping[NodeId, NodeChange]
 
 
-class _Comparison:
-    """The trials on one region."""
+class Edge(NamedTuple):
+    """A place on both sides at which the same should arrive, in origin terms."""
 
-    def __init__(self, region: Region, trials: Sequence[Trial]) -> None:
-        self.region = region
-        self.tally = Tally()
-        self.misled: list[Node] = []
-        """The readers that get other values than before."""
-        self._is_repetitive = False
-        self._is_large = False
-        self._flat: list[Trial] = []
-        self._unread = _unread_by_the_step(region)
-        for trial in trials:
-            if not (self.misled or self._is_repetitive) and (trial.spread == "wide" or not self._is_large):
-                self._try(trial)
-        if not (self.tally.agreed or self.misled or self._is_repetitive):
-            self._try(DIVISIBLE)
+    reader: Node
+    """As it is after the step."""
+    before: tuple[Port, Tensor | None]
+    after: tuple[Port, Tensor | None]
+    is_result: bool
 
-    @property
-    def is_same(self) -> bool:
-        return bool(self.tally.agreed) and not self.misled
 
-    def overrules(self, narrower: "_Comparison") -> bool:
-        """A difference is withdrawn only if the wider region agrees on the very trial that showed it."""
-        if not narrower.misled:
-            return True
-        if self.misled:
-            # The result of a rewired node tells more than the input that it now reads.
-            return all(each.id in self.region.changes for each in narrower.misled)
-        if self._is_repetitive:
-            return self.is_same
-        # Neighbours that turn everything into 0 would excuse any rewrite. A twin needs no such excuse.
-        trial, region = narrower.tally.mismatches[0].trial, narrower.region
-        reads_a_twin = bool(region.given(region.after) - region.given(region.before))
-        return trial in self.tally.agreed and (reads_a_twin or trial not in self._flat)
+@dataclass(frozen=True, slots=True)
+class Edit:
+    """A step, as far as values go."""
 
-    def _try(self, trial: Trial) -> None:
-        region, budget = self.region, Budget()
-        seeds = Seeds(trial, region.before, self._unread, budget)
-        old, new = (self._interpreter(graph, seeds, budget) for graph in (region.before, region.after))
+    before: Graph
+    after: Graph
+    changes: Changes
+    has_sink: bool
+
+    def border(self) -> list[Edge]:
+        """The edges on which the change could first show."""
+        edges: list[Edge] = []
+        altered: list[NodeId] = []
+        for key, change in self.changes.items():
+            old, new = change.before, change.after
+            if change.node.scope != ROOT:
+                altered += roots_of(self.after if new else self.before, key)
+            elif old and new:
+                if not _is_same_function(old, new) or not _is_described_alike(old, new):
+                    altered.append(key)
+                if _is_same_function(old, new) or new.op in SINKS:
+                    touched = (
+                        at for at in touched_inputs(old, new) if at < min(len(old.inputs), len(new.inputs))
+                    )
+                    edges += (
+                        _edge(old, new, at) for at in touched if _is_changed(old.inputs[at], new.inputs[at])
+                    )
+        edges += (edge for key in dict.fromkeys(altered) if key in self.after for edge in self.below(key))
+        return list({place_of(edge): edge for edge in edges}.values())
+
+    def below(self, key: NodeId) -> Iterator[Edge]:
+        """The edges out of a node. Those into a node that the step added or altered lead on to that one's."""
+        due, seen = [key], {key}
+        while due:
+            old, new = self.before.get(due[-1]), self.after.node(due.pop())
+            if old and not (self.has_sink or self.before.uses(old) or self.after.uses(new)):
+                for index, (was, now) in enumerate(zip(old.tensors, new.tensors, strict=False)):
+                    yield Edge(new, (old.port(index), was), (new.port(index), now), True)
+            for use in self.after.uses(new):
+                was_reader, reader = self.before.get(use.node), self.after.node(use.node)
+                if was_reader and (_is_same_function(was_reader, reader) or reader.op in SINKS):
+                    if was_reader.source(use.input):
+                        yield _edge(was_reader, reader, use.input)
+                elif use.node not in seen:
+                    seen.add(use.node)
+                    due.append(use.node)
+
+
+def place_of(edge: Edge) -> object:
+    return edge.reader.id, edge.before[0], edge.after[0], layout(edge.before[1]), layout(edge.after[1])
+
+
+def _edge(old: Node, new: Node, index: int) -> Edge:
+    (was, was_tensor), (now, tensor) = old.inputs[index], new.inputs[index]
+    assert was is not None
+    assert now is not None
+    return Edge(new, (was, was_tensor), (now, tensor), new.op in SINKS or not new.outputs)
+
+
+def _is_changed(old: Input, new: Input) -> bool:
+    return bool(old.source and new.source) and (old.source, layout(old.tensor)) != (
+        new.source,
+        layout(new.tensor),
+    )
+
+
+def _is_same_function(old: Node, new: Node) -> bool:
+    if old is new:
+        return True
+    if (old.op, old.subgraphs, old.kernel, len(old.inputs)) != (
+        new.op,
+        new.subgraphs,
+        new.kernel,
+        len(new.inputs),
+    ):
+        return False
+    connected_alike = all(
+        (old.source(at) is None) == (new.source(at) is None) for at in touched_inputs(old, new)
+    )
+    return connected_alike and old.attrs == new.attrs
+
+
+def _is_described_alike(old: Node, new: Node) -> bool:
+    """The origin format of an input decides which axis an op takes for which."""
+    pairs = ((old.inputs[at].tensor, new.inputs[at].tensor) for at in touched_inputs(old, new))
+    return (
+        list(map(layout, old.tensors)) == list(map(layout, new.tensors))
+        and all(
+            was is now or (was and now and (was.origin_format, was.format) == (now.origin_format, now.format))
+            for was, now in pairs
+        )
+        and acts_on_stored(old) == acts_on_stored(new)
+    )
+
+
+class _Difference(NamedTuple):
+    edge: Edge
+    value: Value
+    mismatch: Mismatch
+
+
+class Comparison:
+    """The two sides of an edit on one trial."""
+
+    def __init__(self, edit: Edit, before: Trial, after: Trial, tolerance: Tolerance) -> None:
+        self._edit, self._tolerance, self._is_accepted = edit, tolerance, before.is_accepted
+        self._old, self._new = before.evaluation, after.evaluation
+        self._ancestry = Ancestry(self._old.store)
+        self._compared: list[Value] = []
+        self._doubts: list[NoEvidence] = []
+
+    def outcome(self, border: Iterable[Edge]) -> Outcome:
+        border = list(border)
+        firsts = [found for edge in border if (found := self._difference(edge))]
+        evidence = [*self._compared, *self._entering()]
+        seen, note = set(map(place_of, border)), ""
+        # Each difference comes with the one that it started as. Depth first, since one result is enough.
+        due = [
+            (each, each) for each in sorted(firsts, key=lambda each: (each.edge.is_result, -each.value.depth))
+        ]
+        while due:
+            first, latest = due.pop()
+            if ending := self._ending(latest):
+                return self._differed(first, ending)
+            for edge in self._edit.below(latest.edge.reader.id):
+                if place_of(edge) not in seen:
+                    seen.add(place_of(edge))
+                    if found := self._difference(edge):
+                        due.append((first if self._is_a_tensor(first) else found, found))
+            if first.value.varies and self._is_a_tensor(first):
+                note = (
+                    f"{self._name(first.edge)} differs, but the difference ends at {latest.edge.reader.name}"
+                )
+        if self._doubts:
+            return self._doubts[0]
+        inputs = [each for each in evidence[len(border) :] if each.varies]
+        if inputs and all(each.blank == "zero" for each in inputs):
+            return NoEvidence(
+                "the step's inputs are all zero on the inputs that were tried; give inputs of your own"
+            )
+        return Agreed(tuple(each.digest for each in evidence), note, bool(firsts))
+
+    def _difference(self, edge: Edge) -> _Difference | None:
+        """None also where it cannot be told. That is kept as a doubt, which any difference overrides."""
         try:
-            expected = [_read(old, each.before, each.input) for each in region.probes]
-            for probe, values in zip(region.probes, expected, strict=True):
-                if example := self._difference(probe, values, new, seeds):
-                    self.misled.append(probe.after)
-                    node = region.after.get(_source(probe).node) or region.after.get(probe.after)
-                    self.tally.mismatches.append(Mismatch(node or probe.after, example, trial))
+            before = self._old.value(edge.before[0])
         except NoValue as error:
-            self.tally.obstacles.append(str(error))
-            return
-        if not self.misled:
-            self.tally.record_agreement(trial, expected)
-        if all(map(_is_flat, expected)):
-            self._flat.append(trial)
-        self._is_repetitive = not seeds.is_random
-        self._is_large = bool(self.tally.agreed) and budget.spent > _ELEMENTS_ENOUGH
-
-    def _interpreter(self, graph: Graph, seeds: Seeds, budget: Budget) -> Interpreter:
-        computed = {key for key in self.region.computed if key in graph and self.region.computes(graph, key)}
-        return Interpreter(graph, computed, partial(seeds.supply, graph), budget)
-
-    def _difference(
-        self, probe: Probe, expected: Array, new: Interpreter, seeds: Seeds
-    ) -> Counterexample | None:
-        source = _source(probe)
-        name = port_text(self.region.before.node(source.node).name, source.output)
+            self._doubt(error)
+            return None
+        self._compared.append(before)
+        if before.rests_on and before.rests_on.kind == "invalid node" and not self._is_accepted:
+            self._doubt(NoValue("", before.rests_on))
+            return None
         try:
-            actual = _read(new, probe.after, probe.input)
-        except Contradiction as error:
-            return Counterexample(dict(seeds.sizes), name, None, "computable", f"impossible: {error}")
-        return first_difference(dict(seeds.sizes), name, expected, actual, computes=self._computes)
+            after = self._new.value(edge.after[0])
+            mismatch = self._mismatch(edge, before, after)
+        except NoValue as error:
+            if not (error.guess and error.guess.kind == "invalid node") or self._ancestry.guess_in(before):
+                self._doubt(error)
+                return None
+            return _Difference(
+                edge._replace(is_result=True), before, Mismatch(None, "computable", f"impossible: {error}")
+            )
+        if not mismatch and (before.blank == "NaN" or (before.blank == "Inf" and before.varies)):
+            self._doubts.append(NoEvidence(ALL_NAN))
+        return mismatch and _Difference(edge, before, mismatch)
 
-    @cached_property
-    def _computes(self) -> bool:
-        graphs = self.region.before, self.region.after
-        nodes = (graph.get(key) for graph in graphs for key in self.region.computed)
-        return any(node and node.op not in _MOVES for node in nodes)
+    def _doubt(self, error: NoValue) -> None:
+        self._doubts.append(NoEvidence.because_of(error.guess) if error.guess else NoEvidence(str(error)))
 
+    def _mismatch(self, edge: Edge, before: Value, after: Value) -> Mismatch | None:
+        was, now = edge.before[1], edge.after[1]
+        if (before.digest, layout(was)) == (after.digest, layout(now)):
+            return None
+        old, new = self._old.elements(before, was), self._new.elements(after, now)
+        in_kind = mismatch_in_kind(old, new)
+        if not in_kind and old.tobytes() == new.tobytes():
+            return None
+        self._ancestry.trace(before, after)
+        if guess := self._ancestry.guess_in(before) or self._ancestry.guess_in(after):
+            raise NoValue(guess.reason, guess)
+        if in_kind:
+            return in_kind
+        precise = self._ancestry.in_float64(before)
+        reference = None if precise is before else self._old.elements(precise, precision.widened(was))
+        return mismatch_in_elements(
+            old, new, self._tolerance.allowed(old, reference, is_result=edge.is_result)
+        )
 
-def _is_flat(values: Array) -> bool:
-    return is_float(values) and values.size > 1 and bool((values == values.flat[0]).all())
+    def _entering(self) -> list[Value]:
+        """The values that the changed nodes took from the rest of the graph."""
+        due, seen, entering = list(self._compared), set(), []
+        while due:
+            if (value := due.pop()) not in seen:
+                seen.add(value)
+                if value.node.id in self._edit.changes and value.inputs:
+                    due += filter(None, value.inputs)
+                else:
+                    entering.append(value)
+        return entering
 
+    def _ending(self, found: _Difference) -> str:
+        """Where a difference can go no further, in words. Empty if it can."""
+        reader = found.edge.reader
+        if found.edge.is_result:
+            return self._name(found.edge, of_result=True)
+        try:
+            guess = next((each.guess for each in self._old.outputs(reader.id) if each.guess), None)
+        except NoValue as error:
+            return f"{reader.name}, past which it cannot be followed: {error}"
+        is_unknown = guess and guess.node == reader.name and guess.kind != "equal weight"
+        return (
+            f"{reader.name}, past which it cannot be followed: {guess.reason}" if guess and is_unknown else ""
+        )
 
-def _source(probe: Probe) -> Port:
-    source = probe.before.source(probe.input)
-    assert source is not None
-    return source
+    def _is_a_tensor(self, found: _Difference) -> bool:
+        """False if the reader merely reads another tensor, and the one that it read before is still there."""
+        port = found.edge.before[0]
+        return port == found.edge.after[0] or port.node not in self._edit.after
 
+    def _name(self, edge: Edge, *, of_result: bool = False) -> str:
+        port = edge.before[0]
+        node = self._edit.before.node(port.node)
+        return (of_result and node.tensors[port.output].name) or port_text(node.name, port.output)
 
-def _read(interpreter: Interpreter, reader: Node, index: int) -> Array:
-    return in_origin_terms(interpreter.arriving(reader, index), reader.inputs[index].tensor)
-
-
-def _unread_by_the_step(region: Region) -> set[Port]:
-    """The outputs whose elements the step cannot have relied on, so that any will do.
-
-    A step that makes a constant has read others, and one that stops using a constant may have seen it be 1.
-    """
-    for change in region.changes.values():
-        old, new = change.before, change.after
-        if new and new.op in CONSTANT_OPS and (old is None or old.attrs != new.attrs):
-            return set()
-    return region.given(region.before) & region.given(region.after)
+    def _differed(self, first: _Difference, ending: str) -> Differed:
+        feed, guess = self._old.feed, first.value.rests_on
+        example = Counterexample(dict(feed.sizes), self._name(first.edge), *first.mismatch, reaches=ending)
+        node = self._edit.after.get(first.edge.before[0].node) or first.edge.reader
+        if guess and guess.kind == "equal weight":
+            return Differed(
+                node, example, feed.by_name(), "The values differ once weights that are all equal are seeded"
+            )
+        return Differed(node, example, feed.by_name())

@@ -1,75 +1,129 @@
-"""The inputs that a step is tried on: sizes for the symbols, and seeded elements."""
+"""The inputs that an operator graph is tried on: the caller's, or seeded ones that the graph accepts."""
 
-import zlib
-from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import Any, Literal
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
 
-import numpy as np
+from passes.evaluation.graphs import Evaluation
+from passes.evaluation.inputs import Seeder, given_feed
+from passes.evaluation.seeding import Spread
+from passes.evaluation.store import Store
+from passes.evaluation.values import NoValue
+from passes.ir import Graph, NodeChange, NodeId
 
-from passes.ir import Array, NodeChange, Shape
+_SPREADS: tuple[Spread, ...] = ("signed", "positive", "binary")
+_SIZES = (
+    (2, 9, 5, 3, 7),
+    (6,),
+    (1,),
+    (2, 16, 24, 8),
+    (3, 32, 16),
+    (1, 9, 5),
+    (16,),
+    (1, 64, 96),
+    (2,),
+    (1, 224, 224),
+)
+"""Each is handed out to the symbols in turn. Unequal sizes come first, and then what stricter graphs need."""
+_MOST_SYMBOLS_IN_SUMS = 8
+_ELEMENTS_ENOUGH = 100_000
+"""Inputs of this many elements say as much as several small ones."""
+_ELEMENTS_TOO_MANY = 4_000_000
+"""No sizes are chosen that make the inputs this large, unless all would."""
+_LIMIT_RANGE = frozenset(
+    {"Cast", "ClipByValue", "Maximum", "Minimum", "Relu6", "onnx.Clip", "onnx.Max", "onnx.Min"}
+)
 
-Spread = Literal["signed", "positive", "wide"]
+
+def limits_range(changes: Mapping[NodeId, NodeChange]) -> bool:
+    """Whether a step touches a dtype or a bound. Only large elements show a narrowed range."""
+    for change in changes.values():
+        old, new = change.before, change.after
+        if old and new and (old.op, old.attrs) == (new.op, new.attrs):
+            if [each.dtype for each in old.outputs] != [each.dtype for each in new.outputs]:
+                return True
+        elif any(node and node.op in _LIMIT_RANGE for node in (old, new)):
+            return True
+    return False
 
 
 @dataclass(frozen=True, slots=True)
 class Trial:
-    sizes: tuple[int, ...]
-    """Handed out to the symbols in turn."""
-    pieces: tuple[int, ...]
-    """The same for the sizes of tiles and blocks."""
-    spread: Spread
+    evaluation: Evaluation
+    is_accepted: bool
+    """False if the graph may have refused these inputs, so that an invalid node is their fault."""
 
-    def size(self, turn: int) -> int:
-        return self.sizes[turn % len(self.sizes)]
-
-    def piece(self, turn: int) -> int:
-        return self.pieces[turn % len(self.pieces)]
-
-    def random(self, key: object) -> np.random.Generator:
-        return np.random.default_rng(zlib.crc32(repr((self, key)).encode()))
-
-    def elements(self, key: object, shape: Shape, dtype: np.dtype[Any]) -> Array:
-        """The same for the same key. Floats use every bit of their mantissa, so that any rounding shows."""
-        random = self.random(key)
-        if dtype.kind == "b":
-            return np.asarray(random.random(shape) < 0.5)
-        if "int" in dtype.name:
-            return np.asarray(self._integers(random, shape, dtype)).astype(dtype)
-        unit: Array = np.asarray(random.random(shape, np.float64 if dtype.itemsize > 4 else np.float32))
-        if self.spread == "wide":
-            reach = 4 if dtype == np.float16 else 7
-            return np.asarray((unit * 2 - 1) * 10.0 ** random.integers(0, reach, shape)).astype(dtype)
-        return np.asarray(unit * 1.5 + 0.5 if self.spread == "positive" else unit * 6 - 3).astype(dtype)
-
-    def _integers(self, random: np.random.Generator, shape: Shape, dtype: np.dtype[Any]) -> Array:
-        is_signed = not dtype.name.startswith("u")
-        if self.spread == "wide":
-            high = 2 ** (8 * dtype.itemsize - 1) - 1
-            return random.integers(-high if is_signed else 0, high, shape) >> random.integers(0, 6, shape)
-        if self.spread == "positive":
-            return random.integers(1, 4, shape)
-        return random.integers(-9 if is_signed else 0, 10, shape)
+    def after(self, graph: Graph, changed: Iterable[NodeId]) -> "Trial":
+        return replace(self, evaluation=self.evaluation.after(graph, changed))
 
 
-_USUAL = (
-    Trial((7, 5, 3, 11), (4, 2), "signed"),
-    # Equal sizes suit symbols that must match, and positive elements suit roots, logarithms and indices.
-    Trial((6,), (5, 4), "positive"),
-    Trial((1,), (1,), "signed"),
-)
-_WIDE = Trial((7,), (2, 3), "wide")
-DIVISIBLE = Trial((16,), (2,), "positive")
-"""For graphs that need their sizes to divide, and so can be run on none of the usual trials."""
+@dataclass(frozen=True, slots=True)
+class Trials:
+    usual: tuple[Trial, ...]
+    further: tuple[Trial, ...] = ()
+    """For a step that the usual ones leave in doubt. They cost nothing until then."""
+    unlike_weights: tuple[Trial, ...] = ()
+
+    @classmethod
+    def given(cls, graph: Graph, inputs: Mapping[str, Any], store: Store) -> "Trials":
+        return cls((Trial(Evaluation(graph, given_feed(graph, inputs), store), False),))
+
+    @classmethod
+    def seeded(cls, graph: Graph, store: Store) -> "Trials":
+        seeder = Seeder(graph)
+        found: list[Trial] = []
+        for spread in _SPREADS:
+            used = [each.evaluation.feed.sizes for each in found if each.is_accepted]
+            found.append(_search(graph, seeder, store, spread, used))
+        found = [each for each in found if each.is_accepted] or found
+        feed = found[0].evaluation.feed
+        wide = Trial(Evaluation(graph, seeder.feed(feed.sizes, "wide"), store), seeder.takes_anything)
+        unlike = replace(found[0], evaluation=Evaluation(graph, feed, store, unlike_weights=True))
+        count = 1 if seeder.elements(feed.sizes) > _ELEMENTS_ENOUGH else len(found)
+        return cls(tuple(found[:count]), (*found[count:], wide), (unlike,))
+
+    def after(self, graph: Graph, changed: Iterable[NodeId]) -> "Trials":
+        groups = self.usual, self.further, self.unlike_weights
+        return Trials(*(tuple(each.after(graph, changed) for each in group) for group in groups))
 
 
-def trials_for(changes: Iterable[NodeChange]) -> tuple[Trial, ...]:
-    """Large elements show a narrowed range. Elsewhere they only overflow, so they are kept for casts."""
-    return (*_USUAL, _WIDE) if any(map(_touches_dtypes, changes)) else _USUAL
+def _search(
+    graph: Graph, seeder: Seeder, store: Store, spread: Spread, used: list[Mapping[str, int]]
+) -> Trial:
+    """The first sizes that the graph accepts, new ones if it can be, or else those that got furthest."""
+    candidates = list({tuple(each.values()): each for each in _candidates(graph, seeder)}.values())
+    candidates = [each for each in candidates if seeder.elements(each) <= _ELEMENTS_TOO_MANY] or [
+        min(candidates, key=seeder.elements)
+    ]
+    best: tuple[int, Evaluation] | None = None
+    for sizes in sorted(candidates, key=used.__contains__):
+        evaluation = Evaluation(graph, seeder.feed(sizes, spread), store)
+        if seeder.takes_anything or (reached := _first_refusal(evaluation)) is None:
+            return Trial(evaluation, True)
+        best = best if best and best[0] >= reached else (reached, evaluation)
+    assert best is not None
+    return Trial(best[1], False)
 
 
-def _touches_dtypes(change: NodeChange) -> bool:
-    old, new = change.before, change.after
-    if old and new and (old.op, old.attrs) == (new.op, new.attrs):
-        return [each.dtype for each in old.outputs] != [each.dtype for each in new.outputs]
-    return any(node and node.op == "Cast" for node in (old, new))
+def _candidates(graph: Graph, seeder: Seeder) -> Iterator[dict[str, int]]:
+    symbols = seeder.symbols
+    for sizes in _SIZES:
+        yield {name: sizes[turn % len(sizes)] for turn, name in enumerate(symbols)}
+        # Dims that have no name, or one each, often must match those on the same axis of other inputs.
+        yield {name: sizes[axis % len(sizes)] for name, axis in symbols.items()}
+    yield {name: graph.header.hints.get(name, 1) for name in symbols}
+    for total in list(symbols)[:_MOST_SYMBOLS_IN_SUMS]:
+        # One may be the sum of two others, as a decoder's total length is.
+        yield {name: 6 if name == total else 3 for name in symbols}
+
+
+def _first_refusal(evaluation: Evaluation) -> int | None:
+    """The position of the first node that is invalid on these inputs."""
+    for position, node in enumerate(evaluation.graph.nodes_in()):
+        try:
+            guesses = [each.rests_on for each in evaluation.outputs(node.id)] if node.outputs else []
+        except NoValue as error:
+            guesses = [error.guess]
+        if any(each and each.kind == "invalid node" for each in guesses):
+            return position
+    return None

@@ -23,6 +23,7 @@ from passes.ir.order import topological
 from passes.ops import Call, Invalid, Operand
 from passes.ops.constants import CONSTANT_OPS
 from passes.ops.onnx_nodes import opset_of
+from passes.ops.stored import acts_on_stored
 from passes.ops.structure import GRAPH_INPUTS
 from passes.ops.symbolic import Answer, Answerer, HintSolver, static_answer
 from passes.ops.symbolic.values import MAX_INPUT_ELEMENTS, elements, is_constant, operand
@@ -121,6 +122,8 @@ class Inference:
         )
         if node.attrs.get(FUSED):
             return static_answer(call, f"it stands for several fused ops, of which {node.op} is only one")
+        if acts_on_stored(node):
+            return static_answer(call, "it rearranges stored data, which says nothing of the origin shape")
         constants = {
             at for at, source in node.connected() if self._graph.node(source.node).op in CONSTANT_OPS
         }

@@ -1,0 +1,201 @@
+"""An operator graph running on one feed. A node is computed when its value is first asked for."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from copy import copy
+
+import numpy as np
+
+from passes import ops
+from passes._support.cancelling import checkpoint
+from passes.evaluation import control_flow, nodes
+from passes.evaluation.inputs import Feed
+from passes.evaluation.store import Store
+from passes.evaluation.values import NoValue, Stored, Value
+from passes.ir import ROOT, UNKNOWN_RANK, Array, Graph, Input, Node, NodeId, Port, Tensor, dtypes
+from passes.ir.id_map import IdMap
+from passes.ops.constants import CAPTURED, PARENT_INDEX
+
+SINKS = ("NetOutput", "End")
+Outputs = tuple[Value, ...] | NoValue
+_Runs = dict[NodeId, list[tuple[Value, ...]]]
+_ANY = Tensor.plain(dtypes.UNDEFINED, UNKNOWN_RANK)
+_MAX_CALL_DEPTH = 50
+
+
+class Evaluation:
+    """With `unlike_weights`, matrices and filters whose elements are all equal get seeded ones."""
+
+    def __init__(self, graph: Graph, feed: Feed, store: Store, *, unlike_weights: bool = False) -> None:
+        self.graph, self.feed, self.store = graph, feed, store
+        self._unlike_weights = unlike_weights
+        self._outputs: IdMap[Outputs] = IdMap.of({})
+        self._inner_runs: IdMap[_Runs] = IdMap.of({})
+        """For each node of the root that calls subgraphs: the outputs of the nodes inside, in every run."""
+
+    def after(self, graph: Graph, changed: Iterable[NodeId]) -> "Evaluation":
+        """That of an edited graph, which keeps the values of all that lies above or beside the edit."""
+        other = copy(self)
+        other.graph = graph
+        due = [root for key in changed for each in (self.graph, graph) for root in roots_of(each, key)]
+        while due:
+            if other._outputs.get(key := due.pop()) is not None:
+                other._outputs = other._outputs.discard(key)
+                due += (use.node for use in self.graph.uses(key))
+        return other
+
+    def outputs(self, node: NodeId) -> tuple[Value, ...]:
+        """Of a node of the root. Raises `NoValue`."""
+
+        def settle(each: Node, inputs: Sequence[Value | None] | NoValue) -> None:
+            runs: _Runs = {}
+            outputs = self._compute(each, inputs, runs, 0)
+            self._outputs = self._outputs.insert(each.id, outputs)
+            if each.subgraphs:
+                self._inner_runs = self._inner_runs.insert(each.id, runs)
+
+        return _demand(self.graph, node, lambda key: self._outputs.get(key), settle)
+
+    def value(self, port: Port) -> Value:
+        return _pick(self.graph, self.outputs(port.node), port)
+
+    def runs_of(self, node: Node) -> list[tuple[Value, ...]]:
+        """A node's outputs each time that it runs: once in the root, any number of times in a subgraph."""
+        if node.scope == ROOT:
+            return [self.outputs(node.id)]
+        runs: list[tuple[Value, ...]] = []
+        for root in roots_of(self.graph, node.id):
+            self.outputs(root)
+            runs += (self._inner_runs.get(root) or {}).get(node.id, ())
+        return runs
+
+    def elements(self, value: Value, described: Tensor | None) -> Array:
+        """In origin terms, as one end of an edge describes them."""
+        return self.store.read(value).unpacked(described)
+
+    def _compute(
+        self, node: Node, inputs: Sequence[Value | None] | NoValue, runs: _Runs, depth: int
+    ) -> Outputs:
+        checkpoint()
+        try:
+            if (fed := self.feed.arrays.get(node.id)) is not None:
+                return fed if isinstance(fed, NoValue) else nodes.input_value(self.store, node, fed)
+            if isinstance(inputs, NoValue):
+                return inputs
+            if node.subgraphs and depth < _MAX_CALL_DEPTH:
+                with suppress(ops.Unsupported):
+                    return tuple(control_flow.run(_Caller(self, node, runs, depth + 1), node, inputs))
+                runs.clear()
+            outputs = nodes.outputs_of(self.store, self.graph, node, inputs)
+            if self._unlike_weights:
+                return tuple(nodes.unlike_weights(self.store, each) for each in outputs)
+            return outputs
+        except NoValue as error:
+            return error.with_traceback(None)
+
+
+class _Caller:
+    """Runs the subgraphs of one node."""
+
+    def __init__(self, evaluation: Evaluation, node: Node, runs: _Runs, depth: int) -> None:
+        self._evaluation, self._node, self._runs, self._depth = evaluation, node, runs, depth
+        self._graph, self._store = evaluation.graph, evaluation.store
+
+    def call(self, scope: str, arguments: control_flow.Arguments) -> list[Value]:
+        known: dict[NodeId, Outputs] = {}
+
+        def settle(node: Node, inputs: Sequence[Value | None] | NoValue) -> None:
+            index = node.attrs.get(PARENT_INDEX, -1) if node.op == "Data" else -1
+            if index in range(len(arguments)) and (argument := arguments[index]):
+                outputs: Outputs = (argument,)
+            else:
+                outputs = self._evaluation._compute(node, inputs, self._runs, self._depth)
+            known[node.id] = outputs
+            if not isinstance(outputs, NoValue):
+                self._runs.setdefault(node.id, []).append(outputs)
+
+        sinks = [node for node in self._graph.nodes_in(scope) if node.op == "NetOutput"]
+        results = [(sink.inputs[index].tensor, port) for sink in sinks for index, port in sink.connected()]
+        # A dump may list the results of a subgraph in another order than its caller has them.
+        if all(tensor and PARENT_INDEX in tensor.attrs for tensor, _ in results):
+            results.sort(key=lambda result: result[0].attrs[PARENT_INDEX] if result[0] else 0)
+        self._runs.update({sink.id: [()] for sink in sinks})
+        graph = self._graph
+        return [_pick(graph, _demand(graph, port.node, known.get, settle), port) for _, port in results]
+
+    def read(self, value: Value) -> Array:
+        return self._store.read(value).array
+
+    def constant(self, elements: object, dtype: str) -> Value:
+        array = np.asarray(elements, dtype)
+        node = Node(self._node.id, self._node.name, "Const", outputs=(Tensor.plain(dtype, array.shape),))
+        return self._store.derive(node, (elements, dtype), lambda *_: [Stored(array, array.shape)])[0]
+
+    def apply(self, op: str, inputs: Sequence[Value], outputs: int, **attrs: object) -> tuple[Value, ...]:
+        ports = tuple(Input(each.node.port(each.output), _ANY) for each in inputs)
+        node = Node(self._node.id, self._node.name, op, ports, (_ANY,) * outputs, attrs=attrs)
+        return nodes.outputs_of(self._store, self._graph, node, inputs)
+
+    def own_inputs(self, scope: str) -> int:
+        return sum(each.op == "Data" and not each.attrs.get(CAPTURED) for each in self._graph.nodes_in(scope))
+
+
+def _demand(
+    graph: Graph,
+    target: NodeId,
+    known: Callable[[NodeId], Outputs | None],
+    settle: Callable[[Node, Sequence[Value | None] | NoValue], None],
+) -> tuple[Value, ...]:
+    """Settles a node after all that it reads. A graph can be too deep for recursion."""
+    stack, entered = [target], set()
+    while (outputs := known(target)) is None:
+        node = graph.node(stack[-1])
+        if known(node.id) is not None:
+            stack.pop()
+        elif not (due := [port.node for _, port in node.connected() if known(port.node) is None]):
+            settle(node, _arriving(graph, node, known))
+        elif node.id in entered:
+            settle(node, NoValue(f"{node.name} is on a cycle"))
+        else:
+            entered.add(node.id)
+            stack += reversed(due)
+    if isinstance(outputs, NoValue):
+        raise NoValue(str(outputs), outputs.guess)
+    return outputs
+
+
+def _arriving(
+    graph: Graph, node: Node, known: Callable[[NodeId], Outputs | None]
+) -> list[Value | None] | NoValue:
+    try:
+        return [port and _pick(graph, known(port.node) or (), port) for port, _ in node.inputs]
+    except NoValue as error:
+        return error.with_traceback(None)
+
+
+def _pick(graph: Graph, outputs: Outputs, port: Port) -> Value:
+    if isinstance(outputs, NoValue):
+        raise NoValue(str(outputs), outputs.guess)
+    if port.output >= len(outputs):
+        raise NoValue(f"{graph.node(port.node).name} has no output {port.output}")
+    return outputs[port.output]
+
+
+def roots_of(graph: Graph, key: NodeId) -> Iterator[NodeId]:
+    """The node itself if it is in the root, and otherwise the nodes of the root that run it."""
+    due, seen = [node] if (node := graph.get(key)) else [], set()
+    while due:
+        if (node := due.pop()).scope == ROOT:
+            yield node.id
+        elif node.scope not in seen:
+            seen.add(node.scope)
+            due += graph.callers(node.scope)
+
+
+def results_of(graph: Graph) -> list[tuple[Port, Tensor | None]]:
+    """What the graph's sinks read, in order, or without a sink the outputs that nothing reads."""
+    nodes = graph.nodes_in()
+    if sinks := [node for node in nodes if node.op in SINKS]:
+        return [(port, tensor) for sink in sinks for port, tensor in sink.inputs if port]
+    ends = (node for node in nodes if not graph.uses(node))
+    return [(node.port(index), tensor) for node in ends for index, tensor in enumerate(node.tensors)]

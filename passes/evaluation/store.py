@@ -1,0 +1,117 @@
+"""Values, remembered by what they were computed from, within a bound on memory."""
+
+from collections import Counter, OrderedDict
+from collections.abc import Hashable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from passes._support.cancelling import checkpoint
+from passes.evaluation.values import Blank, Guess, Recipe, Stored, Value, blank_of, digest_of
+from passes.ir import Node, Shape
+
+CAPACITY_BYTES = 256 * 2**20
+_MOST_RESULTS = 500_000
+_ALWAYS_KEPT = 4
+"""However large they are, the latest few arrays stay, since the next node is about to read them."""
+_READ_SHAPES_ALONE = frozenset({"Shape", "ShapeN", "Size", "Rank", "ZerosLike", "OnesLike"})
+
+
+class _Summary(NamedTuple):
+    digest: bytes
+    dtype: str
+    origin_shape: Shape
+    guess: Guess | None
+    blank: Blank
+
+
+class Store:
+    """Computes nothing twice while it has room. The arrays that were used longest ago make way first."""
+
+    def __init__(self, capacity: int = CAPACITY_BYTES) -> None:
+        self.held = 0
+        """In bytes."""
+        self._capacity = capacity
+        self._arrays: OrderedDict[bytes, Stored] = OrderedDict()
+        self._results: OrderedDict[Hashable, list[_Summary]] = OrderedDict()
+
+    def derive(
+        self, node: Node, meaning: Hashable, recipe: Recipe, inputs: Sequence[Value | None] = (),
+        *, is_input: bool = False,
+    ) -> tuple[Value, ...]:  # fmt: skip
+        """The outputs of a node. `meaning` must hold all that they depend on, apart from the inputs."""
+        key = meaning, tuple([each and each.digest for each in inputs])
+        if (summaries := self._results.get(key)) is None:
+            results = recipe(node, [self.read(each) if each else None for each in inputs])
+            summaries = self._results[key] = [self._enter(each) for each in results]
+            if len(self._results) > _MOST_RESULTS:
+                self._results.popitem(last=False)
+        given = [each for each in inputs if each]
+        depth = 1 + max((each.depth for each in given), default=0)
+        varies = is_input or (node.op not in _READ_SHAPES_ALONE and any(each.varies for each in given))
+        guesses = [each.rests_on for each in given if each.rests_on]
+        return tuple(
+            Value(*each, node, output, recipe, tuple(inputs), depth, varies, _gravest([*guesses, each.guess]))
+            for output, each in enumerate(summaries)
+        )
+
+    def read(self, value: Value) -> Stored:
+        if value.digest not in self._arrays:
+            return self._compute_again(value)
+        self._arrays.move_to_end(value.digest)
+        return self._arrays[value.digest]
+
+    def _enter(self, result: Stored) -> _Summary:
+        result = _contiguous(result)
+        digest = digest_of(result.array, result.origin_shape)
+        self._keep(digest, result)
+        return _Summary(
+            digest, result.array.dtype.name, result.origin_shape, result.guess, blank_of(result.array)
+        )
+
+    def _keep(self, digest: bytes, result: Stored) -> None:
+        if digest not in self._arrays:
+            self._arrays[digest] = result
+            self.held += result.array.nbytes
+        self._arrays.move_to_end(digest)
+        while self.held > self._capacity and len(self._arrays) > _ALWAYS_KEPT:
+            self.held -= self._arrays.popitem(last=False)[1].array.nbytes
+
+    def _compute_again(self, wanted: Value) -> Stored:
+        """Goes up to the arrays that are still here, and holds each new one only until its last reader."""
+        order, at_hand = self._plan(wanted)
+        readers = Counter(each for value in order for each in value.inputs if each)
+        for value in order:
+            checkpoint()
+            results = value.recipe(value.node, [at_hand[each] if each else None for each in value.inputs])
+            at_hand[value] = _contiguous(results[value.output])
+            self._keep(value.digest, at_hand[value])
+            for each in filter(None, value.inputs):
+                readers[each] -= 1
+                if not readers[each]:
+                    del at_hand[each]
+        return at_hand[wanted]
+
+    def _plan(self, wanted: Value) -> tuple[list[Value], dict[Value, Stored]]:
+        """Depth first, so that a weight is read just before the node that needs it."""
+        order: dict[Value, None] = {}
+        at_hand: dict[Value, Stored] = {}
+        stack = [wanted]
+        while stack:
+            value = stack[-1]
+            if value.digest in self._arrays:
+                at_hand[stack.pop()] = self._arrays[value.digest]
+            elif due := [each for each in value.inputs if each and each not in order and each not in at_hand]:
+                stack += sorted(due, key=lambda each: each.depth)
+            else:
+                order[stack.pop()] = None
+        return list(order), at_hand
+
+
+def _gravest(guesses: Sequence[Guess | None]) -> Guess | None:
+    return max(filter(None, guesses), key=lambda guess: guess.kind == "invalid node", default=None)
+
+
+def _contiguous(result: Stored) -> Stored:
+    """The order in memory decides the order of a sum, so equal arrays must also lie alike."""
+    return result._replace(array=np.asarray(result.array, order="C"))
