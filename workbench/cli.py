@@ -7,11 +7,11 @@ import webbrowser
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 import click
 
 import passes
+from passes._support import console
 from workbench import server
 from workbench.export.cli import export
 from workbench.resolver import Resolver
@@ -22,12 +22,8 @@ DEFAULT_PORTS = range(8050, 8100)
 ANNOUNCE_AFTER_SECONDS = 2.0
 
 
-class BadInput(click.ClickException):
-    exit_code = 2
-
-
-class Commands(click.Group):
-    """Runs `serve` when no command is named, and turns bad input into one message."""
+class ServeByDefault(console.Commands):
+    """Runs `serve` when no command is named."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         is_own = args and args[0] in (*self.commands, *ctx.help_option_names, "--version")
@@ -39,16 +35,10 @@ class Commands(click.Group):
             formatter.write_dl([record for each in options if (record := each.get_help_record(ctx))])
         self.format_commands(ctx, formatter)
 
-    def invoke(self, ctx: click.Context) -> Any:
-        try:
-            return super().invoke(ctx)
-        except passes.Error as error:
-            raise BadInput(str(error)) from None
-
 
 @click.group(
     "pass-workbench",
-    cls=Commands,
+    cls=ServeByDefault,
     subcommand_metavar="[PATHS]... | COMMAND ...",
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
@@ -94,7 +84,7 @@ def serve(
     resolver = Resolver(paths, pipeline, plugins=plugins)
     broken = resolver.plugins.current().errors
     for error in broken:
-        click.echo(f"{error.traceback}{error}", err=True)
+        console.complain(*error.traceback.splitlines(), str(error))
     with (
         _until_interrupted(),
         server.start(resolver, host, DEFAULT_PORTS if port is None else [port]) as running,
@@ -111,7 +101,7 @@ def _announce(running: server.Server, opened: threading.Event, no_browser: bool)
     """Bad input is mostly found before this speaks. For a large file, the page shows progress instead."""
     opened.wait(ANNOUNCE_AFTER_SECONDS)
     if running.is_running:
-        click.echo(f"Pass Workbench is at {running.url} (Ctrl-C stops it)")
+        console.say([f"Pass Workbench is at {running.url} (Ctrl-C stops it)"])
         if not no_browser:
             webbrowser.open(running.url)
 
@@ -123,6 +113,6 @@ def _until_interrupted() -> Iterator[None]:
     try:
         yield
     except KeyboardInterrupt:
-        click.echo("\nPass Workbench has stopped.")
+        console.say(["", "Pass Workbench has stopped."])
     finally:
         signal.signal(signal.SIGTERM, previous)

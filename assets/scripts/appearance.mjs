@@ -1,5 +1,5 @@
 // @ts-nocheck
-// The theme, the dividers, and keeping the current row of the pipeline in sight.
+// The theme, the dividers, and keeping the current row of the pipeline in view.
 
 import { byId, clamp, delegate, remembered } from "./dom.mjs";
 

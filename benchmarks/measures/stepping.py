@@ -20,7 +20,7 @@ def stepping(plan: Plan) -> Iterator[Figure]:
         yield Figure(pages.title(plan), *panes, "ms", _AS_QUICK)
         yield Figure(f"{pages.title(plan)}, with the panels", *panels, "ms")
         for page in both:
-            page.click("#lens-fold")
+            page.click("#view-mode-fold")
             pages.settle(page)
         yield Figure(f"{pages.title(plan)}, folded", *_medians(both)[0], "ms")
 

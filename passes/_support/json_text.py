@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterator
 from typing import Any
 
 from passes._support.cancelling import with_checkpoints
@@ -15,10 +16,12 @@ _COMMENT = r"//[^\n]*+|/\*.*?(?:\*/|\Z)"
 _STRING_OR_COMMENT = re.compile(rf"({_STRING})|{_COMMENT}", re.DOTALL)
 _STRING_OR_LAST_COMMA = re.compile(rf"({_STRING})|,(?=\s*+[\]}}])", re.DOTALL)
 
+_TOKEN = re.compile(rf"({_STRING})(\s*+:)?|[][{{}}]|{_COMMENT}", re.DOTALL)
+
 START = re.compile(rf"(?:\s++|{_COMMENT})*+(?:\{{|\[\s*+[{{\]])", re.DOTALL)
 
 
-def parse(text: str) -> Any:
+def parse(text: str, *, limit_nesting: bool = True) -> Any:
     """Comments and a comma before a closing bracket are let through: files get written by hand."""
     try:
         try:
@@ -26,7 +29,8 @@ def parse(text: str) -> Any:
         except json.JSONDecodeError:
             text = _STRING_OR_LAST_COMMA.sub(_blank, _STRING_OR_COMMENT.sub(_blank, text))
             document = json.loads(text)
-        _check_nesting(document)
+        if limit_nesting:
+            _check_nesting(document)
     except json.JSONDecodeError as error:
         is_cut = error.pos >= len(text.rstrip()) or error.msg.startswith("Unterminated")
         cause = "the JSON ends too early. It may be cut off" if is_cut else f"not valid JSON: {error.msg}"
@@ -36,6 +40,15 @@ def parse(text: str) -> Any:
     except ValueError:
         raise FileError("A number has too many digits.") from None
     return document
+
+
+def top_keys(head: str) -> Iterator[str]:
+    """The keys of the outermost object, in JSON that may be cut off."""
+    depth = 0
+    for token in _TOKEN.finditer(head):
+        depth += (token[0] in ("[", "{")) - (token[0] in ("]", "}"))
+        if depth == 1 and token[2]:
+            yield token[1][1:-1]
 
 
 def _blank(match: re.Match[str]) -> str:

@@ -89,6 +89,12 @@ def test_a_workspace_that_is_cut_off_names_the_line():
         uploaded(VERSION_1.read_bytes()[:400])
 
 
+@pytest.mark.parametrize("comment", ['// the 5" case, see [1\n', '/* { "view": */'])
+def test_a_workspace_with_comments_opens_like_a_clean_one(comment):
+    commented = comment + VERSION_1.read_text().replace("{", "{" + comment, 1)
+    assert seen(uploaded(commented.encode())) == seen(uploaded(VERSION_1.read_bytes()))
+
+
 def test_a_workspace_is_told_by_its_top_keys_in_any_order():
     reordered = json.dumps(json.loads(VERSION_1.read_text()), sort_keys=True).encode("utf-16")
     assert uploaded(reordered).selected.name == "shapes"

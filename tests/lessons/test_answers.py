@@ -2,12 +2,12 @@ import pytest
 
 import passes
 from passes import examples
-from workbench.lessons.answers import Answer
+from workbench.lessons.answers import ExpectedAnswer
 from workbench.lessons.queries import QueryContext, parse_query
 
 
 def sizes(*texts):
-    return Answer(tuple(map(passes.parse_expression, texts)))
+    return ExpectedAnswer(tuple(map(passes.parse_expression, texts)))
 
 
 @pytest.mark.parametrize(
@@ -19,9 +19,9 @@ def sizes(*texts):
         (sizes("Max(a, b)"), ["max(b, a)"], ["a"]),
         (sizes("z0z1t_size"), ["z0z1t_size"], ["z0"]),
         (sizes(), ["[]", "none"], ["1"]),
-        (Answer(("NC1HWC0",)), ["nc1hwc0"], ["NCHW"]),
-        (Answer(("a", "b")), ["a b", "[a, b]"], ["b, a"]),
-        (Answer(("a", "b"), is_ordered=False), ["b, a"], ["a", "a, b, c"]),
+        (ExpectedAnswer(("NC1HWC0",)), ["nc1hwc0"], ["NCHW"]),
+        (ExpectedAnswer(("a", "b")), ["a b", "[a, b]"], ["b, a"]),
+        (ExpectedAnswer(("a", "b"), is_ordered=False), ["b, a"], ["a", "a, b, c"]),
     ],
 )
 def test_a_guess_is_judged_by_its_meaning(answer, right, wrong):

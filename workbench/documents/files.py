@@ -3,7 +3,6 @@
 import gzip
 import re
 import zlib
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal
 
@@ -16,7 +15,6 @@ _HEAD_BYTES = 16_384
 _GZIP_MAGIC = b"\x1f\x8b"
 _BINARY = re.compile(r"[^\x00-\x08]{0,200}[\x00-\x08]")
 
-_JSON_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"(?:\s*:)?|[][{}]')
 _LESSON = re.compile(r"^[^\S\n]*(lesson\s*:|example\s*:.*^##\s)", re.MULTILINE | re.IGNORECASE | re.DOTALL)
 
 
@@ -28,17 +26,9 @@ def kind_of(path: Path) -> Literal["lesson", "workspace"] | None:
         return None
     text = decode_head(head)
     if json_text.START.match(text):
-        return "workspace" if {"workspace", "graphs"}.intersection(_top_keys(text)) else None
+        # Deeper keys do not count: the compiler's ops have a "workspace" too.
+        return "workspace" if {"workspace", "graphs"}.intersection(json_text.top_keys(text)) else None
     return "lesson" if _LESSON.search(text) and not _BINARY.match(text) else None
-
-
-def _top_keys(head: str) -> Iterator[str]:
-    """Of JSON that may be cut off. Deeper keys do not count: the compiler's ops have a "workspace" too."""
-    depth = 0
-    for token in _JSON_TOKEN.findall(head):
-        depth += (token in "[{") - (token in "]}")
-        if depth == 1 and token.endswith(":"):
-            yield token[1 : token.rindex('"')]
 
 
 def read_text(path: Path) -> str:

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 import passes
 from passes import Graph, did_you_mean
+from passes._support import json_text
 from passes._support.errors import within
 from workbench.documents import files as documents
 from workbench.documents.saved_state import SavedState, Selection
@@ -67,7 +68,8 @@ def _graph_json(stored: StoredGraph) -> bytes:
 def read(text: str, name: str) -> Workspace:
     """`name` is for messages. The graphs are read when they are first wanted."""
     with within(name):
-        document = _parse(text)
+        # The limit holds for each graph by itself, when that is read.
+        document = json_text.parse(text, limit_nesting=False)
         if (version := document.get("workspace")) != VERSION:
             raise passes.Error(
                 f'This workbench reads workspaces of version {VERSION}, but "workspace" is {version!r:.40}.'
@@ -84,18 +86,6 @@ def read(text: str, name: str) -> Workspace:
             SavedState(keys, _selection(_field(document, "selection", dict, {}))),
             tuple(_stored_graph(each, f"{name}, graph {number}") for number, each in enumerate(graphs, 1)),
         )
-
-
-def _parse(text: str) -> dict[str, Any]:
-    try:
-        document: dict[str, Any] = json.loads(text)
-    except json.JSONDecodeError as error:
-        raise passes.Error(
-            f"Line {error.lineno}, column {error.colno}: not valid JSON: {error.msg}."
-        ) from None
-    except (RecursionError, ValueError):
-        raise passes.Error("The JSON is nested too deeply, or a number in it is too long.") from None
-    return document
 
 
 def _check_keys(fields: Mapping[str, Any], known: tuple[str, ...]) -> None:

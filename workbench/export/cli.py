@@ -6,11 +6,11 @@ from pathlib import Path
 import click
 
 import passes
-from passes._support.atomic import draft
+from passes._support import console
+from passes._support.atomic import write_whole
 from workbench.export import kinds
 from workbench.export.static import THEMES
 from workbench.resolver import Resolver
-from workbench.sources.workspaces import WorkspaceGuide
 from workbench.state.address import RESULT, Address, Position
 from workbench.state.page_state import PageState
 
@@ -80,10 +80,10 @@ def export(
     if failure and failure.bad_input:
         raise passes.Error(str(failure))
     _save(output, kinds.export(output.name, kinds.ExportRequest(resolver, state, theme)))
-    click.echo(f"Wrote {output}")
+    console.say([f"Wrote {output}"])
     if failure:
-        click.echo(str(failure), err=True)
-        raise SystemExit(1)
+        console.complain(str(failure))
+        raise SystemExit(console.FAILED)
 
 
 def _check_paths(paths: tuple[Path, ...], output: Path) -> None:
@@ -99,9 +99,7 @@ def _check_paths(paths: tuple[Path, ...], output: Path) -> None:
 def _position(state: PageState, at: str | None, ending: str) -> Position:
     """A picture or a graph shows the result, unless ``--at`` or a workspace names another position."""
     if at is None:
-        wants_result = ending in _OF_ONE_POSITION and not isinstance(
-            state.timeline.source.guide, WorkspaceGuide
-        )
+        wants_result = ending in _OF_ONE_POSITION and not state.timeline.source.guide.has_saved_position
         return Position(RESULT) if wants_result else state.position
     position = Position.parse(at)
     if str(position) != at:
@@ -112,9 +110,7 @@ def _position(state: PageState, at: str | None, ending: str) -> Position:
 
 
 def _save(path: Path, content: bytes) -> None:
-    target = Path(os.path.realpath(path))
     try:
-        with draft(target.parent, [content]) as written:
-            written.replace(target)
+        write_whole(path, [content])
     except OSError as error:
         raise passes.Error(f"Cannot write {path}: {error.strerror}.") from None

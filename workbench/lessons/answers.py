@@ -14,7 +14,7 @@ _NUMBERS = re.compile(r"-?\d+(?:\s+-?\d+)+")
 
 
 @dataclass(frozen=True)
-class Answer:
+class ExpectedAnswer:
     items: tuple[Expr, ...] | tuple[str, ...]
     """Sizes, or names."""
     is_list: bool = True

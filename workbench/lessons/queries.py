@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import passes
 from passes import Expr, Graph, Node, NodeChange, Tensor, View, did_you_mean, formats
 from passes._support.wording import count
-from workbench.lessons.answers import Answer
+from workbench.lessons.answers import ExpectedAnswer
 
 _QUERY = re.compile(
     r"(?P<fact>.+?)(?: of (?P<subject>.+?)(?: output (?P<output>\d{1,6}))?(?: along (?P<axis>\S+))?)?"
@@ -30,7 +30,7 @@ class Query:
     output: int = 0
     axis: str = ""
 
-    def answer(self, context: QueryContext) -> Answer:
+    def answer(self, context: QueryContext) -> ExpectedAnswer:
         graph = context.graph
         if self.fact in _OF_THE_STEP:
             return _OF_THE_STEP[self.fact](context)
@@ -65,12 +65,12 @@ def parse_query(text: str) -> Query:
     return Query(fact, match["subject"] or "", int(match["output"] or 0), match["axis"] or "")
 
 
-def _one(item: Expr | str) -> Answer:
-    return Answer((item,), is_list=False)
+def _one(item: Expr | str) -> ExpectedAnswer:
+    return ExpectedAnswer((item,), is_list=False)
 
 
-def _names(names: Iterable[str]) -> Answer:
-    return Answer(tuple(sorted(set(names))), is_ordered=False)
+def _names(names: Iterable[str]) -> ExpectedAnswer:
+    return ExpectedAnswer(tuple(sorted(set(names))), is_ordered=False)
 
 
 def _index(axis: str, names: list[str]) -> int:
@@ -81,35 +81,35 @@ def _index(axis: str, names: list[str]) -> int:
     return names.index(axis)
 
 
-def _of_view(graph: Graph, view: View) -> dict[str, Answer]:
+def _of_view(graph: Graph, view: View) -> dict[str, ExpectedAnswer]:
     names = dict(enumerate(axis.name for axis in graph.axes))
     return {
         "dtype": _one(view.dtype),
-        "axes": Answer(tuple(names.get(axis, "?") for axis in view.axes)),
-        "repeats": Answer(view.repeats),
-        "strides": Answer(view.strides),
+        "axes": ExpectedAnswer(tuple(names.get(axis, "?") for axis in view.axes)),
+        "repeats": ExpectedAnswer(view.repeats),
+        "strides": ExpectedAnswer(view.strides),
     }
 
 
-def _of_tensor(tensor: Tensor) -> dict[str, Answer]:
+def _of_tensor(tensor: Tensor) -> dict[str, ExpectedAnswer]:
     axes = formats.stored_axes(tensor)
     facts = {
         "dtype": _one(tensor.dtype),
-        "axes": Answer(tuple(axis.name for axis in axes)),
-        "shape": Answer(tensor.model_shape),
-        "stored shape": Answer(tensor.shape),
+        "axes": ExpectedAnswer(tuple(axis.name for axis in axes)),
+        "shape": ExpectedAnswer(tensor.model_shape),
+        "stored shape": ExpectedAnswer(tensor.shape),
         "format": _one(tensor.format),
     }
     if all(axis.stride is not None for axis in axes):
-        facts["strides"] = Answer(tuple(axis.stride for axis in axes))
+        facts["strides"] = ExpectedAnswer(tuple(axis.stride for axis in axes))
     if tensor.symbolic_shape is not None:
-        facts["symbolic shape"] = Answer(tensor.symbolic_shape)
+        facts["symbolic shape"] = ExpectedAnswer(tensor.symbolic_shape)
     if tensor.symbolic_value is not None:
-        facts["symbolic value"] = Answer(tensor.symbolic_value, is_list=tensor.symbolic_shape != ())
+        facts["symbolic value"] = ExpectedAnswer(tensor.symbolic_value, is_list=tensor.symbolic_shape != ())
     return facts
 
 
-_OF_THE_STEP: dict[str, Callable[[QueryContext], Answer]] = {
+_OF_THE_STEP: dict[str, Callable[[QueryContext], ExpectedAnswer]] = {
     "node count": lambda context: _one(len(context.graph)),
     "added nodes": lambda context: _names(each.node.name for each in context.changes if each.before is None),
     "removed nodes": lambda context: _names(each.node.name for each in context.changes if each.after is None),
@@ -117,9 +117,11 @@ _OF_THE_STEP: dict[str, Callable[[QueryContext], Answer]] = {
         each.node for each in context.findings if each.severity == "error" and each.node
     ),
 }
-_OF_A_NODE: dict[str, Callable[[Graph, Node], Answer]] = {
+_OF_A_NODE: dict[str, Callable[[Graph, Node], ExpectedAnswer]] = {
     "op": lambda graph, node: _one(node.op),
-    "inputs": lambda graph, node: Answer(tuple(graph.node(port.node).name for _, port in node.connected())),
+    "inputs": lambda graph, node: ExpectedAnswer(
+        tuple(graph.node(port.node).name for _, port in node.connected())
+    ),
 }
 _ALONG = {"repeat": "repeats", "stride": "strides"}
 _OF_AN_OUTPUT = (

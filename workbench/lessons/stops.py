@@ -7,7 +7,7 @@ from dataclasses import replace
 import passes
 from passes import Phase, did_you_mean
 from workbench.documents.lesson import Lesson, Stop
-from workbench.lessons.answers import Answer
+from workbench.lessons.answers import ExpectedAnswer
 from workbench.lessons.queries import QueryContext, parse_query
 from workbench.state.address import RESULT, Address, Position
 from workbench.state.keys import SOURCE_KINDS
@@ -36,7 +36,7 @@ def enter(resolve: Resolve, lesson: Lesson, address: Address) -> Address:
     return state.address.changed(veil=1 if _stop(lesson, address).asks else None)
 
 
-def answer_at(resolve: Resolve, lesson: Lesson, address: Address) -> Answer | None:
+def answer_at(resolve: Resolve, lesson: Lesson, address: Address) -> ExpectedAnswer | None:
     """To the question of the address's stop, wherever the learner has wandered since."""
     pair = _state_at_stop(resolve, lesson, address).pair
     if (query := _stop(lesson, address).settings.get("answer")) is None:

@@ -11,7 +11,7 @@ import passes
 from passes import did_you_mean
 from workbench.documents.lesson import Stop
 from workbench.lessons import library
-from workbench.lessons.answers import Answer
+from workbench.lessons.answers import ExpectedAnswer
 from workbench.lessons.guide import lesson_of
 from workbench.lessons.stops import answer_at, stop_number
 from workbench.panels.tabs import TABS
@@ -85,7 +85,7 @@ def _guess_form(number: int) -> html.Form:
     return form(does("guess"), [box], "Check")
 
 
-def _verdict(answer: Answer, guess: str) -> html.Div:
+def _verdict(answer: ExpectedAnswer, guess: str) -> html.Div:
     shown = html.Code(str(answer))
     if not guess:
         return html.Div(["Answer: ", shown], id="verdict", className="finding")

@@ -12,7 +12,7 @@ def component() -> html.Div:
     fit = html.Button("fit", id="fit-graph", className="tool", title="Fit the graph into the panes (f)")
     hint = "Some of this graph was too much for Graphviz, and is arranged by simpler rules"
     note = html.Small("simple layout", id="simple-layout", title=hint)
-    return html.Div([note, Region(html.Span(id="lenses"), render), fit], className="pane-tools")
+    return html.Div([note, Region(html.Span(id="view-modes"), render), fit], className="pane-tools")
 
 
 def _switch(state: PageState, mode: str, label: str, hint: str) -> html.Button:
@@ -22,7 +22,7 @@ def _switch(state: PageState, mode: str, label: str, hint: str) -> html.Button:
         does("set", lens=None if is_on else mode, unfolded=None),
         "tool on" if is_on else "tool",
         hint,
-        id=f"lens-{mode}",
+        id=f"view-mode-{mode}",
     )
 
 

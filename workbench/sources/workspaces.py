@@ -26,6 +26,8 @@ class WorkspaceGuide(Guide):
     saved: SavedState
     lookup: Lookup
 
+    has_saved_position = True
+
     def complete(self, source: Source, address: Address) -> Address:
         address = address.changed(tab=None).changed(**_saved_keys(Address(self.saved.keys)))
         pair, selection = self.lookup.resolve_in(source, address).pair, self.saved.selection

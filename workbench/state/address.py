@@ -52,7 +52,7 @@ class Address:
     def get(self, key: str, default: str = "") -> str:
         return self.query.get(key, default)
 
-    def changed(self, **changes: object) -> "Address":
+    def changed(self, /, **changes: object) -> "Address":
         """With these keys set, or removed where the value is None."""
         query = {**self.query, **changes}
         return replace(self, query={key: str(value) for key, value in query.items() if value is not None})

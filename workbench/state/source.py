@@ -30,6 +30,8 @@ class Guide:
 
     has_stops = False
     """Whether it is a fixed tour, which sets the pipeline and the position itself."""
+    has_saved_position = False
+    """Whether it opens where someone left off."""
 
     def complete(self, source: "Source", address: Address) -> Address:
         """Fill in an address that has no position."""

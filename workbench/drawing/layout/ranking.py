@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
+import networkx as nx
+
 from workbench.drawing.layout.geometry import Edge
 
 Neighbours = Mapping[int, Sequence[int]]
@@ -39,21 +41,11 @@ def rank(nodes: Sequence[int], edges: Sequence[Edge]) -> Ranking:
 
 def components(nodes: Sequence[int], edges: Sequence[Edge]) -> list[list[int]]:
     """Group the nodes that edges join, keeping list order within and among the groups."""
-    neighbours = _neighbours(nodes, [*edges, *((target, source) for source, target in edges)])
-    part_of: dict[int, list[int]] = {}
-    parts: list[list[int]] = []
-    for node in nodes:
-        if node not in part_of:
-            parts.append([])
-            part_of[node] = parts[-1]
-            reached = [node]
-            while reached:
-                for neighbour in neighbours[reached.pop()]:
-                    if neighbour not in part_of:
-                        part_of[neighbour] = parts[-1]
-                        reached.append(neighbour)
-        part_of[node].append(node)
-    return parts
+    graph = nx.Graph()
+    graph.add_nodes_from(nodes)
+    graph.add_edges_from(edges)
+    place = {node: index for index, node in enumerate(nodes)}
+    return [sorted(part, key=place.__getitem__) for part in nx.connected_components(graph)]
 
 
 def _neighbours(nodes: Sequence[int], edges: Iterable[Edge]) -> Neighbours:
@@ -65,24 +57,11 @@ def _neighbours(nodes: Sequence[int], edges: Iterable[Edge]) -> Neighbours:
 
 def _flow_order(nodes: Sequence[int], edges: Sequence[Edge]) -> list[int]:
     """Reverse depth-first postorder from the sources: topological, but for edges that close a cycle."""
-    consumers = _neighbours(nodes, edges)
     fed = {target for _, target in edges}
-    seen: set[int] = set()
-    finished: list[int] = []
-    for root in sorted(nodes, key=fed.__contains__):
-        if root in seen:
-            continue
-        seen.add(root)
-        path = [(root, iter(consumers[root]))]
-        while path:
-            for consumer in path[-1][1]:
-                if consumer not in seen:
-                    seen.add(consumer)
-                    path.append((consumer, iter(consumers[consumer])))
-                    break
-            else:
-                finished.append(path.pop()[0])
-    return finished[::-1]
+    graph = nx.DiGraph()
+    graph.add_nodes_from(sorted(nodes, key=fed.__contains__))
+    graph.add_edges_from(edges)
+    return list(nx.dfs_postorder_nodes(graph))[::-1]
 
 
 def _push_below_producers(order: Sequence[int], producers: Neighbours, rows: dict[int, int]) -> None:
