@@ -10,7 +10,7 @@ import numpy as np
 from passes._support.lazy import cached_property
 from passes.evaluation.kernels.binding import Binding, readable_offset
 from passes.evaluation.kernels.errors import CannotEvaluate, InconsistentGraph, KernelError
-from passes.evaluation.kernels.layouts import Layout, layout_of
+from passes.evaluation.kernels.layouts import ViewLayout, layout_of
 from passes.ir import Array, Expr, Graph, Node, View
 from passes.ir.expressions import symbols_in
 
@@ -173,7 +173,7 @@ def _offset(node: Node) -> Expr:
     return readable_offset(node) if node.op in ("Load", "Store") else 0
 
 
-def _looped_layout(view: View, binding: Binding) -> Layout:
+def _looped_layout(view: View, binding: Binding) -> ViewLayout:
     as_written = layout_of(view, binding)
     repeats = tuple(
         binding.axis(axis).size if stride == 0 else repeat

@@ -11,7 +11,7 @@ from passes._support.wording import count
 from passes.evaluation.kernels import memory, tensors
 from passes.evaluation.kernels.binding import numpy_type, only_view
 from passes.evaluation.kernels.errors import CannotEvaluate, InconsistentGraph, blaming
-from passes.evaluation.kernels.layouts import Layout
+from passes.evaluation.kernels.layouts import ViewLayout
 from passes.evaluation.kernels.tensors import Labelled, align, stretch
 from passes.ir import Array, Graph, Node, NodeId, Port
 from passes.ir.order import topological
@@ -51,7 +51,7 @@ class _Interpreter:
         self.tensors: dict[Port, Labelled] = {}
         self._store_addresses: dict[NodeId, Array] = {}
         self._buffers: dict[object, Array] = {}
-        self._rules: dict[str | None, Callable[[Node, Layout], Array]] = {
+        self._rules: dict[str | None, Callable[[Node, ViewLayout], Array]] = {
             "load": self._load,
             "store": self._store,
             "broadcast": self._copy,
@@ -132,17 +132,17 @@ class _Interpreter:
             buffer = memory.written(buffer, self._store_addresses[store.id], values)
             self._buffers[_buffer_key(node)] = buffer
 
-    def _load(self, node: Node, layout: Layout) -> Array:
+    def _load(self, node: Node, layout: ViewLayout) -> Array:
         return memory.read(self._buffer(node, 0), self._machine.addresses(node, layout))
 
-    def _store(self, node: Node, layout: Layout) -> Array:
+    def _store(self, node: Node, layout: ViewLayout) -> Array:
         self._store_addresses[node.id] = self._machine.addresses(node, layout)
         return self._copy(node, layout)
 
-    def _copy(self, node: Node, layout: Layout) -> Array:
+    def _copy(self, node: Node, layout: ViewLayout) -> Array:
         return stretch(align(self._operands(node, 1)[0], layout.axes), layout)
 
-    def _elementwise(self, node: Node, layout: Layout) -> Array:
+    def _elementwise(self, node: Node, layout: ViewLayout) -> Array:
         rule = ELEMENTWISE[node.op]
         operands = [stretch(align(each, layout.axes), layout) for each in self._operands(node, rule.inputs)]
         parameters = [_number(node, rule.attribute)] if rule.attribute else []
@@ -151,10 +151,10 @@ class _Interpreter:
         except TypeError:
             raise CannotEvaluate(f"{node.op} is not defined for the dtypes of its inputs") from None
 
-    def _reduce(self, node: Node, layout: Layout) -> Array:
+    def _reduce(self, node: Node, layout: ViewLayout) -> Array:
         return tensors.fold(REDUCES[node.op], self._operands(node, 1)[0], layout)
 
-    def _concat(self, node: Node, layout: Layout) -> Array:
+    def _concat(self, node: Node, layout: ViewLayout) -> Array:
         return tensors.concatenate(self._operands(node, max(len(node.inputs), 1)), layout)
 
     def _split(self, node: Node) -> None:
@@ -163,7 +163,7 @@ class _Interpreter:
         for output, piece in enumerate(tensors.split(self._operands(node, 1)[0], layouts)):
             self._keep(node, output, piece, layouts[output].axes)
 
-    def _gather(self, node: Node, layout: Layout) -> Array:
+    def _gather(self, node: Node, layout: ViewLayout) -> Array:
         table, indices = self._shaped_buffer(node, 0), self._shaped_buffer(node, 1)
         at = memory.gather_dimension(node, table.values.ndim)
         rows, picks = table.values.shape[at], indices.values.astype(np.int64)

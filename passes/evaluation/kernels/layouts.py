@@ -32,7 +32,7 @@ class _Dimension(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Layout:
+class ViewLayout:
     axes: tuple[int, ...]
     shape: tuple[int, ...]
     still: frozenset[int]
@@ -64,7 +64,7 @@ class Layout:
         return np.asarray(rounded, np.int64)
 
 
-def layout_of(view: View, binding: Binding) -> Layout:
+def layout_of(view: View, binding: Binding) -> ViewLayout:
     lengths = len(view.axes), len(view.repeats), len(view.strides)
     if len(set(lengths)) > 1:
         raise InconsistentGraph("its view has {} axes, {} repeats and {} strides".format(*lengths))
@@ -73,7 +73,7 @@ def layout_of(view: View, binding: Binding) -> Layout:
         for axis, repeat, stride in zip(view.axes, view.repeats, view.strides, strict=True)
     ]
     derivations = _Unwinding(dimensions, binding).run()
-    return Layout(
+    return ViewLayout(
         tuple(each.axis for each in dimensions),
         tuple(_length(each, binding) for each in dimensions),
         frozenset(each.axis for each in dimensions if each.is_still),

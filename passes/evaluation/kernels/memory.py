@@ -8,7 +8,7 @@ import numpy as np
 
 from passes.evaluation.kernels.binding import Binding, numpy_type, only_view, readable_offset
 from passes.evaluation.kernels.errors import CannotEvaluate, InconsistentGraph, blaming
-from passes.evaluation.kernels.layouts import Layout, layout_of
+from passes.evaluation.kernels.layouts import ViewLayout, layout_of
 from passes.ir import Array, Graph, Node, View
 
 ELEMENT_LIMIT = 4_000_000
@@ -32,21 +32,21 @@ class Machine:
         self.binding = Binding(graph.axes, sizes)
         self._limit = limit
         self._spent = 0
-        self._layouts: dict[object, Layout] = {}
+        self._layouts: dict[object, ViewLayout] = {}
 
     def spend(self, elements: int) -> None:
         self._spent += elements
         if self._spent > self._limit:
             raise CannotEvaluate(f"the kernel has more than {self._limit:,} elements at these sizes")
 
-    def layout(self, view: View) -> Layout:
+    def layout(self, view: View) -> ViewLayout:
         """The layout of a tensor that is about to be computed."""
         if (key := (view.axes, view.repeats, view.strides)) not in self._layouts:
             self._layouts[key] = layout_of(view, self.binding)
         self.spend(self._layouts[key].size)
         return self._layouts[key]
 
-    def addresses(self, node: Node, layout: Layout) -> Array:
+    def addresses(self, node: Node, layout: ViewLayout) -> Array:
         """Those of a Load or a Store."""
         addresses = layout.addresses(self.binding.whole(readable_offset(node), "its offset"))
         if addresses.min() < 0:

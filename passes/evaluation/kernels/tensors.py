@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from passes.evaluation.kernels.errors import InconsistentGraph
-from passes.evaluation.kernels.layouts import Layout
+from passes.evaluation.kernels.layouts import ViewLayout
 from passes.ir import Array
 
 
@@ -35,7 +35,7 @@ def align(tensor: Labelled, axes: tuple[int, ...]) -> Array:
     return values.squeeze().transpose(order).reshape([extents.get(axis, 1) for axis in axes])
 
 
-def stretch(values: Array, layout: Layout) -> Array:
+def stretch(values: Array, layout: ViewLayout) -> Array:
     """Widen the dimensions of extent 1 to the layout's."""
     if any(extent not in (1, wanted) for extent, wanted in zip(values.shape, layout.shape, strict=True)):
         raise InconsistentGraph(
@@ -44,7 +44,7 @@ def stretch(values: Array, layout: Layout) -> Array:
     return np.broadcast_to(values, layout.shape)
 
 
-def fold(function: Callable[..., Array], tensor: Labelled, layout: Layout) -> Array:
+def fold(function: Callable[..., Array], tensor: Labelled, layout: ViewLayout) -> Array:
     """Reduce over each axis on which the output's stride is 0. The rank is kept."""
     values = align(tensor, layout.axes)
     # In the order of the axis table, so that the index that ArgMax gives does not hang on the loop order.
@@ -54,14 +54,14 @@ def fold(function: Callable[..., Array], tensor: Labelled, layout: Layout) -> Ar
     return stretch(np.expand_dims(function(rows, axis=-1), tuple(folded)), layout)
 
 
-def concatenate(pieces: Sequence[Labelled], layout: Layout) -> Array:
+def concatenate(pieces: Sequence[Labelled], layout: ViewLayout) -> Array:
     arrays = [align(piece, layout.axes) for piece in pieces]
     if not layout.axes and len(arrays) == 1:
         return arrays[0]
     return np.concatenate(arrays, _joined_dimension([each.shape for each in arrays], layout.shape))
 
 
-def split(whole: Labelled, layouts: Sequence[Layout]) -> list[Array]:
+def split(whole: Labelled, layouts: Sequence[ViewLayout]) -> list[Array]:
     values = align(whole, layouts[0].axes)
     if len(layouts) == 1:
         return [stretch(values, layouts[0])]
