@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from passes.ir import Expr, dtypes
-from passes.ops.onnx_nodes import onnx_node
+from passes.ops.onnx_nodes import dtype_name, onnx_node
 from passes.ops.registry import Call, Operand, Unsupported
 
 if TYPE_CHECKING:
@@ -59,13 +59,10 @@ def _add_input(graph: GraphProto, name: str, operand: Operand, names: dict[Expr,
 
 
 def _result(call: Call, info: ValueInfoProto, declared: Operand, dims: dict[str, Expr]) -> Operand:
-    import onnx
-
     tensor, dtype = info.type.tensor_type, declared.dtype
     is_typed = all(each.dtype != dtypes.UNDEFINED for each in call.inputs if each)
     if dtype == dtypes.UNDEFINED and is_typed and tensor.elem_type:
-        name = onnx.helper.tensor_dtype_to_np_dtype(tensor.elem_type).name
-        dtype = "string" if name == "object" else name
+        dtype = dtype_name(tensor.elem_type)
     if not tensor.HasField("shape"):
         return Operand(dtype, None)
     shape = (

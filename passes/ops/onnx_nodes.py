@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from passes.ir import NO_ATTRS, Constant, Header, Node
+from passes.ir import NO_ATTRS, Constant, Header, Node, dtypes
 from passes.ops.registry import Call, Unsupported
 
 if TYPE_CHECKING:
@@ -27,6 +27,7 @@ _INPUTS_SINCE = {"TopK": 10, "Upsample": 9, "Clip": 11, "Pad": 11, "Split": 13} 
     REDUCTIONS, 18
 )
 """The reader turns attributes of these ops into the inputs that they have from this opset on."""
+_RESPELLED = {"object": "string", "float4_e2m1fn": "float4_e2m1", "float8_e8m0fnu": "float8_e8m0"}
 
 
 class OnnxNode(NamedTuple):
@@ -60,6 +61,17 @@ def is_input_default(node: Node) -> bool:
 def onnx_name(op: str) -> str:
     """``Conv`` for ``onnx.Conv``, ``onnx.v6.Conv`` and ``onnx.com.microsoft.nchwc.Conv``."""
     return op.rpartition(".")[2]
+
+
+def dtype_name(code: int) -> str:
+    """Our name for one of ONNX's element types."""
+    import onnx
+
+    try:
+        name = onnx.helper.tensor_dtype_to_np_dtype(code).name
+    except KeyError:
+        return dtypes.UNDEFINED
+    return _RESPELLED.get(name, name)
 
 
 @lru_cache(maxsize=4096)

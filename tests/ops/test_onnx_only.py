@@ -4,6 +4,7 @@ import numpy as np
 import onnx
 import pytest
 from onnx import helper
+from onnxruntime.tools.symbolic_shape_infer import SymbolicShapeInference
 
 from passes import ops
 from tests.ops.oracle import compare, inferred, real_tensors, undeclared
@@ -136,6 +137,33 @@ CASES = [
     case("MeanVarianceNormalization", IMAGE, domain=""),
     case("DFT", f(2, 9, 1), None, np.int64(1), domain="", onesided=1),
     case("HannWindow", np.int64(7), domain=""),
+    case("AttnLSTM", TOKENS, f(1, 12, 12), f(1, 12, 3), *[None] * 5, f(1, 3, 6), f(1, 4, 6), f(1, 6),
+         f(5, 7, 4), hidden_size=3, outputs=3),
+    *(case(op, TOKENS) for op in ("SampleOp", "MurmurHash3")),
+    case("BranchwiseRMSNorm", TOKENS, num_branches=2),
+    case("GatedAdd", TOKENS, TOKENS, f(2, 5, 1)),
+    case("EngramGate", f(2, 5, 3, 8), f(2, 5, 3, 8), TOKENS, *[f(3, 8)] * 3, outputs=2),
+    case("HyperConnectionPostMix", f(2, 5, 3, 8), TOKENS, f(2, 5, 3)),
+    case("LinearAttentionGate", TOKENS, f(8), f(8), TOKENS, outputs=2),
+    case("LinearAttention", TOKENS, f(2, 5, 4), f(2, 5, 6), q_num_heads=4, kv_num_heads=2,
+         update_rule="linear", outputs=2),
+    case("CausalConvWithState", TOKENS, f(5, 1, 3), dilation=2, outputs=2),
+    case("CausalConvWithState", TOKENS, f(5, 1, 3), None, f(2, 5, 2), outputs=2),
+    case("VarlenCausalConvWithState", f(5, 4), f(4, 1, 3), np.int32([0, 2, 5]), None, f(2, 4, 2), outputs=2),
+    case("NGramHashMapping", i32(2, 5), np.int32([1, 3, 5]), np.int32([7] * 4), max_ngram_size=3,
+         n_head_per_ngram=2, pad_id=0, outputs=2),
+    case("NGramRepeatBlock", np.zeros((2, 5), np.int64), f(2, 9), ngram_size=2),
+    case("WordConvEmbedding", i32(2, 5) + 1, f(6, 1, 2, 3), f(6), f(9, 3)),
+    case("ConvTransposeWithDynamicPads", IMAGE, f(4, 3, 3, 2), np.array([1, 0, 2, 1]), strides=(2, 1)),
+    case("UnfoldTensor", IMAGE, dim=2, size=3, step=2),
+    case("Range", np.int32(2), np.int32(9)),
+    case("HyperConnectionPreMix", f(2, 5, 3, 8), f(2, 5, 3)),
+    case("HyperConnectionPreMix", TOKENS, f(2, 5, 2), num_branches=2),
+    case("MoEGroupRouter", TOKENS, f(8), n_group=2, topk_group=1, top_k=2),
+    case("GatedDeltaNet", f(2, 5, 2, 8), f(2, 5, 2, 8), f(2, 5, 4, 6), update_rule="linear", outputs=2),
+    case("GatedDeltaNet", f(5, 2, 8), f(5, 2, 8), f(5, 4, 6), np.int32([0, 2, 5]), update_rule="linear",
+         outputs=2),
+    case("GatedDeltaNet", f(2, 5, 56), *[None] * 5, f(2, 4, 6, 8), update_rule="linear", outputs=2),
     # These have no rule of ours.
     case("Hardmax", TOKENS, domain=""),
     case("GridSample", IMAGE, f(2, 3, 5, 2), domain=""),
@@ -201,3 +229,48 @@ def test_a_node_that_onnx_refuses_is_left_without_shapes():
 def test_a_rule_does_not_claim_a_namesake_from_another_domain():
     model = model_of([helper.make_node("FusedMatMul", ["x", "x"], ["y"], domain="mine")], {"x": f(2, 2)})
     assert inferred(model).node("y").tensors[0].symbolic_shape is None
+
+
+@pytest.mark.parametrize(
+    ("node", "feeds"),
+    [
+        case("Unique", f(5), outputs=3),
+        case("DynamicTimeWarping", f(3, 4)),
+        case("BifurcationDetector", *[np.array([1, 2, 3])] * 2, np.array([0]), outputs=2),
+        case(
+            "Tokenizer", np.array(["a b", "c"], object), mark=0, mincharnum=1, pad_value="", separators=[" "]
+        ),
+    ],
+)
+def test_a_dim_that_the_data_decides_gets_a_symbol(node, feeds):
+    model = model_of([node], feeds)
+    missing, open_ = compare(inferred(model), real_tensors(model, feeds), {})
+    assert (missing, open_) == ([], ["y0"])
+
+
+WITHOUT_A_CPU_KERNEL = [
+    case("BiasSplitGelu", TOKENS, f(8)),
+    case("BiasAdd", TOKENS, f(8), TOKENS),
+    case("NhwcConv", f(2, 9, 7, 4), f(6, 3, 2, 4), **WINDOW),
+    case("GroupNorm", IMAGE, f(7), f(7), groups=1, activation=0),
+    case("SkipGroupNorm", IMAGE, f(7), f(7), IMAGE, groups=1, activation=0, outputs=2),
+    case("RestorePadding", f(7, 8), i32(2, 5)),
+    case("PackedAttention", f(7, 8), f(8, 12), f(12), i32(2, 5), i32(3), num_heads=2),
+    case("PackedMultiHeadAttention", f(7, 8), f(7, 8), f(7, 6), None, i32(2, 5), i32(3), num_heads=2),
+    case("PackedMultiHeadAttention", f(7, 2, 3, 4), None, None, None, i32(2, 5), i32(3), num_heads=2),
+    case("GatedRelativePositionBias", TOKENS, f(8), f(1, 2, 5, 5), f(4, 6), f(6), f(1, 2, 1, 1), num_heads=2),
+    case("LongformerAttention", TOKENS, f(8, 24), f(24), num_heads=2, window=1),
+    case("PagedAttention", f(7, 16), f(7, 8), f(7, 8), PAST, PAST, num_heads=2, kv_num_heads=1),
+]
+
+
+@pytest.mark.parametrize(("node", "feeds"), WITHOUT_A_CPU_KERNEL)
+def test_shapes_are_those_that_onnxruntime_infers(node, feeds):
+    model = model_of([node], feeds)
+    graph = SymbolicShapeInference.infer_shapes(model).graph
+    expected = {
+        each.name: np.empty([dim.dim_value for dim in each.type.tensor_type.shape.dim])
+        for each in (*graph.value_info, *graph.output)
+    }
+    assert expected.keys() == set(node.output)
+    assert compare(inferred(model), expected, {}) == ([], [])

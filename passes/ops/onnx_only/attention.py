@@ -5,7 +5,7 @@ import sympy
 from passes.ir.expressions import settle
 from passes.ops.dims import floor_divide, only, shape_of_rank, with_dim
 from passes.ops.onnx_only.borrowing import microsoft
-from passes.ops.registry import Call, Dims, Operand, shape_rule
+from passes.ops.registry import Call, Dims, Operand, Unsupported, shape_rule
 
 
 @shape_rule(*microsoft("Attention", "QAttention", "DecoderMaskedSelfAttention", "PackedAttention"))
@@ -84,3 +84,69 @@ def grouped_shape(call: Call) -> list[Operand]:
 def position_bias_shape(call: Call) -> list[Operand]:
     lengths = (only(call.sizes(index), f"input {index}") for index in (1, 2))
     return [Operand(call.dtype(0), (1, shape_of_rank(call, 0, 2, 2)[1], *lengths))]
+
+
+@shape_rule(*microsoft("GatedRelativePositionBias"))
+def gated_bias_shape(call: Call) -> list[Operand]:
+    """If the query is packed, the offsets of its tokens tell the batch."""
+    batch, tokens = call.shape(6 if call.optional(6) else 0)[:2]
+    return [Operand(call.dtype(0), (batch, call.int_attr("num_heads"), tokens, tokens))]
+
+
+@shape_rule(*microsoft("PackedMultiHeadAttention"))
+def packed_shape(call: Call) -> list[Operand]:
+    """Without a value, the query is ``[tokens, heads, 3, size]``."""
+    if call.optional(2):
+        return [Operand(call.dtype(0), (shape_of_rank(call, 0, 2, 2)[0], shape_of_rank(call, 2, 2, 2)[1]))]
+    tokens, heads, _, size = shape_of_rank(call, 0, 4, 4)
+    return [Operand(call.dtype(0), (tokens, heads * size))]
+
+
+@shape_rule(*microsoft("PagedAttention"))
+def paged_shape(call: Call) -> list[Operand]:
+    """The result, and the two caches, which are changed in place."""
+    (tokens, hidden), heads = shape_of_rank(call, 0, 2, 2), call.int_attr("num_heads")
+    size = floor_divide(hidden, heads if call.optional(1) else heads + 2 * call.int_attr("kv_num_heads"))
+    caches = (Operand(each.dtype, each.shape) for each in call.inputs[3:5] if each)
+    return [Operand(call.dtype(0), (tokens, heads * (call.int_attr("v_head_size", 0) or size))), *caches]
+
+
+def _state(call: Call, past: int, shape: Dims) -> Operand:
+    """A recurrent state is like its past. With ``state_window``, one is kept for each of the last tokens."""
+    if given := call.optional(past):
+        return Operand(given.dtype, given.shape)
+    window = call.int_attr("state_window", 0)
+    return Operand(call.dtype(0), (window, *shape) if window else shape)
+
+
+@shape_rule(*microsoft("LinearAttention"))
+def linear_shape(call: Call) -> list[Operand]:
+    heads, shared_heads = call.int_attr("q_num_heads"), call.int_attr("kv_num_heads")
+    batch, tokens, hidden = shape_of_rank(call, 0, 3, 3)
+    size = floor_divide(shape_of_rank(call, 2, 3, 3)[2], shared_heads)
+    state = _state(call, 3, (batch, shared_heads, floor_divide(hidden, heads), size))
+    return [Operand(call.dtype(0), (batch, tokens, max(heads, shared_heads) * size)), state]
+
+
+@shape_rule(*microsoft("CausalConvWithState"))
+def causal_convolution_shape(call: Call) -> list[Operand]:
+    """The state holds the positions that the next call's first window reaches back to."""
+    if any(call.attr(name, 0) for name in ("channels_last", "input_channels", "state_length")):
+        raise Unsupported("only the plain channels-first form has a rule")
+    shape, taps = shape_of_rank(call, 0, 3), shape_of_rank(call, 1, 3)[-1]
+    state = _state(call, 3, (*shape[:-1], (taps - 1) * call.int_attr("dilation", 1)))
+    return [Operand(call.dtype(0), shape), state]
+
+
+@shape_rule(*microsoft("GatedDeltaNet"))
+def delta_shape(call: Call) -> list[Operand]:
+    """Without a key, the query packs all three, and the state tells the heads."""
+    if not call.optional(1):
+        _, heads, size, _ = shape_of_rank(call, 6, 4, 4)
+        return [Operand(call.dtype(0), (*call.shape(0)[:-1], heads, size)), _state(call, 6, ())]
+    *tokens, query_heads, key_size = shape_of_rank(call, 0, 3, 4)
+    *_, heads, size = shape_of_rank(call, 2, 3, 4)
+    batch = tokens[0] if len(tokens) == 2 else call.shape(3)[0] - 1 if call.optional(3) else None
+    state = Operand("float32", (call.dims.unknown() if batch is None else batch, heads, size, key_size))
+    result = (*tokens, query_heads if call.dims.expect(query_heads, ">", heads) else heads, size)
+    return [Operand(call.dtype(0), result), _state(call, 6, ()) if call.optional(6) else state]

@@ -7,7 +7,7 @@ from passes.ops.onnx_only.borrowing import microsoft
 from passes.ops.registry import Call, Dims, Operand, shape_rule
 
 
-@shape_rule("onnx.LSTM", "onnx.GRU", "onnx.RNN", *microsoft("DynamicQuantizeLSTM"))
+@shape_rule("onnx.LSTM", "onnx.GRU", "onnx.RNN", *microsoft("DynamicQuantizeLSTM", "AttnLSTM"))
 def recurrent_shape(call: Call) -> list[Operand]:
     """Every step's output, the last hidden state, and an LSTM's last cell."""
     first, second, _ = shape_of_rank(call, 0, 3, 3)
@@ -30,16 +30,6 @@ def unique_shape(call: Call) -> list[Operand]:
     else:
         distinct, slices = (found,), product(call.shape(0))
     return [Operand(call.dtype(0), distinct), *(Operand("int64", (dim,)) for dim in (found, slices, found))]
-
-
-@shape_rule(*microsoft("Unique"))
-def unique_in_order_shape(call: Call) -> list[Operand]:
-    found = (call.dims.unknown(),)
-    return [
-        Operand(call.dtype(0), found),
-        Operand("int64", shape_of_rank(call, 0, 1, 1)),
-        Operand("int64", found),
-    ]
 
 
 @shape_rule("onnx.Compress")
@@ -92,17 +82,57 @@ def affine_grid_shape(call: Call) -> list[Operand]:
     return [Operand(call.dtype(0), (batch, *image, len(image)))]
 
 
-@shape_rule(*microsoft("GridSample"))
-def grid_sample_shape(call: Call) -> list[Operand]:
-    return [Operand(call.dtype(0), (*shape_of_rank(call, 0, 4, 4)[:2], *shape_of_rank(call, 1, 4, 4)[1:3]))]
-
-
 @shape_rule(*microsoft("CropAndResize"))
 def crops_shape(call: Call) -> list[Operand]:
     regions, channels = shape_of_rank(call, 1, 2, 2)[0], shape_of_rank(call, 0, 4, 4)[1]
     return [Operand(call.dtype(0), (regions, channels, *call.sizes(3)))]
 
 
-@shape_rule(*microsoft("CDist"))
-def distances_shape(call: Call) -> list[Operand]:
-    return [Operand(call.dtype(0), tuple(shape_of_rank(call, index, 2, 2)[0] for index in (0, 1)))]
+@shape_rule("onnx.Crop")
+def crop_shape(call: Call) -> list[Operand]:
+    batch, channels, height, width = shape_of_rank(call, 0, 4, 4)
+    left, top, right, bottom = call.ints_attr("border")
+    image = call.ints_attr("scale", ()) or (height - top - bottom, width - left - right)
+    return [Operand(call.dtype(0), (batch, channels, *image))]
+
+
+@shape_rule(*microsoft("UnfoldTensor"))
+def unfold_shape(call: Call) -> list[Operand]:
+    shape, size = call.shape(0), call.int_attr("size")
+    axis = axis_in(len(shape), call.int_attr("dim", -1))
+    windows = floor_divide(shape[axis] - size, call.int_attr("step", 1)) + 1
+    return [Operand(call.dtype(0), (*with_dim(shape, axis, windows), size))]
+
+
+@shape_rule(*microsoft("MurmurHash3"))
+def hash_shape(call: Call) -> list[Operand]:
+    return [Operand("uint32" if call.int_attr("positive", 1) else "int32", call.input(0).shape)]
+
+
+@shape_rule(*microsoft("Tokenizer"))
+def tokens_shape(call: Call) -> list[Operand]:
+    return [Operand("string", (*call.shape(0), call.dims.unknown()))]
+
+
+@shape_rule(*microsoft("SwiGLU"))
+def gated_shape(call: Call) -> list[Operand]:
+    """A lone input holds the gate and the value side by side."""
+    *outer, width = shape_of_rank(call, 0, 1)
+    return [Operand(call.dtype(0), (*outer, width if call.optional(1) else floor_divide(width, 2)))]
+
+
+@shape_rule(*microsoft("HyperConnectionPreMix"))
+def mixed_branches_shape(call: Call) -> list[Operand]:
+    """With ``num_branches``, the branches lie side by side in the last dim, and else in one of their own."""
+    *outer, width = shape_of_rank(call, 0, 1)
+    branches = call.int_attr("num_branches", 0)
+    return [
+        Operand(call.dtype(0), (*outer, floor_divide(width, branches)) if branches else (*outer[:-1], width))
+    ]
+
+
+@shape_rule(*microsoft("MoEGroupRouter"))
+def router_shape(call: Call) -> list[Operand]:
+    *tokens, width = shape_of_rank(call, 0, 1)
+    shape = product(tokens), call.shape(2)[0] if call.optional(2) else width
+    return [Operand(dtype, shape) for dtype in (call.dtype(0), "float32", "float32")]

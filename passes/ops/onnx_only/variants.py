@@ -4,12 +4,12 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-from passes.ops.dims import axis_in, ceil_divide, floor_divide, shape_of_rank
+import numpy as np
+
+from passes.ops.dims import axis_in, shape_of_rank
+from passes.ops.onnx_nodes import dtype_name
 from passes.ops.onnx_only.borrowing import microsoft, nchwc, shape_as
 from passes.ops.registry import Call, Operand, shape_rule
-
-BLOCK_SIZE = "_block_size"
-"""On a ReorderInput: how many channels a block holds. The reader works it out, as the file does not say."""
 
 
 class _Variant(NamedTuple):
@@ -24,13 +24,19 @@ _VARIANTS: dict[tuple[str, ...], _Variant] = {
     microsoft(
         "Gelu", "FastGelu", "BiasGelu", "QuickGelu", "ScaledSiLU", "BiasAdd", "BiasSoftmax", "GroupNorm",
         "GatedRMSNorm", "RotaryEmbedding", "MRotaryEmbedding", "LongformerAttention", "MoE", "QMoE", "Trilu",
-        "Inverse", "QLinearSigmoid", "QLinearLeakyRelu", "QLinearSoftmax",
+        "Inverse", "QLinearSigmoid", "QLinearLeakyRelu", "QLinearSoftmax", "QOrderedGelu",
+        "QOrderedLayerNormalization", "QOrderedLongformerAttention", "BranchwiseRMSNorm", "GatedAdd",
+        "HyperConnectionPostMix", "SampleOp",
     ): _SAME,
     tuple(f"onnx.{name}" for name in (
         "Affine", "ImageScaler", "ParametricSoftplus", "Scale", "ScaledTanh", "MemcpyFromHost",
         "MemcpyToHost", "MeanVarianceNormalization",
     )): _SAME,
     microsoft("DequantizeLinear"): _Variant("Identity", dtype=1),
+    microsoft("QuantizeWithOrder"): _Variant("Identity", dtype="int8"),
+    microsoft("ComplexMul", "ComplexMulConj"): _Variant("Add", (0, 1)),
+    microsoft("MulInteger"): _Variant("Add", (0, 2), "int32"),
+    microsoft("QOrderedMatMul"): _Variant("BatchMatMulV2", (0, 2)),
     microsoft("QLinearAdd", "QLinearMul"): _Variant("Add", (0, 3)),
     microsoft("QLinearWhere"): _Variant("SelectV2", (0, 1, 4), dtype=1),
     ("onnx.MatMulInteger", *microsoft("MatMulInteger16")): _Variant("BatchMatMulV2", (0, 1), "int32"),
@@ -38,7 +44,9 @@ _VARIANTS: dict[tuple[str, ...], _Variant] = {
     microsoft("MatMulIntegerToFloat"): _Variant("BatchMatMulV2", (0, 1), dtype=2),
     microsoft("DynamicQuantizeMatMul", "GemmFastGelu"): _Variant("BatchMatMulV2", (0, 1)),
     microsoft("FusedGemm"): _Variant("onnx.Gemm", (0, 1)),
-    ("onnx.DeformConv", *microsoft("FusedConv"), *nchwc("Conv")): _Variant("onnx.Conv", (0, 1)),
+    (
+        "onnx.DeformConv", *microsoft("FusedConv", "NhwcConv", "NhwcFusedConv"), *nchwc("Conv"),
+    ): _Variant("onnx.Conv", (0, 1)),
     ("onnx.ConvInteger",): _Variant("onnx.Conv", (0, 1), "int32"),
     ("onnx.QLinearConv", *microsoft("QLinearConv")): _Variant("onnx.Conv", (0, 3), dtype=7),
     (
@@ -58,12 +66,18 @@ _VARIANTS: dict[tuple[str, ...], _Variant] = {
 
 def _variant_shape(variant: _Variant, call: Call) -> list[Operand]:
     dtype = variant.dtype if isinstance(variant.dtype, str) else call.dtype(variant.dtype)
-    if not (call.attr("channels_last", 0) or call.op.endswith("NhwcMaxPool")) or variant is _SAME:
+    if not (call.attr("channels_last", 0) or ".Nhwc" in call.op) or variant is _SAME:
         return [Operand(dtype, shape_as(call, variant.plain, variant.inputs))]
-    batch, *image, channels = shape_of_rank(call, 0, 3)
-    x = replace(call.input(0), shape=(batch, channels, *image))
-    batch, channels, *image = shape_as(call, variant.plain, (x, *variant.inputs[1:])) or ()
+    inputs: list[int | Operand] = [_channels_first(call, 0), *variant.inputs[1:]]
+    if call.op.endswith(".NhwcConv"):
+        inputs[1] = _channels_first(call, 1)
+    batch, channels, *image = shape_as(call, variant.plain, inputs) or ()
     return [Operand(dtype, (batch, *image, channels))]
+
+
+def _channels_first(call: Call, index: int) -> Operand:
+    first, *image, channels = shape_of_rank(call, index, 3)
+    return replace(call.input(index), shape=(first, channels, *image))
 
 
 for _ops, _variant in _VARIANTS.items():
@@ -124,14 +138,6 @@ def fused_product_shape(call: Call) -> list[Operand]:
     return [Operand(call.dtype(0), shape_as(call, "BatchMatMulV2", (_factor(call, 0), _factor(call, 1))))]
 
 
-@shape_rule(*microsoft("SkipLayerNormalization", "SkipSimplifiedLayerNormalization"))
-def skip_norm_shape(call: Call) -> list[Operand]:
-    """The result, two statistics, and the sum before it was normalised."""
-    result = Operand(call.dtype(0), shape_of_rank(call, 0, 2, 3))
-    statistic = Operand("float32", (*call.shape(0)[:-1], 1))
-    return [result, statistic, statistic, result]
-
-
 @shape_rule("onnx.SimplifiedLayerNormalization")
 def simplified_norm_shape(call: Call) -> list[Operand]:
     shape = call.shape(0)
@@ -139,44 +145,44 @@ def simplified_norm_shape(call: Call) -> list[Operand]:
     return [Operand(call.dtype(1), shape), Operand("float32", (*shape[:axis], *[1] * (len(shape) - axis)))]
 
 
-@shape_rule(*microsoft("EmbedLayerNormalization", "QEmbedLayerNormalization"))
-def embedding_shape(call: Call) -> list[Operand]:
-    """The result, the length of each row of the mask, and the sum before it was normalised."""
-    (batch, tokens), (_, hidden) = shape_of_rank(call, 0, 2, 2), shape_of_rank(call, 2, 2, 2)
-    result = Operand("float32" if ".QEmbed" in call.op else call.dtype(2), (batch, tokens, hidden))
-    return [result, Operand("int32", (batch,)), result]
+@shape_rule(*microsoft("MatMulFpQ4"))
+def four_bit_product_shape(call: Call) -> list[Operand]:
+    weights = Operand(call.dtype(0), call.sizes(2))
+    return [Operand(call.dtype(0), shape_as(call, "BatchMatMulV2", (0, weights)))]
 
 
-@shape_rule(*microsoft("SkipGroupNorm", "BiasDropout"))
-def twice_the_input_shape(call: Call) -> list[Operand]:
-    second = "bool" if call.op.endswith("Dropout") else call.dtype(0)
-    return [Operand(dtype, call.input(0).shape) for dtype in (call.dtype(0), second)]
+@shape_rule(*microsoft("GemmFloat8"))
+def eight_bit_gemm_shape(call: Call) -> list[Operand]:
+    return [Operand(dtype_name(call.int_attr("dtype", 1)), shape_as(call, "onnx.Gemm", (0, 1)))]
 
 
-@shape_rule(*microsoft("BiasSplitGelu"))
-def split_gelu_shape(call: Call) -> list[Operand]:
-    *outer, hidden = shape_of_rank(call, 0, 1)
-    return [Operand(call.dtype(0), (*outer, floor_divide(hidden, 2)))]
+@shape_rule(*microsoft("GatherPacked"))
+def packed_rows_shape(call: Call) -> list[Operand]:
+    return [Operand(dtype_name(call.int_attr("output_dtype", 1)), (*call.shape(1), call.int_attr("K")))]
 
 
-@shape_rule(*nchwc("ReorderInput"))
-def blocking_shape(call: Call) -> list[Operand]:
-    """onnxruntime counts the channels that pad the last block as part of the shape."""
-    shape = shape_of_rank(call, 0, 4, 4)
-    batch, channels, *image = (shape[0], shape[3], *shape[1:3]) if call.attr("channels_last", 0) else shape
-    block = call.int_attr(BLOCK_SIZE, 0)
-    padded = ceil_divide(channels, block) * block if block else call.dims.unknown()
-    return [Operand(call.dtype(0), (batch, padded, *image))]
+@shape_rule(*microsoft("DequantizeWithOrder"))
+def ordered_dequantisation_shape(call: Call) -> list[Operand]:
+    return [Operand(dtype_name(call.int_attr("to")), call.input(0).shape)]
 
 
-@shape_rule(*nchwc("ReorderOutput"))
-def unblocking_shape(call: Call) -> list[Operand]:
-    (batch, _, *image), channels = shape_of_rank(call, 0, 4, 4), call.int_attr("channels")
-    is_last = call.attr("channels_last", 0)
-    return [Operand(call.dtype(0), (batch, *image, channels) if is_last else (batch, channels, *image))]
+@shape_rule(*microsoft("QLinearReduceMean", "ReduceSumInteger"))
+def integer_reduction_shape(call: Call) -> list[Operand]:
+    is_sum, is_signed = call.op.endswith("Integer"), call.dtype(0) == "int8"
+    dtype = ("int32" if is_signed else "uint32") if is_sum else call.dtype(0)
+    return [Operand(dtype, shape_as(call, "ReduceSumD", (0,), keep_dims=call.attr("keepdims", 1)))]
 
 
-@shape_rule(*nchwc("Upsample"))
-def blocked_upsample_shape(call: Call) -> list[Operand]:
-    pairs = zip(shape_of_rank(call, 0, 4, 4), call.ints_attr("scales"), strict=True)
-    return [Operand(call.dtype(0), tuple(dim * scale for dim, scale in pairs))]
+@shape_rule(*microsoft("ConvTransposeWithDynamicPads"))
+def dynamic_pads_shape(call: Call) -> list[Operand]:
+    shape = shape_as(call, "onnx.ConvTranspose", (0, 1)) or ()
+    rank = len(shape) - 2
+    pads = call.sizes(2) if call.optional(2) else (0,) * 2 * rank
+    image = (dim - pads[axis] - pads[rank + axis] for axis, dim in enumerate(shape[2:]))
+    return [Operand(call.dtype(0), (*shape[:2], *image))]
+
+
+@shape_rule(*microsoft("Range"))
+def range_shape(call: Call) -> list[Operand]:
+    step = call.optional(2) or Operand(call.dtype(0), (), np.ones((), int))
+    return [Operand(call.dtype(0), shape_as(call, "Range", (0, 1, step)))]
