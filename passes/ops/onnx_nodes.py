@@ -63,6 +63,7 @@ def onnx_name(op: str) -> str:
     return op.rpartition(".")[2]
 
 
+@lru_cache(maxsize=256)
 def dtype_name(code: int) -> str:
     """Our name for one of ONNX's element types."""
     import onnx

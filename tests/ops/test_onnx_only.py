@@ -251,7 +251,6 @@ def test_a_dim_that_the_data_decides_gets_a_symbol(node, feeds):
 WITHOUT_A_CPU_KERNEL = [
     case("BiasSplitGelu", TOKENS, f(8)),
     case("BiasAdd", TOKENS, f(8), TOKENS),
-    case("NhwcConv", f(2, 9, 7, 4), f(6, 3, 2, 4), **WINDOW),
     case("GroupNorm", IMAGE, f(7), f(7), groups=1, activation=0),
     case("SkipGroupNorm", IMAGE, f(7), f(7), IMAGE, groups=1, activation=0, outputs=2),
     case("RestorePadding", f(7, 8), i32(2, 5)),
@@ -266,11 +265,20 @@ WITHOUT_A_CPU_KERNEL = [
 
 @pytest.mark.parametrize(("node", "feeds"), WITHOUT_A_CPU_KERNEL)
 def test_shapes_are_those_that_onnxruntime_infers(node, feeds):
-    model = model_of([node], feeds)
+    model = model_of([node, helper.make_node("Identity", ["x0"], ["copy"])], feeds)
     graph = SymbolicShapeInference.infer_shapes(model).graph
     expected = {
         each.name: np.empty([dim.dim_value for dim in each.type.tensor_type.shape.dim])
-        for each in (*graph.value_info, *graph.output)
+        for each in graph.value_info
+        if each.name in node.output
     }
     assert expected.keys() == set(node.output)
     assert compare(inferred(model), expected, {}) == ([], [])
+
+
+@pytest.mark.parametrize(
+    ("op", "filters"), [("NhwcConv", f(6, 3, 2, 4)), ("NhwcFusedConv", f(6, 4, 3, 2))], ids=["last", "first"]
+)
+def test_the_two_channels_last_convolutions_differ_in_their_filters(op, filters):
+    node, feeds = case(op, f(2, 9, 7, 4), filters, **WINDOW).values
+    assert inferred(model_of([node], feeds)).node("y0").tensors[0].symbolic_shape == (2, 5, 7, 6)

@@ -61,17 +61,22 @@ def _blocked_ports(nodes: Sequence[Node]) -> set[Port]:
 
 def _block_size(nodes: Sequence[Node], ports: set[Port]) -> tuple[int, str]:
     """Filters are padded to whole blocks, which may rule one of the two sizes out."""
-    padded, padding = [], [0]
+    padded: list[int] = []
+    made: dict[Port, int] = {}
+    padding = 0
     for node in nodes:
+        source = node.inputs[0].source if node.inputs else None
         if filters := _filter_shape(node):
-            is_dense = node.inputs[0].source in ports and node.attrs.get("group", 1) == 1
-            padded += filters[: 2 if is_dense else 1]
-        elif _is_blocked_op(node, "ReorderOutput") and isinstance(kept := node.attrs.get("channels"), int):
-            producers = (nodes[source.node] for _, source in node.connected())
-            padding += (shape[0] - kept for shape in map(_filter_shape, producers) if shape)
+            padded += filters[: 2 if source in ports and node.attrs.get("group", 1) == 1 else 1]
+            made[node.port()] = filters[0]
+        elif source in made and _is_blocked_op(node, "ReorderOutput"):
+            kept = node.attrs.get("channels")
+            padding = max(padding, made[source] - kept if isinstance(kept, int) else 0)
+        elif source in made and node.port() in ports and node.op != "ConcatD":
+            made[node.port()] = made[source]
     if any(channels % _WIDE for channels in padded):
         return _NARROW, f"blocks of {_NARROW}, as the filters show"
-    if max(padding) >= _NARROW:
+    if padding >= _NARROW:
         return _WIDE, f"blocks of {_WIDE}, as the filters show"
     return _WIDE, f"blocks of {_WIDE} are assumed; the file would fit {_NARROW} as well"
 

@@ -15,6 +15,7 @@ from passes._support.errors import FileError
 from passes._support.wording import did_you_mean
 from passes.files import limits
 from passes.files.onnx_model import functions, records, scopes, values
+from passes.files.onnx_model.blocked import with_blocked_tensors
 from passes.files.onnx_model.counterparts import translate
 from passes.files.onnx_model.draft import Draft, Extra, Value
 from passes.files.onnx_model.names import Names
@@ -78,7 +79,7 @@ def _graph(proto: ModelProto, name: str, folder: Path | None) -> Graph:
         subgraphs=model.subgraphs,
         fields={RECORD: records.of_model(proto, model.graphs)},
     )
-    return Graph.of(model.nodes_by_scope(), header)
+    return Graph.of(with_blocked_tensors(model.nodes_by_scope()), header)
 
 
 def _opsets(imports: Iterable[OperatorSetIdProto]) -> dict[str, int]:

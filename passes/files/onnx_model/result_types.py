@@ -6,9 +6,8 @@ from typing import NamedTuple
 import onnx
 
 from passes.files.onnx_model.draft import Draft
-from passes.files.onnx_model.values import dtype_name
 from passes.ir import Constant, dtypes
-from passes.ops.onnx_nodes import schema_of
+from passes.ops.onnx_nodes import dtype_name, schema_of
 
 _TYPE_ATTRIBUTES = ("to", "dtype", "output_dtype", "output_datatype")
 _TYPE_OF_INPUT = {

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -11,9 +10,9 @@ from onnx import AttributeProto, SparseTensorProto, TensorProto, ValueInfoProto
 
 from passes._support.errors import Error
 from passes.files import limits
-from passes.ir import UNKNOWN_DIM, UNKNOWN_RANK, Constant, Expr, Tensor, dtypes, expressions
+from passes.ir import UNKNOWN_DIM, UNKNOWN_RANK, Constant, Expr, Tensor, expressions
+from passes.ops.onnx_nodes import dtype_name
 
-_RESPELLED = {"object": "string", "float4_e2m1fn": "float4_e2m1", "float8_e8m0fnu": "float8_e8m0"}
 _NO_NAMES = ("", "?")
 
 
@@ -24,15 +23,6 @@ def text(field: str | bytes) -> str:
 
 def domain_name(field: str) -> str:
     return "" if field == "ai.onnx" else text(field)
-
-
-@lru_cache(maxsize=256)
-def dtype_name(code: int) -> str:
-    try:
-        name = onnx.helper.tensor_dtype_to_np_dtype(code).name
-    except KeyError:
-        return dtypes.UNDEFINED
-    return _RESPELLED.get(name, name)
 
 
 def declared_tensor(info: ValueInfoProto) -> Tensor:

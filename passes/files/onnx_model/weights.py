@@ -17,8 +17,9 @@ from passes._support.cancelling import checkpoint
 from passes._support.confinement import real_path_in
 from passes._support.errors import FileError
 from passes.files import limits
-from passes.files.onnx_model.values import dtype_name, text
+from passes.files.onnx_model.values import text
 from passes.ir import Array, Constant, dtypes
+from passes.ops.onnx_nodes import dtype_name
 
 _CHUNK_BYTES = 2**24
 _KEPT_BYTES = 2**16

@@ -15,6 +15,7 @@ from passes.files.onnx_writer.scope import ScopeWriter
 from passes.files.onnx_writer.storage import Storage
 from passes.ir import Graph
 from passes.ir.bulk import bulk_work
+from passes.ops.onnx_only.blocked import as_onnxruntime_sees, is_nchwc
 
 _FUNCTIONS_SINCE = 8
 
@@ -24,6 +25,8 @@ def build(graph: Graph) -> tuple[ModelProto, Storage]:
     """At the opset that the graph was read under, or the first later one that can say all of it."""
     if graph.level == "kernel":
         raise FileError("A kernel graph cannot be written as ONNX. Save it as Graph JSON.")
+    if any(is_nchwc(tensor) for node in graph.nodes for tensor in node.tensors):
+        graph = Graph.of(map(as_onnxruntime_sees, graph.nodes), graph.header)
     opset = standard_opset(graph)
     while True:
         context = Context(graph, opset)

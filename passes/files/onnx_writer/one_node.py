@@ -5,14 +5,13 @@ from itertools import count
 
 from onnx import GraphProto, ModelProto, ValueInfoProto, helper
 
-from passes.files.onnx_model.values import dtype_name
 from passes.files.onnx_writer import operators
 from passes.files.onnx_writer.as_read import as_read
 from passes.files.onnx_writer.emitter import Emitter, Ref
 from passes.files.onnx_writer.schemas import OpsetTooLow, ir_version_for, standard_opset, type_code
 from passes.ir import Array, Constant, Graph, Node
 from passes.ops import sized_by
-from passes.ops.onnx_nodes import tensor_proto
+from passes.ops.onnx_nodes import dtype_name, tensor_proto
 from passes.ops.registry import Unsupported
 
 

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import onnx
 
-from passes.files.onnx_model.values import domain_name, dtype_name
+from passes.files.onnx_model.values import domain_name
 from passes.ir import Graph, Node, dtypes
-from passes.ops.onnx_nodes import opset_of, record_of, schema_of
+from passes.ops.onnx_nodes import dtype_name, opset_of, record_of, schema_of
 from passes.ops.registry import Unsupported
 
 LATEST_OPSET = onnx.defs.onnx_opset_version()

@@ -23,6 +23,7 @@ from passes.ir.order import topological
 from passes.ops import Call, Invalid, Operand
 from passes.ops.constants import CONSTANT_OPS
 from passes.ops.onnx_nodes import opset_of
+from passes.ops.onnx_only.blocked import is_nchwc
 from passes.ops.stored import acts_on_stored
 from passes.ops.structure import GRAPH_INPUTS
 from passes.ops.symbolic import Answer, Answerer, HintSolver, static_answer
@@ -165,7 +166,7 @@ def _why_unsupported(node: Node) -> str:
         return "it has subgraphs"
     for index, _ in node.connected():
         tensor = node.inputs[index].tensor
-        if tensor and not tensor.is_absent and tensor.format != tensor.origin_format:
+        if tensor and not tensor.is_absent and tensor.format != tensor.origin_format and not is_nchwc(tensor):
             return (
                 f"input {index} is stored as {tensor.format}, not in its origin format {tensor.origin_format}"
             )

@@ -1,0 +1,70 @@
+"""onnxruntime's NCHWc tensors are read as NC1HWC0, and written back as they were."""
+
+import numpy as np
+import onnx
+import pytest
+
+import passes
+from passes.files import onnx_model
+
+NCHWC = "com.microsoft.nchwc"
+
+
+def model_of(filters, channels, between="active = Relu (made)"):
+    model = onnx.parser.parse_model(f"""
+        <ir_version: 10, opset_import: ["" : 21, "{NCHWC}" : 1]>
+        g (float[n,20,5,5] x) => (float[n,{channels},5,5] y) <int64[4] dims = {{0, -1, 5, 5}}> {{
+            blocked = {NCHWC}.ReorderInput (x)
+            made = {NCHWC}.Conv (blocked, w)
+            {between}
+            y = {NCHWC}.ReorderOutput <channels = {channels}> (active)
+        }}""")
+    model.graph.initializer.append(onnx.numpy_helper.from_array(np.ones((*filters, 1, 1), np.float32), "w"))
+    return model
+
+
+def tensors_after(pipeline, model):
+    run = passes.run(onnx_model.read(model.SerializeToString(), "model"), pipeline)
+    assert run.error is None and not run.findings
+    return {each.name: each for node in run.graph.nodes for each in node.tensors}
+
+
+@pytest.mark.parametrize(
+    ("filters", "channels", "blocked", "active", "remark"),
+    [
+        ((8, 24), 5, (-1, 3, 5, 5, 8), (-1, 1, 5, 5, 8), "blocks of 8, as"),
+        ((16, 32), 5, (-1, 2, 5, 5, 16), (-1, 1, 5, 5, 16), "blocks of 16, as"),
+        ((32, 32), 32, (-1, 2, 5, 5, 16), (-1, 2, 5, 5, 16), "blocks of 16 are assumed"),
+    ],
+)
+def test_the_filters_tell_the_block_size(filters, channels, blocked, active, remark):
+    tensors = tensors_after("infer-shape", model_of(filters, channels))
+    assert [tensors[name].format for name in ("x", "blocked", "made", "active", "y")] == [
+        *("ND", "NC1HWC0", "NC1HWC0", "NC1HWC0", "ND")
+    ]
+    assert (tensors["blocked"].shape, tensors["active"].shape) == (blocked, active)
+    assert tensors["active"].attrs["nchwc"].startswith(remark)
+
+
+def test_symbols_pass_through_blocked_tensors():
+    tensors = tensors_after("infer-symbolic", model_of((16, 32), 5))
+    assert [str(tensors[name].symbolic_shape) for name in ("blocked", "y")] == [
+        "(n, 32, 5, 5)",
+        "(n, 5, 5, 5)",
+    ]
+
+
+def test_a_tensor_that_a_reshape_looks_into_stays_plain():
+    tensors = tensors_after(
+        "infer-shape", model_of((16, 32), 5, "r = Relu (made) active = Reshape (r, dims)")
+    )
+    assert [name for name, each in tensors.items() if each.format != "ND"] == ["blocked"]
+
+
+def test_it_is_written_as_it_was_read():
+    model = model_of((16, 32), 5)
+    graph = passes.run(onnx_model.read(model.SerializeToString(), "model"), "infer-shape").graph
+    written = onnx.ModelProto.FromString(passes.to_bytes(graph, "model.onnx"))
+    assert [(each.op_type, each.input, each.attribute) for each in written.graph.node] == [
+        (each.op_type, each.input, each.attribute) for each in model.graph.node
+    ]
