@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import get_args
 
-from passes import NodePass, Pass, Registry, options_of
+from passes import NodePass, Pass, PatternPass, Registry, options_of
 from passes.ir import Level
 from passes.transforms import built_in
 
@@ -50,7 +50,9 @@ def _section(kind: type[Pass]) -> Iterator[str]:
     yield f"### {kind.name}"
     yield kind.description().replace("``", "`")
     facts = []
-    if issubclass(kind, NodePass):
+    if issubclass(kind, PatternPass):
+        facts.append(f"A pattern that ends at {_codes(sorted(kind().wanted_ops()))}.")
+    elif issubclass(kind, NodePass):
         facts.append(f"A node pass that looks at {_codes(sorted(kind.ops)) or 'every node'}.")
     if kind.aliases:
         facts.append(f"Also called {_codes(kind.aliases)}.")

@@ -9,9 +9,11 @@ from passes.engine.outcomes import (
     Finding,
     Outcome,
     PassFailed,
+    PatternPart,
     Refusal,
     Severity,
 )
+from passes.engine.patterns import Ops, PatternPass, Term, Value
 from passes.engine.pipeline import Group, Pipeline, parse_pipeline
 from passes.engine.registry import Preset, Registry, passes_in
 from passes.engine.rewriter import Progress, Rewriter
@@ -28,11 +30,14 @@ __all__ = [
     "Finding",
     "Group",
     "NodePass",
+    "Ops",
     "Option",
     "Outcome",
     "Pass",
     "PassFailed",
     "PassSource",
+    "PatternPart",
+    "PatternPass",
     "Phase",
     "Pipeline",
     "Preset",
@@ -45,6 +50,8 @@ __all__ = [
     "Stage",
     "Step",
     "StepCheck",
+    "Term",
+    "Value",
     "named_node",
     "option",
     "options_of",

@@ -51,6 +51,11 @@ class Pass(_Options):
         # A dataclass without a docstring gets its signature as one.
         return "" if own.startswith(f"{cls.__name__}(") else inspect.cleandoc(own)
 
+    @classmethod
+    def is_complete(cls) -> bool:
+        """False for a base class that rewrites nothing itself."""
+        return cls.run is not Pass.run
+
     def run(self, edit: Rewriter) -> None:
         """Edit the graph, closing each rewrite with `edit.step`."""
         raise NotImplementedError(f"{type(self).__name__} needs a method run(self, edit)")
@@ -70,8 +75,15 @@ class NodePass(Pass):
         if isinstance(cls.ops, str):
             cls.ops = (cls.ops,)
 
+    @classmethod
+    def is_complete(cls) -> bool:
+        return cls.rewrite is not NodePass.rewrite
+
+    def wanted_ops(self) -> Collection[str]:
+        return self.ops
+
     def looks_at(self, node: Node) -> bool:
-        return (not self.ops or node.op in self.ops) and self.at in (None, node.name)
+        return (not (ops := self.wanted_ops()) or node.op in ops) and self.at in (None, node.name)
 
     def rewrite(self, node: Node, edit: Rewriter) -> Outcome:
         """Rewrite the node, or say why not. Edits made before declining are undone."""

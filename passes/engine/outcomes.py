@@ -1,10 +1,11 @@
 """What a pass has to say: that it applied, declined or failed, and what it found."""
 
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache
 from types import FrameType
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeVar
 
 from passes.ir import Node, NodeId
 
@@ -21,7 +22,7 @@ _shared_line = cache(SourceLine)
 
 
 def is_engine(frame: FrameType) -> bool:
-    return frame.f_globals.get("__package__") == __package__
+    return str(frame.f_globals.get("__package__")).startswith(str(__package__))
 
 
 def calling_line() -> SourceLine | None:
@@ -43,6 +44,22 @@ class Applied:
 
 
 @dataclass(frozen=True, slots=True)
+class PatternPart:
+    """An op, a variable or a constant of a pattern, and how it fared in a match."""
+
+    label: str
+    kind: str
+    """One of "op", "variable" and "constant"."""
+    inputs: tuple[int, ...]
+    """The positions of earlier parts."""
+    node_id: NodeId | None
+    """The node that it met, or failed at. None if the search did not get here."""
+    wanted: str = ""
+    found: str = ""
+    """These two are set on the part at which the match failed."""
+
+
+@dataclass(frozen=True, slots=True)
 class Declined:
     """The node was left alone: the condition that failed, with the values seen."""
 
@@ -51,10 +68,19 @@ class Declined:
     """The node at fault, if it is not the one that the pass looked at."""
     met: int = 0
     """How many conditions held before this one. The more, the nearer the miss."""
+    pattern: Callable[[], tuple[PatternPart, ...]] | None = field(default=None, compare=False, repr=False)
+    """From a pattern: lists its parts, inputs first, each with what it met."""
     source: SourceLine | None = field(default_factory=calling_line, init=False, compare=False)
 
 
 Outcome = Applied | Declined
+_Outcome = TypeVar("_Outcome", Applied, Declined)
+
+
+def with_source(outcome: _Outcome, source: SourceLine | None) -> _Outcome:
+    """For an outcome that the engine has just made on behalf of a pass."""
+    object.__setattr__(outcome, "source", source)
+    return outcome
 
 
 class PassFailed(Exception):

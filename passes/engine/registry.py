@@ -6,7 +6,7 @@ from types import ModuleType
 
 from passes._support.errors import PipelineError
 from passes._support.wording import did_you_mean
-from passes.engine.base import NodePass, Pass
+from passes.engine.base import Pass
 from passes.ir import Level
 
 
@@ -72,9 +72,5 @@ def passes_in(module: ModuleType) -> list[type[Pass]]:
         each
         for name, each in vars(module).items()
         if isinstance(each, type) and issubclass(each, Pass) and each.__module__ == module.__name__
-        and not name.startswith("_") and _is_complete(each)
+        and not name.startswith("_") and each.is_complete()
     ]  # fmt: skip
-
-
-def _is_complete(kind: type[Pass]) -> bool:
-    return kind.rewrite is not NodePass.rewrite if issubclass(kind, NodePass) else kind.run is not Pass.run

@@ -7,7 +7,7 @@ from passes._support.cancelling import with_checkpoints
 from passes._support.wording import count
 from passes.engine.base import NodePass
 from passes.engine.options import named_node
-from passes.engine.outcomes import Applied, Declined, PassFailed
+from passes.engine.outcomes import Applied, Declined, PassFailed, with_source
 from passes.engine.queue import Queue
 from passes.engine.rewriter import Rewriter
 from passes.ir import ROOT, Node, NodeId
@@ -42,8 +42,9 @@ class Walk:
     def run(self) -> None:
         edit = self._edit
         for each, _ in self._group:
+            edit.pass_name = each.name
+            each.wanted_ops()  # If a pattern is faulty, the failure is to name its pass.
             if each.at is not None:
-                edit.pass_name = each.name
                 self._require_fit(each, named_node(edit.graph, each.at))
         if edit.graph.level == "kernel":
             for listed in edit.graph.nodes:
@@ -60,7 +61,9 @@ class Walk:
 
     def _require_fit(self, each: NodePass, node: Node) -> None:
         if not each.looks_at(node):
-            self._edit.decline(node, Declined(f"its op is {node.op}, not {' or '.join(sorted(each.ops))}"))
+            self._edit.decline(
+                node, Declined(f"its op is {node.op}, not {' or '.join(sorted(each.wanted_ops()))}")
+            )
 
     def _walk(self, scope: str, depth: int, only_shapes: bool = False) -> None:
         edit = self._edit
@@ -134,7 +137,5 @@ def conclude(outcome: object, node: Node, edit: Rewriter) -> bool:
     if edit.step(outcome.title, outcome.reason, source=outcome.source):
         return True
     said = f", although the pass applies ({outcome.title}: {outcome.reason})" if outcome.reason else ""
-    why = Declined(f"it would change nothing{said}")
-    object.__setattr__(why, "source", outcome.source)
-    edit.decline(node, why)
+    edit.decline(node, with_source(Declined(f"it would change nothing{said}"), outcome.source))
     return False

@@ -61,7 +61,8 @@ def passes_of(loaded: object) -> tuple[type[Pass], ...]:
         found = passes_in(loaded) if isinstance(loaded, ModuleType) else []
     if not found:
         raise Error(
-            "It defines no pass: a subclass of passes.NodePass with a method rewrite(self, node, edit), "
+            "It defines no pass: a subclass of passes.PatternPass with the methods pattern and replacement, "
+            "of passes.NodePass with a method rewrite(self, node, edit), "
             "or of passes.Pass with a method run(self, edit)."
         )
     for kind in found:

@@ -37,6 +37,12 @@ PRESETS: tuple[Preset, ...] = (
         "conversions between neighbours, and fold those of the weights. The original's faults are corrected.",
     ),
     Preset(
+        "fuse",
+        "operator",
+        "fold-batch-norm,fuse-layer-norm,fuse-rms-norm,fuse-gelu",
+        "Common fusions, each written as a pattern. They are this project's own, and not the original's.",
+    ),
+    Preset(
         "kernel-v1",
         "kernel",
         "pow-equiv-substitution,broadcast-const-to-store,scalar-to-1d-tensor,scalar-broadcast-optimization,"

@@ -4,9 +4,9 @@ import re
 from functools import lru_cache
 
 from passes.ir import Node
+from passes.ir.origins import ORIGINAL_NAMES as ORIGINAL_NAMES
+from passes.ir.origins import ORIGINAL_TYPES as ORIGINAL_TYPES
 
-ORIGINAL_NAMES = "_datadump_original_op_names"
-ORIGINAL_TYPES = "_datadump_original_op_types"
 FUSION_SCOPE = "fusion_scope"
 
 _RENUMBERED = (
