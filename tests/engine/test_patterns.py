@@ -7,7 +7,9 @@ from passes.ir import Editor
 
 
 def rule(pattern, replacement, condition=None):
-    methods = {"pattern": pattern, "replacement": replacement} | ({"condition": condition} if condition else {})
+    methods = {"pattern": pattern, "replacement": replacement} | (
+        {"condition": condition} if condition else {}
+    )
     return type("Rule", (PatternPass,), methods)
 
 
@@ -107,7 +109,9 @@ def test_a_new_number_takes_the_dtype_beside_it(dtype, number):
 
 def test_a_variable_meets_the_same_tensor_twice():
     b = Build()
-    why = nearest(run(b.outputs(b("Add", b.x, b.y)), rule(lambda self, op, a: a + a, lambda self, op, a: a * 2)))
+    why = nearest(
+        run(b.outputs(b("Add", b.x, b.y)), rule(lambda self, op, a: a + a, lambda self, op, a: a * 2))
+    )
     assert why.reason == "wanted a again (x) as an input of add, found y"
 
 
@@ -117,7 +121,9 @@ def test_twin_nodes_count_as_one():
 
     b = Build()
     graph = b.outputs(b("Mul", b("Sub", b.x, b.y), b("Sub", b.x, b.y)))
-    assert ops_of(run(graph, rule(pattern, lambda self, op, a, c: op.SquaredDifference(a, c)))) == ["SquaredDifference"]
+    assert ops_of(run(graph, rule(pattern, lambda self, op, a, c: op.SquaredDifference(a, c)))) == [
+        "SquaredDifference"
+    ]
 
 
 @pytest.mark.parametrize("has_bias", [False, True])
@@ -153,7 +159,9 @@ def test_attributes_are_compared_with_defaults_and_bound_to_variables():
 
     kind = rule(pattern, lambda self, op, a: op.Exp(a), lambda self, slope: slope == 0.5)
     b = Build()
-    first, second = (b("LeakyRelu", b("Exp", b.x, **attrs), negative_slope=0.5) for attrs in ({}, {"scale": 2.0}))
+    first, second = (
+        b("LeakyRelu", b("Exp", b.x, **attrs), negative_slope=0.5) for attrs in ({}, {"scale": 2.0})
+    )
     result = run(b.outputs(first, second, b("LeakyRelu", b("Exp", b.y))), kind)
     assert len(result.steps) == 1
     assert [each.why.reason for each in result.stages[0].refusals] == [
@@ -201,8 +209,13 @@ def test_an_op_with_several_outputs():
     start = b.graph
     assert ops_of(run(b.outputs(b("ConcatD", split, split.port(1), concat_dim=0)), kind)) == []
     edit = Editor(start)
-    edit.add("swapped", "ConcatD", [split.port(1), split], [Tensor.plain("float32", (2, 3))], {"concat_dim": 0})
-    assert nearest(run(edit.graph, kind)).reason == "wanted output 0 of SplitD as an input of swapped, found output 1"
+    edit.add(
+        "swapped", "ConcatD", [split.port(1), split], [Tensor.plain("float32", (2, 3))], {"concat_dim": 0}
+    )
+    assert (
+        nearest(run(edit.graph, kind)).reason
+        == "wanted output 0 of SplitD as an input of swapped, found output 1"
+    )
 
 
 def test_a_match_that_would_make_a_cycle():
@@ -230,8 +243,17 @@ def test_a_miss_holds_the_pattern_with_what_it_met():
     kind = rule(lambda self, op, a, c: a / op.Sqrt(op.Abs(c)), lambda self, op, a: a)
     why = nearest(run(graph, kind))
     assert why.reason == "wanted Sqrt as an input of div, found Rsqrt"
-    met = [(each.label, each.node_id is not None and graph.node(each.node_id).name, each.found) for each in why.pattern()]
-    assert met == [("a", "x", ""), ("c", False, ""), ("Abs", False, ""), ("Sqrt", "rsqrt", "Rsqrt"), ("Div", "div", "")]
+    met = [
+        (each.label, each.node_id is not None and graph.node(each.node_id).name, each.found)
+        for each in why.pattern()
+    ]
+    assert met == [
+        ("a", "x", ""),
+        ("c", False, ""),
+        ("Abs", False, ""),
+        ("Sqrt", "rsqrt", "Rsqrt"),
+        ("Div", "div", ""),
+    ]
 
 
 def test_the_miss_that_matched_most_comes_first():
@@ -247,12 +269,18 @@ def test_the_miss_that_matched_most_comes_first():
         (lambda self, op, a: a * a.number, "a is no constant: it comes from Data"),
         (lambda self, op, a: Declined("not today"), "not today"),
         (lambda self, op, a: op.ReduceSum(a, 0), "would give float32 [3] in the place of float32 [2,3]"),
-        (lambda self, op, a: a + np.ones(5, "float32"), "the replacement's Add would be invalid: dims 3 and 5"),
+        (
+            lambda self, op, a: a + np.ones(5, "float32"),
+            "the replacement's Add would be invalid: dims 3 and 5",
+        ),
     ],
 )
 def test_a_replacement_that_cannot_be_made_declines(replacement, reason):
     b = Build()
-    assert reason in nearest(run(b.outputs(b("Abs", b.x)), rule(lambda self, op, a: op.Abs(a), replacement))).reason
+    assert (
+        reason
+        in nearest(run(b.outputs(b("Abs", b.x)), rule(lambda self, op, a: op.Abs(a), replacement))).reason
+    )
 
 
 @pytest.mark.parametrize(
@@ -262,9 +290,13 @@ def test_a_replacement_that_cannot_be_made_declines(replacement, reason):
         (lambda self, op, a: a, lambda self, op: 0, "must come from an op"),
         (lambda self, op, a: op.Abs("a"), lambda self, op: 0, "'a' stands where a tensor is needed"),
         (lambda self, op, data: op.Abs(data), lambda self, op, date: 0, "Did you mean 'data'?"),
-        (lambda self, op, a: op.Abs(a), lambda self, op, a: (a, a), "has 1 output, but the replacement has 2"),
+        (
+            lambda self, op, a: op.Abs(a),
+            lambda self, op, a: (a, a),
+            "has 1 output, but the replacement has 2",
+        ),
         (lambda self, op, a: op.Abs(a), lambda self, op, a: op.Elu(a, alpha=a), "alpha is given a tensor"),
-        (lambda self, op, a: op.Abs(a), lambda self, op, a: a | -a, "which only a pattern can"),
+        (lambda self, op, a: op.Abs(a), lambda self, op, a: a | -a, "only a pattern can"),
     ],
 )
 def test_a_faulty_pass_fails_with_the_cause(pattern, replacement, cause):

@@ -130,6 +130,8 @@ class Matcher:
                 self.miss(bindings, term, edge, node)
         elif not any(self.may_meet(each, node) for each in choices):
             self.miss(bindings, term, edge, node)
+        elif isinstance(term, Either) and term in bindings and not self.are_same(bindings[term], port):
+            self._miss_again(bindings, term, edge, node)
         elif isinstance(term, Either | Named):
             for choice in term.parts:
                 if any(self.may_meet(each, node) for each in heads(choice)):

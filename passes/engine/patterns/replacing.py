@@ -8,7 +8,7 @@ import numpy as np
 from passes import ops
 from passes.engine.outcomes import PassFailed
 from passes.engine.patterns.describing import agree, inferred, type_text
-from passes.engine.patterns.terms import Literal, OpCall, Output, Term, in_order, label
+from passes.engine.patterns.terms import Literal, OpCall, Output, Term, in_order
 from passes.engine.patterns.values import Refused, Value
 from passes.engine.rewriter import Rewriter
 from passes.ir import UNKNOWN_RANK, Constant, Node, NodeId, Port, Tensor, dtypes
@@ -48,7 +48,9 @@ class Replacement:
             elif isinstance(term, OpCall):
                 ports[term] = self._add_call(term, ports, sizes.get(term, 1)).port()
             elif not isinstance(term, Literal):
-                raise PassFailed(f"a replacement cannot hold {label(term)}, which only a pattern can")
+                raise PassFailed(
+                    "a replacement cannot hold choices, optional parts or names; only a pattern can"
+                )
         self._results = [
             self._add_constant(term, self._tensor(old), True).port()
             if isinstance(term, Literal)
