@@ -30,6 +30,7 @@ from passes.ir.records import updated
 from passes.ops import stored
 from passes.ops.constants import CONSTANT_OPS
 from passes.ops.onnx_nodes import PREFIX, opset_of, record_of
+from passes.ops.onnx_only.blocked import as_onnxruntime_sees, in_blocks, is_nchwc
 
 _RANDOM = ("Random", "Bernoulli", "Multinomial", "Dropout", "DropOut")
 """An op with such a word in its name may give other results each time, so no two of its nodes are alike."""
@@ -144,8 +145,7 @@ def _computed(graph: Graph, node: Node, inputs: Sequence[Stored | None], varies:
         except ops.Unsupported:
             if not _is_onnx(graph, node) or node.subgraphs or _is_random(node):
                 raise
-            origins = onnx_runtime.evaluate(graph, node, _in_origin_terms(node, inputs))
-            return [_packed(*pair, None) for pair in zip(origins, node.tensors, strict=True)]
+            return _by_onnxruntime(graph, node, inputs)
     except ops.Invalid as error:
         guess = Guess("invalid node", node.name, f"at {node.name}, {error}")
     except ops.Unsupported as error:
@@ -172,6 +172,21 @@ def evaluated(node: Node, inputs: Sequence[Stored | None]) -> list[Stored]:
         return [Stored.packed(*pair) for pair in zip(origins, node.tensors, strict=True)]
     except (Error, ValueError) as error:
         raise ops.Unsupported(str(error).rstrip(".")) from None
+
+
+def _by_onnxruntime(graph: Graph, node: Node, inputs: Sequence[Stored | None]) -> list[Stored]:
+    """It takes and gives its own blocked tensors in the stored order, but in the origin's shape."""
+    arrays = [
+        given.array.reshape(given.origin_shape) if given and tensor and is_nchwc(tensor) else origin
+        for (_, tensor), given, origin in zip(
+            node.inputs, inputs, _in_origin_terms(node, inputs), strict=True
+        )
+    ]
+    results = onnx_runtime.evaluate(graph, as_onnxruntime_sees(node), arrays)
+    return [
+        Stored(in_blocks(array, tensor), array.shape) if is_nchwc(tensor) else _packed(array, tensor, None)
+        for array, tensor in zip(results, node.tensors, strict=True)
+    ]
 
 
 def _in_origin_terms(node: Node, inputs: Sequence[Stored | None]) -> list[Array | None]:

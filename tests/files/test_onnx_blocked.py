@@ -2,6 +2,7 @@
 
 import numpy as np
 import onnx
+import onnxruntime
 import pytest
 
 import passes
@@ -68,3 +69,20 @@ def test_it_is_written_as_it_was_read():
     assert [(each.op_type, each.input, each.attribute) for each in written.graph.node] == [
         (each.op_type, each.input, each.attribute) for each in model.graph.node
     ]
+
+
+def test_blocked_values_are_those_of_the_plain_convolution(tmp_path):
+    """onnxruntime blocks the model for this processor."""
+    rng = np.random.default_rng(0)
+    model = onnx.parser.parse_model("""<ir_version: 10, opset_import: ["" : 21]>
+        g (float[1,32,4,4] x) => (float[1,64,4,4] y) {
+            a = Conv (x, w) b = Conv (a, w) y = Concat <axis = 1> (a, b)
+        }
+    """)
+    model.graph.initializer.append(onnx.numpy_helper.from_array(rng.random((32, 32, 1, 1), np.float32), "w"))
+    options = onnxruntime.SessionOptions()
+    options.optimized_model_filepath, options.log_severity_level = str(tmp_path / "blocked.onnx"), 4
+    feed = {"x": rng.random((1, 32, 4, 4), np.float32)}
+    (expected,) = onnxruntime.InferenceSession(model.SerializeToString(), options).run(None, feed)
+    graph = passes.load(tmp_path / "blocked.onnx")
+    np.testing.assert_allclose(passes.evaluate(graph, feed)[0], expected, rtol=1e-5)

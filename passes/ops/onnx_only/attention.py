@@ -128,7 +128,7 @@ def linear_shape(call: Call) -> list[Operand]:
     return [Operand(call.dtype(0), (batch, tokens, max(heads, shared_heads) * size)), state]
 
 
-@shape_rule(*microsoft("CausalConvWithState"))
+@shape_rule("onnx.CausalConvWithState", *microsoft("CausalConvWithState"))
 def causal_convolution_shape(call: Call) -> list[Operand]:
     """The state holds the positions that the next call's first window reaches back to."""
     if any(call.attr(name, 0) for name in ("channels_last", "input_channels", "state_length")):

@@ -5,11 +5,11 @@ elements in blocked order. Here that shape is the origin shape.
 """
 
 from passes.formats.storage import stored_tensor
-from passes.ir import UNKNOWN_DIM, Input, Node, Tensor
+from passes.ir import UNKNOWN_DIM, Array, Input, Node, Tensor
 from passes.ir.records import updated
 from passes.ops.dims import ceil_divide, shape_of_rank
 from passes.ops.onnx_only.borrowing import nchwc
-from passes.ops.registry import Call, Operand, shape_rule
+from passes.ops.registry import Call, Operand, Unsupported, shape_rule
 
 NCHWC = "com.microsoft.nchwc"
 BLOCK_SIZE = "_block_size"
@@ -26,6 +26,14 @@ def as_nchwc(tensor: Tensor, block: int, remark: str) -> Tensor:
 
 def is_nchwc(tensor: Tensor) -> bool:
     return _MARK in tensor.attrs and tensor.format == "NC1HWC0"
+
+
+def in_blocks(array: Array, tensor: Tensor) -> Array:
+    """An NCHWc tensor as onnxruntime gives it, in its stored shape."""
+    batch, channels, *image = array.shape
+    if channels % (block := tensor.shape[-1]):
+        raise Unsupported(f"this processor's blocks are not of {block} channels")
+    return array.reshape(batch, channels // block, *image, block)
 
 
 def as_onnxruntime_sees(node: Node) -> Node:

@@ -24,9 +24,16 @@ def labels_shape(call: Call) -> list[Operand]:
     return [Operand(each.dtype, call.input(0).shape) for each in call.outputs[:1]]
 
 
-@shape_rule(*_ml("LinearRegressor", "SVMRegressor"))
+@shape_rule(*_ml("LinearRegressor", "SVMRegressor", "TreeEnsembleRegressor"))
 def regressor_shape(call: Call) -> list[Operand]:
-    return [Operand("float32", (_rows(call), call.int_attr("targets", 1)))]
+    return [Operand("float32", (_rows(call), call.int_attr("targets", call.attr("n_targets", 1))))]
+
+
+@shape_rule(*_ml("TreeEnsembleClassifier"))
+def forest_shape(call: Call) -> list[Operand]:
+    names = call.attr("classlabels_strings", ())
+    classes, rows = len(names or call.attr("classlabels_int64s")), _rows(call)
+    return [Operand("string" if names else "int64", (rows,)), Operand("float32", (rows, classes))]
 
 
 @shape_rule(*_ml("SVMClassifier"))

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from passes.ops.dims import axis_in, floor_divide, only, product, shape_of_rank, with_dim
+from passes.ops.dims import axes_in, axis_in, floor_divide, only, product, shape_of_rank, with_dim
 from passes.ops.onnx_only.borrowing import microsoft
 from passes.ops.registry import Call, Dims, Operand, shape_rule
+from passes.ops.windows import onnx_windows
 
 
 @shape_rule("onnx.LSTM", "onnx.GRU", "onnx.RNN", *microsoft("DynamicQuantizeLSTM", "AttnLSTM"))
@@ -136,3 +137,27 @@ def router_shape(call: Call) -> list[Operand]:
     *tokens, width = shape_of_rank(call, 0, 1)
     shape = product(tokens), call.shape(2)[0] if call.optional(2) else width
     return [Operand(dtype, shape) for dtype in (call.dtype(0), "float32", "float32")]
+
+
+@shape_rule("onnx.Col2Im")
+def image_of_columns_shape(call: Call) -> list[Operand]:
+    batch, rows, _ = shape_of_rank(call, 0, 3, 3)
+    return [Operand(call.dtype(0), (batch, floor_divide(rows, product(call.sizes(2))), *call.sizes(1)))]
+
+
+@shape_rule("onnx.MaxUnpool")
+def unpool_shape(call: Call) -> list[Operand]:
+    if call.optional(2):
+        return [Operand(call.dtype(0), call.sizes(2))]
+    shape, windows = call.shape(0), onnx_windows(call, call.ints_attr("kernel_shape"))
+    axes = zip(shape[2:], windows, strict=True)
+    image = ((dim - 1) * each.stride + each.size - each.before - each.after for dim, each in axes)
+    return [Operand(call.dtype(0), (*shape[:2], *image))]
+
+
+@shape_rule("onnx.CenterCropPad")
+def centred_shape(call: Call) -> list[Operand]:
+    shape = call.shape(0)
+    axes = axes_in(len(shape), call.ints_attr("axes", range(len(shape))))
+    sizes = dict(zip(axes, call.sizes(1), strict=True))
+    return [Operand(call.dtype(0), tuple(sizes.get(axis, dim) for axis, dim in enumerate(shape)))]

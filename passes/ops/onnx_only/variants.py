@@ -34,6 +34,7 @@ _VARIANTS: dict[tuple[str, ...], _Variant] = {
     )): _SAME,
     microsoft("DequantizeLinear"): _Variant("Identity", dtype=1),
     microsoft("QuantizeWithOrder"): _Variant("Identity", dtype="int8"),
+    ("onnx.BitShift", "onnx.StringConcat"): _Variant("Add", (0, 1)),
     microsoft("ComplexMul", "ComplexMulConj"): _Variant("Add", (0, 1)),
     microsoft("MulInteger"): _Variant("Add", (0, 2), "int32"),
     microsoft("QOrderedMatMul"): _Variant("BatchMatMulV2", (0, 2)),
