@@ -34,7 +34,7 @@ def running_server() -> server.Server:
 
 def inline(graph: Graph | str | os.PathLike[str], pipeline: str | None, height: int, live: bool) -> Inline:
     resolver = running_server().resolver if live else Resolver()
-    state = resolver.resolve(Address().changed(upload=_store(resolver, graph), p=pipeline))
+    state = resolver.resolve(_address(resolver, graph).changed(p=pipeline))
     if pipeline and not state.timeline.source.guide.has_stops:
         state = resolver.resolve(state.address.changed(at=state.timeline.next_step(state.position)))
     style = f'style="width: 100%; height: {height:d}px; border: 1px solid #8884"'
@@ -43,6 +43,14 @@ def inline(graph: Graph | str | os.PathLike[str], pipeline: str | None, height: 
         return Inline(url, f'<iframe src="{escape(url)}" allow="clipboard-write" {style}></iframe>')
     page = kinds.export("page.html", kinds.ExportRequest(resolver, state)).decode()
     return Inline(None, f'<iframe srcdoc="{escape(page)}" sandbox="allow-scripts" {style}></iframe>')
+
+
+def _address(resolver: Resolver, graph: Graph | str | os.PathLike[str]) -> Address:
+    """A model is opened where it lies, because its weights may be in files beside it."""
+    path = None if isinstance(graph, Graph) else Path(graph).expanduser()
+    if path and path.suffix.lower() in (".onnx", ".air") and path.is_file():
+        return Address({"open": resolver.paths.add(path)})
+    return Address({"upload": _store(resolver, graph)})
 
 
 def _store(resolver: Resolver, graph: Graph | str | os.PathLike[str]) -> str:

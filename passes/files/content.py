@@ -20,6 +20,12 @@ PROTOBUF_START = re.compile(
     \s*+ [:{<]""",
     re.VERBOSE,
 )
+ONNX_TEXT_START = re.compile(
+    r"""(?:\s++|\#[^\n]*+)*+ < (?:\s++|\#[^\n]*+)*+
+    (?: ir_version | opset_import | producer_name | producer_version | domain | model_version | doc_string )
+    \s*+ :""",
+    re.VERBOSE,
+)
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,14 @@
 """The kinds of graph file. They are told apart by content, because people rename files."""
 
+import re
 from collections.abc import Callable
 from pathlib import Path
+from types import ModuleType
 from typing import NamedTuple
 
 from passes._support.errors import FileError, within
 from passes.files import graph_json, limits, refusals, unpack
-from passes.files.content import FileContent
+from passes.files.content import ONNX_TEXT_START, FileContent
 from passes.files.ge import atc_json, om, onnx_text, schema, torchair_text
 from passes.files.ge.reader import read_model
 from passes.files.kernel import text_dump
@@ -36,20 +38,23 @@ def _is_onnx(content: FileContent) -> bool:
     return not content.head and content.data.startswith(b"\x08")
 
 
+def _is_onnx_graph(content: FileContent) -> bool:
+    """It opens with a node, and that with a tensor's name. A ModelDef has plain text there."""
+    return not content.head and bool(re.match(rb"\n(?!\0)[\x80-\xff]{0,4}[\0-\x7f][\n\x12]", content.data))
+
+
+def _is_onnx_json(content: FileContent) -> bool:
+    return any(map(content.has_key, ("ir_version", "irVersion", "opset_import", "opsetImport")))
+
+
 def _is_atc_json(content: FileContent) -> bool:
     return content.has_key("graph") and isinstance(content.json["graph"], list)
 
 
-def _read_onnx(content: FileContent) -> Graph:
+def _onnx() -> ModuleType:
     from passes.files import onnx_model  # importing onnx is slow
 
-    return onnx_model.read(content.data, content.name, content.folder)
-
-
-def _read_onnx_text(content: FileContent) -> Graph:
-    from passes.files import onnx_model
-
-    return onnx_model.read_text(content.text, content.name, content.folder)
+    return onnx_model
 
 
 def _read_envelope(content: FileContent) -> Graph:
@@ -70,15 +75,21 @@ def _is_ge_onnx(content: FileContent) -> bool:
 
 KINDS = (
     Kind(lambda c: c.data.startswith(om.MAGIC), _model(lambda c: om.to_model(c.data))),
+    Kind(_is_onnx_graph, lambda c: _onnx().read_bare_graph(c.data, c.name, c.folder)),
     Kind(_is_air, _model(lambda c: schema.decode_model(c.data))),
-    Kind(_is_onnx, _read_onnx),
+    Kind(_is_onnx, lambda c: _onnx().read(c.data, c.name, c.folder)),
+    Kind(lambda c: ONNX_TEXT_START.match(c.head), lambda c: _onnx().read_syntax(c.text, c.name, c.folder)),
+    Kind(_is_onnx_json, lambda c: _onnx().read_json(c.json, c.name, c.folder)),
     Kind(_is_atc_json, _model(lambda c: atc_json.to_model(c.json))),
     Kind(lambda c: c.has_key("compute_graph"), _read_envelope),
     Kind(lambda c: graph_json.is_graph(c.json), lambda c: graph_json.from_document(c.json)),
     Kind(lambda c: text_dump.START.match(c.head), _read_kernel_dump),
     Kind(lambda c: c.has_field("asc_node", "asc_graph_attr"), lambda c: read_kernel(c.message)),
     Kind(_is_ge_onnx, _model(lambda c: onnx_text.to_model(c.message))),
-    Kind(lambda c: c.has_field("ir_version", "opset_import"), _read_onnx_text),
+    Kind(
+        lambda c: c.has_field("ir_version", "opset_import"),
+        lambda c: _onnx().read_text(c.text, c.name, c.folder),
+    ),
     Kind(lambda c: c.has_field("graph"), _model(lambda c: c.message)),
     Kind(lambda c: c.has_field("op"), _model(lambda c: Message.of(graph=c.message))),
     Kind(lambda c: c.has_field("node"), _model(lambda c: torchair_text.to_model(c.message))),

@@ -10,6 +10,15 @@ _READABLE = re.compile(r'(?:\s++|#[^\n]*+)*+graph\("')
 _STAGE = re.compile(r"ge_readable_\d+(?:_aclop)?(?:_graph_\d+)?(_.+?)\.txt")
 _KERNEL_PYTHON = re.compile(r"# Python code to construct AscGraph|ascir\.(?:Hint|Impl)Graph\(")
 _TORCHAIR_PYTHON = re.compile(r"^(?:from|import) torchair\b", re.MULTILINE)
+PYTORCH = (
+    "This is a PyTorch file, which is not opened. Export the model as ONNX first: "
+    'torch.onnx.export(model, example_inputs, "model.onnx"). For a .pt2, model is torch.export.load(path).'
+)
+_PYTORCH_MEMBER = re.compile(
+    rb"\A.{30}(?:[^\0/]{1,255}/)?(?:data\.pkl|archive_format|serialized_exported_program\.json"
+    rb"|data/(?:weights|constants|sample_inputs|aotinductor)/|models/model\.json|data/0FB)",
+    re.DOTALL,
+)
 _ZIP_MAGIC, _TAR_MAGIC, _TAR_MAGIC_OFFSET = b"PK\x03\x04", b"ustar", 257
 
 
@@ -17,10 +26,17 @@ def is_archive(data: bytes) -> bool:
     return data.startswith(_ZIP_MAGIC) or data.startswith(_TAR_MAGIC, _TAR_MAGIC_OFFSET)
 
 
+def is_pytorch(data: bytes) -> bool:
+    """By the name of the archive's first member."""
+    return data.startswith(_ZIP_MAGIC) and bool(_PYTORCH_MEMBER.search(data[:HEAD_BYTES]))
+
+
 def explain(content: FileContent) -> str:
     """Why a file that no reader takes cannot be opened."""
     if not decode_head(content.data[:HEAD_BYTES]).strip():
         return "The file is empty."
+    if is_pytorch(content.data):
+        return PYTORCH
     if is_archive(content.data):
         return "This is an archive, not one graph. Open it as a folder of dumps."
     if content.data.startswith(b"PICO"):

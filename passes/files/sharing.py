@@ -7,11 +7,11 @@ from typing import Any
 
 from passes._support.cancelling import with_checkpoints
 from passes.ir import Editor, Graph, Input, Node, Tagged, Tensor
+from passes.ops.onnx_nodes import RECORD
 
 _OPTIONS = frozenset(("GraphOptions", "SessionOptions", "GlobalOptions", "atc_cmdline"))
-_PATH = re.compile(
-    r"(?<![\w.])/(?:home|root|Users|usr|opt|tmp|var|mnt|srv|data|work|workspace)\d*/|\b[A-Za-z]:[\\/]\w"
-)
+_ROOTS = r"/(?:home|root|Users|usr|opt|tmp|var|mnt|srv|data|work|workspace)\d*/"
+_PATH = re.compile(rf"(?<![\w.]){_ROOTS}|\b[A-Za-z]:[\\/]\w")
 # Nodes from ONNX are named like paths: /data/Conv.
 _NODE_NAMES = re.compile(r"_datadump_.*|(src|dst|input|subgraph)_name|input|output")
 
@@ -55,11 +55,33 @@ def _clean(attrs: Mapping[str, Any]) -> dict[str, Any]:
     for key, value in attrs.items():
         if key in _OPTIONS:
             continue
-        if isinstance(value, Mapping):
+        if key == RECORD and isinstance(value, Mapping):
+            cleaned[key] = _clean_record(value)
+        elif isinstance(value, Mapping):
             cleaned[key] = _clean(value)
         elif _NODE_NAMES.fullmatch(key) or not _is_private(value):
             cleaned[key] = value
     return cleaned
+
+
+def _clean_record(value: Any) -> Any:
+    """What an ONNX file said. Its bytes are packed types and functions, and its names are no paths."""
+    if isinstance(value, tuple):
+        return tuple(_clean_record(each) for each in value if not _is_private_note(each))
+    if not isinstance(value, Mapping):
+        return value
+    return {
+        key: _clean_record(each)
+        for key, each in value.items()
+        if not (_is_private(each) if key == "doc_string" else _is_private_note(each))
+    }
+
+
+def _is_private_note(value: Any) -> bool:
+    if isinstance(value, bytes):
+        # The length that comes before a packed string can look like a letter.
+        return bool(re.search(rf"{_ROOTS}|[A-Za-z]:\\\w", value.decode("latin-1")))
+    return isinstance(value, Mapping) and "key" in value and _is_private(value.get("value"))
 
 
 def _is_private(value: Any) -> bool:

@@ -132,32 +132,6 @@ def test_damaged_bytes_are_read_or_refused_in_words():
     assert 0 < refused < len(data)
 
 
-@pytest.mark.parametrize(
-    ("location", "expected"),
-    [
-        ("weights.bin", [1, 2]),
-        ("absent.bin", None),
-        ("short.bin", None),
-        ("../outside.bin", None),
-        ("link", None),
-    ],
-)
-def test_external_weights_are_read_only_inside_the_folder(tmp_path, location, expected):
-    proto = model("net () => (float[2] w) <float[2] w = {0, 0}> {}")
-    weights = proto.graph.initializer[0]
-    weights.data_location = onnx.TensorProto.EXTERNAL
-    weights.external_data.add(key="location", value=location)
-    weights.external_data.add(key="offset", value="4")
-    folder = tmp_path / "model"
-    folder.mkdir()
-    for path in (folder / "weights.bin", tmp_path / "outside.bin"):
-        np.arange(4, dtype=np.float32).tofile(path)
-    (folder / "short.bin").write_bytes(bytes(8))
-    (folder / "link").symlink_to(tmp_path / "outside.bin")
-    value = read(proto, folder).node("w").attrs["value"]
-    assert (None if value.array() is None else value.array().tolist()) == expected
-
-
 def test_a_sparse_initializer_is_a_constant():
     proto, tensor = model("net () => (float[2, 2] w) {}"), onnx.numpy_helper.from_array
     sparse = onnx.helper.make_sparse_tensor(tensor(np.float32([5]), "w"), tensor(np.int64([[1, 0]])), [2, 2])

@@ -14,7 +14,7 @@ from workbench.resolver import Resolver
 from workbench.state.address import RESULT, Address, Position
 from workbench.state.page_state import PageState
 
-_OF_ONE_POSITION = ("svg", "json", "txt")
+_OF_ONE_POSITION = ("svg", "json", "txt", "onnx")
 
 
 @click.command()
@@ -59,6 +59,7 @@ def export(
       .svg        before and after, as a picture
       .workspace  graphs, pipeline and position, to open again
       .json .txt  the graph, as Graph JSON or ge_proto text
+      .onnx       the graph, as an ONNX model
       .sh         the command line that repeats the run
     """
     ending = kinds.ending_of(output.name)

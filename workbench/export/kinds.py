@@ -39,6 +39,8 @@ WRITERS: dict[str, Callable[[ExportRequest], bytes]] = {
     "workspace": lambda request: workspace.write(shared_workspace(request.state)),
     "json": partial(_graph, "graph.json"),
     "txt": partial(_graph, "graph.txt"),
+    # A model must stay whole to run, so nothing is left out of it.
+    "onnx": lambda request: passes.to_bytes(request.state.pair.after, "model.onnx"),
     "sh": lambda request: f"{command_line(request.resolver, request.state)}\n".encode(errors="replace"),
 }
 _ALIASES = {"htm": "html"}

@@ -18,6 +18,7 @@ _OFFERS = {
         ("png", "PNG picture", "The same, in pixels"),
         ("json", "Graph JSON", "The graph on the After side"),
         ("txt", "ge_proto text", "The same graph, in the compiler's dump format"),
+        ("onnx", "ONNX model", "The same graph, with its weights and notes, to run"),
     ),
 }
 

@@ -12,6 +12,13 @@ class GivenPaths:
         self.given = tuple(path.resolve() for path in paths)
         self.by_name: Mapping[str, Path] = {self.name_of(path): path for path in self.given}
 
+    def add(self, path: Path) -> str:
+        """Lets one more path be named, and returns its name. The others keep theirs."""
+        path = path.resolve()
+        name = path.name if self.by_name.get(path.name, path) == path else path.as_posix()
+        self.by_name = {**self.by_name, name: path}
+        return name
+
     def name_of(self, path: Path) -> str:
         """The shortest ending that tells a given path from the others, such as ``old/model.onnx``."""
         others = set(self.given) - {path}

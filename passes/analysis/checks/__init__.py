@@ -14,13 +14,15 @@ from passes.engine import Finding, Pass, Registry, Run, Step, StepCheck
 from passes.evaluation.inputs import InputError, given_feed
 from passes.ir import Graph
 from passes.ir.bulk import bulk_work
+from passes.ops.onnx_nodes import record_of
 from passes.plugins import registry
 
 
 @bulk_work
 def check_input(graph: Graph) -> list[Finding]:
     """What is wrong with a graph before any pass has touched it."""
-    return [breach.finding for breach in invariants.of_graph(graph)]
+    on_reading = [Finding("warning", None, each) for each in record_of(graph.header).get("warnings", ())]
+    return [*on_reading, *(breach.finding for breach in invariants.of_graph(graph))]
 
 
 class Checker:

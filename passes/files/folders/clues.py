@@ -9,7 +9,7 @@ from passes._support import json_text
 from passes._support.errors import Error
 from passes._support.text import decode_head
 from passes.files import protobuf
-from passes.files.content import PROTOBUF_START, FileContent
+from passes.files.content import ONNX_TEXT_START, PROTOBUF_START, FileContent
 from passes.files.folders.members import Member
 from passes.files.ge import om
 from passes.files.kernel import text_dump
@@ -19,7 +19,7 @@ Family = Literal["proto", "onnx", "kernel", "torchair", "other"]
 _GE_NAME = re.compile(r"ge_(proto|onnx)_(\d{1,18})(?:_aclop)?(?:_graph_(\d+))?_(.+)")
 _KERNEL_NAME = re.compile(r"ascgraph_(\d{1,18})_(.+?)(?:_\d+)?")
 _TORCHAIR_NAME = re.compile(r"dynamo_(original|optimized)_graph_(\d+(?:_rank_\d+)?(?:_pid_\d+)?)(?:_ts_.*)?")
-_ENDING = re.compile(r"(\.(txt|pbtxt|json|onnx|air|om))?(\.gz)?$", re.IGNORECASE)
+_ENDING = re.compile(r"(\.(txt|pbtxt|json|onnx|onnxtxt|air|om))?(\.gz)?$", re.IGNORECASE)
 
 _QUOTED = r"""("(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+')"""
 _GAP = r"(?:\s++|#[^\n]*+)*+"
@@ -83,7 +83,7 @@ def _starts_like_a_graph(content: FileContent) -> bool:
     if json_text.START.match(content.head):
         return bool(_GRAPH_KEY.search(content.head))
     is_protobuf = PROTOBUF_START.match(content.head) and _GRAPH_BLOCK.search(content.head)
-    return bool(is_protobuf or text_dump.START.match(content.head))
+    return bool(is_protobuf or ONNX_TEXT_START.match(content.head) or text_dump.START.match(content.head))
 
 
 def _graph_name(head: str) -> str:

@@ -111,6 +111,8 @@ def _open_file(path: Path, root: Path | None = None) -> Iterator[IO[bytes]]:
 def _in_file(path: Path) -> Iterator[Member]:
     itself = Member(path.name.lstrip("."), path.stat().st_size, partial(_open_file, path), path.parent)
     head = itself.head()
+    if refusals.is_pytorch(head):
+        raise FileError(refusals.PYTORCH)
     if head.startswith(b"PK") and refusals.is_archive(head):
         yield from _in_zip(path)
     elif refusals.is_archive(head) or head.startswith((b"BZh", b"\xfd7zXZ")):

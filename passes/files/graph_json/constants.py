@@ -4,6 +4,7 @@ import base64
 from math import prod
 from typing import Any
 
+import ml_dtypes
 import numpy as np
 
 from passes._support.errors import Error
@@ -11,6 +12,11 @@ from passes.files.graph_json.checked import text
 from passes.ir import Array, Constant, dtypes
 
 MAX_LISTED = 4096
+_HELD_AS = {
+    "string": np.dtype(object),
+    "float4_e2m1": np.dtype(ml_dtypes.float4_e2m1fn),
+    "float8_e8m0": np.dtype(ml_dtypes.float8_e8m0fnu),
+}
 
 
 def write_elements(constant: Constant) -> Any:
@@ -32,7 +38,7 @@ def write_elements(constant: Constant) -> Any:
 
 def read_elements(value: Any, dtype: str, shape: tuple[int, ...]) -> Array:
     """The array that a number, a flat or nested list, or a base64 object stands for."""
-    numpy_type = np.dtype(object) if dtype == "string" else dtypes.describe(dtype).numpy
+    numpy_type = _HELD_AS.get(dtype, dtypes.describe(dtype).numpy)
     if numpy_type is None:
         raise Error(f"Values of dtype {dtype} cannot be held.")
     try:
@@ -41,7 +47,11 @@ def read_elements(value: Any, dtype: str, shape: tuple[int, ...]) -> Array:
         else:
             with np.errstate(over="raise"):
                 array = np.asarray(value, numpy_type)
-            if not dtypes.describe(dtype).is_float and not np.array_equal(array, given := np.asarray(value)):
+            if (
+                not dtypes.describe(dtype).is_float
+                and dtype != "string"
+                and not np.array_equal(array.tolist(), given := np.asarray(value))
+            ):
                 raise ValueError("they are in quotes" if given.dtype.kind == "U" else "they would be rounded")
     except (ValueError, TypeError, ArithmeticError) as error:
         raise Error(f"These are no {dtype} values: {error}.") from None

@@ -83,7 +83,8 @@ def read_const_value(value: Any, node: JsonObject, outputs: Iterable[Tensor]) ->
         if "value_desc" in node.raw:
             return _constant({**node.get("value_desc", lambda desc: expect(desc, dict)), "value": value})
         for output in outputs:
-            return _constant({"dtype": output.dtype, "shape": list(output.shape), "value": value})
+            dtype = {"$unknown": output.dtype}  # It has been checked, and may be one that we do not list.
+            return _constant({"dtype": dtype, "shape": list(output.shape), "value": value})
         raise Error("A constant needs an output, which gives its dtype and shape.")
 
 

@@ -1,13 +1,12 @@
 """Builds the operator graph of an ONNX model, with a subgraph for each body."""
 
+import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import onnx
-from google.protobuf import text_format
-from google.protobuf.message import DecodeError
 from onnx import FunctionProto, GraphProto, ModelProto, NodeProto, OperatorSetIdProto, TensorProto
 
 from passes._support.cancelling import checkpoint, with_checkpoints
@@ -44,26 +43,8 @@ _UNDESCRIBED = Tensor.plain(dtypes.UNDEFINED, UNKNOWN_RANK)
 _ABSENT = Input(None, Tensor(dtypes.UNDEFINED, (), NO_FORMAT))
 
 
-def read(data: bytes, name: str, folder: Path | None = None) -> Graph:
-    """The model in `data`. External weights are looked for only inside `folder`, and only when needed."""
-    try:
-        proto = ModelProto.FromString(data)
-    except (DecodeError, UnicodeDecodeError):
-        raise FileError("The ONNX model is cut short or damaged.") from None
-    return _graph(proto, name, folder)
-
-
-def read_text(content: str, name: str, folder: Path | None = None) -> Graph:
-    """The model in protobuf's text format."""
-    lines = with_checkpoints(content.split("\n"))
-    try:
-        proto = text_format.ParseLines(lines, ModelProto(), allow_unknown_field=True)
-    except (text_format.ParseError, ValueError) as error:
-        raise FileError(f"This is not a valid ONNX model in text: {str(error)[:200]}") from None
-    return _graph(proto, name, folder)
-
-
-def _graph(proto: ModelProto, name: str, folder: Path | None) -> Graph:
+def graph_of(proto: ModelProto, name: str, folder: Path | None = None, doubts: Sequence[str] = ()) -> Graph:
+    """External weights are looked for only inside `folder`, and read only when needed."""
     if not proto.HasField("graph"):
         raise FileError("The ONNX model holds no graph.")
     model = _Model(functions.Functions(proto.functions), proto.ir_version, Weights(folder, Path(name).name))
@@ -72,12 +53,16 @@ def _graph(proto: ModelProto, name: str, folder: Path | None) -> Graph:
     root = _Scope(model, proto.graph, ROOT, 0, _opsets(proto.opset_import))
     root.add_model_inputs()
     root.add_rest(first_result=None)
+    record = records.of_model(proto, model.graphs)
+    for doubt in (*doubts, *model.weights.unread()):
+        warnings.warn(f"{name}: {doubt}", stacklevel=1)
+        record.setdefault("warnings", []).append(doubt)
     attrs = {"onnx_opset": root.opset(""), "onnx_producer": text(proto.producer_name)}
     header = Header(
         text(proto.graph.name) or Path(name).stem,
         attrs=attrs,
         subgraphs=model.subgraphs,
-        fields={RECORD: records.of_model(proto, model.graphs)},
+        fields={RECORD: record},
     )
     return Graph.of(with_blocked_tensors(model.nodes_by_scope()), header)
 
@@ -166,7 +151,7 @@ class _Scope:
     def add_rest(self, first_result: int | None) -> list[Tensor]:
         """Adds all but the inputs. Returns a body's results that are its parent's, from `first_result` on."""
         self._add_initializers()
-        for node in scopes.in_order(self._proto):
+        for node in scopes.in_order(scopes.distinct_nodes(self._proto)):
             self._add_operator(node)
         results = [self._value(text(info.name), "The graph's output list") for info in self._proto.output]
         for index in range(len(results) if first_result is None else first_result, len(results)):
@@ -287,7 +272,7 @@ class _Scope:
     def _define(self, node: Node) -> None:
         for index, tensor in enumerate(node.tensors):
             if tensor.name in self._values:
-                raise FileError(f"Node {node.name!r} defines the tensor {tensor.name!r} a second time.")
+                raise scopes.defined_twice(node.name, tensor.name)
             if tensor.name:
                 self._values[tensor.name] = Value(node.port(index), tensor)
 

@@ -43,9 +43,31 @@ def outer_names(graph: GraphProto) -> list[str]:
     return [name for name in dict.fromkeys(used) if name and name not in defined]
 
 
-def in_order(graph: GraphProto) -> list[NodeProto]:
+def defined_twice(node: str, tensor: str) -> FileError:
+    return FileError(f"Node {node!r} defines the tensor {tensor!r} a second time.")
+
+
+def distinct_nodes(graph: GraphProto) -> list[NodeProto]:
+    """Without the repeats of a constant, which some exporters write and runtimes forgive."""
+    defined: dict[str, NodeProto | None] = dict.fromkeys(
+        each.name for each in (*graph.input, *graph.initializer)
+    )
+    nodes = []
+    for node in with_checkpoints(graph.node):
+        if again := next((name for name in node.output if name and name in defined), None):
+            first = defined[again]
+            if not (
+                first and first.op_type == node.op_type == "Constant" and first.attribute == node.attribute
+            ):
+                raise defined_twice(text(node.name or again), text(again))
+        else:
+            defined.update(dict.fromkeys(node.output, node))
+            nodes.append(node)
+    return nodes
+
+
+def in_order(nodes: list[NodeProto]) -> list[NodeProto]:
     """Producers before consumers. ONNX demands that of a file, but runtimes forgive it, and so do we."""
-    nodes = list(graph.node)
     producer = {name: position for position, node in enumerate(nodes) for name in node.output if name}
     edges = [
         (producer[name], position)

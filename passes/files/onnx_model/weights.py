@@ -1,6 +1,7 @@
 """The elements of ONNX's tensors, which are decoded, or read from a side file, only when asked for."""
 
 import os
+import re
 import threading
 import weakref
 from collections.abc import Iterator, Sequence
@@ -16,6 +17,7 @@ from onnx import SparseTensorProto, TensorProto
 from passes._support.cancelling import checkpoint
 from passes._support.confinement import real_path_in
 from passes._support.errors import FileError
+from passes._support.wording import count
 from passes.files import limits
 from passes.files.onnx_model.values import text
 from passes.ir import Array, Constant, dtypes
@@ -41,10 +43,12 @@ class SideFile:
             if (path := real_path_in(folder, location)) is None:
                 self.fault = "lies outside the model's folder"
             elif not path.is_file():
-                self.fault = "is missing"
+                self.fault = "is not an ordinary file"
             else:
                 with path.open("rb") as stream:
                     self._path, self._version = path, _version(stream)
+        except FileNotFoundError:
+            self.fault = "is missing"
         except (OSError, ValueError, RuntimeError):
             self.fault = "cannot be read"
         if not self.fault:
@@ -92,7 +96,7 @@ class Weights:
     def __init__(self, folder: Path | None = None, model: str = "") -> None:
         self._folder, self._model = folder, model
         self._files: dict[str, SideFile] = {}
-        self.unread: dict[tuple[str, str], list[str]] = {}
+        self._unread: dict[tuple[str, str], list[str]] = {}
         """The tensors whose values cannot be had, by their side file and what is wrong with it."""
 
     def constant(self, proto: TensorProto | SparseTensorProto) -> Constant:
@@ -110,6 +114,12 @@ class Weights:
             return Constant(dtype, shape, Inline(proto))
         return Constant(dtype, shape, self._external(proto, byte_size(dtype, shape)))
 
+    def unread(self) -> Iterator[str]:
+        """A warning for each side file that does not hold all that it should."""
+        for (location, fault), names in self._unread.items():
+            others = f" and {count(len(names) - 1, 'other constant')}" if names[1:] else ""
+            yield f"The side file {location!r} {fault}, so the values of {names[0]!r}{others} are unknown."
+
     def _external(self, proto: TensorProto, size: int) -> "External | None":
         where = {entry.key: text(entry.value) for entry in proto.external_data}
         location, offset = where.get("location", ""), where.get("offset", "0")
@@ -118,13 +128,13 @@ class Weights:
         file = self._files[location]
         if offset.isdecimal() and len(offset) < 20 and file.holds(int(offset), size):
             return External(proto, file, int(offset), size)
-        self.unread.setdefault((location, file.fault or "is cut short"), []).append(text(proto.name))
+        self._unread.setdefault((location, file.fault or "is cut short"), []).append(text(proto.name))
         return None
 
 
 def byte_size(dtype: str, shape: Sequence[int]) -> int:
-    """Of the elements as ONNX packs them. The compiler's table lacks uint4, and some floats of 8 bits."""
-    bits = 4 if dtype == "uint4" else dtypes.describe(dtype).bits or 8
+    """Of the elements as ONNX packs them. The compiler's table lacks some dtypes, but their names tell."""
+    bits = int(width[0]) if (width := re.search(r"\d+", dtype)) else 8
     return -(-prod(shape) * bits // 8)
 
 

@@ -7,8 +7,7 @@ the model's inputs is dropped, and found again from these inputs.
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-import onnx
-from onnx import GraphProto, ModelProto, TypeProto, ValueInfoProto, helper
+from onnx import GraphProto, TypeProto, ValueInfoProto, helper
 
 from passes.files.onnx_model import scopes, values
 from passes.files.onnx_model.records import keywords
@@ -113,39 +112,17 @@ def forget_shapes(graph: GraphProto) -> None:
                 _forget_shape(info.type)
 
 
-def _tensor_types(kind: TypeProto) -> Iterator[Any]:
+def tensor_types(kind: TypeProto) -> Iterator[Any]:
     """The type itself, or that of the elements of a sequence, map or optional."""
     which = kind.WhichOneof("value")
     if which in ("tensor_type", "sparse_tensor_type"):
         yield getattr(kind, which)
     elif which in ("sequence_type", "optional_type"):
-        yield from _tensor_types(getattr(kind, which).elem_type)
+        yield from tensor_types(getattr(kind, which).elem_type)
     elif which == "map_type":
-        yield from _tensor_types(kind.map_type.value_type)
+        yield from tensor_types(kind.map_type.value_type)
 
 
 def _forget_shape(kind: TypeProto) -> None:
-    for each in _tensor_types(kind):
+    for each in tensor_types(kind):
         each.ClearField("shape")
-
-
-def redeclare(model: ModelProto) -> None:
-    """Replaces the shapes that the model declares by those that follow from its inputs."""
-    graph = model.graph
-    had_inner = bool(graph.value_info)
-    forget_shapes(graph)
-    try:
-        inferred = onnx.shape_inference.infer_shapes(model, data_prop=True).graph
-    except (onnx.shape_inference.InferenceError, onnx.checker.ValidationError, ValueError, RuntimeError):
-        return
-    names = values.dim_names(graph.input)
-    for info in (*inferred.output, *inferred.value_info):
-        for kind in _tensor_types(info.type):
-            for dim in kind.shape.dim:
-                if dim.dim_param and dim.dim_param not in names:
-                    dim.ClearField("dim_param")
-    for info, found in zip(graph.output, inferred.output, strict=True):
-        if found.HasField("type"):
-            info.type.CopyFrom(found.type)
-    if had_inner:
-        graph.value_info.extend(inferred.value_info)

@@ -1,6 +1,6 @@
 """An operator graph as an ONNX model whose weights are yet to be put in."""
 
-from onnx import FunctionProto, GraphProto, ModelProto, OperatorSetIdProto, helper
+from onnx import FunctionProto, ModelProto, OperatorSetIdProto, helper
 
 from passes._support.errors import FileError
 from passes.files.onnx_model import scopes
@@ -8,7 +8,7 @@ from passes.files.onnx_model.fingerprints import fingerprint
 from passes.files.onnx_model.functions import key_of
 from passes.files.onnx_model.records import keywords
 from passes.files.onnx_model.values import domain_name
-from passes.files.onnx_writer import declarations
+from passes.files.onnx_writer import declarations, inference
 from passes.files.onnx_writer.context import Context
 from passes.files.onnx_writer.schemas import OpsetTooLow, ir_version_for, standard_opset
 from passes.files.onnx_writer.scope import ScopeWriter
@@ -31,12 +31,13 @@ def build(graph: Graph) -> tuple[ModelProto, Storage]:
     while True:
         context = Context(graph, opset)
         try:
-            return _model(context, ScopeWriter(context).write()), context.storage
+            return _model(ScopeWriter(context)), context.storage
         except OpsetTooLow as later:
             opset = later.opset
 
 
-def _model(context: Context, graph: GraphProto) -> ModelProto:
+def _model(writer: ScopeWriter) -> ModelProto:
+    context, graph = writer.context, writer.write()
     model = ModelProto(
         **keywords(context.record.get("model", {"producer_name": "pass-workbench"})), graph=graph
     )
@@ -53,7 +54,7 @@ def _model(context: Context, graph: GraphProto) -> ModelProto:
         _import_opsets(model.functions[-1], context)
     if is_raised or fingerprint(graph) != context.record.get("fingerprint"):
         _raise_ir_version(model, context, is_raised or not context.record)
-        declarations.redeclare(model)
+        inference.redeclare(model, writer)
     return model
 
 

@@ -79,7 +79,7 @@ class ScopeWriter:
                 if self.scope == ROOT and not keeps_order(node.tensors[0]):
                     raise Unsupported(f"it is stored as {node.tensors[0].format}, unlike its origin")
             self._define(node.port(), Ref(self._names[node.port()], node.tensors[0].dtype))
-        results = self._results()
+        results = self.results()
         names = self._name_results(results)
         operating = [node for node in self._nodes if node.op != "NetOutput" and node.port() not in self._refs]
         # Initializers come first, as they do in ONNX, so that no body takes one of their names.
@@ -101,7 +101,7 @@ class ScopeWriter:
             declarations.declare(graph, self.context, self.scope, named, described)
         return graph
 
-    def _results(self) -> list[tuple[Node, Input]]:
+    def results(self) -> list[tuple[Node, Input]]:
         """Without a NetOutput, they are the outputs of the operators that nothing reads."""
         if sinks := [node for node in self._nodes if node.op == "NetOutput"]:
             for sink in sinks:

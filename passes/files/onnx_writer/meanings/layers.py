@@ -90,6 +90,20 @@ def matrix_product(out: Emitter) -> Ref:
     return out.add("Add", product, bias) if bias else product
 
 
+@writes("GEMM")
+def scaled_product(out: Emitter) -> Ref:
+    """Its two factors are inputs, where ONNX's Gemm has attributes. The result has the addend's dtype."""
+    addend = out.input(2)
+    left, right = (
+        out.transpose(
+            out.cast(summable(out, index), addend.dtype), (1, 0) if out.call.attr(flag, False) else ()
+        )
+        for index, flag in enumerate(("transpose_a", "transpose_b"))
+    )
+    product = out.add("Mul", out.add("MatMul", left, right), out.scalar(3))
+    return out.add("Add", product, out.add("Mul", addend, out.scalar(4)))
+
+
 @writes("FullyConnection")
 def fully_connected(out: Emitter) -> Ref:
     """Everything from ``axis`` on is one row, and the result keeps the input's rank."""
