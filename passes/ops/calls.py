@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import zip_longest
 from math import inf, prod
+from operator import is_
 from typing import TypeVar
 
 import numpy as np
@@ -70,7 +71,8 @@ def apply_rule(call: Call) -> list[Operand]:
     """All that the op's shape rule can say: one result for each output that the node has."""
     if (rule := rule_for(call)) is None:
         raise Unsupported(f"there is no shape rule for {call.op}")
-    results = agreed(lambda each: _guarded(lambda: rule(each)), replace(call, op=_full_name(call)))
+    named = replace(call, op=_full_name(call)) if call.domain else call
+    results = agreed(lambda each: _guarded(lambda: rule(each)), named)
     if len(results) < len(call.outputs):
         raise Unsupported(f"the rule gives {count(len(results), 'output')}, but it has {len(call.outputs)}")
     return [_settled(each) for each in results[: len(call.outputs)]]
@@ -171,12 +173,13 @@ def _settled(result: Operand) -> Operand:
         return result
     if len(result.shape) > MAX_RANK:
         raise Unsupported(f"the result would have {len(result.shape):,} dims, and the limit is {MAX_RANK}")
-    shape = tuple(settle(dim) for dim in result.shape)
-    if any(isinstance(dim, int) and dim > MAX_DIM for dim in shape):
+    shape = tuple(map(settle, result.shape))
+    numbers = [dim for dim in shape if isinstance(dim, int)]
+    if max(numbers, default=0) > MAX_DIM:
         raise Unsupported(f"a dim of the result would be larger than {MAX_DIM:,}")
-    if any(isinstance(dim, int) and dim < 0 for dim in shape):
+    if min(numbers, default=0) < 0:
         raise Invalid(f"the result would have the shape {list_text(shape)}")
-    return replace(result, shape=shape)
+    return result if all(map(is_, shape, result.shape)) else replace(result, shape=shape)
 
 
 def _guarded(action: Callable[[], _Result]) -> _Result:

@@ -120,7 +120,7 @@ class Call:
             ranks = range(max(_USUAL_RANKS, self._highest_rank() + 2) + 1)
             shapes = (tuple(unknown_dim(f"{index}:{axis}") for axis in range(rank)) for rank in ranks)
             raise Missing(
-                f"the rank of input {index} is unknown", (self._with(index, shape=s) for s in shapes)
+                f"the rank of input {index} is unknown", (self.with_input(index, shape=s) for s in shapes)
             )
         return shape
 
@@ -169,7 +169,7 @@ class Call:
         if self.op.endswith("D") or self.input(index).value is not None or not self.length(index):
             return self.argument(index, name)
         choices = product(range(rank), repeat=self.length(index))
-        possibilities = (self._with(index, value=np.array(each)) for each in choices)
+        possibilities = (self.with_input(index, value=np.array(each)) for each in choices)
         raise Missing(f"the value of input {index} is not known", possibilities, is_exhaustive=True)
 
     def int_attr(self, name: str, default: Any = _REQUIRED) -> int:
@@ -196,13 +196,13 @@ class Call:
 
     def _any_length(self, index: int) -> Missing:
         lengths = range(max(_USUAL_RANKS, 2 * self._highest_rank() + 2) + 1)
-        possibilities = (self._with(index, shape=(each,)) for each in lengths)
+        possibilities = (self.with_input(index, shape=(each,)) for each in lengths)
         return Missing(f"the value of input {index} is not known", possibilities)
 
     def _highest_rank(self) -> int:
         return max((len(each.shape or ()) for each in self.inputs if each), default=0)
 
-    def _with(self, index: int, **changes: Any) -> "Call":
+    def with_input(self, index: int, **changes: Any) -> "Call":
         changed = replace(self.input(index), **changes)
         return replace(self, inputs=(*self.inputs[:index], changed, *self.inputs[index + 1 :]))
 

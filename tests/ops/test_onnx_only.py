@@ -33,6 +33,10 @@ def case(op, *inputs, outputs=1, domain=MS, **attrs):
     return pytest.param(helper.make_node(op, names, results, domain=domain, **attrs), feeds, id=op)
 
 
+def leaf(kind):
+    return {f"{kind}_{name}ids": (0,) for name in ("tree", "node", "")} | {f"{kind}_weights": (1.0,)}
+
+
 def model_of(nodes, feeds):
     inputs = [
         helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(each.dtype), each.shape)
@@ -48,6 +52,8 @@ IMAGE, LAST, TOKENS = f(2, 4, 9, 7), u8(2, 9, 7, 4), f(2, 5, 8)
 WINDOW = {"kernel_shape": (3, 2), "strides": (2, 1), "pads": (1, 0, 1, 1)}
 PAST = f(2, 2, 3, 8)
 GROUPS = {"num_heads": 4, "kv_num_heads": 2, "outputs": 3}
+STUMP = {f"nodes_{name}ids": (0,) for name in ("tree", "node", "feature", "truenode", "falsenode")}
+STUMP |= {"nodes_modes": ("LEAF",), "nodes_values": (0.0,)}
 CASES = [
     *(case(op, TOKENS) for op in ("Gelu", "FastGelu", "QuickGelu", "Trilu")),
     case("BiasGelu", TOKENS, f(8)),
@@ -164,6 +170,13 @@ CASES = [
     case("GatedDeltaNet", f(5, 2, 8), f(5, 2, 8), f(5, 4, 6), np.int32([0, 2, 5]), update_rule="linear",
          outputs=2),
     case("GatedDeltaNet", f(2, 5, 56), *[None] * 5, f(2, 4, 6, 8), update_rule="linear", outputs=2),
+    case("Col2Im", f(2, 12, 6), np.array([3, 5]), np.array([2, 3]), domain=""),
+    case("MaxUnpool", IMAGE, np.zeros(IMAGE.shape, np.int64), domain="", **WINDOW),
+    case("CenterCropPad", IMAGE, np.array([3, 11]), domain="", axes=(-1, 1)),
+    case("BitShift", u8(2, 1), u8(3), domain="", direction="LEFT"),
+    case("TreeEnsembleRegressor", f(5, 2), domain=ML, n_targets=3, **STUMP, **leaf("target")),
+    case("TreeEnsembleClassifier", f(5, 2), domain=ML, classlabels_int64s=(0, 1, 2), **STUMP, **leaf("class"),
+         outputs=2),
     # These have no rule of ours.
     case("Hardmax", TOKENS, domain=""),
     case("GridSample", IMAGE, f(2, 3, 5, 2), domain=""),

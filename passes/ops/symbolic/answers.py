@@ -78,7 +78,7 @@ class Answerer:
         if rule_for(call) is None or (call.op in _OPS_WITHOUT_A_RULE and not self.carry_values):
             raise Unsupported(f"there is no shape rule for {call.op}")
         try:
-            outputs = [replace(each, value=None) for each in apply_rule(call)]
+            outputs = [each if each.value is None else replace(each, value=None) for each in apply_rule(call)]
             if not all(map(is_whole, outputs)):
                 outputs = self._completed(call, outputs, working)
             return _checked(call, with_known_elements(call, outputs) if self.carry_values else outputs)
@@ -131,13 +131,10 @@ def _as_rule_reads(call: Call, working: Working) -> Call:
 
 
 def _without_unreadable(call: Call, constants: Collection[int]) -> Call:
-    inputs = tuple(
-        replace(each, value=None)
-        if each and index in constants and each.dtype not in READABLE_DTYPES
-        else each
-        for index, each in enumerate(call.inputs)
-    )
-    return replace(call, inputs=inputs)
+    for index in constants:
+        if (operand := call.optional(index)) and operand.dtype not in READABLE_DTYPES:
+            call = call.with_input(index, value=None)
+    return call
 
 
 def _checked(call: Call, outputs: list[Operand]) -> tuple[Operand, ...]:

@@ -174,7 +174,9 @@ class HintSolver:
         return None if change is None else {**self.hints, **change}
 
     def _lacks_hint(self, *exprs: Expr) -> bool:
-        return any(has_placeholder(e) or not self._data_dims.keys().isdisjoint(symbols_in(e)) for e in exprs)
+        if any(map(has_placeholder, exprs)):
+            return True
+        return bool(self._data_dims) and any(self._data_dims.keys() & symbols_in(each) for each in exprs)
 
     def _settle_data_dim(self, equality: Guard) -> None:
         """The graph runs only if the equality holds, which may tell what the data has to give."""

@@ -20,6 +20,7 @@ from passes.ir import (
 )
 from passes.ir.expressions import symbol
 from passes.ir.order import topological
+from passes.ir.records import updated
 from passes.ops import Call, Invalid, Operand
 from passes.ops.constants import CONSTANT_OPS
 from passes.ops.onnx_nodes import opset_of
@@ -77,7 +78,7 @@ class Inference:
             return each
         shape = tuple(map(self.solver.resolve, each.shape))
         if each.value is None or (each.value.dtype != object and shape == each.shape):
-            return replace(each, shape=shape)
+            return each if shape == each.shape else replace(each, shape=shape)
         items = list(map(self.solver.resolve, elements(each.value)))
         fits = not is_constant(shape) or prod(shape) == len(items)
         return operand(each.dtype, shape, items if fits else None)
@@ -138,7 +139,7 @@ class Inference:
             return Operand(described.dtype, None, format=described.origin_format)
         if known.value is not None and known.value.size > MAX_INPUT_ELEMENTS:
             known = replace(known, value=None)
-        return replace(self.resolved(known), format=described.origin_format)
+        return updated(self.resolved(known), format=described.origin_format)
 
 
 def infer_symbols(

@@ -8,6 +8,7 @@ from passes._support.wording import count
 from passes.engine import Declined, Rewriter
 from passes.ir import Guard, Input, Node, NodeId, Tensor, dtypes
 from passes.ir.expressions import symbol, to_text
+from passes.ir.records import updated
 from passes.ops import Operand
 from passes.ops.symbolic.answers import READABLE_DTYPES
 from passes.ops.symbolic.values import elements
@@ -135,7 +136,7 @@ class Steps:
         for index in indexes:
             source, own = inputs[index]
             if source and own and isinstance(produced := graph.output(source), Tensor):
-                copied = replace(
+                copied = updated(
                     own, symbolic_shape=produced.symbolic_shape, symbolic_value=produced.symbolic_value
                 )
                 inputs[index] = Input(source, copied)
@@ -147,6 +148,6 @@ def _with_symbols(tensors: Sequence[Tensor], outputs: Sequence[Operand]) -> tupl
     symbols = [(each.shape, None if each.value is None else tuple(elements(each.value))) for each in outputs]
     symbols += [(None, None)] * (len(tensors) - len(outputs))
     return tuple(
-        replace(tensor, symbolic_shape=shape, symbolic_value=value)
+        updated(tensor, symbolic_shape=shape, symbolic_value=value)
         for tensor, (shape, value) in zip(tensors, symbols, strict=True)
     )
