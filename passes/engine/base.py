@@ -3,7 +3,7 @@
 import inspect
 import re
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar, dataclass_transform
 
 from passes.engine.outcomes import Outcome
@@ -39,6 +39,8 @@ class Pass(_Options):
 
     enabled: bool = True
     corrected: bool = False
+    in_kernels: bool = field(default=False, repr=False)
+    """No option: it is set for a kernel pass that stands inside ``kernels(...)``."""
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)

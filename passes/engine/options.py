@@ -82,7 +82,7 @@ def options_of(kind: type[Pass]) -> list[Option]:
     """The pass's own options, then those that it shares with other passes."""
     hints = typing.get_type_hints(kind)
     fields = sorted(dataclasses.fields(kind), key=lambda field: field.name in _COMMON_HELP)
-    return [_describe(kind, field, hints[field.name]) for field in fields]
+    return [_describe(kind, field, hints[field.name]) for field in fields if field.name != "in_kernels"]
 
 
 def _describe(kind: type[Pass], field: dataclasses.Field[Any], hint: Any) -> Option:

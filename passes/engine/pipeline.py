@@ -1,10 +1,11 @@
-"""Pipeline text: ``a,b{option=1,2 other="x y"},(c,d)``."""
+"""Pipeline text: ``a,b{option=1,2 other="x y"},(c,d),kernels(e,f)``."""
 
 import json
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import groupby
 
 from passes._support.errors import PipelineError
 from passes.engine.base import NodePass, Pass
@@ -26,7 +27,9 @@ class Pipeline:
     groups: tuple[Group, ...] = ()
 
     def __str__(self) -> str:
-        return ",".join(map(_group_text, self.groups))
+        runs = groupby(self.groups, lambda group: any(each.in_kernels for each in group))
+        texts = ((in_kernels, ",".join(map(_group_text, groups))) for in_kernels, groups in runs)
+        return ",".join(f"kernels({text})" if in_kernels else text for in_kernels, text in texts)
 
 
 def _group_text(group: Group) -> str:
@@ -58,16 +61,33 @@ class _Parser:
     def pipeline(self) -> list[Group]:
         groups: list[Group] = []
         while not self._take(r"\s*\Z"):
-            groups += self._shared_walk() if self._take(r"\s*\(") else self._entry()
+            groups += self._item()
             self._expect(r"\s*(,|\Z)", "a comma")
         return groups
+
+    def _item(self) -> list[Group]:
+        if self._take(r"(?i)\s*kernels\s*\("):
+            return self._in_kernels()
+        return self._shared_walk() if self._take(r"\s*\(") else self._entry()
+
+    def _in_kernels(self) -> list[Group]:
+        if self._level == "kernel":
+            raise self._error(
+                "These passes run in a kernel already, so they need no kernels(...) around them."
+            )
+        self._level = "kernel"
+        groups = self._item()
+        while self._expect(r"\s*[,)]", "a comma or ')'").endswith(","):
+            groups += self._item()
+        self._level = "operator"
+        return [tuple(replace(each, in_kernels=True) for each in group) for group in groups]
 
     def _shared_walk(self) -> list[Group]:
         members: list[Pass] = []
         while True:
             with self._placed():
                 entry = [each for group in self._entry() for each in group]
-                if lone := [each.name for each in entry if not isinstance(each, NodePass)]:
+                if lone := [each.name for each in entry if not isinstance(each, NodePass) or each.in_kernels]:
                     raise PipelineError(f"{lone[0]} is not a node pass, so it cannot share a walk.")
             members += entry
             if self._expect(r"\s*[,)]", "a comma or ')'").endswith(")"):

@@ -60,8 +60,9 @@ class Registry:
 def require_level(entry: Registered, level: Level) -> Registered:
     if entry.level != level:
         article = "an" if level == "operator" else "a"
+        advice = f" kernels({entry.name}) runs it in each nested kernel." if level == "operator" else ""
         raise PipelineError(
-            f"{entry.name} works on {entry.level} graphs, and this is {article} {level} graph."
+            f"{entry.name} works on {entry.level} graphs, and this is {article} {level} graph.{advice}"
         )
     return entry
 

@@ -8,6 +8,7 @@ from passes._support.cancelling import Cancelled, checkpoint
 from passes._support.errors import Error, GraphError, PipelineError
 from passes._support.wording import printable
 from passes.engine.base import NodePass
+from passes.engine.nested import run_in_kernels
 from passes.engine.outcomes import Failure, Finding, PassFailed, is_engine
 from passes.engine.pipeline import Group, Pipeline
 from passes.engine.registry import require_level
@@ -74,10 +75,12 @@ def run_stage(graph: Graph, group: Group, progress: Progress | None = None) -> S
     A pass for graphs of the other level is bad input, and raises.
     """
     for each in group:
-        require_level(type(each), graph.level)
+        require_level(type(each), "kernel" if each.in_kernels else graph.level)
     name = ", ".join(each.name for each in group)
     enabled = [each for each in group if each.enabled]
     edit = Rewriter(graph, progress)
+    if graph.level == "operator" and any(each.in_kernels for each in group):
+        return run_in_kernels(edit, name, lambda kernel: run_stage(kernel, group))
     try:
         if node_passes := [each for each in enabled if isinstance(each, NodePass)]:
             Walk(node_passes, edit).run()

@@ -39,6 +39,8 @@ class Step(Phase):
     pass_name: str = ""
     phases: tuple[Phase, ...] = field(default=(), repr=False)
     findings: tuple[Finding, ...] = field(default=(), repr=False)
+    inner: "Step | None" = field(default=None, repr=False)
+    """If it was taken inside the kernel of `subject`: the same step, as one of that kernel."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)

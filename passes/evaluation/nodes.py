@@ -10,6 +10,7 @@ import numpy as np
 from passes import ops
 from passes._support.errors import Error
 from passes.evaluation import onnx_runtime, seeding
+from passes.evaluation.kernels.nested import run_nested
 from passes.evaluation.store import Store
 from passes.evaluation.values import Guess, NoValue, Stored, Value, digest_of
 from passes.formats.names import keeps_order
@@ -18,6 +19,7 @@ from passes.ir import (
     Array,
     Constant,
     Graph,
+    Guard,
     Input,
     Node,
     Shape,
@@ -139,24 +141,24 @@ def _packed(origin: Array, tensor: Tensor, guess: Guess | None) -> Stored:
 def _computed(graph: Graph, node: Node, inputs: Sequence[Stored | None], varies: bool) -> list[Stored]:
     try:
         try:
-            return evaluated(node, inputs)
+            return evaluated(node, inputs, graph.header.guards)
         except ops.TooLarge as error:
             raise NoValue(f"at {node.name}, {error}; set-input-shape can make it smaller") from None
         except ops.Unsupported:
-            if not _is_onnx(graph, node) or node.subgraphs or _is_random(node):
+            if not _is_onnx(graph, node) or node.subgraphs or node.kernel or _is_random(node):
                 raise
             return _by_onnxruntime(graph, node, inputs)
     except ops.Invalid as error:
         guess = Guess("invalid node", node.name, f"at {node.name}, {error}")
     except ops.Unsupported as error:
-        why = f" ({error})" if _is_onnx(graph, node) or ops.evaluation.get(node.op) else ""
+        why = f" ({error})" if _is_onnx(graph, node) or node.kernel or ops.evaluation.get(node.op) else ""
         guess = Guess(
             "no evaluation", node.name, f"there is no evaluation for the op {node.op} of {node.name}{why}"
         )
     return _unknown_function(node, inputs, guess, varies)
 
 
-def evaluated(node: Node, inputs: Sequence[Stored | None]) -> list[Stored]:
+def evaluated(node: Node, inputs: Sequence[Stored | None], guards: Sequence[Guard] = ()) -> list[Stored]:
     """By our own evaluation. It packs the outputs last, so that their true origin shapes are seen."""
     arrays = [each and each.array for each in inputs]
     described = tuple(
@@ -167,7 +169,10 @@ def evaluated(node: Node, inputs: Sequence[Stored | None]) -> list[Stored]:
     if stored.acts_on_stored(node):
         results = zip(ops.evaluate(node, arrays), node.tensors, strict=True)
         return [Stored(array, tensor.model_shape) for array, tensor in results]
-    origins = ops.evaluate_in_origin_terms(node, arrays, seeding.MAX_ELEMENTS)
+    if node.kernel is None:
+        origins = ops.evaluate_in_origin_terms(node, arrays, seeding.MAX_ELEMENTS)
+    else:
+        origins = run_nested(node, _in_origin_terms(node, inputs), guards, 2 * seeding.MAX_ELEMENTS)
     try:
         return [Stored.packed(*pair) for pair in zip(origins, node.tensors, strict=True)]
     except (Error, ValueError) as error:

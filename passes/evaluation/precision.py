@@ -10,6 +10,7 @@ import numpy as np
 
 from passes import ops
 from passes.evaluation import nodes, seeding
+from passes.evaluation.kernels import nested
 from passes.evaluation.store import Store
 from passes.evaluation.values import Stored, Value
 from passes.formats.blocks import block_size
@@ -43,6 +44,7 @@ def _recipe(node: Node, given: Sequence[Stored | None], output: int) -> list[Sto
     if plain.array.dtype != np.float64:
         ports = tuple(Input(source, widened(tensor)) for source, tensor in node.inputs)
         wide = replace(node, inputs=ports, outputs=tuple(filter(None, map(widened, node.tensors))))
+        wide = replace(wide, kernel=node.kernel and nested.in_float64(node.kernel))
         with suppress(ops.Unsupported, ops.Invalid):
             result = nodes.evaluated(wide, [each and _upcast(each) for each in inputs])[output]
             if result.array.shape == plain.array.shape:

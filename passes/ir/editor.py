@@ -60,6 +60,14 @@ class Editor:
         self._apply(NodeEdit(node.id, node, self._place(node, after, first)))
         return node
 
+    def restore(self, node: Node) -> Node:
+        """Put a node that was removed back, with its id and in its place."""
+        if node in self.graph or node.id >= self.graph.next_id:
+            raise GraphError(f"{node.name} was not removed from this graph.")
+        self._check_edges(node, range(len(node.inputs)))
+        self._apply(NodeEdit(node.id, node))
+        return node
+
     def update(self, node: NodeRef, **fields: Any) -> Node:
         """Replace fields of a node, such as `name`, `op`, `outputs` or `schedule`."""
         old = self.graph.node(node)

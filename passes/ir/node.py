@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import compress, count
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
@@ -39,6 +39,15 @@ class Input(NamedTuple):
     """The consumer's own description, which may differ from the producer's. Kernel inputs have none."""
 
 
+class Replaced(NamedTuple):
+    """The operators that a kernel took the place of, as they were."""
+
+    nodes: "tuple[Node, ...]"
+    """Producers first. The last gave the kernel's result."""
+    inputs: tuple[Port, ...]
+    """What they read in the place of each of the kernel's inputs."""
+
+
 @dataclass(frozen=True, slots=True)
 class Node:
     """An operation. Its id stays the same through every edit, renaming included."""
@@ -63,6 +72,8 @@ class Node:
     """The kernel graph that a fused operator holds."""
     fields: Mapping[str, Any] = NO_ATTRS
     """The compiler's bookkeeping that is no attribute: stream ids, memory offsets and the like."""
+    replaced: Replaced | None = field(default=None, compare=False, repr=False)
+    """Of a kernel that was just lowered, so that it can be lifted again. No file holds this."""
 
     def __post_init__(self) -> None:
         if type(self.attrs) is not FrozenDict or type(self.fields) is not FrozenDict:

@@ -44,7 +44,7 @@ _REDUCERS |= {f"{op}D": reducer for op, reducer in _REDUCERS.items()} | {
 }
 
 
-def _reduced_axes(call: Call) -> _Axes:
+def reduced_axes(call: Call) -> _Axes:
     """A repeated axis counts once. No axes mean none, or all if ``noop_with_empty_axes`` is false."""
     # In real dumps, the twins that take their axes as an attribute reduce everything when it is empty.
     takes_attribute = call.op.endswith("D")
@@ -56,14 +56,14 @@ def _reduced_axes(call: Call) -> _Axes:
 
 @shape_rule(*_REDUCERS)
 def reduce_shape(call: Call) -> list[Operand]:
-    axes, keeps = _reduced_axes(call), call.attr("keep_dims", False)
+    axes, keeps = reduced_axes(call), call.attr("keep_dims", False)
     dims = (1 if axis in axes else dim for axis, dim in enumerate(call.shape(0)) if keeps or axis not in axes)
     return [Operand(call.dtype(0), tuple(dims))]
 
 
 @evaluation(*_REDUCERS)
 def reduce_(call: Call) -> list[Array]:
-    axes = _reduced_axes(call)
+    axes = reduced_axes(call)
     result = np.asarray(_REDUCERS[call.op](widened(call.value(0)), axes))
     return [np.expand_dims(result, axes) if call.attr("keep_dims", False) else result]
 

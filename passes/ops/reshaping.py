@@ -126,7 +126,7 @@ def reshape(call: Call) -> list[Array]:
     return [call.value(0).reshape(shape_rule.by_op[call.op](call)[0].shape)]
 
 
-def _order(call: Call) -> tuple[int, ...]:
+def transposed_order(call: Call) -> tuple[int, ...]:
     """Which input axis each output axis is."""
     rank = len(call.shape(0))
     if call.op in ("TransData", "ReFormat"):
@@ -158,9 +158,9 @@ def transpose_shape(call: Call) -> list[Operand]:
     if call.op == "Transpose" and call.input(1).value is None:
         rank = len(call.sizes(1) if call.input(0).shape is None else call.shape(0))
         return [Operand(call.dtype(0), unknown_dims(call, rank))]
-    return [Operand(call.dtype(0), tuple(call.shape(0)[axis] for axis in _order(call)))]
+    return [Operand(call.dtype(0), tuple(call.shape(0)[axis] for axis in transposed_order(call)))]
 
 
 @evaluation("Transpose", "TransposeD", "onnx.Transpose", "TransData", "ReFormat")
 def transpose(call: Call) -> list[Array]:
-    return [call.value(0).transpose(_order(call))]
+    return [call.value(0).transpose(transposed_order(call))]

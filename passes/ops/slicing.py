@@ -10,6 +10,7 @@ from passes.ops.numerics import cropped
 from passes.ops.registry import Call, Invalid, Operand, Unsupported, evaluation, shape_rule
 
 _STRIDED = ("StridedSlice", "StridedSliceD", "StridedSliceV2", "StridedSliceV3")
+SLICES = (*_STRIDED, "Slice", "SliceD")
 _AS_IN_ONNX = ("StridedSliceV2", "StridedSliceV3")
 _FAR = 2**31 - 1
 """Exporters write "to the end" as the largest int32 or int64. No guard is spent on a symbol against it."""
@@ -153,3 +154,17 @@ def slice_shape(call: Call) -> list[Operand]:
 @evaluation("Slice", "SliceD")
 def slice_(call: Call) -> list[Array]:
     return [cropped(call.value(0), (slice(offset, offset + size) for offset, size in _windows(call)))]
+
+
+def starts_and_steps(call: Call) -> list[tuple[Expr, Expr]] | None:
+    """For each dim, the first position that a slice takes and its step. None if dims are added or dropped."""
+    if call.op not in _STRIDED:
+        return [(offset, 1) for offset, _ in _windows(call)]
+    entries = _entries(call)
+    cuts = [each for each in entries if isinstance(each, _Cut)]
+    if len(cuts) != len(entries):
+        return None
+    return [
+        (settle(_ends(call, cut, dim, call.dims.expect(cut.step, ">", 0))[0]), cut.step)
+        for cut, dim in zip(cuts, call.shape(0), strict=True)
+    ]

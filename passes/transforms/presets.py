@@ -43,6 +43,18 @@ PRESETS: tuple[Preset, ...] = (
         "Common fusions, each written as a pattern. They are this project's own, and not the original's.",
     ),
     Preset(
+        "autofuse",
+        "operator",
+        "(infer-shape{corrected=true},constant-folding{corrected=true}),cse{corrected=true},prune,"
+        "infer-symbolic{corrected=true},lower-to-kernels{reduce=true slice=true transpose=true},prune,"
+        "fuse-kernels,lift-kernels,"
+        "kernels(hand-over,raise-precision,kernel-v1{corrected=true},merge-contiguous-axes,auto-schedule)",
+        "From operators to scheduled kernels: infer symbolic shapes, lower, fuse, lift what stays too "
+        "small, and "
+        "in each kernel run the kernel passes and one automatic schedule. Reduces, slices and transposes are "
+        "switched on, and the original's faults are corrected.",
+    ),
+    Preset(
         "kernel-v1",
         "kernel",
         "pow-equiv-substitution,broadcast-const-to-store,scalar-to-1d-tensor,scalar-broadcast-optimization,"

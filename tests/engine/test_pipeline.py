@@ -77,7 +77,12 @@ def test_a_value_that_looks_like_an_option_reads_back(word):
         ("tidy, fold-neg", 7, "There is no pass 'fold-neg'. Did you mean 'fold-negs'?"),
         ("tidi", 1, "There is no pass 'tidi'. Did you mean 'tidy'?"),
         ("zzz", 1, "There is no pass 'zzz'."),
-        ("unroll", 1, "unroll works on kernel graphs, and this is an operator graph."),
+        (
+            "unroll",
+            1,
+            "unroll works on kernel graphs, and this is an operator graph. kernels(unroll) runs it in "
+            "each nested kernel.",
+        ),
         ("tidy tidy", 6, "Expected a comma, but found 'tidy'."),
         ("tidy,,tidy", 6, "Expected the name of a pass, but found ',tidy'."),
         ("tidy)", 5, "Expected a comma, but found ')'."),

@@ -1,0 +1,1 @@
+"""Fusion: two kernels that touch the same tensor become one."""

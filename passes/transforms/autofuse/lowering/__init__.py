@@ -1,0 +1,1 @@
+"""Lowering: operators become formulas, and the values that are stored become kernels."""
