@@ -1,6 +1,6 @@
 """The editor that a pass works with: it also cuts the edits into steps and phases, and takes findings."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import get_args
 
 from passes._support.cancelling import checkpoint
@@ -73,6 +73,11 @@ class Rewriter(Editor):
             self._notices.update(dict.fromkeys(self._findings))
             self.graph = self._step.graph
             self._begin_step(self._step.start)
+
+    def sort(self, nodes: Sequence[Node]) -> None:
+        """Between two steps, list the nodes in this order. No node changes, so it is no step itself."""
+        self.relist(nodes)
+        self._begin_step(self._snapshot())
 
     def explain(self, node: Node, how: str) -> None:
         """Say in a few words how this node's new description came about."""

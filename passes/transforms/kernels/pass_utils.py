@@ -40,12 +40,12 @@ class PassUtils:
         live = ancestry(graph, ends, control=self.corrected)
         unused = [node for node in graph.nodes if node.id not in live and node.op in KERNEL_INPUTS]
         dead = [node for node in graph.nodes if node.id not in live and node.op not in KERNEL_INPUTS]
-        for node in reversed(dead):
+        for node in dead:
             if waiting := [each for each in graph.control_successors(node) if each.id in live]:
                 edit.report(
                     "warning", node, f"It is removed although {names_text(waiting)} had to wait for it."
                 )
-            edit.remove(node)
+            _remove_and_bridge(edit, edit.graph.node(node))
         _tie(edit, unused, ends[0])
         return _describe_pruning(dead, unused, ends[0])
 
@@ -106,6 +106,21 @@ def roots(graph: Graph) -> list[Node]:
         for node in graph.nodes
         if node.op == "Output" or (node.op == "Workspace" and not graph.uses(node))
     ]
+
+
+def _remove_and_bridge(edit: Rewriter, node: Node) -> None:
+    """Its first producer takes over its outgoing edges; failing that, its first control predecessor."""
+    source = next((port for _, port in node.connected()), None)
+    if source:
+        for use in edit.graph.uses(node):
+            edit.connect(source, use.node, use.input)
+    for heir in [source.node] if source else node.control_inputs[:1]:
+        for waiting in edit.graph.control_successors(node):
+            edit.update(
+                waiting,
+                control_inputs=(*waiting.control_inputs, *[heir] * waiting.control_inputs.count(node.id)),
+            )
+    edit.remove(node)
 
 
 def _tie(edit: Rewriter, unused: list[Node], root: Node) -> None:

@@ -1,15 +1,18 @@
+import re
+from collections.abc import Callable
 from typing import NamedTuple
 
 from passes.engine import Applied, Declined, NodePass, Outcome, PassFailed, Rewriter
 from passes.ir import Graph, Node, Port
-from passes.ir.order import topological
 from passes.ops.kernel import leading_number
+from passes.transforms._sorting import from_sinks
 from passes.transforms.kernels._views import input_view, output_of
 from passes.transforms.kernels._wording import names_text, sizes_text
 from passes.transforms.kernels.pass_utils import NAME_CLASH_FAULT, PRUNE_FAULTS, PassUtils, roots
 
 HALF_TOLERANCE = 1e-7
 FLOATS = ("float16", "bfloat16", "float32", "float64")
+_DECIMAL_START = re.compile(r"^\s*[+-]?[0-9]*\.?[0-9]*(?:[eE][+-]?[0-9]*)?")
 
 
 class _Recipe(NamedTuple):
@@ -46,15 +49,17 @@ class PowEquivSubstitution(NodePass):
         "The new Scalar 1 is not marked as a buffer, so scalar-to-1d-tensor gives it a needless axis.",
         NAME_CLASH_FAULT,
         "With the exponent 1 the consumers read the base, even if its dtype or repeats are not the Pow's.",
-        "In a graph with no output, a replaced Pow is never removed.",
+        "In a graph with no output, a replaced Pow is never removed, and is left without its base.",
+        "The exponent is read as decimal text, so the hexadecimal 0x2 counts as 0.",
         *PRUNE_FAULTS,
     )
-    departures = ("The final sort keeps the list order where it can; the original's is depth-first.",)
 
     def rewrite(self, node: Node, edit: Rewriter) -> Outcome:
-        exponent = _exponent(edit.graph, node)
+        exponent = self._exponent(edit, node)
         if isinstance(exponent, Declined):
             return exponent
+        if exponent != _exponent(edit.graph, node, leading_number):
+            edit.report("error", node, "Its exponent is hexadecimal, but is read only as far as the 0 of 0x.")
         if exponent < 0 and (dtype := output_of(node).dtype) not in FLOATS:
             return Declined(f"the exponent {exponent:g} needs a division, but the result is {dtype}", met=4)
         tools, recipe = PassUtils(edit, self.corrected), _RECIPES[exponent]
@@ -75,9 +80,19 @@ class PowEquivSubstitution(NodePass):
             f"The exponent is the constant {exponent:g}, and x^{exponent:g} = {recipe.formula} needs no Pow.",
         )
 
+    def _exponent(self, edit: Rewriter, node: Node) -> float | Declined:
+        return _exponent(edit.graph, node, leading_number if self.corrected else _leading_decimal)
+
     def after_walk(self, edit: Rewriter, rewritten: list[Node]) -> None:
-        if not rewritten:
+        # A Pow to the power 1 that nothing reads makes no step, yet counts as replaced.
+        unread = [
+            each for each in edit.graph.nodes if self.looks_at(each) and self._exponent(edit, each) == 1
+        ]
+        if not (rewritten or (unread and not self.corrected)):
             return
+        for node in rewritten:
+            if node in edit.graph and self._exponent(edit, node) not in (0, 1):
+                edit.connect(None, node, 0)
         if self.corrected and not roots(edit.graph):
             replaced = [node for node in rewritten if node in edit.graph]
             for node in replaced:
@@ -88,11 +103,19 @@ class PowEquivSubstitution(NodePass):
         for node in rewritten:
             if node in edit.graph:
                 edit.report("warning", node, "It was replaced but stays, because only pruning removes it.")
-        edit.relist(topological(edit.graph))
         edit.step(title, reason)
+        edit.sort(from_sinks(edit.graph))
 
 
-def _exponent(graph: Graph, node: Node) -> float | Declined:
+def _leading_decimal(text: str) -> float | None:
+    """As a C++ stream reads a double: an ``e`` without digits spoils the number."""
+    try:
+        return float(_DECIMAL_START.findall(text)[0])
+    except ValueError:
+        return None
+
+
+def _exponent(graph: Graph, node: Node, read: Callable[[str], float | None]) -> float | Declined:
     """The exponent as a key of the recipes."""
     source, passed = graph.producer(node, 1), set()
     while source and source.op == "Broadcast" and source.id not in passed:
@@ -105,7 +128,7 @@ def _exponent(graph: Graph, node: Node) -> float | Declined:
     if "value" not in source.attrs:
         return Declined(f"its exponent {source.name} has no value", source, met=2)
     text = str(source.attrs["value"])
-    if (number := leading_number(text)) is None:
+    if (number := read(text)) is None:
         return Declined(f"its exponent {text!r} is not a number", source, met=2)
     for exponent in _RECIPES:
         if abs(number - exponent) <= (HALF_TOLERANCE if abs(exponent) == 0.5 else 0):

@@ -7,7 +7,8 @@ class PruneGraph(Pass):
 
     The roots are the Outputs and the Workspaces that nothing reads. What they reach backwards along data
     edges stays. So does an unused Data or ScalarData, because it is an argument of the kernel: it gets a
-    control edge to the first root. A graph with no root is left alone.
+    control edge to the first root. What waited for a removed node then waits for that node's producer.
+    A graph with no root is left alone.
     """
 
     level = "kernel"

@@ -26,8 +26,14 @@ def several(items: Iterable[object]) -> str:
     return listed(words, most=_NAMES_SHOWN + 1) or "none"
 
 
+def format_text(tensor: Tensor) -> str:
+    """The whole format, as the original compares it: groups and a pinned C0 are part of it."""
+    details = [f"groups={tensor.groups}"] * (tensor.groups != 1) + [f"C0={tensor.c0}"] * bool(tensor.c0)
+    return f"{tensor.format} ({', '.join(details)})" if details else tensor.format
+
+
 def layout_text(tensor: Tensor) -> str:
-    return f"{tensor.format} {shape_text(tensor.shape)}"
+    return f"{format_text(tensor)} {shape_text(tensor.shape)}"
 
 
 def name_of_new_node(edit: Rewriter, name: str, beside: Node, corrected: bool) -> str:

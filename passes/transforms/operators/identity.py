@@ -3,8 +3,9 @@ from collections.abc import Collection, Sequence
 from passes._support.cancelling import checkpoint
 from passes._support.wording import count
 from passes.engine import Applied, Declined, NodePass, Outcome, PassFailed, Rewriter
-from passes.ir import ROOT, Graph, Node
-from passes.transforms.operators._deletion import isolate_and_delete
+from passes.ir import ROOT, Graph, Node, NodeId
+from passes.ir.order import ancestry
+from passes.transforms.operators._deletion import isolate_and_delete, wait_for
 from passes.transforms.operators._reporting import Fault, several
 from passes.transforms.operators._vocabulary import (
     MERGES,
@@ -21,12 +22,15 @@ class Identity(NodePass):
     """Removes Identity, IdentityN and ReadVariableOp, which only pass their inputs on.
 
     One stays where it has a job: it marks a branch of a Switch for control edges, holds a Merge input
-    back, stands at a subgraph's boundary, or keeps a variable's old value past a write.
+    back, stands at a subgraph's boundary, or keeps a variable's old value past a write. If an Assign waited
+    for a ReadVariableOp that goes, it then waits for that one's consumers.
     """
 
     ops = ("Identity", "IdentityN", "ReadVariableOp")
     faults = (
         "Producers are examined only up to the first non-Switch, and consumers up to the first non-Merge.",
+        "A variable's old value is kept only by a ReadVariableOp with a control edge to an Assign that comes "
+        "directly before a consumer. Any other copy goes, and its consumers may then read the new value.",
     )
 
     def rewrite(self, node: Node, edit: Rewriter) -> Outcome:
@@ -36,15 +40,18 @@ class Identity(NodePass):
                 return Declined(f"it has the attribute {mark}")
         producers, consumers = graph.producers(node), graph.consumers(node)
         examined = _up_to_first_other(producers, SWITCHES), _up_to_first_other(consumers, MERGES)
-        if refusal := _job(node, *examined, graph) or _holds_old_value(node, graph):
+        if refusal := _job(node, *examined, graph) or _is_ordered_read(node, graph):
             return refusal
-        if overlooked := _job(node, producers, consumers, graph):
+        overlooked = _job(node, producers, consumers, graph), _holds_old_value(node, graph)
+        for refusal in filter(None, overlooked):
             if self.corrected:
-                return overlooked
-            Fault("warning", overlooked.reason).report(edit, node)
+                return refusal
+            Fault("warning", refusal.reason).report(edit, node)
         if len(node.inputs) != len(node.outputs):
             ports = f"{count(len(node.inputs), 'input')} but {count(len(node.outputs), 'output')}"
             raise PassFailed(f"it has {ports}", node)
+        if node.op == "ReadVariableOp":
+            _order_consumers(node, edit)
         isolate_and_delete(edit, node, range(len(node.outputs)))
         return Applied(f"Remove {node.name}", f"It only passes on what it reads from {several(producers)}.")
 
@@ -73,25 +80,58 @@ def _job(node: Node, producers: Sequence[Node], consumers: Sequence[Node], graph
     return None
 
 
-def _holds_old_value(node: Node, graph: Graph) -> Declined | None:
-    """Without the copy, a consumer that runs after a write would see the new value."""
-    consumers = {each.id for each in graph.consumers(node)}
-    for variable in (each for each in graph.producers(node) if each.op in VARIABLES):
-        for write in filter(writes_variable, graph.consumers(variable)):
-            if late := _first_downstream(write, consumers, node, graph):
-                reason = f"{late.name} runs after {write.name}, but needs the old value of {variable.name}"
-                return Declined(reason, at=write, met=3)
+def _waiting_assigns(node: Node, graph: Graph) -> list[Node]:
+    if node.op != "ReadVariableOp":
+        return []
+    return [each for each in graph.control_successors(node) if each.op.startswith("Assign")]
+
+
+def _is_ordered_read(node: Node, graph: Graph) -> Declined | None:
+    for write in _waiting_assigns(node, graph):
+        following = {each.id for each in graph.successors(write)}
+        if late := next((each for each in graph.consumers(node) if each.id in following), None):
+            return _needs_old_value(late, write, graph.producers(node))
     return None
 
 
-def _first_downstream(start: Node, wanted: Collection[int], avoiding: Node, graph: Graph) -> Node | None:
-    seen, pending = {start.id, avoiding.id}, [start]
+def _order_consumers(read: Node, edit: Rewriter) -> None:
+    """Without the copy it is the consumers that read the variable, so the order must hold for them."""
+    graph = edit.graph
+    writes = _waiting_assigns(read, graph)
+    for write in writes:
+        wait_for(edit, write, graph.consumers(read))
+    for consumer in () if writes else graph.consumers(read):
+        wait_for(edit, consumer, graph.control_predecessors(read))
+
+
+def _holds_old_value(node: Node, graph: Graph) -> Declined | None:
+    """Without the copy, a consumer that is meant to come before a write could see the new value."""
+    consumers = graph.consumers(node)
+    for variable in (each for each in graph.producers(node) if each.op in VARIABLES):
+        for write in filter(writes_variable, graph.consumers(variable)):
+            later = _downstream(write, graph)
+            if node.id in later:
+                continue
+            if late := next((each for each in consumers if each.id in later), None):
+                return _needs_old_value(late, write, [variable])
+            if node.id in write.control_inputs and write not in _waiting_assigns(node, graph):
+                earlier = ancestry(graph, [write])
+                if free := [each for each in consumers if each.id not in earlier]:
+                    return Declined(f"{write.name} waits for it, but not for {several(free)}", write, met=3)
+    return None
+
+
+def _needs_old_value(late: Node, write: Node, variables: Sequence[Node]) -> Declined:
+    reason = f"{late.name} runs after {write.name}, but needs the old value of {several(variables)}"
+    return Declined(reason, at=write, met=3)
+
+
+def _downstream(start: Node, graph: Graph) -> set[NodeId]:
+    seen, pending = set(), [start]
     while pending:
         checkpoint()
         for successor in graph.successors(pending.pop()):
-            if successor.id in wanted:
-                return successor
             if successor.id not in seen:
                 seen.add(successor.id)
                 pending.append(successor)
-    return None
+    return seen

@@ -2,7 +2,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from passes.engine import Declined, Pass, Rewriter
+from passes.engine import Declined, Pass, PassFailed, Rewriter
 from passes.ir import Graph, Node, NodeId, dtypes
 from passes.ir.order import topological
 from passes.transforms.operators._deletion import copy_control_successors
@@ -22,6 +22,9 @@ class MergeUnknownShapeN(Pass):
         "The merged node has no dtype attribute, whose default is int32, while its outputs may say int64.",
         "The new name is not checked to be free.",
         "Members are merged even if one depends on another, which makes a cycle.",
+        "A control edge between two members becomes a loop on the merged node.",
+        "The groups of one graph are not forgotten before the next. So the pass fails if it merged and a "
+        "subgraph follows, or if two graphs use one origin name.",
     )
 
     def run(self, edit: Rewriter) -> None:
@@ -31,6 +34,8 @@ class MergeUnknownShapeN(Pass):
                 groups[node.scope, str(node.attrs[SPLIT_ORIGIN])].append(node)
             elif node.op == "ShapeN":
                 edit.decline(node, Declined("it is not a half of a split ShapeN"))
+        if not self.corrected:
+            _fail_on_stale_groups(groups, edit)
         order = {node.id: index for index, node in enumerate(topological(edit.graph, None))} if groups else {}
         for (_, origin), members in groups.items():
             edit.visit(members[0])
@@ -62,6 +67,10 @@ class MergeUnknownShapeN(Pass):
         for member in members:
             copy_control_successors(edit, member, merged)
             edit.remove(member)
+        ids = {each.id for each in members}
+        if not self.corrected and any(ids.intersection(each.control_inputs) for each in members):
+            edit.update(merged, control_inputs=(*edit.graph.node(merged).control_inputs, merged.id))
+            edit.report("error", merged, "One member waited for another, so it now waits for itself.")
         edit.step(
             f"Merge the parts of {origin}",
             f"{several(members)} were split from it and have not folded, so one node can serve again.",
@@ -76,6 +85,23 @@ class MergeUnknownShapeN(Pass):
             "warning", member, "The merged node has no dtype, which means int32, but its outputs say int64."
         )
         return {}
+
+
+def _fail_on_stale_groups(groups: Mapping[tuple[str, str], Sequence[Node]], edit: Rewriter) -> None:
+    scopes, met = edit.graph.scopes, dict[str, Node]()
+    for (scope, origin), members in groups.items():
+        if (other := met.setdefault(origin, members[0])).scope != scope:
+            cause = f"{other.name}, in another graph, was also split from a node named {origin}"
+        elif len(members) > 1 and scope != scopes[-1]:
+            cause = (
+                f"the parts of {origin} are merged again in the subgraph {scopes[scopes.index(scope) + 1]}"
+            )
+        else:
+            continue
+        edit.report(
+            "error", members[0], "The original keeps its groups from graph to graph; corrected=true does not."
+        )
+        raise PassFailed(cause, members[0])
 
 
 def _dependency(members: Sequence[Node], graph: Graph, order: Mapping[NodeId, int]) -> Fault | None:

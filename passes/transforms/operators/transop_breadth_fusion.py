@@ -3,9 +3,9 @@ from collections.abc import Hashable
 from passes._support.wording import shape_text
 from passes.engine import Declined, Pass, Rewriter
 from passes.ir import UNKNOWN_RANK, Graph, Node, Tensor
-from passes.ir.order import topological
+from passes.transforms._sorting import from_sources
 from passes.transforms.operators._deletion import absorb, wait_for
-from passes.transforms.operators._reporting import Fault, layout_text
+from passes.transforms.operators._reporting import Fault, format_text, layout_text
 from passes.transforms.operators._trans_ops import TransOp, constant_producer, permutation_of
 from passes.transforms.operators._twins import Shown, Traits, Twins, attributes, node_set
 from passes.transforms.operators._vocabulary import STREAM_LABEL
@@ -26,19 +26,20 @@ class TransopBreadthFusion(Pass):
     """Merges equal conversions of one tensor, so that it is converted once for all of its consumers.
 
     The trans ops must be of one type, have only constants on their other inputs, and agree in what that
-    type changes: the dtype for Cast, the shape for Reshape, and so on. The first survives. The first
-    consumer of each removed op waits for all that the op waited for.
+    type changes: the dtype for Cast, the shape for Reshape, and so on. The graph is sorted depth first,
+    and the first in that order survives; of two on one output that is the one that was linked later. The
+    first consumer of each removed op waits for all that the op waited for.
     """
 
     faults = (
         "For UnsqueezeV2 neither shapes nor axes are compared, so two with different axes are merged.",
         "Unknown dims count as equal, so Reshapes to different dynamic shapes are merged.",
-        "For TransData the groups are not compared.",
     )
 
     def run(self, edit: Rewriter) -> None:
         twins = Twins(edit)
-        for each in topological(edit.graph, None):
+        edit.sort(from_sources(edit.graph))
+        for each in edit.graph.nodes:
             node = edit.graph.node(each)
             if (conversion := TransOp.of(node)) is None:
                 continue
@@ -80,17 +81,14 @@ def _traits(conversion: TransOp, graph: Graph) -> Traits:
 
 
 def _field(tensor: Tensor, name: str) -> str:
-    return shape_text(tensor.shape) if name == "shape" else str(getattr(tensor, name))
+    return {"dtype": tensor.dtype, "format": format_text(tensor), "shape": shape_text(tensor.shape)}[name]
 
 
 def _effect(conversion: TransOp, graph: Graph) -> Shown:
     """What decides the result besides the traits that the original compares."""
-    node, _, before, after = conversion
-    if node.op in ("Cast", "ReFormat", "Transpose", "TransposeD"):
+    node, after = conversion.node, conversion.after
+    if node.op in ("Cast", "ReFormat", "TransData", "Transpose", "TransposeD"):
         return Shown(None, "")
-    if node.op == "TransData":
-        groups = max(before.groups, after.groups)
-        return Shown((before.groups, after.groups, node.attrs.get("groups", 1)), f"groups={groups}")
     if after.shape != UNKNOWN_RANK and sum(dim < 0 for dim in after.shape) <= 1:
         return Shown(after.shape, shape_text(after.shape))
     arguments = {name: value for name, value in node.attrs.items() if not name.startswith("_")}
@@ -105,11 +103,13 @@ def _merge(twin: TransOp, survivor: TransOp, edit: Rewriter) -> None:
     graph, node, kept = edit.graph, twin.node, survivor.node
     mine, its = _effect(twin, graph), _effect(survivor, graph)
     if mine != its:
-        certain = node.op in ("TransData", "UnsqueezeV2")
+        certain = node.op == "UnsqueezeV2"
         cause = f"{node.name} and {kept.name} differ: {mine} against {its}"
         Fault("error" if certain else "warning", cause).report(edit, kept)
     if consumers := graph.consumers(node):
         wait_for(edit, consumers[0], graph.predecessors(node))
+    else:
+        wait_for(edit, kept, graph.control_predecessors(node))
     absorb(edit, kept, node)
     result = twin.after.dtype if node.op == "Cast" else layout_text(twin.after)
     edit.step(

@@ -4,7 +4,7 @@ from passes._support.wording import shape_text
 from passes.engine import Applied, Declined, NodePass, Outcome, Rewriter
 from passes.ir import UNKNOWN_RANK, Graph, Node, Tensor, is_known
 from passes.transforms.operators._deletion import copy_control_successors, isolate_and_delete, wait_for
-from passes.transforms.operators._reporting import Fault, layout_text, several
+from passes.transforms.operators._reporting import Fault, format_text, layout_text, several
 from passes.transforms.operators._trans_ops import NO_DATA, TransOp, narrowing, permutation_of
 
 _UNDONE_BY = {
@@ -31,7 +31,7 @@ class TransopSymmetryElimination(NodePass):
     faults = (
         "Narrowing does not count as lossy, so float32 → float16 → float32 is removed as harmless.",
         "A TransData pair that ends on another shape with the same bytes goes, so an edge's ends disagree.",
-        "The groups and the shapes between the two are not compared.",
+        "The shapes between the two are not compared.",
     )
 
     def rewrite(self, node: Node, edit: Rewriter) -> Outcome:
@@ -87,10 +87,9 @@ def _asymmetry(first: TransOp, second: TransOp, graph: Graph) -> Declined | None
     if start.dtype != end.dtype:
         return Declined(f"it starts on {start.dtype}, but {other.name} ends on {end.dtype}", other, met=2)
     if other.op == "Cast":
-        if start.format != end.format and "ND" not in (start.format, end.format):
-            return Declined(
-                f"it starts in {start.format}, but {other.name} ends in {end.format}", other, met=3
-            )
+        was, now = format_text(start), format_text(end)
+        if was != now and "ND" not in (was, now):
+            return Declined(f"it starts in {was}, but {other.name} ends in {now}", other, met=3)
         return None
     if _mirrors_in_memory(first, second):
         return None
@@ -99,14 +98,12 @@ def _asymmetry(first: TransOp, second: TransOp, graph: Graph) -> Declined | None
 
 def _different_ends(first: TransOp, second: TransOp) -> Declined | None:
     start, end, other = first.before, second.after, second.node
-    if (start.format, start.shape) != (end.format, end.shape):
+    if layout_text(start) != layout_text(end):
         return Declined(
             f"it starts on {layout_text(start)}, but {other.name} ends on {layout_text(end)}", other, met=3
         )
-    if first.after.format != second.before.format:
-        return Declined(
-            f"it gives {first.after.format}, but {other.name} reads {second.before.format}", other, met=4
-        )
+    if (given := format_text(first.after)) != (read := format_text(second.before)):
+        return Declined(f"it gives {given}, but {other.name} reads {read}", other, met=4)
     if start.origin_format == end.origin_format and start.model_shape != end.model_shape:
         was, now = shape_text(start.model_shape), shape_text(end.model_shape)
         return Declined(f"the origin shape is {was} at the start, but {now} after {other.name}", other, met=5)
@@ -146,15 +143,17 @@ def _mirrors_in_memory(first: TransOp, second: TransOp) -> bool:
     }
     if ends.keys() != {"NCHW", "NC1HWC0"}:
         return False
-    if any(
-        (a.format, a.dtype, prod(a.shape)) != (b.format, b.dtype, prod(b.shape)) for a, b in ends.values()
-    ):
+    if any(_bytes_of(one) != _bytes_of(other) for one, other in ends.values()):
         return False
     one, two = (each.shape for each in ends["NCHW"])
     if not (len(one) == len(two) == 4 and is_known(one + two)):
         return False
     is_padded = prod(one) != prod(ends["NC1HWC0"][0].shape)
     return prod(one[2:]) == prod(two[2:]) and (one[1] == two[1] or not is_padded)
+
+
+def _bytes_of(tensor: Tensor) -> tuple[str, str, int]:
+    return format_text(tensor), tensor.dtype, prod(tensor.shape)
 
 
 def _fault(first: TransOp, second: TransOp) -> Fault | None:
@@ -166,9 +165,6 @@ def _fault(first: TransOp, second: TransOp) -> Fault | None:
     if start.shape != end.shape:
         was, now = shape_text(start.shape), shape_text(end.shape)
         return Fault("warning", f"the pair turns {was} into {now}: the bytes agree, but not the shapes")
-    if (start.groups, first.after.groups) != (end.groups, second.before.groups):
-        groups = [max(each.before.groups, each.after.groups) for each in (first, second)]
-        return Fault("error", f"it has groups={groups[0]} and {second.node.name} has groups={groups[1]}")
     if first.after.shape != second.before.shape:
         given, read = layout_text(first.after), shape_text(second.before.shape)
         return Fault("warning", f"it gives {given}, which {second.node.name} reads as {read}")

@@ -36,7 +36,7 @@ def names(graph):
         ("0.50000005", "Sqrt"),
         ("2.0f", "Mul"),
         (" +3", "Mul1 Mul2"),
-        ("0x4", "Mul1 Mul2"),
+        ("1e-400", "One Brc"),
         ("-1", "One Brc Div"),
         ("-.5", "One Brc Sqrt Div"),
         ("-2", "One Brc Mul Div"),
@@ -59,7 +59,8 @@ def test_each_exponent(exponent, made):
         (power("two"), "its exponent 'two' is not a number"),
         (power("2.00000001"), "its exponent 2.00000001 is none of -2, -1, -0.5, 0, 0.5, 1, 2, 3, 4"),
         (power("0.5000002"), "its exponent 0.5000002 is none of -2, -1, -0.5, 0, 0.5, 1, 2, 3, 4"),
-        (power("nan"), "its exponent nan is none of -2, -1, -0.5, 0, 0.5, 1, 2, 3, 4"),
+        (power("nan"), "its exponent 'nan' is not a number"),
+        (power("2e"), "its exponent '2e' is not a number"),
         (power(-2, "int32"), "the exponent -2 needs a division, but the result is int32"),
     ],
 )
@@ -156,3 +157,11 @@ def test_only_a_workspace_that_nothing_reads_is_a_root():
     final = kernel.op("Workspace", kernel.op("Store", load), name="final")
     kernel.op("Load", kernel.op("Workspace", kernel.op("Store", load)))
     assert names(applied(kernel.graph, "prune-graph").graph) == ["x", "load", "store", final.name]
+
+
+def test_a_hexadecimal_exponent_is_zero_unless_corrected():
+    graph = power("0x2")
+    run = applied(graph, "pow-equiv-substitution")
+    assert findings(run)[0] == ("error", "p")
+    assert not same_values(graph, run.graph)
+    assert same_values(graph, applied(graph, "pow-equiv-substitution{corrected=true}").graph)

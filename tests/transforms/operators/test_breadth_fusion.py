@@ -26,7 +26,8 @@ FILTER = (16, 4, 1, 1)
 def branches(op, first, second, source=None):
     g = Sketch()
     x = g.input("x", source or plain())
-    g.outputs(g.op(op, x, name="a", **first), g.op(op, x, name="b", **second))
+    b = g.op(op, x, name="b", **second)  # The sort puts the later consumer first.
+    g.outputs(g.op(op, x, name="a", **first), b)
     return g
 
 
@@ -34,7 +35,7 @@ def test_merges_cascade():
     g = Sketch()
     x = g.input("x", plain("float32"))
     ends = [g.transdata(f"t{index}", g.cast(f"c{index}", x, "float16"), blocked()) for index in range(3)]
-    assert names(applied(g.outputs(*ends), TRANSOP).graph) == ["x", "c0", "t0", "out"]
+    assert names(applied(g.outputs(*ends), TRANSOP).graph) == ["x", "c2", "t2", "out"]
 
 
 @pytest.mark.parametrize(
@@ -84,8 +85,6 @@ def grouped_filters():
     [
         (branches("UnsqueezeV2", {"axis": [0]}, {"axis": [2]}), TRANSOP, "error"),
         (dynamic_reshapes(), TRANSOP, "warning"),
-        (grouped_filters(), TRANSOP, "error"),
-        (grouped_filters(), SAME, "error"),
     ],
 )
 def test_what_is_not_compared_is_merged_unless_corrected(g, pipeline, severity):
@@ -94,25 +93,35 @@ def test_what_is_not_compared_is_merged_unless_corrected(g, pipeline, severity):
     assert "differs from a" in refusal(g.graph, pipeline + CORRECTED, "b")
 
 
+@pytest.mark.parametrize(("pipeline", "second"), [(TRANSOP, "b"), (SAME, "a")])
+def test_groups_are_part_of_the_format(pipeline, second):
+    assert "groups=2" in refusal(grouped_filters().graph, pipeline, second)
+
+
+@pytest.mark.parametrize("pipeline", [TRANSOP, SAME])
+def test_the_sort_is_no_step(pipeline):
+    run = passes.run(grouped_filters().graph, pipeline)
+    assert (names(run.graph), list(run.steps)) == (["x", "a", "b", "out"], [])
+
+
 def through_a_cast(dtype="float16"):
     g = Sketch()
     x = g.input("x", plain("float32"))
-    g.outputs(
-        g.transdata("a", g.cast("cast", x, dtype), blocked(dtype)), g.transdata("b", x, blocked("float32"))
-    )
+    b = g.transdata("b", x, blocked("float32"))
+    g.outputs(g.transdata("a", g.cast("cast", x, dtype), blocked(dtype)), b)
     return g
 
 
 def test_the_transdata_moves_above_the_cast_and_values_stay():
     before = through_a_cast().graph
     after = applied(before, SAME).graph
-    assert (names(after), reads(after, "out")) == (["x", "a", "cast", "out"], ["cast", "a"])
+    assert (names(after), reads(after, "out")) == (["x", "cast", "a", "out"], ["cast", "a"])
     assert (after.node("a").tensors, after.node("cast").tensors) == ((blocked("float32"),), (blocked(),))
     x = np.random.default_rng(0).normal(size=IMAGE).astype(np.float32)
     assert results(after, x=x) == results(before, x=x)
 
 
-def test_each_moved_transdata_stays_the_same_node_and_is_listed_before_its_cast():
+def test_each_moved_transdata_stays_the_same_node():
     g, ends = Sketch(), []
     for name in "xy":
         source = g.input(name, plain("float32"))
@@ -121,8 +130,7 @@ def test_each_moved_transdata_stays_the_same_node_and_is_listed_before_its_cast(
     before = g.outputs(*ends)
     run = passes.run(before, SAME, check=True)
     assert (run.findings, [step.subject.name for step in run.steps]) == ([], ["x", "y"])
-    assert names(run.graph)[:4] == ["x", "x_trans0", "x_cast0", "x_cast1"]
-    assert names(run.graph)[4:] == ["y", "y_trans0", "y_cast0", "y_cast1", "out"]
+    assert [name for name in names(run.graph) if "trans" in name] == ["x_trans1", "y_trans1"]
     assert all(run.graph.node(name).id == before.node(name).id for name in names(run.graph))
 
 
@@ -133,11 +141,11 @@ def test_control_edges_go_to_the_first_consumer_and_the_producer():
         g.edit.add_control(gate, g.graph.node(name))
         g.no_op(f"after_{name}", g.graph.node(name))
     graph = applied(g.graph, SAME).graph
-    assert [waits(graph, name) for name in ("a", "out", "after_a", "after_b")] == [
-        [],
+    assert [waits(graph, name) for name in ("b", "out", "after_a", "after_b")] == [
+        ["gate"],
         ["gate"],
         ["cast"],
-        ["x"],
+        ["b"],
     ]
 
 
@@ -169,8 +177,8 @@ def test_blocks_that_depend_on_the_dtype():
 def test_a_path_into_a_subgraph():
     g = Sketch()
     x = g.input("x", plain())
-    outer = g.transdata("outer", x, blocked())
     call, inner = g.call("call", x, outputs=[blocked()])
+    outer = g.transdata("outer", x, blocked())
     g.outputs(g.transdata("inner", inner, blocked()), name="inner_out")
     graph = applied(g.outputs(outer, call), SAME).graph
     assert (reads(graph, "call"), reads(graph, "inner_out")) == (["outer"], ["call_in0"])
@@ -184,5 +192,38 @@ def test_a_path_out_of_a_subgraph():
     outer = g.transdata("outer", call, blocked())
     g.outputs(relu, g.transdata("inner", relu, blocked()), name="inner_out")
     graph = applied(g.outputs(outer, call.port(1)), SAME).graph
-    assert (reads(graph, "out"), reads(graph, "inner_out")) == (["call", "call"], ["outer", "outer"])
-    assert (graph.node("outer").scope, graph.node("call").tensors[0]) == ("call_body", blocked())
+    assert (reads(graph, "out"), reads(graph, "inner_out")) == (["call", "call"], ["inner", "inner"])
+    assert (graph.node("inner").scope, graph.node("call").tensors[0]) == ("call_body", blocked())
+
+
+def test_a_result_that_others_read_leaves_a_subgraph_in_both_formats():
+    g = Sketch()
+    call, data = g.call("call", g.input("x", plain()), outputs=[plain(), blocked()])
+    relu = g.like("Relu", "relu", data)
+    g.outputs(relu, g.transdata("inner", relu, blocked()), name="inner_out")
+    before = g.outputs(g.transdata("outer", call, blocked()), call.port(1), g.like("Abs", "other", call))
+    run = passes.run(before, SAME, check=True)
+    assert (run.findings, run.graph.node("call").tensors) == ([], (plain(), blocked(), blocked()))
+    assert [each.source.output for each in run.graph.node("out").inputs] == [2, 1, 0]
+    assert reads(run.graph, "inner_out") == ["relu", "inner", "inner"]
+
+
+def test_a_result_changes_its_format_unless_corrected():
+    g = Sketch()
+    x = g.input("x", plain("float32"))
+    cast = g.cast("cast", x, "float16")
+    graph = g.outputs(g.transdata("a", cast, blocked()), g.transdata("b", x, blocked("float32")), cast)
+    assert severities(applied(graph, SAME)) == ["error"]
+    assert "out also reads" in refusal(graph, SAME + CORRECTED, "a")
+
+
+def test_a_transdata_that_waits_for_a_cast_makes_a_cycle_unless_corrected():
+    g = Sketch()
+    x = g.input("x", plain("float32"))
+    cast = g.cast("cast", x, "float16")
+    ends = g.transdata("a", cast, blocked()), g.transdata("b", x, blocked("float32"))
+    for each in ends:
+        g.edit.add_control(cast, each)
+    graph = g.outputs(*ends)
+    assert severities(applied(graph, SAME)) == ["error"]
+    assert passes.run(graph, SAME + CORRECTED, check=True).findings == []

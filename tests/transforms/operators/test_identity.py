@@ -54,11 +54,26 @@ def test_an_identity_without_a_job_goes(g):
         (gated(between(consumer="Merge")), "holds an input of next back for gate"),
         (before_a_call(), "call, which has subgraphs"),
         (inside_a_call(), "on the edge of a subgraph"),
-        (beside_a_write(True), "next runs after write, but needs the old value of source"),
     ],
 )
 def test_an_identity_with_a_job_stays(g, reason):
     assert reason in refusal(g.graph, "identity", "n")
+
+
+def test_a_copy_of_an_old_value_goes_unless_corrected():
+    graph = beside_a_write(True).graph
+    assert severities(applied(graph, "identity")) == ["warning"]
+    reason = "next runs after write, but needs the old value of source"
+    assert reason in refusal(graph, "identity{corrected=true}", "n")
+
+
+@pytest.mark.parametrize("op", ["ReadVariableOp", "Identity"])
+def test_a_write_that_waited_for_a_read_waits_for_its_consumers(op):
+    g = between("Variable", op=op)
+    g.edit.add_control(g.graph.node("n"), g.like("Assign", "write", g.graph.node("source")))
+    run = applied(g.graph, "identity")
+    is_ordered = g.graph.node("next").id in run.graph.node("write").control_inputs
+    assert (is_ordered, severities(run)) == ((True, []) if op == "ReadVariableOp" else (False, ["warning"]))
 
 
 def test_a_merge_behind_another_consumer_is_overlooked_unless_corrected():

@@ -110,13 +110,16 @@ def test_pairs_that_stay(g, reason):
         (casts("float16", "bfloat16"), "error", "cannot hold"),
         (mirrored((2, 16, 4, 4), (1, 32, 2, 8)), "warning", "the bytes agree"),
         (mirrored((1, 3, 4, 4), (1, 3, 2, 8)), "warning", "the bytes agree"),
-        (regrouped(), "error", "groups=2"),
     ],
 )
 def test_faults(g, severity, reason):
     run = applied(g.graph, PASS)
     assert (names(run.graph), severities(run)) == (["x", "out"], [severity])
     assert reason in refusal(g.graph, CORRECTED, "first")
+
+
+def test_groups_are_part_of_the_format():
+    assert "groups=2" in refusal(regrouped().graph, PASS, "first")
 
 
 def test_the_first_stays_for_another_reader():

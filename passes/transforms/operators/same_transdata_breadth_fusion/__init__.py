@@ -1,1 +1,1 @@
-"""The pass same-transdata-breadth-fusion, and its search through Casts."""
+"""The pass same-transdata-breadth-fusion, its search through Casts, and its new ports on subgraphs."""

@@ -1,10 +1,10 @@
 """The paths from an output through Casts, and in and out of called subgraphs, to TransData nodes."""
 
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
-from passes.ir import Graph, Node, NodeId, Port, Use
+from passes.ir import ROOT, Graph, Node, NodeId, Port, Use
 from passes.ops.constants import PARENT_INDEX
 from passes.ops.structure import CALLS
 from passes.transforms.operators._trans_ops import TransOp
@@ -27,7 +27,8 @@ class Path(NamedTuple):
 
 
 class PathFinder:
-    def __init__(self, graph: Graph) -> None:
+    def __init__(self, graph: Graph, *, sees_results: bool) -> None:
+        self._sees_results = sees_results
         callers: dict[str, list[Node]] = {}
         self._inner_inputs: dict[tuple[str, object], list[NodeId]] = {}
         for node in graph.nodes:
@@ -55,6 +56,24 @@ class PathFinder:
                     pending.append(onward)
         return paths
 
+    def outside_reader(self, port: Port, inside: Collection[Use], graph: Graph) -> Node | None:
+        """A node that reads the port by none of these inputs, if need be across a subgraph's boundary."""
+        for node in self.readers(port, inside, graph):
+            if self._sees_results or (node.op, node.scope) != ("NetOutput", ROOT):
+                return node
+        return None
+
+    def readers(self, port: Port, but: Collection[Use], graph: Graph) -> Iterator[Node]:
+        pending, seen = [port], {port}
+        while pending:
+            for use in (each for each in graph.uses(pending.pop()) if each not in but):
+                node = graph.node(use.node)
+                if node.op == "Cast" or (onward := self._onward(use, graph)) is None:
+                    yield node
+                elif onward not in seen:
+                    seen.add(onward)
+                    pending.append(onward)
+
     def _onward(self, use: Use, graph: Graph) -> Port | None:
         node = graph.node(use.node)
         tensor = node.inputs[use.input].tensor
@@ -76,12 +95,6 @@ def _hops_to(port: Port, came_by: dict[Port, tuple[Hop, Port]]) -> tuple[Hop, ..
         hop, port = came_by[port]
         hops.append(hop)
     return tuple(reversed(hops))
-
-
-def outside_reader(path: Path, inside: set[Use], graph: Graph) -> Node | None:
-    """A node that reads from the middle of the path, other than by one of these inputs."""
-    uses = (use for hop in path.hops for use in graph.uses(hop.exit) if use not in inside)
-    return next((graph.node(use.node) for use in uses), None)
 
 
 def uses_on(paths: Sequence[Path]) -> set[Use]:
