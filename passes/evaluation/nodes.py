@@ -55,6 +55,16 @@ def input_value(store: Store, node: Node, array: Array) -> tuple[Value, ...]:
     return store.derive(node, meaning, lambda *_: [_packed(array, node.tensors[0], None)], is_input=True)
 
 
+def origin_value(store: Store, value: Value, described: Tensor | None) -> Value:
+    """The elements in origin terms. As a value of its own, a weight is unpacked once for all trials."""
+
+    def unpacked(_: Node, inputs: Sequence[Stored | None]) -> list[Stored]:
+        array = next(filter(None, inputs)).unpacked(described)
+        return [Stored(array, array.shape)]
+
+    return store.derive(value.node, ("origin", layout(described)), unpacked, [value])[0]
+
+
 def unlike_weights(store: Store, value: Value) -> Value:
     """A matrix or a filter whose elements are all equal hides every order, so it gets seeded ones."""
     if value.varies or "float" not in value.dtype or sum(dim > 1 for dim in value.origin_shape) < 2:

@@ -12,8 +12,8 @@ from passes.ir import Node, Shape
 
 CAPACITY_BYTES = 256 * 2**20
 _MOST_RESULTS = 500_000
-_ALWAYS_KEPT = 4
-"""However large they are, the latest few arrays stay, since the next node is about to read them."""
+_LARGE_KEPT = 2
+"""An array of over half the capacity would push out all others. The latest few of those are kept apart."""
 _READ_SHAPES_ALONE = frozenset({"Shape", "ShapeN", "Size", "Rank", "ZerosLike", "OnesLike"})
 
 
@@ -33,6 +33,7 @@ class Store:
         """In bytes."""
         self._capacity = capacity
         self._arrays: OrderedDict[bytes, Stored] = OrderedDict()
+        self._large: OrderedDict[bytes, Stored] = OrderedDict()
         self._results: OrderedDict[Hashable, list[_Summary]] = OrderedDict()
 
     def derive(
@@ -56,10 +57,14 @@ class Store:
         )
 
     def read(self, value: Value) -> Stored:
-        if value.digest not in self._arrays:
-            return self._compute_again(value)
-        self._arrays.move_to_end(value.digest)
-        return self._arrays[value.digest]
+        return self._find(value.digest) or self._compute_again(value)
+
+    def _find(self, digest: bytes) -> Stored | None:
+        for arrays in (self._arrays, self._large):
+            if digest in arrays:
+                arrays.move_to_end(digest)
+                return arrays[digest]
+        return None
 
     def _enter(self, result: Stored) -> _Summary:
         result = _contiguous(result)
@@ -70,11 +75,16 @@ class Store:
         )
 
     def _keep(self, digest: bytes, result: Stored) -> None:
-        if digest not in self._arrays:
-            self._arrays[digest] = result
-            self.held += result.array.nbytes
-        self._arrays.move_to_end(digest)
-        while self.held > self._capacity and len(self._arrays) > _ALWAYS_KEPT:
+        if self._find(digest):
+            return
+        if result.array.nbytes > self._capacity / 2:
+            self._large[digest] = result
+            if len(self._large) > _LARGE_KEPT:
+                self._large.popitem(last=False)
+            return
+        self._arrays[digest] = result
+        self.held += result.array.nbytes
+        while self.held > self._capacity:
             self.held -= self._arrays.popitem(last=False)[1].array.nbytes
 
     def _compute_again(self, wanted: Value) -> Stored:
@@ -99,8 +109,8 @@ class Store:
         stack = [wanted]
         while stack:
             value = stack[-1]
-            if value.digest in self._arrays:
-                at_hand[stack.pop()] = self._arrays[value.digest]
+            if found := self._find(value.digest):
+                at_hand[stack.pop()] = found
             elif due := [each for each in value.inputs if each and each not in order and each not in at_hand]:
                 stack += sorted(due, key=lambda each: each.depth)
             else:

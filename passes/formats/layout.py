@@ -1,7 +1,8 @@
 """Where each element of a tensor lies in memory, and packing by those positions."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from types import EllipsisType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +13,8 @@ from passes._support.wording import shape_text
 from passes.formats.names import has_own_format
 from passes.formats.orders import Indices, Order, UnknownElementOrder, candidate_orders
 from passes.ir import Shape, Tensor, is_known
+
+_OFFSETS_AT_ONCE = 2**20
 
 
 class Contents(NamedTuple):
@@ -59,6 +62,18 @@ class Layout:
             return np.zeros(self.origin_shape, np.int64)
         grid = np.indices(self.origin_shape, np.int64, sparse=True)
         return np.broadcast_to(self._offset(grid), self.origin_shape)
+
+    def _offsets_in_parts(self) -> Iterator[tuple[slice | EllipsisType, Indices]]:
+        """`offsets` for a few rows at a time, since those of a large weight take more room than it does."""
+        if 0 in self.origin_shape or not self.origin_shape:
+            yield ..., self.offsets()
+            return
+        first, *others = np.indices(self.origin_shape, np.int64, sparse=True)
+        rows = max(_OFFSETS_AT_ONCE // math.prod(self.origin_shape[1:]), 1)
+        for start in range(0, len(first), rows):
+            part = slice(start, start + rows)
+            shape = len(first[part]), *self.origin_shape[1:]
+            yield part, np.broadcast_to(self._offset([first[part], *others]), shape)
 
     def contents(self, offsets: ArrayLike) -> Contents:
         """The element that lies at each of these addresses, if one does."""
@@ -124,7 +139,8 @@ def pack(array: ArrayLike, tensor: Tensor) -> NDArray[Any]:
     if not has_own_format(tensor):
         return origin.reshape(layout.shape)
     stored = np.zeros(layout.slots, origin.dtype)
-    stored[layout.offsets()] = origin
+    for rows, offsets in layout._offsets_in_parts():
+        stored[offsets] = origin[rows]
     return stored.reshape(layout.shape)
 
 
@@ -134,7 +150,10 @@ def unpack(array: ArrayLike, tensor: Tensor) -> NDArray[Any]:
     _check_shape(stored, layout.shape, "stored")
     if not has_own_format(tensor):
         return stored.reshape(layout.origin_shape)
-    return np.asarray(stored.reshape(-1)[layout.offsets()], stored.dtype)
+    origin, flat = np.empty(layout.origin_shape, stored.dtype), stored.reshape(-1)
+    for rows, offsets in layout._offsets_in_parts():
+        origin[rows] = flat[offsets]
+    return origin
 
 
 def _order_of(tensor: Tensor) -> Order:

@@ -13,7 +13,6 @@ from passes.analysis.checks.values.outcomes import Agreed, Differed, NoEvidence,
 from passes.analysis.checks.values.tolerance import (
     Mismatch,
     Tolerance,
-    mismatch_in_elements,
     mismatch_in_kind,
 )
 from passes.analysis.checks.values.trials import limits_range
@@ -103,9 +102,7 @@ def _difference(
     ) -> Mismatch | None:
         if (mismatch := mismatch_in_kind(before, after)) or before.tobytes() == after.tobytes():
             return mismatch
-        return mismatch_in_elements(
-            before, after, tolerance.allowed(before, reference(), is_result=is_result)
-        )
+        return tolerance.measure(before, after, reference(), is_result=is_result).mismatch
 
     for key, (node, values) in old.stored.items():
         stored = new.stored[key][1] if key in new.stored else values[:0]

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from passes.analysis.checks.values.ancestry import Ancestry
+from passes.analysis.checks.values.measuring import Measurer
 from passes.analysis.checks.values.outcomes import ALL_NAN, Agreed, Differed, NoEvidence, Outcome
 from passes.analysis.checks.values.tolerance import (
     Mismatch,
@@ -144,9 +144,9 @@ class Comparison:
     """The two sides of an edit on one trial."""
 
     def __init__(self, edit: Edit, before: Trial, after: Trial, tolerance: Tolerance) -> None:
-        self._edit, self._tolerance, self._is_accepted = edit, tolerance, before.is_accepted
+        self._edit, self._is_accepted = edit, before.is_accepted
         self._old, self._new = before.evaluation, after.evaluation
-        self._ancestry = Ancestry(self._old.store)
+        self._measurer = Measurer(self._old.store, tolerance)
         self._compared: list[Value] = []
         self._doubts: list[NoEvidence] = []
 
@@ -194,39 +194,22 @@ class Comparison:
             return None
         try:
             after = self._new.value(edge.after[0])
-            mismatch = self._mismatch(edge, before, after)
+            ends = (before, edge.before[1]), (after, edge.after[1])
+            deviation = self._measurer.deviation(*ends, is_result=edge.is_result)
         except NoValue as error:
-            if not (error.guess and error.guess.kind == "invalid node") or self._ancestry.guess_in(before):
+            if not (error.guess and error.guess.kind == "invalid node") or self._measurer.ancestry.guess_in(before):
                 self._doubt(error)
                 return None
             return _Difference(
                 edge._replace(is_result=True), before, Mismatch(None, "computable", f"impossible: {error}")
             )
+        mismatch = deviation.mismatch if deviation else None
         if not mismatch and (before.blank == "NaN" or (before.blank == "Inf" and before.varies)):
             self._doubts.append(NoEvidence(ALL_NAN))
         return mismatch and _Difference(edge, before, mismatch)
 
     def _doubt(self, error: NoValue) -> None:
         self._doubts.append(NoEvidence.because_of(error.guess) if error.guess else NoEvidence(str(error)))
-
-    def _mismatch(self, edge: Edge, before: Value, after: Value) -> Mismatch | None:
-        was, now = edge.before[1], edge.after[1]
-        if (before.digest, layout(was)) == (after.digest, layout(now)):
-            return None
-        old, new = self._old.elements(before, was), self._new.elements(after, now)
-        in_kind = mismatch_in_kind(old, new)
-        if not in_kind and old.tobytes() == new.tobytes():
-            return None
-        self._ancestry.trace(before, after)
-        if guess := self._ancestry.guess_in(before) or self._ancestry.guess_in(after):
-            raise NoValue(guess.reason, guess)
-        if in_kind:
-            return in_kind
-        precise = self._ancestry.in_float64(before)
-        reference = None if precise is before else self._old.elements(precise, precision.widened(was))
-        return mismatch_in_elements(
-            old, new, self._tolerance.allowed(old, reference, is_result=edge.is_result)
-        )
 
     def _entering(self) -> list[Value]:
         """The values that the changed nodes took from the rest of the graph."""
