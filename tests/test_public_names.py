@@ -26,6 +26,7 @@ NAMES = {
         Addressing Advice Change Checker Conversion Counterexample Diff Difference Event Parting
         StepCheck Summary Verdict check_input check_step conversions dynamic_sources history is_bookkeeping
         node_differences op_counts passes_at search shrink what_would_help where_runs_part
+        TensorComparison TensorPair ValueComparison pair_tensors
     """,
     "passes.formats": """
         NAMES Layout Storage TensorAxis UnknownElementOrder explain_storage origin_axes pack size_in_bytes

@@ -1,6 +1,8 @@
 """Questions about graphs: how two differ, what became of a node, and whether a pass kept the meaning."""
 
 from passes.analysis.checks import Checker, check_input, check_step
+from passes.analysis.checks.comparison import TensorComparison, ValueComparison
+from passes.analysis.checks.comparison.pairing import TensorPair, pair_tensors
 from passes.analysis.diff.bookkeeping import is_bookkeeping
 from passes.analysis.diff.changes import Change
 from passes.analysis.diff.fields import Difference
@@ -29,6 +31,9 @@ __all__ = [
     "Parting",
     "StepCheck",
     "Summary",
+    "TensorComparison",
+    "TensorPair",
+    "ValueComparison",
     "Verdict",
     "check_input",
     "check_step",
@@ -38,6 +43,7 @@ __all__ = [
     "is_bookkeeping",
     "node_differences",
     "op_counts",
+    "pair_tensors",
     "passes_at",
     "search",
     "shrink",

@@ -54,6 +54,8 @@ class StepCheck:
     """What "same" comes with: a difference that died out, or an error that the pass declares."""
     failing_inputs: Mapping[str, Array] | None = field(default=None, compare=False, repr=False)
     """The inputs of an operator graph on which the counterexample shows, by name."""
+    trial: int = 0
+    """The number of the seeded inputs that show the difference, as `Checker.compare` takes it."""
 
     @property
     def sentence(self) -> str:

@@ -9,7 +9,7 @@ import numpy as np
 from passes import ops
 from passes._support.cancelling import checkpoint
 from passes.evaluation import control_flow, nodes
-from passes.evaluation.inputs import Feed
+from passes.evaluation.inputs import Feed, carried_feed
 from passes.evaluation.store import Store
 from passes.evaluation.values import NoValue, Stored, Value
 from passes.ir import ROOT, UNKNOWN_RANK, Array, Graph, Input, Node, NodeId, Port, Tensor, dtypes
@@ -28,7 +28,7 @@ class Evaluation:
 
     def __init__(self, graph: Graph, feed: Feed, store: Store, *, unlike_weights: bool = False) -> None:
         self.graph, self.feed, self.store = graph, feed, store
-        self._unlike_weights = unlike_weights
+        self.unlike_weights = unlike_weights
         self._outputs: IdMap[Outputs] = IdMap.of({})
         self._inner_runs: IdMap[_Runs] = IdMap.of({})
         """For each node of the root that calls subgraphs: the outputs of the nodes inside, in every run."""
@@ -43,6 +43,11 @@ class Evaluation:
                 other._outputs = other._outputs.discard(key)
                 due += (use.node for use in self.graph.uses(key))
         return other
+
+    def beside(self, graph: Graph) -> "Evaluation":
+        """That of any other graph on the same inputs."""
+        feed = carried_feed(self.feed, graph)
+        return Evaluation(graph, feed, self.store, unlike_weights=self.unlike_weights)
 
     def outputs(self, node: NodeId) -> tuple[Value, ...]:
         """Of a node of the root. Raises `NoValue`."""
@@ -87,7 +92,7 @@ class Evaluation:
                     return tuple(control_flow.run(_Caller(self, node, runs, depth + 1), node, inputs))
                 runs.clear()
             outputs = nodes.outputs_of(self.store, self.graph, node, inputs)
-            if self._unlike_weights:
+            if self.unlike_weights:
                 return tuple(nodes.unlike_weights(self.store, each) for each in outputs)
             return outputs
         except NoValue as error:

@@ -38,6 +38,8 @@ class Feed:
     names: Mapping[NodeId, str]
     sizes: Mapping[str, int]
     """Of each symbol and each unknown dim."""
+    spread: seeding.Spread | None = None
+    """How the elements were seeded. None for the caller's."""
 
     def by_name(self) -> dict[str, Array]:
         return {self.names[key]: each for key, each in self.arrays.items() if not isinstance(each, NoValue)}
@@ -87,6 +89,27 @@ def given_feed(graph: Graph, arrays: Mapping[str, Any]) -> Feed:
         fed[node.id] = array = _typed(node, arrays[node.name])
         _bind(node, array, sizes)
     return Feed(fed, {node.id: node.name for node in nodes}, sizes)
+
+
+def carried_feed(feed: Feed, graph: Graph) -> Feed:
+    """The same arrays for another graph, by name or, for inputs that were renamed, in order."""
+    nodes = input_nodes(graph)
+    names = {node.id: node.name for node in nodes}
+    unclaimed = {name: feed.arrays[key] for key, name in feed.names.items()}
+    found = {key: unclaimed.pop(name) for key, name in names.items() if name in unclaimed}
+    if len(unclaimed) == len(renamed := [key for key in names if key not in found]):
+        found.update(zip(renamed, unclaimed.values(), strict=True))
+    sizes: dict[str, int] = {}
+    arrays: dict[NodeId, Array | NoValue] = {}
+    for node in nodes:
+        array = found.get(node.id, NoValue(f"only one of the graphs has the input {node.name}"))
+        try:
+            if not isinstance(array, NoValue):
+                _bind(node, _typed(node, array), sizes)
+        except InputError:
+            array = NoValue(f"the two graphs take other shapes or dtypes for the input {node.name}")
+        arrays[node.id] = array
+    return Feed(arrays, names, sizes, feed.spread)
 
 
 def _wanted(node: Node) -> str:
@@ -158,7 +181,7 @@ class Seeder:
                 arrays[node.id] = self._seeded(node, sizes, spread)
             except NoValue as error:
                 arrays[node.id] = error
-        return Feed(arrays, {node.id: node.name for node in self._nodes}, sizes)
+        return Feed(arrays, {node.id: node.name for node in self._nodes}, sizes, spread)
 
     def _seeded(self, node: Node, sizes: Mapping[str, int], spread: seeding.Spread) -> Array:
         tensor, dims = node.tensors[0], _dims(node)

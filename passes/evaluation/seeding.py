@@ -1,6 +1,7 @@
 """Made-up elements. The same key always gives the same ones."""
 
 import zlib
+from collections.abc import Mapping
 from math import prod, sqrt
 from typing import Any, Literal
 
@@ -13,6 +14,13 @@ from passes.ir import Array, Shape, dtypes
 Spread = Literal["signed", "positive", "binary", "wide"]
 MAX_ELEMENTS = 2**27
 """Of one tensor that is seeded or computed."""
+_SPREAD_WORDS = {"signed": "", "positive": "positive", "binary": "whole numbers 0 and 1", "wide": "large"}
+
+
+def trial_text(sizes: Mapping[str, int], spread: Spread) -> str:
+    """As in "seeded, positive, batch=2"."""
+    words = ["seeded", _SPREAD_WORDS[spread], *(f"{name}={size}" for name, size in sizes.items())]
+    return ", ".join(filter(None, words))
 
 
 def generator(key: object) -> np.random.Generator:

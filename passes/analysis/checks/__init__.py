@@ -7,11 +7,17 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 from passes._support.cancelling import checkpoint
+from passes._support.errors import Error
 from passes.analysis.checks import invariants
+from passes.analysis.checks.comparison import Sides, ValueComparison
+from passes.analysis.checks.comparison.kernels import KernelSides
+from passes.analysis.checks.comparison.operators import OperatorSides
+from passes.analysis.checks.comparison.pairing import TensorPair, pair_tensors
 from passes.analysis.checks.values import ValueChecker
 from passes.analysis.checks.values.tolerance import Tolerance
 from passes.engine import Finding, Pass, Registry, Run, Step, StepCheck
 from passes.evaluation.inputs import InputError, given_feed
+from passes.evaluation.store import Store
 from passes.ir import Graph
 from passes.ir.bulk import bulk_work
 from passes.ops.onnx_nodes import record_of
@@ -36,7 +42,32 @@ class Checker:
     def __init__(
         self, inputs: Mapping[str, Any] | None = None, rtol: float | None = None, atol: float | None = None
     ) -> None:
-        self._values = ValueChecker(inputs, Tolerance(rtol, atol))
+        self._inputs, self._tolerance, self._store = inputs, Tolerance(rtol, atol), Store()
+        self._values = ValueChecker(inputs, self._tolerance, self._store)
+
+    @bulk_work
+    def compare(
+        self,
+        before: Graph,
+        after: Graph,
+        pairs: Iterable[TensorPair] | None = None,
+        *,
+        trial: int = 0,
+        approximates: float = 0.0,
+    ) -> ValueComparison:
+        """Two graphs of one level on the same inputs, tensor by tensor. Raises `Error` if inputs do not fit.
+
+        Without `pairs`, nodes correspond by their ids, as in one run. `trial` picks among the seeded inputs.
+        """
+        tolerance = replace(self._tolerance, declared=approximates)
+        sides: Sides
+        if before.level != after.level:
+            raise Error("The values of an operator graph and of a kernel graph cannot be compared.")
+        if before.level == "kernel":
+            sides = KernelSides(before, after, trial, tolerance)
+        else:
+            sides = OperatorSides(before, after, self._inputs, trial, tolerance, self._store)
+        return ValueComparison(before, after, pair_tensors(before, after) if pairs is None else pairs, sides)
 
     @bulk_work
     def check(self, step: Step, *, known: Registry | None = None, compare_values: bool = True) -> StepCheck:

@@ -23,8 +23,8 @@ class ValueChecker:
     That only saves work. Steps may come in any order, and each gets the verdict that it would get alone.
     """
 
-    def __init__(self, inputs: Mapping[str, Any] | None, tolerance: Tolerance) -> None:
-        self._inputs, self._tolerance, self._store = inputs, tolerance, Store()
+    def __init__(self, inputs: Mapping[str, Any] | None, tolerance: Tolerance, store: Store) -> None:
+        self._inputs, self._tolerance, self._store = inputs, tolerance, store
         self._graph: Graph | None = None
         self._trials: Trials | None = None
         self._has_sink = False
@@ -68,7 +68,7 @@ class ValueChecker:
         for was, now in _in_turn(old, new, outcomes, changes):
             outcome = Comparison(edit, was, now, tolerance).outcome(border)
             if isinstance(outcome, Differed):
-                return verdict([outcome])
+                return replace(verdict([outcome]), trial=old.all.index(was))
             if isinstance(outcome, Agreed):
                 unreached -= {scope for scope in unreached if _runs(now, scope)}
             outcomes.append(outcome)
@@ -84,10 +84,7 @@ class ValueChecker:
         if self._trials is None or self._graph is not graph:
             self._graph, self._trials = graph, None
             self._has_sink = any(node.op in SINKS for node in graph.nodes_in())
-            if self._inputs is None:
-                self._trials = Trials.seeded(graph, self._store)
-            else:
-                self._trials = Trials.given(graph, self._inputs, self._store)
+            self._trials = Trials.of(graph, self._inputs, self._store)
         return self._trials
 
     def _advance(self, before: Graph, after: Graph, changes: Changes) -> None:

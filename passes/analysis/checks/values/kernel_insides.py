@@ -29,11 +29,11 @@ def lasting_difference(
         was, port = before.get(node), node.port()
         if was is None or port not in old or port not in new:
             continue
-        (names, expected), (new_names, actual) = _by_name(before, old[port]), _by_name(after, new[port])
+        (names, expected), (new_names, actual) = by_name(before, old[port]), by_name(after, new[port])
         if names != new_names or expected.shape != actual.shape or expected.dtype != actual.dtype:
             continue
         # A pass may also relabel axes throughout, and leave every element in its place.
-        example = differs(port, lambda graph, tensor: _by_name(graph, tensor)[1])
+        example = differs(port, lambda graph, tensor: by_name(graph, tensor)[1])
         if not (example and differs(port, lambda _, tensor: tensor.values.squeeze())):
             continue
         earlier = [trails[each.node] for _, each in node.connected() if each.node in trails]
@@ -45,7 +45,7 @@ def lasting_difference(
     return None
 
 
-def _by_name(graph: Graph, tensor: Labelled) -> tuple[list[str], Array]:
+def by_name(graph: Graph, tensor: Labelled) -> tuple[list[str], Array]:
     """The axes that the tensor varies along, in the order of their names, which outlast a new table."""
     extents = zip(tensor.axes, tensor.values.shape, strict=True)
     names = [graph.axes[axis].name for axis, extent in extents if extent != 1]

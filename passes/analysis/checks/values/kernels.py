@@ -1,14 +1,24 @@
 """Comparing a kernel before and after a step. Kernels are small, so the whole of it is run."""
 
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from dataclasses import replace
 from functools import cache, partial
-from typing import NamedTuple
 
 import numpy as np
 
-from passes.analysis.checks.values.kernel_insides import Tensors, lasting_difference
+from passes.analysis.checks.values.kernel_insides import lasting_difference
+from passes.analysis.checks.values.kernel_trials import (
+    DIVISIBLE,
+    TRIALS,
+    USUAL,
+    WIDE,
+    KernelTrial,
+    KernelValues,
+    in_float64,
+    inputs_for,
+    run_kernel,
+    sizes_for,
+)
 from passes.analysis.checks.values.outcomes import Agreed, Differed, NoEvidence, Outcome, verdict
 from passes.analysis.checks.values.tolerance import (
     Mismatch,
@@ -17,40 +27,11 @@ from passes.analysis.checks.values.tolerance import (
 )
 from passes.analysis.checks.values.trials import limits_range
 from passes.engine import Counterexample, StepCheck
-from passes.evaluation import kernels as kernel_interpreter
-from passes.evaluation import seeding
-from passes.evaluation.kernels import InconsistentGraph, InputBuffer, KernelError
-from passes.evaluation.kernels.memory import is_input
+from passes.evaluation.kernels import InconsistentGraph, KernelError
 from passes.evaluation.values import is_float
 from passes.ir import Array, Graph, Node, NodeChange, NodeId
-from passes.ir.expressions import symbols_in
 
 NODE_LIMIT = 1000
-
-
-class _Trial(NamedTuple):
-    sizes: tuple[int, ...]
-    """Handed out to the symbols in turn."""
-    pieces: tuple[int, ...]
-    """The same for the sizes of tiles and blocks."""
-    spread: seeding.Spread
-
-
-_USUAL = (
-    _Trial((7, 5, 3, 11), (4, 2), "signed"),
-    # Equal sizes suit symbols that must match, and positive elements suit roots and logarithms.
-    _Trial((6,), (5, 4), "positive"),
-    _Trial((1,), (1,), "signed"),
-)
-_WIDE = _Trial((7,), (2, 3), "wide")
-_DIVISIBLE = _Trial((16,), (2,), "positive")
-"""For kernels that need their sizes to divide, and so can be run on none of the usual trials."""
-
-
-class _Outcome(NamedTuple):
-    graph: Graph
-    stored: Mapping[str, tuple[Node, Array]]
-    tensors: Tensors
 
 
 def compare(
@@ -59,24 +40,25 @@ def compare(
     if max(len(before), len(after)) > NODE_LIMIT:
         return StepCheck("not checked", reason=f"the kernel has more than {NODE_LIMIT:,} nodes")
     outcomes: list[Outcome] = []
-    for trial in (*_USUAL, _WIDE) if limits_range(changes) else _USUAL:
+    for trial in (*USUAL, WIDE) if limits_range(changes) else USUAL:
         outcomes.append(_try(before, after, trial, tolerance))
         if isinstance(outcomes[-1], Differed):
-            break
+            return replace(verdict(outcomes), trial=TRIALS.index(trial))
     if all(isinstance(each, NoEvidence) for each in outcomes):
-        outcomes.append(_try(before, after, _DIVISIBLE, tolerance))
+        outcomes.append(_try(before, after, DIVISIBLE, tolerance))
+        return replace(verdict(outcomes), trial=TRIALS.index(DIVISIBLE))
     return verdict(outcomes)
 
 
-def _try(before: Graph, after: Graph, trial: _Trial, tolerance: Tolerance) -> Outcome:
+def _try(before: Graph, after: Graph, trial: KernelTrial, tolerance: Tolerance) -> Outcome:
     try:
-        sizes = _sizes(before, after, trial)
-        inputs = _inputs(before, after, sizes, trial)
-        old = _run(before, sizes, inputs)
+        sizes = sizes_for(before, after, trial)
+        inputs = inputs_for(before, after, sizes, trial)
+        old = run_kernel(before, sizes, inputs)
     except KernelError as error:
         return NoEvidence(f"the kernel cannot be run before the step ({error})")
     try:
-        new = _run(after, sizes, inputs)
+        new = run_kernel(after, sizes, inputs)
     except InconsistentGraph as error:
         node = error.node or after.nodes[-1]
         return Differed(
@@ -84,7 +66,9 @@ def _try(before: Graph, after: Graph, trial: _Trial, tolerance: Tolerance) -> Ou
         )
     except KernelError as error:
         return NoEvidence(f"the kernel cannot be run after the step ({error})")
-    if found := _difference(old, new, cache(lambda: _run(_in_float64(before), sizes, inputs)), tolerance):
+    if found := _difference(
+        old, new, cache(lambda: run_kernel(in_float64(before), sizes, inputs)), tolerance
+    ):
         node, name, mismatch = found
         return Differed(node, Counterexample(sizes, name, *mismatch))
     if not (results := [values for _, values in old.stored.values()] or _loose_ends(old, new)):
@@ -95,7 +79,7 @@ def _try(before: Graph, after: Graph, trial: _Trial, tolerance: Tolerance) -> Ou
 
 
 def _difference(
-    old: _Outcome, new: _Outcome, precise: Callable[[], _Outcome], tolerance: Tolerance
+    old: KernelValues, new: KernelValues, precise: Callable[[], KernelValues], tolerance: Tolerance
 ) -> tuple[Node, str, Mismatch] | None:
     def differ(
         before: Array, after: Array, reference: Callable[[], Array], is_result: bool
@@ -118,63 +102,8 @@ def _difference(
     )
 
 
-def _in_float64(graph: Graph) -> Graph:
-    """A Cast still rounds, because that is what it means."""
-
-    def widened(node: Node) -> Node:
-        views = (replace(each, dtype="float64") if "float" in each.dtype else each for each in node.views)
-        return node if node.op in ("Cast", "Scalar") else replace(node, outputs=tuple(views))
-
-    return Graph.of(map(widened, graph.nodes), graph.header)
-
-
-def _loose_ends(old: _Outcome, new: _Outcome) -> list[Array]:
+def _loose_ends(old: KernelValues, new: KernelValues) -> list[Array]:
     """The results of a kernel that stores nothing, as far as both sides have them."""
     ends = (port for port in old.tensors if port in new.tensors and not old.graph.uses(port.node))
     pairs = ((old.tensors[port].values, new.tensors[port].values) for port in ends)
     return [was for was, now in pairs if was.size == now.size]
-
-
-def _sizes(before: Graph, after: Graph, trial: _Trial) -> dict[str, int]:
-    symbols = {name for graph in (before, after) for name in kernel_interpreter.size_symbols(graph)}
-    inner = (axis for axis in (*before.axes, *after.axes) if axis.type in ("TILE_IN", "BLOCK_IN"))
-    pieces = {name for axis in inner for name in symbols_in(axis.size)}
-    return {
-        **{name: trial.sizes[turn % len(trial.sizes)] for turn, name in enumerate(sorted(symbols - pieces))},
-        **{name: trial.pieces[turn % len(trial.pieces)] for turn, name in enumerate(sorted(pieces))},
-    }
-
-
-def _key(node: Node) -> str:
-    """What a buffer is known by on both sides: callers go by its index."""
-    if node.op == "IndexExpr" and "expr" in node.attrs:
-        return f"IndexExpr {node.attrs['expr']}"
-    return f"{node.op} {node.attrs['index']}" if "index" in node.attrs else f"node {node.id}"
-
-
-def _inputs(before: Graph, after: Graph, sizes: Mapping[str, int], trial: _Trial) -> dict[str, Array]:
-    """Long enough for both sides, so that a wrong stride shows as a wrong value."""
-    needs = _needs(before, sizes)
-    with suppress(KernelError):  # Running the kernel meets the same error, and reports it.
-        needs += _needs(after, sizes)
-    inputs: dict[str, Array] = {}
-    for key, buffer in needs:
-        if key not in inputs:
-            shape = (max(each.length for other, each in needs if other == key),)
-            if buffer.index_limit is None:
-                inputs[key] = seeding.elements((key, trial), shape, buffer.dtype, trial.spread)
-            else:
-                inputs[key] = seeding.indices((key, trial), shape, buffer.dtype, buffer.index_limit)
-    return inputs
-
-
-def _needs(graph: Graph, sizes: Mapping[str, int]) -> list[tuple[str, InputBuffer]]:
-    buffers = kernel_interpreter.input_buffers(graph, sizes)
-    return [(_key(node), buffers[node.name]) for node in graph.nodes if is_input(node)]
-
-
-def _run(graph: Graph, sizes: Mapping[str, int], inputs: Mapping[str, Array]) -> _Outcome:
-    named = {node.name: inputs[_key(node)] for node in graph.nodes if is_input(node) and _key(node) in inputs}
-    results, tensors = kernel_interpreter.trace(graph, sizes, named)
-    stored = {_key(graph.node(name)): (graph.node(name), values) for name, values in results.items()}
-    return _Outcome(graph, stored, tensors)

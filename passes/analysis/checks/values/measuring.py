@@ -19,7 +19,7 @@ class Measurer:
         self.ancestry = Ancestry(store)
 
     def deviation(self, before: Described, after: Described, *, is_result: bool) -> Deviation | None:
-        """None if they are equal bit for bit in origin terms. Raises `NoValue` if a guess may be the cause."""
+        """None if they are equal bit for bit in origin terms. Raises `NoValue` if a guess is in play."""
         store = self._store
         if (before[0].digest, nodes.layout(before[1])) == (after[0].digest, nodes.layout(after[1])):
             return None
@@ -33,5 +33,7 @@ class Measurer:
         if in_kind := mismatch_in_kind(old, new):
             return Deviation(in_kind, is_too_far=True)
         precise = self.ancestry.in_float64(before[0])
-        reference = None if precise is before[0] else store.read(precise).unpacked(precision.widened(before[1]))
+        reference = (
+            None if precise is before[0] else store.read(precise).unpacked(precision.widened(before[1]))
+        )
         return self._tolerance.measure(old, new, reference, is_result=is_result)

@@ -13,12 +13,9 @@ from passes.analysis.checks.values.outcomes import ALL_NAN, Agreed, Differed, No
 from passes.analysis.checks.values.tolerance import (
     Mismatch,
     Tolerance,
-    mismatch_in_elements,
-    mismatch_in_kind,
 )
 from passes.analysis.checks.values.trials import Trial
 from passes.engine import Counterexample
-from passes.evaluation import precision
 from passes.evaluation.graphs import SINKS, roots_of
 from passes.evaluation.nodes import layout
 from passes.evaluation.values import NoValue, Value
@@ -197,7 +194,9 @@ class Comparison:
             ends = (before, edge.before[1]), (after, edge.after[1])
             deviation = self._measurer.deviation(*ends, is_result=edge.is_result)
         except NoValue as error:
-            if not (error.guess and error.guess.kind == "invalid node") or self._measurer.ancestry.guess_in(before):
+            if not (error.guess and error.guess.kind == "invalid node") or self._measurer.ancestry.guess_in(
+                before
+            ):
                 self._doubt(error)
                 return None
             return _Difference(

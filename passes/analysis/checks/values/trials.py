@@ -64,12 +64,15 @@ class Trials:
     """For a step that the usual ones leave in doubt. They cost nothing until then."""
     unlike_weights: tuple[Trial, ...] = ()
 
-    @classmethod
-    def given(cls, graph: Graph, inputs: Mapping[str, Any], store: Store) -> "Trials":
-        return cls((Trial(Evaluation(graph, given_feed(graph, inputs), store), False),))
+    @property
+    def all(self) -> tuple[Trial, ...]:
+        return (*self.usual, *self.further, *self.unlike_weights)
 
     @classmethod
-    def seeded(cls, graph: Graph, store: Store) -> "Trials":
+    def of(cls, graph: Graph, inputs: Mapping[str, Any] | None, store: Store) -> "Trials":
+        """Raises `InputError` if inputs are given, and do not fit."""
+        if inputs is not None:
+            return cls((Trial(Evaluation(graph, given_feed(graph, inputs), store), False),))
         seeder = Seeder(graph)
         found: list[Trial] = []
         for spread in _SPREADS:

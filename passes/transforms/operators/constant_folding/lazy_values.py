@@ -1,5 +1,6 @@
 """Folded values that are computed only when someone asks for them."""
 
+import weakref
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -7,6 +8,8 @@ from passes import ops
 from passes.ir import Array, Constant, Node
 
 MAX_PENDING_CHAIN = 8
+MAX_KEPT_BYTES = 2**20
+"""A larger value is computed again for each use, or a model would end up in memory with all its weights."""
 
 
 class PendingValue:
@@ -16,17 +19,26 @@ class PendingValue:
         self._node = node
         self._inputs = tuple(inputs)
         self._value: Array | None = None
+        self._in_use: weakref.ref[Array] | None = None
         earlier = (each.fetch for each in inputs if each and isinstance(each.fetch, PendingValue))
         self._depth: int = 1 + max((each._depth for each in earlier), default=0)
         if self._depth > MAX_PENDING_CHAIN:
-            self()  # Fetching recurses along the chain, so the chain must stay short.
+            self._keep(self())  # Fetching recurses along the chain, so the chain must stay short.
 
     def __call__(self) -> Array | None:
-        if self._depth:
+        if not self._depth:
+            return self._value
+        if (value := self._in_use() if self._in_use else None) is None:
             with suppress(ops.Unsupported, ops.Invalid):
-                (self._value,) = ops.evaluate(self._node, arrays_of(self._inputs))
-            self._inputs, self._depth = (), 0
-        return self._value
+                (value,) = ops.evaluate(self._node, arrays_of(self._inputs))
+        if value is None or value.nbytes <= MAX_KEPT_BYTES:
+            self._keep(value)
+        else:
+            self._in_use = weakref.ref(value)
+        return value
+
+    def _keep(self, value: Array | None) -> None:
+        self._value, self._inputs, self._depth = value, (), 0
 
 
 def arrays_of(constants: Sequence[Constant | None]) -> list[Array | None]:

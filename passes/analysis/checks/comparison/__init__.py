@@ -1,0 +1,121 @@
+"""Two graphs that run on the same inputs, compared tensor by tensor. Nothing runs until it is asked for."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, Protocol
+
+from passes.analysis.checks.comparison.pairing import TensorPair
+from passes.analysis.checks.values.tolerance import Deviation
+from passes.engine.verdicts import Status
+from passes.evaluation.graphs import results_of
+from passes.evaluation.values import NoValue
+from passes.ir import Array, Graph, Port
+from passes.ir.bulk import bulk_work
+from passes.ir.node import port_text
+from passes.ops.constants import CONSTANT_OPS
+
+Side = Literal["before", "after"]
+
+
+class Sides(Protocol):
+    """Two running graphs of one level. The methods raise `NoValue`."""
+
+    trial: int
+    trials: Sequence[str]
+    sizes: Mapping[str, int]
+    inputs: Mapping[str, Array]
+
+    def elements(self, side: Side, port: Port) -> Array: ...
+
+    def seeded_because(self, side: Side, port: Port) -> str: ...
+
+    def deviation(self, pair: TensorPair) -> Deviation | None:
+        """None if the two are equal bit for bit."""
+
+
+@dataclass(frozen=True, slots=True)
+class TensorComparison:
+    pair: TensorPair
+    name: str
+    """Of the node that gives the later tensor."""
+    status: Status
+    reason: str = ""
+    """Why the two were not compared, or why their values are made up."""
+    index: tuple[int, ...] | None = None
+    """Of the worst element. None if the two are equal bit for bit, or differ in shape or dtype."""
+    before: float | str | None = None
+    after: float | str | None = None
+    """The two elements there. Without an index: the shapes or dtypes that differ."""
+    largest_error: float = 0.0
+    relative_error: float = 0.0
+    """The largest error, as a share of the largest finite element before."""
+    tolerance: float | None = None
+    """How far the worst element may move, as a share of the same."""
+    cosine: float | None = None
+
+
+class ValueComparison:
+    """It shares the store of the `Checker` that made it, so it is for the same one thread at a time."""
+
+    def __init__(self, before: Graph, after: Graph, pairs: Iterable[TensorPair], sides: Sides) -> None:
+        self.before, self.after, self.pairs, self._sides = before, after, tuple(pairs), sides
+        self.inputs, self.sizes = sides.inputs, sides.sizes
+        self.trials, self.trial = sides.trials, sides.trial
+        """The seeded inputs that can be picked, each in a few words, and the number of those in use."""
+
+    def elements(self, side: Side, port: Port) -> Array:
+        """In origin terms, or over a kernel view's axes. Raises `Error`, which names the obstacle.
+
+        A tensor in a subgraph gives those of its last run.
+        """
+        return self._sides.elements(side, port)
+
+    def seeded_because(self, side: Side, port: Port) -> str:
+        """Why a tensor rests on made-up elements other than the inputs. Empty if it does not."""
+        return self._sides.seeded_because(side, port)
+
+    def pair_of(self, side: Side, port: Port) -> TensorPair | None:
+        """Among several, that of two tensors of one node comes first."""
+        pairs = (pair for pair in self.pairs if getattr(pair, side) == port)
+        return min(pairs, key=lambda pair: pair.before != pair.after, default=None)
+
+    @bulk_work
+    def compare(self, pair: TensorPair) -> TensorComparison:
+        name = port_text(self.after.node(pair.after.node).name, pair.after.output)
+        try:
+            found = self._sides.deviation(pair)
+            note = self.seeded_because("before", pair.before) or self.seeded_because("after", pair.after)
+        except NoValue as error:
+            return TensorComparison(pair, name, "not checked", str(error))
+        if found is None:
+            return TensorComparison(pair, name, "same", note)
+        scale = found.magnitude or 1.0
+        return TensorComparison(
+            pair, name, "differs" if found.is_too_far else "same", note, *found.worst, found.largest_error,
+            found.largest_error / scale, found.allowed / scale, found.cosine,
+        )  # fmt: skip
+
+    @cached_property
+    def tensors(self) -> list[TensorComparison]:
+        """Of every pair but those of constants, which show in what is computed from them."""
+        computed = (pair for pair in self.pairs if pair.is_result or not self._is_constant(pair))
+        return [self.compare(pair) for pair in computed]
+
+    @property
+    def first(self) -> TensorComparison | None:
+        return next((each for each in self.tensors if each.status == "differs"), None)
+
+    @property
+    def agree(self) -> bool | None:
+        """Whether the results do. None if one was not compared, or rests on made-up elements."""
+        results = [each for each in self.tensors if each.pair.is_result]
+        if any(each.status == "differs" for each in results):
+            return False
+        if self.before.level == "operator" and len(results_of(self.before)) != len(results_of(self.after)):
+            return False
+        return True if results and not any(each.reason for each in results) else None
+
+    def _is_constant(self, pair: TensorPair) -> bool:
+        ends = (self.before, pair.before), (self.after, pair.after)
+        return all(graph.node(port.node).op in CONSTANT_OPS for graph, port in ends)
