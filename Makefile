@@ -4,7 +4,7 @@ NODE_BIN := node_modules/.bin
 # A script that starts with @ts-nocheck is exempt from both checks. Whoever rewrites it removes that line.
 CHECKED_SCRIPTS = $(shell grep -rL '^// @ts-nocheck' --include='*js' assets tests/scripts)
 
-.PHONY: run test test-scripts lint lint-scripts docs bench browser
+.PHONY: run test test-scripts sweep lint lint-scripts docs bench browser
 
 run: .venv/run-installed
 	$(BIN)/python app.py $(ARGS)
@@ -14,6 +14,9 @@ test: .venv/dev-installed browser test-scripts
 
 test-scripts:
 	node --test tests/scripts/*.test.mjs
+
+sweep: .venv/dev-installed
+	$(BIN)/python -m tests.sweep $(ARGS)
 
 lint: .venv/dev-installed lint-scripts
 	$(BIN)/ruff check .

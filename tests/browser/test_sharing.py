@@ -89,6 +89,12 @@ def test_names_stay_text_in_the_page_and_in_its_exports(offline, visit, tmp_path
     assert download(workbench, "png").path().read_bytes().startswith(b"\x89PNG")
 
 
+def test_the_menu_exports_an_onnx_model(visit):
+    saved = download(visit("?example=flatten&at=result"), "onnx")
+    assert saved.suggested_filename == "Flatten-with-unknown-dims.onnx"
+    assert "Reshape" in {node.op for node in passes.load(saved.path()).nodes}
+
+
 def test_a_downloaded_workspace_reopens_to_the_same_view(visit):
     workbench = visit("?example=flatten&at=1.6&node=9&tab=symbols")
     workbench.expect("#command-line").to_contain_text("--example flatten -p infer-symbolic")

@@ -1,6 +1,7 @@
 """The shapes that follow from a written model's inputs. No shape that a node only declares is believed."""
 
 from collections.abc import Sequence
+from itertools import zip_longest
 from typing import Any
 
 import onnx
@@ -28,10 +29,14 @@ def redeclare(model: ModelProto, writer: ScopeWriter) -> None:
     graph = model.graph
     had_inner = bool(graph.value_info)
     forget_shapes(graph)
+    described = GraphProto(output=graph.output).output
+    for info in graph.output:
+        info.ClearField("type")
     inferred = _inferred_by_onnx(model)
-    for info, found in zip(graph.output, inferred.output, strict=False):
-        if found.HasField("type"):
-            info.type.CopyFrom(found.type)
+    for info, ours, found in zip_longest(graph.output, described, inferred.output):
+        is_found = found and any(kind.elem_type for kind in tensor_types(found.type))
+        if is_found or ours.HasField("type"):
+            info.type.CopyFrom(found.type if is_found else ours.type)
     if had_inner:
         graph.value_info.extend(inferred.value_info)
     if any(map(_is_open, graph.output)):

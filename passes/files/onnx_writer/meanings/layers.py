@@ -125,6 +125,9 @@ def layer_norm(out: Emitter) -> list[Ref]:
     epsilon, outputs = out.call.attr("epsilon", 1e-7), out.node.tensors
     attrs = {"axis": out.call.int_attr("begin_norm_axis", 0), "epsilon": epsilon}
     y, *statistics = out.add_many("LayerNormalization", out.inputs, len(outputs), attrs)
+    if outputs[0].dtype == out.input(1).dtype:
+        # onnxruntime's op of this name, from before ONNX had one, gives the dtype of the scale.
+        y = out.cast(y, outputs[0].dtype)
     statistics = [each._replace(dtype="float32") for each in statistics]
     if len(statistics) > 1:
         deviation = out.add("Reciprocal", statistics[1])
