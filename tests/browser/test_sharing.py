@@ -35,8 +35,8 @@ def offline(browser, tmp_path):
 
 def download(workbench, ending):
     workbench.click("#export-menu summary")
-    with workbench.server.page.expect_download() as downloading:
-        workbench.server.page.click(f"[data-export={ending}]")
+    with workbench.page.expect_download() as downloading:
+        workbench.page.click(f"[data-export={ending}]")
     return downloading.value
 
 

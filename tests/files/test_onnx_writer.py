@@ -190,6 +190,18 @@ def test_declared_shapes_follow_a_changed_constant():
     assert dims_of(proto.graph.output[0]) == [3, 2]
 
 
+def test_the_state_of_a_loop_keeps_only_the_dims_that_no_turn_changes():
+    text = (
+        LOOP.replace("Add(s, x)", "Concat <axis = 0> (s, x)")
+        .replace("[2]", "[2, 3]")
+        .replace("(s) }", "(x) }")
+    )
+    graph = read(model(text))
+    proto = written(changed(graph, "each", op="Abs"))
+    assert dims_of(proto.graph.output[0]) == [None, 3]
+    assert run_in_onnxruntime(proto, x=np.ones((2, 3), np.float32))[0].shape == (8, 3)
+
+
 def test_a_declared_dtype_follows_a_changed_cast():
     graph = read(model("net (float[2] x) => (double[2] y) { a = Cast <to = 11> (x)  y = Neg(a) }"))
     proto = checked(changed(graph, "a", attrs={"dst_type": 3}))

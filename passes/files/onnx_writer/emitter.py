@@ -177,6 +177,7 @@ class Emitter:
         refs = [placed.get(index) for index in range(max((i + 1 for i in placed if placed[i]), default=0))]
         if len(refs) > found.max_inputs:
             raise Unsupported(f"ONNX's {op} does not take {len(refs)} inputs")
+        found.require_inputs(refs)
         for index, ref in enumerate(refs):
             if ref and ref.dtype != dtypes.UNDEFINED and ref.dtype not in found.formal(index).dtypes:
                 raise Unsupported(f"ONNX's {op} does not take {ref.dtype}")

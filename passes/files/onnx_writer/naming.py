@@ -13,8 +13,8 @@ class TensorNames:
         self._by_port: dict[Port, str] = {}
         self._taken: set[str] = set()
 
-    def __getitem__(self, port: Port) -> str:
-        return self._by_port.get(port, "")
+    def __getitem__(self, port: Port | None) -> str:
+        return self._by_port.get(port, "") if port else ""
 
     def is_free(self, name: str) -> bool:
         return bool(name) and name not in self._taken and name not in self._outer
@@ -31,9 +31,9 @@ class TensorNames:
             name = node.tensors[0].name or node.name
             self.give(node.port(), self._fresh_name(name) if name in self._taken or not name else name)
 
-    def name_results(self, results: list[tuple[str, Port]]) -> list[str]:
-        """Each result takes its name if it can. One that comes back unlike its port's needs an Identity."""
-        names: dict[tuple[str, Port], str] = {}
+    def name_results(self, results: list[tuple[str, Port | None]]) -> list[str]:
+        """Each result takes its name if it can. One without a port, or unlike its port's, needs a node."""
+        names: dict[tuple[str, Port | None], str] = {}
         for wanted, port in sorted(results, key=lambda each: each[0] != self._own(each[1])):
             if wanted == self[port] or (wanted, port) in names:
                 names.setdefault((wanted, port), wanted)
@@ -50,5 +50,5 @@ class TensorNames:
                 wanted = tensor.name or (f"{node.name}:{index}" if index else node.name) or node.op
                 self.give(port, tensor.name if self.is_free(tensor.name) else self._fresh_name(wanted))
 
-    def _own(self, port: Port) -> str:
-        return self._graph.node(port.node).tensors[port.output].name
+    def _own(self, port: Port | None) -> str:
+        return self._graph.node(port.node).tensors[port.output].name if port else ""

@@ -34,10 +34,8 @@ class Spelling:
         return opset == self.opset or bool(self.domain) or is_same_op(self.op, self.opset, opset)
 
     def proto(self, node: Node, outputs: Sequence[str]) -> NodeProto:
-        found = signature(self.op, self.opset, self.domain)
-        for index, formal in enumerate(found.inputs if found else ()):
-            if formal.is_required and not any(self.inputs[index : index + 1]):
-                raise Unsupported(f"its input {formal.name} is not connected")
+        if found := signature(self.op, self.opset, self.domain):
+            found.require_inputs(self.inputs)
         record = record_of(node)
         return NodeProto(
             op_type=self.op,

@@ -1,6 +1,6 @@
 """What ONNX's schemas allow at each opset, in a form that is quick to ask."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -43,6 +43,11 @@ class Signature(NamedTuple):
     def formal(self, index: int) -> Formal:
         """The last one stands for all further inputs."""
         return self.inputs[min(index, len(self.inputs) - 1)]
+
+    def require_inputs(self, given: Sequence[object]) -> None:
+        for index, formal in enumerate(self.inputs):
+            if formal.is_required and not any(given[index : index + 1]):
+                raise Unsupported(f"its input {formal.name} is not connected")
 
 
 def recorded_opset(node: Node, domain: str = "") -> int | None:

@@ -123,9 +123,7 @@ class ScopeWriter:
             elif end.tensor and end.tensor.name in recorded:
                 own = end.tensor.name
             wanted.append(own or self.context.fresh_name(self._graph.node(_source(end).node).name))
-        ports = [
-            _source(end) if self._is_direct(end) else Port(-1, at) for at, (_, end) in enumerate(results)
-        ]
+        ports = [_source(end) if self._is_direct(end) else None for _, end in results]
         names = self._names.name_results(list(zip(wanted, ports, strict=True)))
         for (sink, _), name, expected in zip(results, names, recorded, strict=False):
             if self.scope == ROOT and len(recorded) == len(results) and name != expected:
