@@ -48,7 +48,11 @@ from passes.ir.expressions import parse as parse_expression
 from passes.ir.expressions import provably_equal
 from passes.ir.expressions import substitute as substitute_symbols
 from passes.ir.expressions import to_text as expression_text
+from passes.ops import Operand
+from passes.ops.custom import Op
+from passes.ops.signatures import signature_text as op_signature
 from passes.plugins import PluginError, Plugins, load_plugins, registry
+from passes.transforms.kernels.pass_utils import PassUtils
 
 __version__ = "0.1.0"
 
@@ -68,6 +72,8 @@ __all__ = [
     "Node",
     "NodeChange",
     "NodePass",
+    "Op",
+    "Operand",
     "OperatorBuilder",
     "Ops",
     "Option",
@@ -75,6 +81,7 @@ __all__ = [
     "Pass",
     "PassFailed",
     "PassSource",
+    "PassUtils",
     "PatternPart",
     "PatternPass",
     "Phase",
@@ -104,6 +111,7 @@ __all__ = [
     "load",
     "load_inputs",
     "load_plugins",
+    "op_signature",
     "option",
     "options_of",
     "parse_expression",

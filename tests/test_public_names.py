@@ -20,7 +20,7 @@ NAMES = {
         cancellable did_you_mean diff evaluate expression_text for_sharing from_bytes load load_inputs
         load_plugins option options_of parse_expression parse_pipeline provably_equal registry run run_stage
         save save_inputs source_of storage_shape stories substitute_symbols to_bytes
-        Ops PatternPart PatternPass Term Value
+        Op Operand op_signature PassUtils Ops PatternPart PatternPass Term Value
     """,
     "passes.analysis": """
         Addressing Advice Change Checker Conversion Counterexample Diff Difference Event Parting

@@ -45,7 +45,7 @@ def _convolve(call: Call, x: Array, filters: Array, windows: Sequence[Window]) -
 
 def conv2d_layouts(call: Call) -> tuple[str, str]:
     """Of the image and of the filter. An ND filter is laid out as is usual beside such an image."""
-    image, declared = image_layout(call, "NHWC"), call.input(1).format
+    image, declared = image_layout(call, "NCHW" if call.op == "Conv2DV2" else "NHWC"), call.input(1).format
     return image, declared if declared in LETTERED else "NCHW" if image == "NCHW" else "HWCN"
 
 
@@ -57,7 +57,7 @@ def _conv2d_windows(call: Call) -> list[Window]:
     return image_windows(call, [Window(sizes[axis], strides[axis], dilations[axis]) for axis in (2, 3)])
 
 
-@shape_rule("Conv2D")
+@shape_rule("Conv2D", "Conv2DV2")
 def conv2d_shape(call: Call) -> list[Operand]:
     (image, filters), windows = conv2d_layouts(call), _conv2d_windows(call)
     x = reordered(shape_of_rank(call, 0, 4, 4), image, "NCHW")
@@ -65,7 +65,7 @@ def conv2d_shape(call: Call) -> list[Operand]:
     return [Operand(product_dtype(call), reordered(shape, "NCHW", image))]
 
 
-@evaluation("Conv2D")
+@evaluation("Conv2D", "Conv2DV2")
 def conv2d(call: Call) -> list[Array]:
     image, layout = conv2d_layouts(call)
     x = call.value(0).transpose(permutation(image, "NCHW"))

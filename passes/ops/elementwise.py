@@ -36,6 +36,7 @@ def _power(base: Array, exponent: Array) -> Array:
 
 _ARITHMETIC: dict[str, _Binary] = {
     "Add": np.add, "AddV2": np.add, "Sub": np.subtract, "Mul": np.multiply, "Pow": _power,
+    "AddCustom": np.add,  # The vendor's sample of a custom op.
     "Div": _divide, "RealDiv": _divide, "TruncateDiv": _divide, "Mod": partial(_dividing, np.fmod),
     "FloorDiv": partial(_dividing, np.floor_divide), "FloorMod": partial(_dividing, np.mod),
     "Maximum": np.maximum, "Minimum": np.minimum,

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from passes.ir import NO_ATTRS, Node
+from passes.ops.onnx_nodes import PREFIX, REDUCTIONS, onnx_name, schema_of
 
 REQUIRED: Any = ...
 """In the place of the default of an attribute that has none."""
@@ -23,8 +24,15 @@ class Signature:
 
     def __str__(self) -> str:
         """``x1, x2, bias?; transpose_x1=False, ...``."""
-        attrs = (name if value is REQUIRED else f"{name}={value!r}" for name, value in self.attrs.items())
+        attrs = (
+            name if value is REQUIRED else f"{name}={_default_text(value)}"
+            for name, value in self.attrs.items()
+        )
         return "; ".join(filter(None, (", ".join(self.inputs), ", ".join(attrs))))
+
+
+def _default_text(value: Any) -> str:
+    return repr(float(f"{value:.7g}") if isinstance(value, float) else value)
 
 
 SIGNATURES: dict[str, Signature] = {}
@@ -35,6 +43,27 @@ def attribute(node: Node, name: str) -> Any:
     if name in node.attrs:
         return node.attrs[name]
     return SIGNATURES[node.op].defaults.get(name) if node.op in SIGNATURES else None
+
+
+def signature_text(op: str) -> str:
+    """The op's inputs, then its attributes with their defaults. Empty if they are not known."""
+    if op in SIGNATURES:
+        return str(SIGNATURES[op])
+    name = onnx_name(op)
+    if op != PREFIX + name or name in REDUCTIONS or not (schema := schema_of(name, 2**31)):
+        return str(SIGNATURES["ReduceSum"]) if name in REDUCTIONS else ""
+    import onnx
+
+    marks = {"Optional": "?", "Variadic": "*"}
+    defaults = {
+        key: onnx.helper.get_attribute_value(each.default_value) if each.default_value.type else None
+        for key, each in sorted(schema.attributes.items())
+    }
+    attrs = {
+        key: REQUIRED if value is None else value.decode() if isinstance(value, bytes) else value
+        for key, value in defaults.items()
+    }
+    return str(Signature(tuple(each.name + marks.get(each.option.name, "") for each in schema.inputs), attrs))
 
 
 def _declare(ops: str, inputs: str, outputs: str = "y", /, **attrs: Any) -> None:
@@ -63,6 +92,7 @@ _declare(
     "BitwiseAnd BitwiseOr BitwiseXor Equal NotEqual Greater GreaterEqual Less LessEqual LogicalAnd LogicalOr",
     "x1 x2",
 )
+_declare("AddCustom", "x y")
 _declare("AddN", "x*", N=REQUIRED)
 _declare("Eltwise", "x*", mode=1, coeff=())
 _declare("BiasAdd", "x bias", data_format="NHWC")

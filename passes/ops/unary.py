@@ -74,6 +74,9 @@ _WITH_ATTRIBUTES: dict[str, Callable[[Array, Call], Array]] = {
     ),
     "onnx.HardSigmoid": lambda x, call: np.clip(call.attr("alpha", 0.2) * x + call.attr("beta", 0.5), 0, 1),
     "onnx.ThresholdedRelu": lambda x, call: np.where(x > call.attr("alpha", 1.0), x, 0),
+    "Adds": lambda x, call: x + call.attr("value"),
+    "Muls": lambda x, call: x * call.attr("value"),
+    "Swish": lambda x, call: x * _sigmoid(call.attr("scale", 1.0) * x),
     "onnx.Swish": lambda x, call: x * _sigmoid(call.attr("alpha", 1.0) * x),
 }
 _TESTS = ("LogicalNot", "IsNan", "onnx.IsInf")

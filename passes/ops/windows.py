@@ -109,8 +109,8 @@ def _padded(windows: Sequence[Window], mode: str, margins: Sequence[tuple[int, i
 
 def image_windows(call: Call, windows: Sequence[Window], pads: str = "pads") -> list[Window]:
     """Adds the original's padding: top, bottom, left, right, unless an attribute names a mode."""
-    modes = (call.attr(name, "") for name in ("auto_pad", "padding_mode", "padding"))
-    mode = next((each for each in modes if each not in ("", "NOTSET")), "")
+    modes = (call.attr(name, "") for name in ("auto_pad", "padding_mode", "padding", "pad_mode"))
+    mode = next((each for each in modes if each not in ("", "NOTSET", "SPECIFIC")), "")
     is_required = call.op.endswith("Conv2D") and not mode
     amounts = call.ints_attr(pads) if is_required else call.ints_attr(pads, (0, 0, 0, 0))
     # The original writes -1 for padding that it works out once the size is known.

@@ -4,7 +4,7 @@ import hashlib
 import linecache
 import os
 import threading
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -12,7 +12,8 @@ from passes._support.cancelling import uncancellable
 from passes._support.errors import Error
 from passes.engine import Pass, Registry
 from passes.files.disk import system_errors, user_path
-from passes.plugins.loading import PluginError, execute, load_error, passes_of
+from passes.ops.custom import define
+from passes.plugins.loading import PluginError, execute, load_error, ops_of, passes_of
 from passes.plugins.packages import installed, registry
 
 _Path = str | os.PathLike[str]
@@ -75,6 +76,7 @@ class _File:
     error: PluginError | None = None
     _seen: bytes | str | None = field(default=None, init=False)
     """The content at the last look, or why there was none."""
+    _forget_ops: Callable[[], None] = field(default_factory=lambda: define(()), init=False)
 
     def refresh(self) -> bool:
         """Tell whether the file differs from the last look. Times of change are too coarse to go by."""
@@ -101,7 +103,10 @@ class _File:
         earlier_lines = linecache.cache.get(file)
         try:
             with uncancellable():
-                self.passes = passes_of(execute(f"pass_workbench_plugin_{version}", file, content))
+                module = execute(f"pass_workbench_plugin_{version}", file, content)
+                found = passes_of(module)
+                self._forget_ops()
+                self.passes, self._forget_ops = found, define(ops_of(module))
             self.version, self.error = version, None
         except (Exception, SystemExit) as error:
             self.error = load_error(file, error)

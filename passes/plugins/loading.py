@@ -16,6 +16,7 @@ from passes._support.wording import did_you_mean
 from passes.engine import Pass, options_of, passes_in
 from passes.engine.pipeline import PASS_NAME
 from passes.ir import Level
+from passes.ops.custom import Op, signature_of
 
 
 class PluginError(Error):
@@ -59,7 +60,7 @@ def passes_of(loaded: object) -> tuple[type[Pass], ...]:
         found = [loaded]
     else:
         found = passes_in(loaded) if isinstance(loaded, ModuleType) else []
-    if not found:
+    if not found and not ops_of(loaded):
         raise Error(
             "It defines no pass: a subclass of passes.PatternPass with the methods pattern and replacement, "
             "of passes.NodePass with a method rewrite(self, node, edit), "
@@ -67,7 +68,18 @@ def passes_of(loaded: object) -> tuple[type[Pass], ...]:
         )
     for kind in found:
         _check(kind)
+    for op in ops_of(loaded):
+        signature_of(op)
     return tuple(found)
+
+
+def ops_of(loaded: object) -> list[type[Op]]:
+    """The ops that a module defines, or the one that an entry point names."""
+    own = [loaded]
+    if isinstance(loaded, ModuleType):
+        public = (each for name, each in vars(loaded).items() if not name.startswith("_"))
+        own = [each for each in public if isinstance(each, type) and each.__module__ == loaded.__name__]
+    return [each for each in own if isinstance(each, type) and issubclass(each, Op)]
 
 
 def _check(kind: type[Pass]) -> None:

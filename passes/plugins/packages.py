@@ -6,7 +6,8 @@ from functools import cache
 
 from passes._support.cancelling import uncancellable
 from passes.engine import Pass, Registry
-from passes.plugins.loading import PluginError, load_error, passes_of
+from passes.ops.custom import define
+from passes.plugins.loading import PluginError, load_error, ops_of, passes_of
 from passes.transforms import built_in
 
 ENTRY_POINT_GROUP = "pass_workbench.passes"
@@ -27,7 +28,8 @@ def installed() -> tuple[Registry, tuple[PluginError, ...]]:
     for entry in sorted(importlib.metadata.entry_points(group=ENTRY_POINT_GROUP), key=lambda each: each.name):
         try:
             with uncancellable():
-                found += passes_of(entry.load())
+                found += passes_of(loaded := entry.load())
+                define(ops_of(loaded))
         except (Exception, SystemExit) as error:
             broken.append(load_error(f"The installed plugin {entry.name} ({entry.value})", error))
     return built_in().extended(found), tuple(broken)

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
+from docs.scripts import write_signatures_page
 from docs.scripts.write_passes_page import PAGE, page
 from passes.cli import main
 from passes.transforms import built_in
@@ -20,7 +21,7 @@ def test_the_page_of_passes_is_current():
     )
 
 
-@pytest.mark.parametrize("name", ["writing-a-pass.md", "library.md"])
+@pytest.mark.parametrize("name", ["writing-a-pass.md", "patterns.md", "library.md"])
 def test_the_code_on_a_page_does_what_the_page_says(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     namespace = {}
@@ -47,3 +48,9 @@ def run_commands(code):
         arguments, _, expected = entry.partition("\n")
         output = CliRunner().invoke(main, shlex.split(arguments)).output
         assert doctest.OutputChecker().check_output(expected, output, doctest.ELLIPSIS), output
+
+
+def test_the_page_of_signatures_is_current():
+    assert write_signatures_page.PAGE.read_text(encoding="utf-8") == write_signatures_page.page(), (
+        "Run: python -m docs.scripts.write_signatures_page"
+    )

@@ -27,7 +27,7 @@ class PassUtils:
     """The edits that kernel passes share. Unless `corrected` they have no guards, and only report faults."""
 
     edit: Rewriter
-    corrected: bool
+    corrected: bool = True
 
     def prune(self) -> tuple[str, str]:
         """PruneGraph: remove what no root depends on. Returns a title and a reason for the step."""

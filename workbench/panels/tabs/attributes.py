@@ -5,7 +5,7 @@ from typing import Any
 
 from dash import html
 
-from passes import Constant, Graph, Node, Tensor, analysis
+from passes import Constant, Graph, Node, Tensor, analysis, op_signature
 from workbench.panels.tabs.tab import Tab
 from workbench.state.page_state import PageState
 from workbench.ui.axes import axis_name
@@ -49,7 +49,8 @@ def _described(output: object) -> str:
 
 
 def _node_facts(graph: Graph, node: Node, everything: bool) -> dict[str, str]:
-    facts = {"op": node.op}
+    signature = op_signature(node.op) if graph.level == "operator" else ""
+    facts = {"op": f"{node.op}({signature})" if signature else node.op}
     facts |= {
         key: value_text(each)
         for key, each in node.attrs.items()

@@ -13,7 +13,8 @@ from passes.ops.onnx_nodes import record_of
 from passes.ops.registry import Unsupported
 
 _SAME_MEANING = {ours: theirs for theirs, ours in RENAMED.items() if theirs not in ("Scatter", "If")} | {
-    "AddV2": "Add", "RealDiv": "Div", "TruncateDiv": "Div", "Maximum": "Max", "Minimum": "Min",
+    "AddV2": "Add", "AddCustom": "Add",
+    "RealDiv": "Div", "TruncateDiv": "Div", "Maximum": "Max", "Minimum": "Min",
 }  # fmt: skip
 _DEFAULTS = {"approximate": "none", "reduction": "none"}
 """Saying these would ask for a later opset, to no purpose."""
@@ -52,6 +53,19 @@ def _casts_to(dtype: str, opset: int) -> bool:
 def leaky_relu(out: Emitter) -> Ref:
     slope = out.call.attr("negative_slope", 0.0)
     return out.add("LeakyRelu", out.input(0), alpha=slope) if slope else out.add("Relu", out.input(0))
+
+
+@writes("Adds", "Muls")
+def with_number(out: Emitter) -> Ref:
+    x = out.input(0)
+    return out.add(out.node.op.removesuffix("s"), x, out.constant(out.call.attr("value"), x.dtype))
+
+
+@writes("Swish")
+def swish(out: Emitter) -> Ref:
+    x = out.input(0)
+    scaled = out.add("Mul", x, out.constant(out.call.attr("scale", 1.0), x.dtype))
+    return out.add("Mul", x, out.add("Sigmoid", scaled))
 
 
 @writes("Relu6")

@@ -23,7 +23,7 @@ def _window_attributes(windows: Sequence[Window]) -> dict[str, Any]:
     }
 
 
-@writes("Conv2D")
+@writes("Conv2D", "Conv2DV2")
 def convolution(out: Emitter) -> Ref:
     call, (image, filters) = out.call, conv2d_layouts(out.call)
     strides = reordered(call.ints_attr("strides"), image, "NCHW")
