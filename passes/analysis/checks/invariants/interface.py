@@ -18,7 +18,14 @@ _RULE = "inputs and outputs are kept"
 def of_change(
     before: Graph, after: Graph, changes: Iterable[NodeChange], only_shapes: bool
 ) -> Iterator[Breach]:
-    ends = [each for each in changes if _is_end(each.before, after) or _is_end(each.after, before)]
+    changes = list(changes)
+    # A subgraph's ends may change together with the ports of its caller.
+    agreed = {scope for each in changes if _has_new_ports(each) for scope in each.node.subgraphs}
+    ends = [
+        each
+        for each in changes
+        if (_is_end(each.before, after) or _is_end(each.after, before)) and each.node.scope not in agreed
+    ]
     old = [each.before for each in ends if each.before and _is_end(each.before, after)]
     new = [each.after for each in ends if each.after and _is_end(each.after, before)]
     for node in _unmatched(old, new, after):
@@ -28,6 +35,15 @@ def of_change(
     for change in ends:
         if change.before and change.after and not only_shapes:
             yield from _redescribed(before, change.before, change.after)
+
+
+def _has_new_ports(change: NodeChange) -> bool:
+    if not (change.before and change.after and change.after.subgraphs):
+        return False
+    old, new = (
+        ([each.tensor for each in node.inputs], node.outputs) for node in (change.before, change.after)
+    )
+    return old != new
 
 
 def _is_end(node: Node | None, other: Graph) -> bool:
