@@ -4,6 +4,7 @@ from passes.ops import (  # noqa: F401
     aipp,
     attention,
     convolution,
+    dump_only,
     elementwise,
     filling,
     indexing,

@@ -73,6 +73,9 @@ def apply_rule(call: Call) -> list[Operand]:
         raise Unsupported(f"there is no shape rule for {call.op}")
     named = replace(call, op=_full_name(call)) if call.domain else call
     results = agreed(lambda each: _guarded(lambda: rule(each)), named)
+    if call.domain:
+        # onnxruntime adds optional outputs to its ops without raising their version.
+        results += [Operand(each.dtype, None) for each in call.outputs[len(results) :]]
     if len(results) < len(call.outputs):
         raise Unsupported(f"the rule gives {count(len(results), 'output')}, but it has {len(call.outputs)}")
     return [_settled(each) for each in results[: len(call.outputs)]]

@@ -46,7 +46,9 @@ def layer_norm_shape(call: Call) -> list[Operand]:
     shape, axes = call.shape(0), _trailing_axes(call)
     statistic = (*shape[: axes[0]], *[1] * len(axes))
     declared = [each.dtype if each.dtype != dtypes.UNDEFINED else call.dtype(0) for each in call.outputs[1:3]]
-    return [Operand(call.dtype(0), shape), *(Operand(dtype, statistic) for dtype in declared)]
+    # Before ONNX had the op, onnxruntime had one of its own, whose result has the dtype of the scale.
+    result = Operand(call.dtype(1 if call.opset and call.opset < 17 else 0), shape)
+    return [result, *(Operand(dtype, statistic) for dtype in declared)]
 
 
 @evaluation("LayerNorm", "onnx.LayerNormalization")

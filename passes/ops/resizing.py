@@ -85,7 +85,8 @@ def resize_shape(call: Call) -> list[Operand]:
 
 def _source_positions(call: Call, old: int, new: int, scale: float, region: Array | None) -> Array:
     """Where in the input each output element lies."""
-    at = np.arange(new, dtype=np.float64)
+    # Which element is nearest can hang on the last digit, so that is worked out in float32, as runtimes do.
+    at: Array = np.arange(new, dtype=np.float32 if call.attr("mode", "nearest") == "nearest" else np.float64)
     mode = call.attr("coordinate_transformation_mode", "asymmetric" if _is_legacy(call) else "half_pixel")
     if region is not None:
         start, end = region

@@ -295,3 +295,9 @@ def test_shapes_are_those_that_onnxruntime_infers(node, feeds):
 def test_the_two_channels_last_convolutions_differ_in_their_filters(op, filters):
     node, feeds = case(op, f(2, 9, 7, 4), filters, **WINDOW).values
     assert inferred(model_of([node], feeds)).node("y0").tensors[0].symbolic_shape == (2, 5, 7, 6)
+
+
+def test_an_output_that_a_rule_does_not_know_costs_the_others_nothing():
+    node, feeds = case("CausalConvWithState", TOKENS, f(5, 1, 3), outputs=3).values
+    tensors = inferred(model_of([node], feeds)).node("y0").tensors
+    assert [each.symbolic_shape for each in tensors] == [(2, 5, 8), (2, 5, 2), None]

@@ -144,7 +144,7 @@ def test_any_node_is_refused_in_words_or_evaluated_to_its_inferred_shape(inputs,
 def test_rules_agree_with_what_the_compiler_wrote(number):
     graph = passes.load(sample(f"ge/ge_proto_{number}_afterUBMatch.txt.gz"))
     # The one Reshape has no shape input, and the others stand for what lies outside the partition.
-    checked = [each for each in graph.nodes if each.op not in ("PlaceHolder", "End", "Aipp", "Reshape")]
+    checked = [each for each in graph.nodes if each.op not in ("PlaceHolder", "End", "Reshape")]
     assert len(checked) > 120
     for each in checked:
         assert [(r.dtype, r.shape) for r in ops.infer(each)] == [

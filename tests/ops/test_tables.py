@@ -12,10 +12,10 @@ def entry(op):
     return getattr(rule, "func", rule).__module__.removeprefix("passes.ops."), name
 
 
-def test_every_op_of_the_original_but_aipp_has_a_rule_and_an_evaluation():
+def test_every_op_of_the_original_has_an_evaluation_unless_only_dumps_show_it():
     assert ops.evaluation.by_op.keys() <= ops.shape_rule.by_op.keys()
     unevaluated = ops.shape_rule.by_op.keys() - ops.evaluation.by_op.keys()
-    assert {op for op in unevaluated if not op.startswith("onnx.")} == {"Aipp"}
+    assert {entry(op)[0] for op in unevaluated if not op.startswith("onnx.")} == {"aipp", "dump_only"}
 
 
 def test_the_docs_list_every_op_beside_its_file():

@@ -4,8 +4,8 @@ from passes.ops.onnx_only import (  # noqa: F401
     attention,
     blocked,
     classical,
+    formulas,
     sequences,
-    signatures,
     standard,
     variants,
 )

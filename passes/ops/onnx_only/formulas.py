@@ -1,4 +1,4 @@
-"""onnxruntime's ops whose shapes can be written down as a signature, such as ``b s h -> s b 2*h``.
+"""onnxruntime's ops whose shapes can be written down as a formula, such as ``b s h -> s b 2*h``.
 
 Ports are separated by ``;``, and ``-`` skips an input. ``...`` stands for any number of leading dims.
 On the right, a dim is arithmetic on the names from the left and on attributes; any other name is a dim
@@ -15,7 +15,7 @@ from passes.ops.onnx_only.borrowing import microsoft
 from passes.ops.registry import Call, Dims, Operand, shape_rule
 
 _LEADING = "..."
-_SIGNATURES = {
+_FORMULAS = {
     "BiasDropout": "... -> ...; bool: ...",
     "BiasSplitGelu": "... h -> ... h//2",
     "BifurcationDetector": "-; -; ... -> tokens; ...",
@@ -59,8 +59,8 @@ def _named_dims(call: Call, inputs: str) -> tuple[Dims, dict[str, Expr]]:
     return leading, named
 
 
-def _signature_shape(signature: str, call: Call) -> list[Operand]:
-    inputs, outputs = signature.split("->")
+def _formula_shape(formula: str, call: Call) -> list[Operand]:
+    inputs, outputs = formula.split("->")
     leading, named = _named_dims(call, inputs)
 
     def dims(word: str) -> Dims:
@@ -78,5 +78,5 @@ def _signature_shape(signature: str, call: Call) -> list[Operand]:
     return results
 
 
-for _ops, _signature in _SIGNATURES.items():
-    shape_rule(*microsoft(*_ops.split()))(partial(_signature_shape, _signature))
+for _ops, _formula in _FORMULAS.items():
+    shape_rule(*microsoft(*_ops.split()))(partial(_formula_shape, _formula))
