@@ -201,3 +201,7 @@ _declare("MirrorPad", "x paddings", mode=REQUIRED)
 _declare("AscendQuant", "x", scale=REQUIRED, offset=REQUIRED, sqrt_mode=False, round_mode="Round")
 _declare("AscendDequant", "x deq_scale", sqrt_mode=False, relu_flag=False)
 _declare("Aipp", "images params?", aipp=REQUIRED)
+_declare("BNInferenceD", "x mean variance scale? b?")
+_declare("Unique", "x", "y idx")
+# The dumps that hold these do not name their inputs.
+_declare("ConvBnFilterHost ConvBnBiasHost ConvScaleFilterHost ConvScaleBiasHost", "x*")
