@@ -11,7 +11,7 @@ from passes.files import graph_json, limits, refusals, unpack
 from passes.files.content import ONNX_TEXT_START, FileContent
 from passes.files.ge import atc_json, om, onnx_text, schema, torchair_text
 from passes.files.ge.reader import read_model
-from passes.files.kernel import text_dump
+from passes.files.kernel import script, text_dump
 from passes.files.kernel.proto_reader import read_kernel
 from passes.files.protobuf import Message, parse
 from passes.ir import Graph
@@ -84,6 +84,7 @@ KINDS = (
     Kind(lambda c: c.has_key("compute_graph"), _read_envelope),
     Kind(lambda c: graph_json.is_graph(c.json), lambda c: graph_json.from_document(c.json)),
     Kind(lambda c: text_dump.START.match(c.head), _read_kernel_dump),
+    Kind(lambda c: script.MARK.search(c.head), lambda c: script.read_script(c.text)),
     Kind(lambda c: c.has_field("asc_node", "asc_graph_attr"), lambda c: read_kernel(c.message)),
     Kind(_is_ge_onnx, _model(lambda c: onnx_text.to_model(c.message))),
     Kind(

@@ -8,7 +8,6 @@ from passes.files.content import HEAD_BYTES, FileContent
 
 _READABLE = re.compile(r'(?:\s++|#[^\n]*+)*+graph\("')
 _STAGE = re.compile(r"ge_readable_\d+(?:_aclop)?(?:_graph_\d+)?(_.+?)\.txt")
-_KERNEL_PYTHON = re.compile(r"# Python code to construct AscGraph|ascir\.(?:Hint|Impl)Graph\(")
 _TORCHAIR_PYTHON = re.compile(r"^(?:from|import) torchair\b", re.MULTILINE)
 PYTORCH = (
     "This is a PyTorch file, which is not opened. Export the model as ONNX first: "
@@ -45,9 +44,6 @@ def explain(content: FileContent) -> str:
         stage = _STAGE.match(PurePath(content.name).name)
         twin = _neighbour(content, "ge_proto_", f"{stage[1]}.txt") if stage else "ge_proto_*.txt"
         return f"This is a readable dump, which has no shapes, formats or control edges. Open {twin} instead."
-    if _KERNEL_PYTHON.search(content.head):
-        twin = _neighbour(content, "ascgraph_", ".txt")
-        return f"This is a kernel's Python dump, and code from a file is never run. Open {twin} instead."
     if _TORCHAIR_PYTHON.search(content.head):
         twin = f"{PurePath(content.name).stem}.txt"
         return f"This is TorchAir's Python dump, and code from a file is never run. Open {twin} instead."
@@ -57,7 +53,7 @@ def explain(content: FileContent) -> str:
     start = repr(content.head.lstrip()[:30]) if content.head else f"the bytes {content.data[:8].hex(' ')}"
     return (
         f"This is no graph file of a known kind: it starts with {start}. The kinds are Graph JSON, ONNX, "
-        "ge_proto and ge_onnx text, .air, .om, the JSON from atc, and kernel dumps."
+        "ge_proto and ge_onnx text, .air, .om, the JSON from atc, and kernel dumps and scripts."
     )
 
 

@@ -50,7 +50,7 @@ def test_reflowed_text_with_comments():
         ("a", b'graph {\n name: "\xbe\xed" }', "Line 2: byte 16 is not valid UTF-8"),
         ("a", gzip.compress(b"graph { }", mtime=0)[:-9], "The gzip data is cut off"),
         ("ge_readable_00003_graph_1_Build.txt", b'graph("demo"):\n', "Open ge_proto_*_Build.txt instead"),
-        ("py_code_demo.py", b"# Python code to construct AscGraph\n", "Open ascgraph_*.txt instead"),
+        ("py_code_demo.py", b"# Python code to construct AscGraph\n", "The script makes no graph"),
         ("dynamo_1.py", b"import torch\nfrom torchair import ge\n", "Open dynamo_1.txt instead"),
         ("fusion_result.json", b'[{"graph_fusion": {}}]', "count of fusions"),
     ],

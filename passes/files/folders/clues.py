@@ -12,14 +12,14 @@ from passes.files import protobuf
 from passes.files.content import ONNX_TEXT_START, PROTOBUF_START, FileContent
 from passes.files.folders.members import Member
 from passes.files.ge import om
-from passes.files.kernel import text_dump
+from passes.files.kernel import script, text_dump
 
 Family = Literal["proto", "onnx", "kernel", "torchair", "other"]
 
 _GE_NAME = re.compile(r"ge_(proto|onnx)_(\d{1,18})(?:_aclop)?(?:_graph_(\d+))?_(.+)")
 _KERNEL_NAME = re.compile(r"ascgraph_(\d{1,18})_(.+?)(?:_\d+)?")
 _TORCHAIR_NAME = re.compile(r"dynamo_(original|optimized)_graph_(\d+(?:_rank_\d+)?(?:_pid_\d+)?)(?:_ts_.*)?")
-_ENDING = re.compile(r"(\.(txt|pbtxt|json|onnx|onnxtxt|air|om))?(\.gz)?$", re.IGNORECASE)
+_ENDING = re.compile(r"(\.(txt|pbtxt|json|onnx|onnxtxt|air|om|py))?(\.gz)?$", re.IGNORECASE)
 
 _QUOTED = r"""("(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+')"""
 _GAP = r"(?:\s++|#[^\n]*+)*+"
@@ -83,7 +83,8 @@ def _starts_like_a_graph(content: FileContent) -> bool:
     if json_text.START.match(content.head):
         return bool(_GRAPH_KEY.search(content.head))
     is_protobuf = PROTOBUF_START.match(content.head) and _GRAPH_BLOCK.search(content.head)
-    return bool(is_protobuf or ONNX_TEXT_START.match(content.head) or text_dump.START.match(content.head))
+    is_kernel = text_dump.START.match(content.head) or script.MARK.search(content.head)
+    return bool(is_protobuf or is_kernel or ONNX_TEXT_START.match(content.head))
 
 
 def _graph_name(head: str) -> str:

@@ -86,7 +86,7 @@ def _last_resort(files: list[Member]) -> Clues:
     """A lone file may be a renamed binary model. Among several, say why none will do."""
     if len(files) == 1:
         return Clues(files[0], "other", files[0].name)
-    readable = next((each for each in files if re.search(r"(^|/)(ge_readable|py_code)_", each.name)), None)
+    readable = next((each for each in files if re.search(r"(^|/)ge_readable_", each.name)), None)
     if readable:
         raise FileError(f"{readable.name}: {refusals.explain(FileContent(readable.head(), readable.name))}")
     raise FileError("There are no graph files here. DUMP_GE_GRAPH=2 makes the compiler write them.")
