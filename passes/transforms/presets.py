@@ -46,13 +46,12 @@ PRESETS: tuple[Preset, ...] = (
         "autofuse",
         "operator",
         "(infer-shape{corrected=true},constant-folding{corrected=true}),cse{corrected=true},prune,"
-        "infer-symbolic{corrected=true},lower-to-kernels{reduce=true slice=true transpose=true},prune,"
+        "infer-symbolic{corrected=true},lower-to-kernels{reduce=true slice=true transpose=true},"
         "fuse-kernels,lift-kernels,"
         "kernels(hand-over,raise-precision,kernel-v1{corrected=true},merge-contiguous-axes,auto-schedule)",
         "From operators to scheduled kernels: infer symbolic shapes, lower, fuse, lift what stays too "
-        "small, and "
-        "in each kernel run the kernel passes and one automatic schedule. Reduces, slices and transposes are "
-        "switched on, and the original's faults are corrected.",
+        "small, and in each kernel run the kernel passes and one automatic schedule. Reduces, slices and "
+        "transposes are switched on, and the original's faults are corrected.",
     ),
     Preset(
         "kernel-v1",

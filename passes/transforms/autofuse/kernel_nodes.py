@@ -69,5 +69,10 @@ def kernel_inputs(
     needed = {name for each in outputs for dim in exact_shape(each) or () for name in symbols_in(dim)}
     needed.update(kernel.header.size_vars)
     needed -= {name for port in loaded for name in symbols_shown_by(tensor_at(graph, port))}
-    ports = dict.fromkeys((*loaded, *(shown_at[name] for name in sorted(needed) if name in shown_at)))
+    ports = dict.fromkeys(
+        (
+            *loaded,
+            *(shown_at[name] for name in sorted(needed) if name in shown_at and shown_at[name].node in graph),
+        )
+    )
     return [Input(port, replace(tensor_at(graph, port), name="")) for port in ports]

@@ -35,7 +35,7 @@ class ValueChecker:
         tolerance = replace(self._tolerance, declared=approximates)
         if before.level == "kernel":
             result = kernels.compare(before, after, changes, tolerance)
-        elif only_shapes and claims.only_describes(changes):
+        elif only_shapes and changes and claims.only_describes(changes):
             result = self._check_claims(before, after, changes)
         else:
             result = self._check_values(before, after, changes, tolerance)

@@ -46,7 +46,10 @@ class Edit:
     has_sink: bool
 
     def border(self) -> list[Edge]:
-        """The edges on which the change could first show."""
+        """The edges on which the change could first show. One of the header alone could show anywhere."""
+        if not self.changes:
+            sinks = (node for node in self.after.nodes_in() if node.op in SINKS)
+            return [_edge(sink, sink, index) for sink in sinks for index, _ in sink.connected()]
         edges: list[Edge] = []
         altered: list[NodeId] = []
         for key, change in self.changes.items():

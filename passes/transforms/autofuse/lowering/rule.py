@@ -9,6 +9,7 @@ from passes.ir.expressions import to_text
 from passes.ir.node import Replaced
 from passes.ops.constants import CONSTANT_OPS
 from passes.ops.kernel.nested import exact_shape, symbols_shown_by
+from passes.ops.structure import GRAPH_INPUTS
 from passes.transforms.autofuse import kernel_nodes
 from passes.transforms.autofuse.formulas import LoopNest, Stored
 from passes.transforms.autofuse.kernel_graphs import build_kernel
@@ -124,12 +125,20 @@ class _Lowering:
         self._kernels[root.id] = held.port()
         edit.replace_uses(root, held)
         copy_control_successors(edit, root, held)
+        sources = edit.graph.producers(root)
         edit.remove(root)
-        for each in (*reversed(operators), *constants):
-            if each in edit.graph and not edit.graph.successors(each):
-                edit.remove(each)
+        self._remove_unread(sources)
         edit.explain(held, f"lowered from {listed([each.name for each in operators])}")
         edit.step(f"Lower {listed([each.op for each in operators])} to a kernel", self._reason(root, nest))
+
+    def _remove_unread(self, nodes: list[Node]) -> None:
+        """What was inlined, and what only told an operator its axes or its shape."""
+        while nodes:
+            node, graph = nodes.pop(), self._edit.graph
+            has_effects = node.op in GRAPH_INPUTS or node.subgraphs or node.control_inputs
+            if node in graph and not (has_effects or graph.uses(node) or graph.control_successors(node)):
+                nodes += graph.producers(node)
+                self._edit.remove(node)
 
     def _unloaded_constants(self, operators: Iterable[Node], loaded: list[Port]) -> list[Node]:
         sources = (source for each in operators for _, source in each.connected() if source not in loaded)
