@@ -1,5 +1,6 @@
 """What a pass has to say: that it applied, declined or failed, and what it found."""
 
+import inspect
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -22,7 +23,12 @@ _shared_line = cache(SourceLine)
 
 
 def is_engine(frame: FrameType) -> bool:
-    return str(frame.f_globals.get("__package__")).startswith(str(__package__))
+    return str(frame.f_globals.get("__package__")).startswith(("passes.engine", "passes.plugins"))
+
+
+def line_of(function: Callable[..., object]) -> SourceLine | None:
+    code = getattr(inspect.unwrap(function), "__code__", None)
+    return _shared_line(code.co_filename, code.co_firstlineno) if code else None
 
 
 def calling_line() -> SourceLine | None:

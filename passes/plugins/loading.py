@@ -17,6 +17,9 @@ from passes.engine import Pass, options_of, passes_in
 from passes.engine.pipeline import PASS_NAME
 from passes.ir import Level
 from passes.ops.custom import Op, signature_of
+from passes.plugins.ge.modules import StandIn
+
+_STAND_IN = "__ge__"
 
 
 class PluginError(Error):
@@ -50,7 +53,10 @@ def execute(name: str, file: str, content: bytes) -> ModuleType:
     linecache.cache[file] = (len(content), None, lines, file)
     # Dataclasses and type hints look the module up by name, for as long as its passes are in use.
     module = sys.modules[name] = importlib.util.module_from_spec(spec)
-    loader.exec_module(module)
+    ge = StandIn()
+    vars(module).update({"__builtins__": ge.builtins(), _STAND_IN: ge})
+    with ge.for_helpers():
+        loader.exec_module(module)
     return module
 
 
@@ -60,11 +66,13 @@ def passes_of(loaded: object) -> tuple[type[Pass], ...]:
         found = [loaded]
     else:
         found = passes_in(loaded) if isinstance(loaded, ModuleType) else []
+    if isinstance(ge := getattr(loaded, _STAND_IN, None), StandIn):
+        found += ge.passes()
     if not found and not ops_of(loaded):
         raise Error(
             "It defines no pass: a subclass of passes.PatternPass with the methods pattern and replacement, "
             "of passes.NodePass with a method rewrite(self, node, edit), "
-            "or of passes.Pass with a method run(self, edit)."
+            "or of passes.Pass with a method run(self, edit); or a class that is registered with ge.passes."
         )
     for kind in found:
         _check(kind)

@@ -21,7 +21,7 @@ def test_the_page_of_passes_is_current():
     )
 
 
-@pytest.mark.parametrize("name", ["writing-a-pass.md", "patterns.md", "library.md"])
+@pytest.mark.parametrize("name", ["writing-a-pass.md", "patterns.md", "ge-passes.md", "library.md"])
 def test_the_code_on_a_page_does_what_the_page_says(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     namespace = {}

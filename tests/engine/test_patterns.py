@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 
 import passes
-from passes import Declined, OperatorBuilder, PatternPass, Tensor
+from passes import Declined, PatternPass, Tensor
 from passes.ir import Editor
+from tests.support.building import Build
 
 
 def rule(pattern, replacement, condition=None):
@@ -27,18 +28,6 @@ def ops_of(result):
 def nearest(result):
     assert not result.steps and not result.error
     return result.stages[0].refusals[0].why
-
-
-class Build(OperatorBuilder):
-    def __init__(self, dtype="float32"):
-        super().__init__()
-        self.x, self.y = self.data("x", [2, 3], dtype), self.data("y", [2, 3], dtype)
-
-    def __call__(self, op, *inputs, shape=(2, 3), **attrs):
-        return self.op(op, *inputs, shape=shape, **attrs)
-
-    def number(self, value, dtype="float32"):
-        return self.const(f"c{len(self.graph)}", value, dtype)
 
 
 ONE_EXP = rule(lambda self, op, a, b: op.Exp(a) * op.Exp(b), lambda self, op, a, b: op.Exp(a + b))

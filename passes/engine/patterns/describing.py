@@ -1,17 +1,27 @@
 """Descriptions for the nodes that a replacement adds."""
 
+from collections.abc import Mapping
+
 from passes import ops
 from passes._support.wording import shape_text
 from passes.formats.names import keeps_order
-from passes.ir import UNKNOWN_RANK, Array, Graph, Node, Tensor, dtypes
+from passes.ir import UNKNOWN_RANK, Array, Graph, Node, NodeId, Tensor, dtypes
+from passes.ir.records import updated
 
 MAX_VALUE_ELEMENTS = 4096
 """A larger constant is a weight: it decides no shape, and is not fetched."""
 
 
-def inferred(graph: Graph, node: Node) -> list[Tensor]:
-    """The node's outputs by its shape rule, in the origin formats that they have. Raises as the rule does."""
-    results = ops.infer(node, [_value(graph, node, index) for index in range(len(node.inputs))])
+def inferred(graph: Graph, node: Node, values: Mapping[NodeId, Array] | None = None) -> list[Tensor]:
+    """The node's outputs by its shape rule, in the origin formats that they have. Raises as the rule does.
+
+    `values` are those of producers that are no constants.
+    """
+    given = [
+        values[source.node] if source and values and source.node in values else _value(graph, node, index)
+        for index, (source, _) in enumerate(node.inputs)
+    ]
+    results = ops.infer(node, given)
     return [
         Tensor.plain(
             old.dtype if new.dtype == dtypes.UNDEFINED else new.dtype,
@@ -37,6 +47,14 @@ def agree(old: Tensor, new: Tensor) -> bool:
         len(shapes[0]) == len(shapes[1])
         and all(a == b or min(a, b) < 0 for a, b in zip(*shapes, strict=True))
     )
+
+
+def merged(old: Tensor, new: Tensor) -> Tensor:
+    """The old description, which readers rely on, with the shape that it lacked."""
+    dtype = new.dtype if old.dtype == dtypes.UNDEFINED else old.dtype
+    if old.shape == old.model_shape == UNKNOWN_RANK and old.format == old.origin_format:
+        return updated(old, dtype=dtype, shape=new.shape, origin_shape=new.shape)
+    return updated(old, dtype=dtype)
 
 
 def type_text(tensor: Tensor) -> str:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from passes._support.lazy import cached_property
 from passes._support.wording import count, did_you_mean, listed
 from passes.engine.base import NodePass
-from passes.engine.outcomes import Applied, Declined, Outcome, PassFailed, SourceLine, with_source
+from passes.engine.outcomes import Applied, Declined, Outcome, PassFailed, line_of, with_source
 from passes.engine.patterns.legality import makes_cycle, read_elsewhere
 from passes.engine.patterns.matching import Bindings, Matcher, matched_nodes, spellings
 from passes.engine.patterns.misses import missed, refused
@@ -84,11 +84,11 @@ class PatternPass(NodePass):
             return match
         if larger := self._larger_match(match, node, edit.graph):
             why = Declined(f"it is part of a larger match, which ends at {larger.name}", at=larger)
-            return with_source(why, _line_of(self.pattern))
+            return with_source(why, line_of(self.pattern))
         try:
-            return with_source(_replace(match, edit), _line_of(self.replacement))
+            return with_source(_replace(match, edit), line_of(self.replacement))
         except Refused as error:
-            return refused(self._pattern.outputs, match.bindings, error.why, _line_of(self.replacement))
+            return refused(self._pattern.outputs, match.bindings, error.why, line_of(self.replacement))
 
     def _accept(self, root: Node, graph: Graph) -> _Accepted | Declined:
         """The first match at this node that can be replaced, or else the nearest miss."""
@@ -97,7 +97,7 @@ class PatternPass(NodePass):
         for bindings in matcher.matches(root):
             nodes, ports = matched_nodes(graph, bindings), [bindings[each] for each in outputs]
             if why := read_elsewhere(graph, nodes, ports) or makes_cycle(graph, nodes):
-                refusals.append(refused(outputs, bindings, why, _line_of(self.pattern)))
+                refusals.append(refused(outputs, bindings, why, line_of(self.pattern)))
             elif isinstance(results := self._results(graph, bindings), Declined):
                 refusals.append(refused(outputs, bindings, results, results.source))
             else:
@@ -117,7 +117,7 @@ class PatternPass(NodePass):
             if isinstance(verdict, Declined):
                 return verdict
             if verdict is not None and not verdict:
-                return with_source(Declined("its condition does not hold"), _line_of(self.condition))
+                return with_source(Declined("its condition does not hold"), line_of(self.condition))
             results = _call(self.replacement, values, Ops())
         except Refused as error:
             return error.why
@@ -188,7 +188,3 @@ def _terms(returned: Any, method: str) -> tuple[Term, ...]:
     if not items or any(each is None for each in items):
         raise PassFailed(f"{method}() must return a tensor for each output, not {returned!r}")
     return tuple(map(as_term, items))
-
-
-def _line_of(method: Any) -> SourceLine:
-    return SourceLine(method.__code__.co_filename, method.__code__.co_firstlineno)

@@ -7,7 +7,7 @@ import numpy as np
 
 from passes import ops
 from passes.engine.outcomes import PassFailed
-from passes.engine.patterns.describing import agree, inferred, type_text
+from passes.engine.patterns.describing import agree, inferred, merged, type_text
 from passes.engine.patterns.terms import Literal, OpCall, Output, Term, in_order
 from passes.engine.patterns.values import Refused, Value
 from passes.engine.rewriter import Rewriter
@@ -125,7 +125,7 @@ class Replacement:
                 cause = f"the replacement would give {type_text(now)} in the place of {type_text(was)}"
                 raise Refused(cause, edit.graph.node(old.node))
             if new.node in new_ids:
-                self._describe(new, _merged(was, now))
+                self._describe(new, merged(was, now))
             for use in readers:
                 edit.connect(new, use.node, use.input)
 
@@ -177,14 +177,6 @@ class Replacement:
 
     def _tensor(self, port: Port) -> Tensor:
         return Value("", port, self._edit.graph).tensor
-
-
-def _merged(old: Tensor, new: Tensor) -> Tensor:
-    """The old description, which readers rely on, with the shape that it lacked."""
-    dtype = new.dtype if old.dtype == dtypes.UNDEFINED else old.dtype
-    if old.shape == old.model_shape == UNKNOWN_RANK and old.format == old.origin_format:
-        return updated(old, dtype=dtype, shape=new.shape, origin_shape=new.shape)
-    return updated(old, dtype=dtype)
 
 
 def _attribute(name: str, value: Any) -> Any:
