@@ -7,7 +7,7 @@ import operator
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, TypeAlias
 
 import sympy
@@ -189,6 +189,19 @@ def _exp(exponent: sympy.Expr) -> sympy.Expr:
     return _power(sympy.E, exponent)
 
 
+def _extreme(function: Any, *arguments: sympy.Expr) -> sympy.Expr:
+    """A Max or Min that keeps what matters at size 0, which a dump's symbols may have: ``Max(1, s0)``."""
+    operands = [part for each in arguments for part in (each.args if isinstance(each, function) else [each])]
+    symbols = {each for operand in operands for each in operand.free_symbols}
+    from_zero = {each: sympy.Symbol(each.name, integer=True, nonnegative=True) for each in symbols}
+    relaxed = {operand.xreplace(from_zero): operand for operand in operands}
+    result = function(*relaxed)
+    kept = result.args if isinstance(result, function) else [result]
+    if relaxed.keys() >= set(kept):
+        operands = [relaxed[each] for each in kept]
+    return function(*operands, evaluate=False)
+
+
 _OPERATORS: dict[type[ast.AST], Callable[..., sympy.Expr]] = {
     ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul, ast.Div: operator.truediv,
     ast.FloorDiv: operator.floordiv, ast.Mod: Mod, ast.Pow: _power,
@@ -196,7 +209,8 @@ _OPERATORS: dict[type[ast.AST], Callable[..., sympy.Expr]] = {
 }  # fmt: skip
 _FUNCTIONS: dict[str, Callable[..., sympy.Expr]] = {
     "Ceiling": sympy.ceiling, "Ceil": sympy.ceiling, "Floor": sympy.floor, "Abs": sympy.Abs,
-    "Max": sympy.Max, "Min": sympy.Min, "Mod": Mod, "Pow": _power, "Sqrt": sympy.sqrt,
+    "Max": partial(_extreme, sympy.Max), "Min": partial(_extreme, sympy.Min),
+    "Mod": Mod, "Pow": _power, "Sqrt": sympy.sqrt,
     "Exp": _exp, "Log": sympy.log, "Rational": operator.truediv,
 }  # fmt: skip
 

@@ -126,3 +126,24 @@ def test_torchair_ports_of_unknown_order_are_not_guessed():
     conv = read(fixture("torchair.pbtxt")).node("conv")
     assert [each.tensor.dtype for each in conv.inputs] == ["float32", "int8"]
     assert set(conv.attrs) == {"[i]filter", "[i]x"}
+
+
+def test_a_wide_ge_onnx_node_has_its_attributes_as_protobuf_text():
+    (wide,) = (node for node in read(fixture("ge_onnx_20_ports.pbtxt")).nodes if len(node.inputs) >= 20)
+    tensor = wide.inputs[0].tensor
+    assert (tensor.origin_format, tensor.origin_shape, tensor.reshape_type) == ("NCHW", (2, 32), "NC")
+    assert (tensor.attrs["_parent_node_index"], tensor.attrs["shape_range"]) == (19, ((1, 8),))
+
+
+def test_the_rows_of_a_ge_onnx_attribute_are_one_nested_list():
+    assert read(fixture("ge_onnx_padd.pbtxt")).node("p").attrs == {"paddings": ((1, 1), (0, 0))}
+
+
+def test_a_tensor_without_a_descriptor_has_an_unknown_rank():
+    graph = read(fixture("ge_onnx_level3.pbtxt"))
+    assert graph.node("r").tensors[0].shape == graph.node("r").inputs[0].tensor.shape == (-2,)
+
+
+def test_torchair_text_that_is_not_sorted_keeps_the_order_of_the_ports():
+    outputs = read(fixture("dynamo_layernorm.pbtxt")).node("ln").tensors
+    assert [each.name for each in outputs] == ["y", "mean", "rstd"]

@@ -110,7 +110,7 @@ def test_protobuf_accepts_what_is_written_and_empty_lists_keep_their_type(graph)
     attributes = {entry.key: entry.value for entry in conv.attr}
     assert "VT_LIST_STRING" in str(attributes[b"_datadump_original_op_names"])
     assert list(conv.input) == [b"x:0", b"w:0", b"", b"w:-1"]
-    assert "Pow(s0, 2)" in text
+    assert "(s0 * s0)" in text
 
 
 def test_an_edit_leaves_nothing_stale(graph):

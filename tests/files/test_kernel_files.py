@@ -114,7 +114,12 @@ def test_proto_text_with_an_axis_outside_the_table_is_refused():
 
 def test_a_kernel_is_written_as_proto_text():
     graph = read(PROTO.replace("size_var", "tiling_key: 7 size_var"))
-    assert contents(through(graph, ".txt")) == contents(graph)
+    declared = through(graph, ".txt")
+    assert (declared.header, [node.views for node in declared.nodes]) == (
+        graph.header,
+        [node.views for node in graph.nodes],
+    )
+    assert contents(through(declared, ".txt")) == contents(declared)
     assert through(read(DUMP), ".txt").axes == read(DUMP).axes
 
 
@@ -137,3 +142,30 @@ def test_a_ge_onnx_kernel_gets_an_axis_table_from_its_views():
     load = graph.node("ld")
     assert (load.schedule, load.control_inputs, load.views[0].repeats) == ((0, 1), (0,), sizes("s0"))
     assert graph.node("x").views[0].dtype == "float16"
+
+
+def test_the_rarer_spellings_of_debug_str():
+    graph = read("""Graph: g
+Sizes:
+  s0: VAR
+  4: CONST(4)
+Axis:
+  z0(0) : ORIGINAL, size:s0,
+Nodes:
+  x: Data (0)
+    .value: DT_BFLOAT16
+  halves: Split (1)
+    .axis = {z0, }
+    .loop_axis = -1
+    .x = x.value
+    .y0: float32
+    .y1: float32
+        .axis = {z0}
+        .vectorized_strides = {z0:1}
+  neg: Neg (2)
+    .x = halves.y1
+""")
+    x, halves, neg = graph.nodes
+    assert (graph.header.size_vars, x.views[0].dtype, halves.loop_axis) == (("s0",), "bfloat16", None)
+    assert (halves.source(), neg.source()) == (Port(0, 0), Port(1, 1))
+    assert (halves.views[1].vectorized_axes, halves.views[1].vectorized_strides) == ((0,), (1,))

@@ -203,3 +203,10 @@ def test_a_remainder_within_a_remainder(text):
 def test_a_remainder_put_into_a_remainder():
     outer, inner = map(passes.parse_expression, ("Mod(2 * s1, 16)", "Mod(s0, 4)"))
     assert passes.substitute_symbols(passes.substitute_symbols(outer, {"s1": inner}), {"s0": 3}) == 6
+
+
+@pytest.mark.parametrize(
+    ("text", "at_zero"), [("Max(1, s0)", 1), ("2*Min(s0, 1, 3)", 0), ("Max(Max(1, s0), s1)", 1)]
+)
+def test_max_and_min_stay_right_for_a_size_of_zero(text, at_zero):
+    assert substitute(parse(to_text(parse(text))), {"s0": 0, "s1": 0}) == at_zero

@@ -8,16 +8,21 @@ from passes._support.cancelling import with_checkpoints
 from passes._support.errors import FileError, within
 from passes.files.ge import atc_json
 from passes.files.protobuf import EMPTY, Message, Value, map_entry, parse
+from passes.ir import UNKNOWN_RANK
 
 _SIDES = ("input", "output")
 _PORT_FIELD = re.compile(r"(input|output)_desc_(.+):(\d{1,9})(?:_(\d{1,9}))?")
 _PORT_AS_JSON = re.compile(r"(input|output)_desc_(\d{1,9})")
 _TENSOR_FIELD = re.compile(r"(.+)_desc_(dtype|shape|layout|device_type)")
+_ROW = re.compile(r"(.+)_(\d{1,9})")
 _OP_FIELDS = frozenset((
     "id", "stream_id", "input_name", "src_name", "src_index", "dst_name", "dst_index",
     "input_i", "output_i", "workspace", "workspace_bytes", "is_input_const",
 ))  # fmt: skip
 _FLAG_FIELDS = ("is_input_const", "reuse_input", "input_tensor", "output_tensor", "has_out_attr")
+_TEXT_FIELDS = frozenset((
+    "name", "dtype", "layout", "device_type", "cmps_tab", "origin_dtype", "origin_layout", "attr_groups",
+))  # fmt: skip
 _ORIGIN_ATTRIBUTES = {
     "origin_dtype": "origin_data_type",
     "origin_shape": "origin_shape",
@@ -85,6 +90,7 @@ def _op(node: Message) -> Message:
             raise FileError(f"It claims {count:,} {side}s, far more than it describes.")
         fields[f"{side}_desc"] = [described[port].message() for port in range(count)]
     _gather_tensors(attributes)
+    _gather_rows(attributes)
     return Message({name: values for name, values in fields.items() if values}).replace(
         name=node.data("name"),
         type=node.data("op_type").removeprefix(b"ge:"),
@@ -125,6 +131,22 @@ def _gather_tensors(attributes: dict[str, Message]) -> None:
         attributes[name] = Message.of(t=Message.of(desc=descriptor.message(), data=data or None))
 
 
+def _gather_rows(attributes: dict[str, Message]) -> None:
+    """Replace the lists of integers ``paddings_0``, ``paddings_1`` and so on by one list of lists."""
+    tables: defaultdict[str, dict[int, str]] = defaultdict(dict)
+    for key, value in attributes.items():
+        if (match := _ROW.fullmatch(key)) and value.child("list").text("val_type") == "VT_LIST_INT":
+            tables[match[1]][int(match[2])] = key
+    for name, keys in tables.items():
+        if name not in attributes and keys.keys() == set(range(len(keys))):
+            attributes[name] = _nested({row: attributes.pop(key).child("list") for row, key in keys.items()})
+
+
+def _nested(rows: dict[int, Message]) -> Message:
+    lists = [Message.of(list_i=rows[row].values("i")) for row in sorted(rows)]
+    return Message.of(list_list_int=Message.of(list_list_i=lists))
+
+
 class _Descriptor:
     """A tensor descriptor being gathered from flat attributes."""
 
@@ -149,14 +171,14 @@ class _Descriptor:
             self.fields[name] = values
 
     def add_json(self, text: str) -> None:
-        """A node with 20 or more ports on a side has one JSON object for each."""
+        """A side with 20 or more ports has a JSON object for each, with attributes as protobuf text."""
         document = json_text.parse(text)
         if not isinstance(document, dict):
             raise FileError("A port's description should be a JSON object.")
         for key, content in document.items():
             name = re.sub(r"^(input|output)_desc_|:\d+$", "", key)
-            if name.startswith("attr_") and name != "attr_groups" and isinstance(content, str):
-                self.add(name, parse(content))
+            if isinstance(content, str) and name not in _TEXT_FIELDS:
+                self.attributes[name.removeprefix("attr_")] = parse(content)
                 continue
             items = content if isinstance(content, list) else [content]
             is_text = any(isinstance(item, str) for item in items)
@@ -164,10 +186,9 @@ class _Descriptor:
             self.add(name, Message.of(list=value) if isinstance(content, list) else value)
 
     def message(self) -> Message:
-        attributes = dict(self.attributes)
-        for name, rows in self.rows.items():
-            lists = [Message.of(list_i=rows[row].values("i")) for row in sorted(rows)]
-            attributes[name] = Message.of(list_list_int=Message.of(list_list_i=lists))
+        attributes = self.attributes | {name: _nested(rows) for name, rows in self.rows.items()}
+        if not (self.fields or attributes):
+            return Message.of(shape=Message.of(dim=UNKNOWN_RANK), layout=b"ND")
         return Message(self.fields).replace(attr=[map_entry(key, value) for key, value in attributes.items()])
 
 

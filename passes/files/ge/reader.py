@@ -9,20 +9,34 @@ from passes._support.cancelling import with_checkpoints
 from passes._support.errors import Error, FileError, within
 from passes.files import limits
 from passes.files.ge import schema, symbols
+from passes.files.ge.port_names import take_port_names
 from passes.files.ge.tensors import read_tensor
 from passes.files.ge.values import ValueReader
 from passes.files.kernel import grouped, proto_reader
 from passes.files.protobuf import Message, parse
 from passes.files.protobuf.plain import to_plain
 from passes.files.wiring import Names, check_calls, split_reference
-from passes.ir import NO_ATTRS, NO_FORMAT, ROOT, Graph, Header, Input, Node, NodeId, Port, Tensor, dtypes
+from passes.ir import (
+    NO_ATTRS,
+    NO_FORMAT,
+    ROOT,
+    UNKNOWN_RANK,
+    Graph,
+    Header,
+    Input,
+    Node,
+    NodeId,
+    Port,
+    Tensor,
+    dtypes,
+)
 
 KERNEL_ATTRIBUTE = "ascgraph"
 EMPTY_LISTS = "empty_lists"
 """In a node's fields: the type of each empty list that is not one of integers."""
 ABSENT = Tensor(dtypes.UNDEFINED, (), NO_FORMAT)
 
-_UNDESCRIBED = Tensor(dtypes.UNDEFINED, ())
+_UNDESCRIBED = Tensor(dtypes.UNDEFINED, UNKNOWN_RANK)
 _LIFTED_OP_FIELDS = frozenset(("name", "type", "input", "attr", "input_desc", "output_desc", "subgraph_name"))
 _REPEATED_OP_FIELDS = frozenset(schema.field_names("OpDef", repeated_only=True))
 
@@ -119,8 +133,8 @@ class _NodeReader:
             control_inputs=control_inputs,
             scope=scope,
             subgraphs=subgraphs,
-            input_names=_take_port_names(attrs, "_input_name") or _take_port_names(attrs, "_input_name_idx"),
-            output_names=_take_port_names(attrs, "_output_name"),
+            input_names=take_port_names(attrs, "input"),
+            output_names=take_port_names(attrs, "output"),
             kernel=_take_kernel(attrs),
             attrs=attrs or NO_ATTRS,
             fields=fields or NO_ATTRS,
@@ -179,20 +193,6 @@ def _empty_lists(op: Message, attrs: dict[str, Any]) -> dict[str, Any]:
         for entry in empty
         if entry.child("value").child("list").text("val_type") != "VT_LIST_INT"
     }
-
-
-def _take_port_names(attrs: dict[str, Any], prefix: str) -> tuple[str, ...]:
-    """Port names come as two parallel lists. Lists that do not name each port once stay attributes."""
-    keys = f"{prefix}_key", f"{prefix}_value"
-    names, ports = attrs.get(keys[0]), attrs.get(keys[1])
-    if not (names and isinstance(names, tuple) and isinstance(ports, tuple) and len(names) == len(ports)):
-        return ()
-    by_port = {port: name for name, port in zip(names, ports, strict=True) if type(port) is int}
-    ordered = tuple([by_port.get(port) for port in range(len(names))])
-    if not all(isinstance(name, str) for name in ordered):
-        return ()
-    del attrs[keys[0]], attrs[keys[1]]
-    return ordered  # type: ignore[return-value]
 
 
 def _take_kernel(attrs: dict[str, Any]) -> Graph | None:

@@ -7,6 +7,7 @@ from typing import Any
 from passes._support.cancelling import with_checkpoints
 from passes._support.errors import within
 from passes.files.ge import schema, symbols
+from passes.files.ge.port_names import put_port_names
 from passes.files.ge.reader import ABSENT, EMPTY_LISTS, KERNEL_ATTRIBUTE
 from passes.files.ge.tensors import write_tensor
 from passes.files.ge.value_writer import attribute_entries
@@ -81,11 +82,8 @@ class _GraphWriter:
         attrs = dict(node.attrs)
         if not self._keeps_fan_out_order:
             attrs.pop(_FAN_OUT_ORDER, None)
-        for side, names in (("input", node.input_names), ("output", node.output_names)):
-            if names:
-                ports = sorted(range(len(names)), key=names.__getitem__)
-                attrs[f"_{side}_name_key"] = [names[port] for port in ports]
-                attrs[f"_{side}_name_value"] = ports
+        put_port_names(attrs, "input", node.input_names, len(node.inputs))
+        put_port_names(attrs, "output", node.output_names, len(node.outputs))
         if node.kernel is not None:
             attrs[KERNEL_ATTRIBUTE] = render(write_kernel(node.kernel))
         return attrs

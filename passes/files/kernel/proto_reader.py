@@ -34,6 +34,8 @@ UNPLACED = {
     "opt": {"reuse_id": -1, "ref_tensor": -1, "merge_scope": -1},
 }
 """What a tensor says of its memory before any is assigned. It is left out of the view's attributes."""
+UNSET_API = {"type": 2, "compute_type": 11, "unit": 7}
+"""A node's class before the compiler works it out. With no ``api`` at all, it would count as a buffer."""
 
 _VIEW_FIELDS = ("dtype", "axis_ids", "repeats", "strides", "vectorized_axis", "vectorized_strides")
 _PORT_FIELDS = ("input_names", "output_names", "type", "input_nums", "output_nums")
@@ -99,6 +101,8 @@ def _node(node: Message, node_id: int, names: Names, values: ValueReader) -> Nod
     schedule = about.child("sched")
     loop_axis = schedule.integer("loop_axis") if "sched" in about else -1
     fields = to_plain(about, skip=("name", "type", "sched", "ir_attr_def"), repeated=("tmp_buffers",))
+    if fields.get("api") == UNSET_API:
+        del fields["api"]
     fields |= to_plain(schedule, skip=("axis", "loop_axis"))
     if port_kinds := to_plain(declaration, skip=_PORT_FIELDS, repeated=("input_ir_type", "output_ir_type")):
         fields["ir_def"] = port_kinds

@@ -7,7 +7,8 @@ from passes._support.cancelling import with_checkpoints
 from passes._support.errors import FileError, within
 from passes.files.ge.spelling import compiler_text
 from passes.files.ge.value_writer import attribute_entries
-from passes.files.kernel.proto_reader import UNPLACED
+from passes.files.kernel.declarations import declaration
+from passes.files.kernel.proto_reader import UNPLACED, UNSET_API
 from passes.files.protobuf import EMPTY, Message
 from passes.files.protobuf.plain import from_plain
 from passes.files.wiring import unique_names
@@ -50,25 +51,24 @@ def _node(node: Node, names: Mapping[NodeId, str]) -> Message:
     if node.control_inputs:
         raise FileError("A kernel's protobuf text cannot hold control edges. Save it as Graph JSON.")
     fields = _without_notes(node.fields)
-    declaration = from_plain(fields.pop("ir_def", {})).replace(
-        input_names=[name.encode() for name in node.input_names],
-        output_names=[name.encode() for name in node.output_names],
-        type=node.op.encode(),
-        input_nums=len(node.inputs) or None,
-        output_nums=len(node.outputs) or None,
-    )
+    declared = declaration(node, fields.pop("ir_def", {}))
     schedule = from_plain({key: fields.pop(key) for key in _SCHEDULE_FIELDS if key in fields})
-    about = from_plain({"name": names[node.id], "type": node.op, **fields}).replace(
+    about = Message.of(
+        name=names[node.id].encode(),
+        type=node.op.encode(),
         sched=schedule.replace(
             axis=node.schedule, loop_axis=-1 if node.loop_axis is None else node.loop_axis
         ),
-        ir_attr_def=Message.of(attr=attribute_entries(_with_typed_offset(node.attrs))),
+    )
+    attributes = attribute_entries(_with_typed_offset(node.attrs))
+    about = Message(about.fields | from_plain({"api": UNSET_API, **fields}).fields).replace(
+        ir_attr_def=Message.of(attr=attributes) if attributes else None
     )
     return Message.of(
         input_src=[_source(each.source, names) for each in node.inputs],
         outputs=[Message.of(attr=_view(view)) for view in node.views],
         attr=about,
-        ir_def=declaration,
+        ir_def=declared,
     )
 
 

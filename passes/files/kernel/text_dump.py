@@ -6,6 +6,7 @@ header belongs to that output, and any other to the node.
 
 import re
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from passes._support.cancelling import with_checkpoints
@@ -22,11 +23,14 @@ START = re.compile(r"\s*(?:[=-]{8,}\s*)?(?:Graph:|VIEW\s2\b|Sizes:)")
 _RULE = re.compile(r"=+|-+")
 _AXIS = re.compile(r"(.*?)\((\d{1,9})\) *: *(\w+), *size *:(.*)")
 _NODE = re.compile(r"\[\d+\] +(.*) : (?:ascir\.ops\.)?(\S+)|([^.].*): (\S+) \(-?\d+\)")
-_OUTPUT = re.compile(r"\.y(?:\[\d+\])?(?::|\.dtype *=) *(\w+)")
-_SETTING = re.compile(r"\.(?:y(?:\[\d+\])?\.)?([\w.]+) *=(.*)")
-_SOURCE = re.compile(r"(.*)\.y(?:\[(\d{1,9})\])?")
+_PORT = r"\w+(?:\[\d{1,9}\])?"
+_OUTPUT = re.compile(rf"\.({_PORT})(?::|\.dtype *=) *(\w+)")
+_SETTING = re.compile(r"\.([\w.\[\]]+) *=(.*)")
+_SOURCE = re.compile(rf"(.*)\.({_PORT})")
+_PORT_NUMBER = re.compile(r"y\[?(\d{0,9})\]?")
 _RUN_TOGETHER = re.compile(r""""(?:[^"\\]|\\.)*+"?|\.([A-Za-z_]\w*+) = """)
 _CONDITIONS = ("no_cache", "cache_block_split_fused_brc_axis", "cache_block_split_origin_brc_axis")
+_DTYPE_WORDS = {"i1": "bool", "DT_BFLOAT16": "bfloat16"}
 _BAD_AXIS = "unknown"
 
 
@@ -59,18 +63,22 @@ def _structure_view(text: str) -> list[tuple[int, str]]:
 
 @dataclass
 class _Node:
+    name: str
     about: dict[str, Given]
     schedule: dict[str, Given] = field(default_factory=lambda: {"loop_axis": -1})
     attributes: list[Message] = field(default_factory=list)
-    sources: list[Message] = field(default_factory=list)
+    sources: list[tuple[str, str]] = field(default_factory=list)
+    """The producer and the name of its output, for each input."""
+    output_names: list[str] = field(default_factory=list)
     outputs: list[dict[str, Given]] = field(default_factory=list)
 
-    def message(self) -> Message:
+    def message(self, output_names: Mapping[str, list[str]]) -> Message:
         about = Message.of(**self.about).replace(
             sched=Message.of(**self.schedule), ir_attr_def=Message.of(attr=self.attributes)
         )
         outputs = [Message.of(attr=Message.of(**output)) for output in self.outputs]
-        return Message.of(input_src=self.sources, outputs=outputs, attr=about)
+        sources = [_source(name, port, output_names.get(name, [])) for name, port in self.sources]
+        return Message.of(input_src=sources, outputs=outputs, attr=about)
 
 
 class _Reader:
@@ -84,7 +92,8 @@ class _Reader:
 
     def kernel(self) -> Message:
         settings = Message.of(axis=self.axes, type=1, size_var=self.size_vars)
-        nodes = [node.message() for node in with_checkpoints(self.nodes)]
+        output_names = {node.name: node.output_names for node in self.nodes}
+        nodes = [node.message(output_names) for node in with_checkpoints(self.nodes)]
         return Message.of(asc_graph_attr=settings, asc_node=nodes, graph_name=self.name.encode())
 
     def read(self, line: str) -> None:
@@ -95,8 +104,9 @@ class _Reader:
         elif self.section == "Axis":
             self._read_axis(line)
         elif self.section == "Sizes":
-            # A constant size has an empty name.
-            if name := line.partition(":")[0].strip():
+            # A constant size has an empty name, or its value for one.
+            name, _, kind = (part.strip() for part in line.partition(":"))
+            if name and not kind.startswith("CONST"):
                 self.size_vars.append(name.encode())
         elif line.startswith("Graph:"):
             self.name = line.removeprefix("Graph:").strip()
@@ -144,11 +154,14 @@ class _Reader:
     def _read_node_line(self, line: str) -> None:
         if header := _NODE.fullmatch(line):
             name, op = (part for part in header.groups() if part is not None)
-            self.nodes.append(_Node({"name": name.encode(), "type": op.encode()}))
+            self.nodes.append(_Node(name, {"name": name.encode(), "type": op.encode()}))
         elif self.nodes and (output := _OUTPUT.fullmatch(line)):
-            self.nodes[-1].outputs.append({"dtype": _dtype(output[1]).code})
+            self.nodes[-1].output_names.append(output[1])
+            self.nodes[-1].outputs.append({"dtype": _dtype(output[2]).code})
         elif self.nodes and (setting := _SETTING.fullmatch(line)):
             key, value = setting[1], setting[2].strip()
+            for output_name in self.nodes[-1].output_names[-1:] or ["y"]:
+                key = key.removeprefix(f"{output_name}.")
             if self.nodes[-1].outputs and key != "x" and not key.startswith("ir_attr"):
                 self._set_on_output(self.nodes[-1].outputs[-1], key, value)
             else:
@@ -160,11 +173,11 @@ class _Reader:
         if key == "axis":
             node.schedule["axis"] = self._ids(_items(value))
         elif key == "loop_axis":
-            node.schedule["loop_axis"] = self._ids([value])
+            node.schedule["loop_axis"] = -1 if value == "-1" else self._ids([value])
         elif key == "exec_condition" and value in _CONDITIONS:
             node.schedule[key] = _CONDITIONS.index(value)
         elif key == "x":
-            node.sources = [_source(item) for item in split_at_commas(_unbracket(value))]
+            node.sources = [_split_source(item) for item in split_at_commas(_unbracket(value))]
         elif key == "ir_attr":
             node.attributes += _run_together_attributes(_unbracket(value))
         elif key.startswith("ir_attr."):
@@ -177,7 +190,7 @@ class _Reader:
             output["axis_ids"] = self._ids(_items(value))
         elif key in ("repeats", "strides"):
             output[key] = [_size(item) for item in _items(value)]
-        elif key == "vectorized":
+        elif key in ("vectorized", "vectorized_strides"):
             pairs = [item.partition(":") for item in _items(value)]
             output["vectorized_axis"] = self._ids([name.strip() for name, _, _ in pairs])
             output["vectorized_strides"] = [_size(stride) for _, _, stride in pairs if stride]
@@ -204,16 +217,28 @@ def _size(text: str) -> bytes:
 
 
 def _dtype(word: str) -> dtypes.DType:
-    return dtypes.parse("bool" if word == "i1" else word.removesuffix("_t"))
+    return dtypes.parse(_DTYPE_WORDS.get(word, word.removesuffix("_t")))
 
 
-def _source(text: str) -> Message:
+def _split_source(text: str) -> tuple[str, str]:
     if text in ("", "nil"):
-        return Message.of()
+        return "", ""
     match = _SOURCE.fullmatch(text)
     if not match:
         raise FileError(f"Expected an input, such as 'load.y' or 'split.y[1]', but found {text[:40]!r}.")
-    return Message.of(src_node_name=match[1].encode(), src_out_index=int(match[2] or 0))
+    return match[1], match[2]
+
+
+def _source(producer: str, port: str, output_names: list[str]) -> Message:
+    if not producer:
+        return Message.of()
+    if port in output_names:
+        index = output_names.index(port)
+    elif numbered := _PORT_NUMBER.fullmatch(port):
+        index = int(numbered[1] or 0)
+    else:
+        raise FileError(f"{producer!r} has no output {port!r}.{did_you_mean(port, output_names)}")
+    return Message.of(src_node_name=producer.encode(), src_out_index=index)
 
 
 def _attribute(key: str, text: str) -> Message:

@@ -61,10 +61,8 @@ def _add_input(node: Node, new: Input, edit: Rewriter) -> Use:
 
 
 def _name_port(node: Node, side: str, index: int, edit: Rewriter) -> None:
-    """Names that cover only some of the ports are kept in attributes, as a dump has them."""
-    node, name = edit.graph.node(node), f"__{side}{index}"
-    if names := getattr(node, f"{side}_names"):
-        edit.update(node, **{f"{side}_names": (*names, name)})
-    else:
-        added = {f"_{side}_name_key": name, f"_{side}_name_value": index}
+    """A port after the named ones has its default name anyway. Otherwise attributes hold it, as in a dump."""
+    node = edit.graph.node(node)
+    if not (node.input_names if side == "input" else node.output_names):
+        added = {f"_{side}_name_key": f"__{side}{index}", f"_{side}_name_value": index}
         edit.update_attrs(node, **{key: (*node.attrs.get(key, ()), value) for key, value in added.items()})
