@@ -58,7 +58,7 @@ class PatternPart:
     """One of "op", "variable" and "constant"."""
     inputs: tuple[int, ...]
     """The positions of earlier parts."""
-    node_id: NodeId | None
+    node: Node | None
     """The node that it met, or failed at. None if the search did not get here."""
     wanted: str = ""
     found: str = ""

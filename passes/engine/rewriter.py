@@ -1,6 +1,6 @@
 """The editor that a pass works with: it also cuts the edits into steps and phases, and takes findings."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import get_args
 
 from passes._support.cancelling import checkpoint
@@ -95,6 +95,11 @@ class Rewriter(Editor):
         """Record why a node was left alone. A node pass returns its `Declined` instead."""
         checkpoint()
         self._refusals[self.pass_name, node.id] = Refusal(self.pass_name, node, why)
+
+    def withdraw_refusals(self, nodes: Iterable[Node]) -> None:
+        """Why these nodes were declined is no news, since a later rewrite has taken them in."""
+        for node in nodes:
+            self._refusals.pop((self.pass_name, node.id), None)
 
     def revisit(self, *nodes: Node, immediately: bool = False) -> None:
         """Ask the walk of a node pass to look at these nodes again."""

@@ -73,7 +73,7 @@ def test_constants_match_by_value_on_either_side(swapped, two):
 def test_another_constant_is_named(value, found):
     b = Build()
     why = nearest(run(b.outputs(b("Mul", b.x, b.number(value))), DOUBLE, check=False))
-    assert why.reason == f"wanted the constant 2 as an input of mul, found {found}"
+    assert why.reason == f"wanted the constant 2, found {found}, as an input of Mul"
 
 
 def test_a_subtraction_does_not_commute():
@@ -101,7 +101,7 @@ def test_a_variable_meets_the_same_tensor_twice():
     why = nearest(
         run(b.outputs(b("Add", b.x, b.y)), rule(lambda self, op, a: a + a, lambda self, op, a: a * 2))
     )
-    assert why.reason == "wanted a again (x) as an input of add, found y"
+    assert why.reason == "wanted a again (x), found y, as an input of Add"
 
 
 def test_twin_nodes_count_as_one():
@@ -155,7 +155,7 @@ def test_attributes_are_compared_with_defaults_and_bound_to_variables():
     assert len(result.steps) == 1
     assert [each.why.reason for each in result.stages[0].refusals] == [
         "its condition does not hold",
-        "wanted Exp with scale=1 as an input of leakyrelu1, found scale=2.0",
+        "wanted Exp with scale=1, found scale=2.0, as an input of LeakyRelu",
     ]
 
 
@@ -203,7 +203,7 @@ def test_an_op_with_several_outputs():
     )
     assert (
         nearest(run(edit.graph, kind)).reason
-        == "wanted output 0 of SplitD as an input of swapped, found output 1"
+        == "wanted output 0 of SplitD, found output 1, as an input of ConcatD"
     )
 
 
@@ -231,15 +231,12 @@ def test_a_miss_holds_the_pattern_with_what_it_met():
     graph = b.outputs(b("Div", b.x, b("Rsqrt", b("Abs", b.y))))
     kind = rule(lambda self, op, a, c: a / op.Sqrt(op.Abs(c)), lambda self, op, a: a)
     why = nearest(run(graph, kind))
-    assert why.reason == "wanted Sqrt as an input of div, found Rsqrt"
-    met = [
-        (each.label, each.node_id is not None and graph.node(each.node_id).name, each.found)
-        for each in why.pattern()
-    ]
+    assert why.reason == "wanted Sqrt, found Rsqrt, as an input of Div"
+    met = [(each.label, each.node and each.node.name, each.found) for each in why.pattern()]
     assert met == [
         ("a", "x", ""),
-        ("c", False, ""),
-        ("Abs", False, ""),
+        ("c", None, ""),
+        ("Abs", None, ""),
         ("Sqrt", "rsqrt", "Rsqrt"),
         ("Div", "div", ""),
     ]

@@ -71,14 +71,14 @@ def test_a_replacement_is_a_checked_step_with_the_names_and_records_of_the_origi
 def test_attributes_are_ignored_and_the_checks_show_it(run):
     assert verdicts(run(quotient(scale=2.0), ONE_EXP)) == ["differs"]
     assert reasons(run(quotient(scale=2.0), BY_ATTRS + ONE_EXP)) == [
-        "wanted Exp with scale=1.0 as an input of q, found scale=2.0"
+        "wanted Exp with scale=1.0, found scale=2.0, as an input of Div"
     ]
     assert verdicts(run(quotient(), BY_ATTRS + ONE_EXP)) == ["same"]
 
 
 def test_ops_have_no_synonyms_and_nothing_commutes(run):
     assert reasons(run(quotient("RealDiv"), ONE_EXP)) == []
-    assert reasons(run(plus(0, swapped=True), ADD_ZERO)) == ["wanted Const as an input of add, found Data"]
+    assert reasons(run(plus(0, swapped=True), ADD_ZERO)) == ["wanted Const, found Data, as an input of Add"]
 
 
 def test_a_const_accepts_any_value_unless_values_are_matched(run):
@@ -270,7 +270,7 @@ def test_attribute_matching_overlooks_inner_ops(run):
     result = run(graph, body)
     assert verdicts(result) == ["differs"] and "Tanh meets the Sigmoid" in messages(result)[0]
     assert reasons(run(graph, body, options="corrected=true")) == [
-        "wanted Tanh as an input of abs, found Sigmoid"
+        "wanted Tanh, found Sigmoid, as an input of Abs"
     ]
 
 

@@ -7,32 +7,34 @@ from functools import partial
 from passes.engine.outcomes import Declined, PatternPart, SourceLine, with_source
 from passes.engine.patterns.matching import Bindings, Mismatch
 from passes.engine.patterns.terms import Either, Literal, Named, OpCall, Output, Term, Variable, label
-from passes.ir import Port
+from passes.ir import Graph, Port
 
 
-def missed(outputs: Sequence[Term], mismatch: Mismatch) -> Declined:
+def missed(graph: Graph, outputs: Sequence[Term], mismatch: Mismatch) -> Declined:
     edge, term = mismatch.edge, mismatch.term
-    place = f" as an input of {edge.node.name}" if edge else ""
+    place = f", as an input of {edge.node.op}" if edge else ""
     why = Declined(
-        f"wanted {mismatch.wanted}{place}, found {mismatch.found}",
+        f"wanted {mismatch.wanted}, found {mismatch.found}{place}",
         mismatch.at or (edge.node if edge else None),
         mismatch.met,
-        partial(_outline, outputs, mismatch.bindings, mismatch),
+        partial(_outline, graph, outputs, mismatch.bindings, mismatch),
     )
     call = term if isinstance(term, OpCall) else edge.call if edge else None
     return with_source(why, call.source if call else None)
 
 
 def refused(
-    outputs: Sequence[Term], bindings: Bindings, why: Declined, source: SourceLine | None
+    graph: Graph, outputs: Sequence[Term], bindings: Bindings, why: Declined, source: SourceLine | None
 ) -> Declined:
     """The whole pattern matched, so this is nearer than any miss of it."""
     met = 1 + why.met + sum(isinstance(term, OpCall | Literal) for term in bindings)
-    return with_source(replace(why, met=met, pattern=partial(_outline, outputs, bindings, None)), source)
+    return with_source(
+        replace(why, met=met, pattern=partial(_outline, graph, outputs, bindings, None)), source
+    )
 
 
 def _outline(
-    outputs: Sequence[Term], bindings: Bindings, mismatch: Mismatch | None
+    graph: Graph, outputs: Sequence[Term], bindings: Bindings, mismatch: Mismatch | None
 ) -> tuple[PatternPart, ...]:
     """The pattern with one choice of each alternative: the one that the search took, or else the first."""
     parts: list[PatternPart] = []
@@ -54,12 +56,13 @@ def _outline(
         )
         wired = tuple(each for each in inputs if each is not None)
         if failed:
-            at = failed.at.id if failed.at else None
-            parts.append(PatternPart(label(failed.term), kind, wired, at, failed.wanted, failed.found))
+            parts.append(PatternPart(label(failed.term), kind, wired, failed.at, failed.wanted, failed.found))
         else:
             port = bindings.get(shown) if shown else None
             parts.append(
-                PatternPart(label(shown), kind, wired, port.node if isinstance(port, Port) else None)
+                PatternPart(
+                    label(shown), kind, wired, graph.node(port.node) if isinstance(port, Port) else None
+                )
             )
         if shown and not is_repeat:
             positions[shown] = len(parts) - 1

@@ -79,16 +79,17 @@ class PatternPass(NodePass):
         )
 
     def rewrite(self, node: Node, edit: Rewriter) -> Outcome:
-        match = self._accept(node, edit.graph)
+        graph = edit.graph
+        match = self._accept(node, graph)
         if isinstance(match, Declined):
             return match
-        if larger := self._larger_match(match, node, edit.graph):
+        if larger := self._larger_match(match, node, graph):
             why = Declined(f"it is part of a larger match, which ends at {larger.name}", at=larger)
             return with_source(why, line_of(self.pattern))
         try:
             return with_source(_replace(match, edit), line_of(self.replacement))
         except Refused as error:
-            return refused(self._pattern.outputs, match.bindings, error.why, line_of(self.replacement))
+            return refused(graph, self._pattern.outputs, match.bindings, error.why, line_of(self.replacement))
 
     def _accept(self, root: Node, graph: Graph) -> _Accepted | Declined:
         """The first match at this node that can be replaced, or else the nearest miss."""
@@ -97,15 +98,15 @@ class PatternPass(NodePass):
         for bindings in matcher.matches(root):
             nodes, ports = matched_nodes(graph, bindings), [bindings[each] for each in outputs]
             if why := read_elsewhere(graph, nodes, ports) or makes_cycle(graph, nodes):
-                refusals.append(refused(outputs, bindings, why, line_of(self.pattern)))
+                refusals.append(refused(graph, outputs, bindings, why, line_of(self.pattern)))
             elif isinstance(results := self._results(graph, bindings), Declined):
-                refusals.append(refused(outputs, bindings, results, results.source))
+                refusals.append(refused(graph, outputs, bindings, results, results.source))
             else:
                 return _Accepted(bindings, nodes, ports, results)
         if refusals:
             return max(refusals, key=lambda why: (why.met, why.source.line if why.source else 0))
         assert matcher.nearest
-        return missed(outputs, matcher.nearest)
+        return missed(graph, outputs, matcher.nearest)
 
     def _results(self, graph: Graph, bindings: Bindings) -> Sequence[Term] | Declined:
         values: dict[str, Any] = dict.fromkeys(self._pattern.names)
@@ -155,6 +156,7 @@ def _replace(match: _Accepted, edit: Rewriter) -> Applied:
     new = listed([node.op for node in added]) or "a plain edge"
     edit.phase("Replaced", f"The readers of the match now read {new}. The old nodes are still there.")
     removed = replacement.clean_up()
+    edit.withdraw_refusals(removed)
     edit.phase("Cleaned up", f"Nothing reads {count(len(removed), 'node')} any more.")
     edit.revisit(*(reader for node in added for reader in edit.graph.consumers(node)))
     root = next(node for node in match.nodes if node.id == match.outputs[0].node)

@@ -154,7 +154,7 @@ class _Driver:
         matcher = self._matcher(pattern)
         if (bindings := next(matcher.matches(root), None)) is None:
             assert matcher.nearest
-            self._decline(root, missed(pattern.outputs, matcher.nearest))
+            self._decline(root, missed(matcher.graph, pattern.outputs, matcher.nearest))
             return None
         match = MatchResult(self._host, pattern, bindings)
         try:
@@ -165,7 +165,10 @@ class _Driver:
             )
             if why:
                 self._decline(
-                    root, refused(pattern.outputs, bindings, why, line_of(self._theirs.meet_requirements))
+                    root,
+                    refused(
+                        matcher.graph, pattern.outputs, bindings, why, line_of(self._theirs.meet_requirements)
+                    ),
                 )
                 return None
             built = self._replacement(match)
@@ -173,6 +176,7 @@ class _Driver:
             match._is_valid = False
         reason = f"The pattern {pattern.name} matches {listed([node.op for node in match._nodes], most=8)}."
         new = self._replace(Region(match._inputs, match._outputs), built, reason, matcher.faults(bindings))
+        self._edit.withdraw_refusals(match._nodes)
         return match._nodes, new
 
     def _unmet(self, found: MatchResult | Node, node: ir.Node) -> Declined | None:

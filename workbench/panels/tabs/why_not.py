@@ -7,6 +7,7 @@ from dash import html
 from passes import Node, NodePass, Pass, Refusal, Stage
 from passes._support.wording import count
 from passes.analysis import Advice, Verdict
+from workbench.panels.tabs.pattern_miss import drawn_miss
 from workbench.panels.tabs.tab import Tab
 from workbench.runtime.background import TaskPoll, TaskResult
 from workbench.state import why_not_tasks
@@ -54,7 +55,7 @@ def _looks_for(each: Pass) -> str:
         return f"{each.name} is switched off."
     if not isinstance(each, NodePass):
         return f"{each.name} works on the graph as a whole, and found nothing to do."
-    nodes = f"{', '.join(sorted(each.ops))} nodes" if each.ops else "nodes"
+    nodes = f"{', '.join(sorted(each.wanted_ops()))} nodes".strip()
     return (
         f"{each.name} looks for {nodes}{f' named {each.at}' if each.at else ''}, and found none to look at."
     )
@@ -145,7 +146,8 @@ def _at_node(state: PageState, poll: TaskPoll, _: str) -> Children:
 
 
 def render(state: PageState) -> Children:
-    return side_by_side(_refusals(state), _at_node(state))
+    miss = drawn_miss(state, _listed(state, state.pair.stage)) if state.pair.stage else None
+    return [miss, side_by_side(_refusals(state), _at_node(state))]
 
 
 TAB = Tab("why-not", "Why not", render)
