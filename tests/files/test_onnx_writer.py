@@ -202,6 +202,14 @@ def test_the_state_of_a_loop_keeps_only_the_dims_that_no_turn_changes():
     assert run_in_onnxruntime(proto, x=np.ones((2, 3), np.float32))[0].shape == (8, 3)
 
 
+@pytest.mark.parametrize(("times", "expected"), [(1, ["n"]), (2, [None])])
+def test_a_result_keeps_the_name_of_a_dim_only_while_it_is_true(times, expected):
+    text = """net (float[n] x) => (float[n] y) <int64[1] k = {3}> {
+        s = Shape(x)  t = Mul(s, k)  u = Abs(t)  y = ConstantOfShape(u) }"""
+    graph = changed(read(model(text)), "k", attrs={"value": Constant.of([times], "int64")})
+    assert dims_of(checked(graph).graph.output[0]) == expected
+
+
 def test_a_declared_dtype_follows_a_changed_cast():
     graph = read(model("net (float[2] x) => (double[2] y) { a = Cast <to = 11> (x)  y = Neg(a) }"))
     proto = checked(changed(graph, "a", attrs={"dst_type": 3}))

@@ -46,7 +46,8 @@ def read_json(document: Any, name: str, folder: Path | None = None) -> Graph:
     try:
         model = json_format.ParseDict(document, ModelProto(), ignore_unknown_fields=True)
     except (json_format.ParseError, TypeError, ValueError) as error:
-        raise FileError(f"This is not a valid ONNX model in JSON: {str(error)[:200]}") from None
+        cause = re.sub(r"Failed to parse (\w+) field", r"\1", str(error)).rstrip(".")
+        raise FileError(f"This is not a valid ONNX model in JSON: {cause[:200]}.") from None
     return graph_of(model, name, folder)
 
 

@@ -48,13 +48,15 @@ def with_named_dims(tensor: Tensor, info: ValueInfoProto, names: set[str]) -> Te
     if all(label in _NO_NAMES for label in labels):
         return tensor
     symbolic = (
-        size if size >= 0 else _named(f"{text(info.name)}_dim{axis}" if label in _NO_NAMES else label, names)
+        size
+        if size >= 0
+        else dim_formula(f"{text(info.name)}_dim{axis}" if label in _NO_NAMES else label, names)
         for axis, (size, label) in enumerate(zip(tensor.shape, labels, strict=True))
     )
     return replace(tensor, symbolic_shape=tuple(symbolic))
 
 
-def _named(label: str, names: set[str]) -> Expr:
+def dim_formula(label: str, names: set[str]) -> Expr:
     """Exporters also write ``past + 1``, which is arithmetic if it speaks only of other dims."""
     try:
         formula = expressions.parse(label)

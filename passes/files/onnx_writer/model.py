@@ -54,6 +54,7 @@ def _model(writer: ScopeWriter) -> ModelProto:
         _import_opsets(model.functions[-1], context)
     if is_raised or fingerprint(graph) != context.record.get("fingerprint"):
         _raise_ir_version(model, context, is_raised or not context.record)
+        model.graph.name = model.graph.name or context.graph.name or "graph"
         inference.redeclare(model, writer)
     return model
 

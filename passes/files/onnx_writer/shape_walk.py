@@ -1,6 +1,6 @@
 """Our shape rules over a whole graph, from its inputs alone, concluding only what holds at every size."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from onnx import ValueInfoProto
 
@@ -9,7 +9,7 @@ from passes.files.onnx_model import values
 from passes.files.onnx_model.fingerprints import MAX_SHAPING_SIZE
 from passes.files.onnx_writer import constants, edges
 from passes.formats.names import keeps_order
-from passes.ir import ROOT, Expr, Graph, Input, Node, Port, dtypes
+from passes.ir import NO_ATTRS, ROOT, Expr, Graph, Input, Node, Port, dtypes
 from passes.ir.order import topological
 from passes.ops import Call, Invalid, Operand, Unsupported, apply_rule, stored
 from passes.ops.alternatives import common
@@ -17,27 +17,39 @@ from passes.ops.cautious import CautiousSolver
 from passes.ops.constants import CAPTURED, CONSTANT_OPS, PARENT_INDEX
 from passes.ops.onnx_nodes import is_input_default, opset_of
 from passes.ops.placeholders import has_placeholder, unknown_dim
-from passes.ops.structure import is_call
+from passes.ops.structure import GRAPH_INPUTS, is_call
+from passes.ops.symbolic import Answerer
 
 _MAX_TURNS = 4
 
 
+def _is_fixed(operand: Operand) -> bool:
+    return operand.shape is not None and all(isinstance(dim, int) for dim in operand.shape)
+
+
 class ShapeWalk:
-    def __init__(self, graph: Graph) -> None:
+    """`sizes` binds some of the inputs' named dims, by their labels."""
+
+    def __init__(
+        self, graph: Graph, inputs: Iterable[tuple[Node, ValueInfoProto]], sizes: Mapping[str, int] = NO_ATTRS
+    ) -> None:
         self.labels: dict[Expr, str] = {}
         self._graph, self._solver = graph, CautiousSolver("written")
         self._known: dict[Port, Operand] = {}
+        for data, info in inputs:
+            dims = self._solver.open(values.declared_tensor(info).shape)
+            if dims is not None:
+                labels = (dim.dim_param for dim in info.type.tensor_type.shape.dim)
+                dims = tuple(
+                    sizes.get(label) or self._named(label) if label else size
+                    for size, label in zip(dims, labels, strict=True)
+                )
+            self._known[data.port()] = Operand(data.tensors[0].dtype, dims)
+        self._run(ROOT)
 
-    def introduce(self, data: Node, info: ValueInfoProto) -> None:
-        dims = self._solver.open(values.declared_tensor(info).shape)
-        if dims is not None:
-            declared = zip(dims, info.type.tensor_type.shape.dim, strict=True)
-            dims = tuple(self._named(dim.dim_param) if dim.dim_param else size for size, dim in declared)
-        self._known[data.port()] = Operand(data.tensors[0].dtype, dims)
-
-    def run(self, scope: str = ROOT) -> None:
+    def _run(self, scope: str) -> None:
         for node in with_checkpoints(topological(self._graph, scope)):
-            if node.outputs and node.op != "Data":
+            if node.outputs and node.op not in GRAPH_INPUTS:
                 found = self._outputs(node)
                 for index, tensor in enumerate(node.tensors):
                     self._known[node.port(index)] = (
@@ -68,8 +80,15 @@ class ShapeWalk:
         if node.subgraphs:
             return self._through_bodies(node, inputs)
         outputs = tuple(Operand(each.dtype, None, None, each.origin_format) for each in node.tensors)
+        call = Call(node.op, node.attrs, inputs, outputs, self._solver, opset_of(node))
         try:
-            results = apply_rule(Call(node.op, node.attrs, inputs, outputs, self._solver, opset_of(node)))
+            # Where all dims are numbers, the symbolic kernels follow shape arithmetic exactly.
+            if (
+                all(map(_is_fixed, filter(None, inputs)))
+                and (answer := Answerer(corrected=True).answer(call)).source
+            ):
+                return answer.outputs
+            results = apply_rule(call)
         except (Unsupported, Invalid):
             return []
         return [
@@ -121,7 +140,7 @@ class ShapeWalk:
             index = data.attrs.get(PARENT_INDEX, -1)
             given = inputs[index] if index in range(len(inputs)) else None
             self._known[data.port()] = given or Operand(data.tensors[0].dtype, None)
-        self.run(scope)
+        self._run(scope)
         return [self.arriving(end) for sink in nodes if sink.op == "NetOutput" for end in sink.inputs]
 
     def _lasting(self, dim: Expr) -> Expr:
