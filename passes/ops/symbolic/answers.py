@@ -77,6 +77,9 @@ class Answerer:
     def _by_rule(self, call: Call, working: Working) -> tuple[Operand, ...]:
         if rule_for(call) is None or (call.op in _OPS_WITHOUT_A_RULE and not self.carry_values):
             raise Unsupported(f"there is no shape rule for {call.op}")
+        axes = call.optional(1) if call.op.startswith("Reduce") else None
+        if axes and axes.value is None and not self.carry_values:
+            raise Unsupported("the shape rule does not apply, as the axes have no value")
         try:
             outputs = [each if each.value is None else replace(each, value=None) for each in apply_rule(call)]
             if not all(map(is_whole, outputs)):
@@ -118,11 +121,13 @@ def static_answer(call: Call, *obstacles: str) -> Answer:
 
 
 def _as_rule_reads(call: Call, working: Working) -> Call:
-    """The original's rule for the Reduce ops takes empty axes to mean none, whatever the node says."""
-    if working.corrected or not call.op.startswith("Reduce") or call.attrs.get("noop_with_empty_axes", True):
-        return call
+    """In the original's rule for the Reduce ops, a scalar has an axis 0 or -1, and no axes mean none."""
     x, axes = call.optional(0), call.optional(1)
-    if not (x and x.shape and axes and axes.shape == (0,)):
+    if not (call.op.startswith("Reduce") and x and axes):
+        return call
+    if x.shape == () and axes.value is not None and set(elements(axes.value)) <= {0, -1}:
+        return call.with_input(1, shape=(0,), value=axes.value.reshape(-1)[:0])
+    if working.corrected or call.attrs.get("noop_with_empty_axes", True) or not x.shape or axes.shape != (0,):
         return call
     working.error(
         "The rule ignores noop_with_empty_axes. It is false here, so the empty axes should mean all axes."

@@ -86,6 +86,12 @@ def value_of(call: Call, index: int, name: str) -> Array:
     """The value of an input, whatever its dims."""
     operand = call.input(index)
     if operand.value is not None:
+        if (
+            operand.shape is not None
+            and is_constant(operand.shape)
+            and prod(operand.shape) != operand.value.size
+        ):
+            raise Unsupported(f"the value of {name} does not fill its shape")
         return operand.value
     if operand.shape is not None and is_constant(operand.shape) and prod(operand.shape) > MAX_INPUT_ELEMENTS:
         raise Unsupported(f"{name} has more than {MAX_INPUT_ELEMENTS} elements")

@@ -47,7 +47,7 @@ def gather(call: Call, working: Working) -> list[Operand]:
     return _moved(call)
 
 
-@kernel("StridedSlice", "StridedSliceD", "StridedSliceV2")
+@kernel("StridedSliceV2")
 @kernel("Slice", "SliceD", original=False)
 def slice_(call: Call, working: Working) -> list[Operand]:
     working.how = "cuts out a slice"
@@ -78,6 +78,19 @@ def pack(call: Call, working: Working) -> list[Operand]:
 
 
 @kernel("ConcatD", "ConcatV2D")
+def concat_by_attribute(call: Call, working: Working) -> list[Operand]:
+    """The original copies a single input without a look at the axis."""
+    if len(call.inputs) != 1 or working.corrected:
+        return concat(call, working)
+    value, axis = data_of(call, 0, "input 0"), call.int_attr("concat_dim", 0)
+    working.how = "copies its one input"
+    if not -value.ndim <= axis < value.ndim:
+        working.error(
+            f"The kernel copies a single input, although one of rank {value.ndim} has no axis {axis}."
+        )
+    return [from_array(call.dtype(0), value)]
+
+
 @kernel("Concat", "ConcatV2", original=False)
 def concat(call: Call, working: Working) -> list[Operand]:
     working.how = "joins the values of its inputs"

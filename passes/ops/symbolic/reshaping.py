@@ -1,7 +1,7 @@
 """Kernels that keep the flat list of elements and give it another shape. The dims may be symbolic."""
 
 from passes.ops.calls import whole_results
-from passes.ops.registry import Call, Operand
+from passes.ops.registry import Call, Invalid, Operand
 from passes.ops.symbolic.kernel import Working, integers_of, kernel, value_of
 from passes.ops.symbolic.values import elements, items_text, operand
 
@@ -31,12 +31,12 @@ def expand_dims(call: Call, working: Working) -> list[Operand]:
     old, right = call.shape(0), whole_results(call)[0].shape or ()
     axis, shape = axes[0], right
     working.how = f"keeps the elements and adds a dim of 1 at axis {axis}"
-    if axis < -len(old):
-        working.note(
-            f"The original adds the rank, {len(old)}, to axis {axis} and gets no position at all. "
-            "Here the new dim goes first, as the op means."
-        )
-    elif axis < 0 and not working.corrected:
+    if axis < 0 and not working.corrected:
+        if old and axis < -len(old):
+            raise Invalid(
+                f"the original adds the rank, {len(old)}, to axis {axis} and gets no position at all; "
+                "with corrected=true the new dim goes first"
+            )
         shape = (*old[:axis], 1, *old[axis:])
     if shape != right:
         working.error(

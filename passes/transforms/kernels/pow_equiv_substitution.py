@@ -58,7 +58,7 @@ class PowEquivSubstitution(NodePass):
         exponent = self._exponent(edit, node)
         if isinstance(exponent, Declined):
             return exponent
-        if exponent != _exponent(edit.graph, node, leading_number):
+        if exponent != _exponent(edit.graph, node, _leading_number):
             edit.report("error", node, "Its exponent is hexadecimal, but is read only as far as the 0 of 0x.")
         if exponent < 0 and (dtype := output_of(node).dtype) not in FLOATS:
             return Declined(f"the exponent {exponent:g} needs a division, but the result is {dtype}", met=4)
@@ -81,14 +81,14 @@ class PowEquivSubstitution(NodePass):
         )
 
     def _exponent(self, edit: Rewriter, node: Node) -> float | Declined:
-        return _exponent(edit.graph, node, leading_number if self.corrected else _leading_decimal)
+        return _exponent(edit.graph, node, _leading_number if self.corrected else _leading_decimal)
 
     def after_walk(self, edit: Rewriter, rewritten: list[Node]) -> None:
         # A Pow to the power 1 that nothing reads makes no step, yet counts as replaced.
         unread = [
             each for each in edit.graph.nodes if self.looks_at(each) and self._exponent(edit, each) == 1
         ]
-        if not (rewritten or (unread and not self.corrected)):
+        if not (rewritten or unread):
             return
         for node in rewritten:
             if node in edit.graph and self._exponent(edit, node) not in (0, 1):
@@ -113,6 +113,10 @@ def _leading_decimal(text: str) -> float | None:
         return float(_DECIMAL_START.findall(text)[0])
     except ValueError:
         return None
+
+
+def _leading_number(text: str) -> float | None:
+    return leading_number(text) if "0x" in text.lower() else _leading_decimal(text)
 
 
 def _exponent(graph: Graph, node: Node, read: Callable[[str], float | None]) -> float | Declined:

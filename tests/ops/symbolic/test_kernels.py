@@ -28,7 +28,7 @@ RESULTS = [
     ("StridedSlice", [ABC, [1], [0], [1]], {"end_mask": 1}, ["b", "c"]),
     ("StridedSlice", [ABC, [0], [0], [-1]], {"begin_mask": 1}, ["c", "b"]),
     ("StridedSlice", [ABC, [-1], [0], [1]], {"shrink_axis_mask": 1}, "c"),
-    ("StridedSlice", [TABLE, [0, 0, 1], [0, 0, 2], [1, 1, 1]], {"ellipsis_mask": 1, "new_axis_mask": 2},
+    ("StridedSlice", [TABLE, [0, 0, 1], [0, 1, 2], [1, 1, 1]], {"ellipsis_mask": 1, "new_axis_mask": 2},
      [[["b"]], [["e"]]]),
     ("StridedSliceD", [ABC], {"begin": [0], "end": [9], "strides": [2]}, ["a", "c"]),
     ("StridedSliceV2", [TABLE, [1], [2], [1]], {}, [["b"], ["e"]]),
@@ -163,14 +163,33 @@ def test_squeeze_asserts_that_a_symbolic_dim_is_one():
         (ABC, -1, False, (1, 3), ["error"]),
         (ABC, -1, True, (3, 1), []),
         (["a"], -1, False, (1, 1), []),
-        (ABC, -2, False, (1, 3), ["note"]),
-        ("a", -1, False, (1,), ["note"]),
+        (ABC, -2, True, (1, 3), []),
+        ("a", -1, False, (1,), []),
     ],
 )
 def test_expand_dims_with_a_negative_axis(x, axis, corrected, shape, severities):
     working = Working(corrected)
     assert run_kernel(call_of("ExpandDims", x, axis), working)[0].shape == shape
     assert [remark.severity for remark in working.remarks] == severities
+
+
+def test_expand_dims_fails_at_the_lowest_axis_unless_corrected():
+    with pytest.raises(Invalid, match="corrected=true"):
+        run_kernel(call_of("ExpandDims", ABC, -2))
+
+
+@pytest.mark.parametrize(
+    ("call", "wrong", "right"),
+    [
+        (call_of("StridedSlice", ABC, [1], [0], [-1], end_mask=1), "b", "ba"),
+        (call_of("StridedSlice", ABC, [0], [0], [1], new_axis_mask=1), "", "abc"),
+    ],
+)
+def test_two_masks_of_a_slice_lose_elements_unless_corrected(call, wrong, right):
+    for corrected, expected, severities in ((False, wrong, ["error"]), (True, right, [])):
+        working = Working(corrected)
+        assert "".join(map(str, run_kernel(call, working)[0].value.flat)) == expected
+        assert [remark.severity for remark in working.remarks] == severities
 
 
 def test_expand_dims_is_right_without_a_value():
