@@ -36,14 +36,14 @@ def test_from_the_first_bad_step_to_its_line_of_code_and_a_small_case(visit):
     workbench.expect(".code-marker").to_be_in_viewport()
 
     workbench.click("#tab-checks").click("#shrink")
-    with workbench.server.page.expect_download() as download:
-        workbench.server.page.click("text=Download its pytest case")
+    with workbench.page.expect_download() as download:
+        workbench.page.click("text=Download its pytest case")
     assert "expand-dims-for-all-reduce" in Path(download.value.path()).read_text()
 
 
 def test_a_slip_in_the_json_is_shown_in_place_and_the_text_stays(visit):
     workbench = visit("?example=sum-of-squares").click("#edit-graph")
-    box = workbench.server.page.locator("#graph-text")
+    box = workbench.page.locator("#graph-text")
     workbench.expect("#graph-text").to_be_visible()
     text = box.input_value()
 

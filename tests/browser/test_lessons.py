@@ -16,7 +16,7 @@ def test_a_lesson_plays_to_its_end(visit, name):
         if stop.asks:
             workbench.expect("#after-graph").to_be_hidden()
             answer = answer_at(resolver.resolve, lesson, Address({"lesson": name, "stop": str(number)}))
-            workbench.server.page.fill("#lesson input", str(answer))
+            workbench.page.fill("#lesson input", str(answer))
             workbench.press("Enter").expect("#verdict").to_contain_text("Right.")
             workbench.expect("#after-graph").to_be_visible()
         workbench.press("]")
@@ -26,7 +26,7 @@ def test_a_lesson_plays_to_its_end(visit, name):
 def test_a_lesson_opens_from_the_menu_and_can_be_presented(visit):
     workbench = visit().click("#lessons-menu summary").click("#lessons-menu >> text=Find the fault")
     workbench.press("PageDown").expect("#checks-tab").to_contain_text("1 bad")
-    height = workbench.server.page.locator("#stop-title").bounding_box()["height"]
+    height = workbench.page.locator("#stop-title").bounding_box()["height"]
     workbench.press("Shift+P").expect(".toolbar").to_be_hidden()
-    assert workbench.server.page.locator("#stop-title").bounding_box()["height"] > 1.25 * height
+    assert workbench.page.locator("#stop-title").bounding_box()["height"] > 1.25 * height
     workbench.click("#stop-presenting").expect(".toolbar").to_be_visible()

@@ -9,8 +9,8 @@ NAMES = ("<script>alert(1)</script>", '"]};')
 
 def point_at(workbench, side, cell):
     """Moves the mouse to a cell as Plotly drew it, which shows that the script's geometry agrees."""
-    box = workbench.server.page.locator(f".side.{side} .trace.bars .point").nth(cell).bounding_box()
-    workbench.server.page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+    box = workbench.page.locator(f".side.{side} .trace.bars .point").nth(cell).bounding_box()
+    workbench.page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
 
 
 def readouts(workbench):
@@ -21,7 +21,7 @@ def test_hovering_works_out_both_addresses_without_the_server(visit):
     workbench = visit(CONVOLUTION)
     workbench.expect(".trace.bars .point").to_have_count(72 + 128)
     held_back = []
-    workbench.server.page.route("**/*", lambda route: held_back.append(route))
+    workbench.page.route("**/*", lambda route: held_back.append(route))
     point_at(workbench, "before", 69)
     both = [
         "(0, 17, 0, 1) at 0*72 + 17*4 + 0*2 + 1 = 69",
@@ -33,14 +33,14 @@ def test_hovering_works_out_both_addresses_without_the_server(visit):
     readouts(workbench).to_have_text(["no such element", "slot 127: padding"])
     for route in held_back:
         route.continue_()
-    workbench.server.page.unroute("**/*")
+    workbench.page.unroute("**/*")
 
     point_at(workbench, "after", 1)
-    workbench.server.page.mouse.down()
-    workbench.server.page.mouse.up()
+    workbench.page.mouse.down()
+    workbench.page.mouse.up()
     workbench.expect("input[name=element]").to_have_value("0,1,0,0")
-    workbench.server.page.fill("input[name=element]", "0,17,0,1")
-    workbench.server.page.mouse.move(0, 0)
+    workbench.page.fill("input[name=element]", "0,17,0,1")
+    workbench.page.mouse.move(0, 0)
     workbench.press("Enter")
     readouts(workbench).to_have_text(both)
 
@@ -48,10 +48,10 @@ def test_hovering_works_out_both_addresses_without_the_server(visit):
 def test_the_loops_walk_over_the_map_until_the_next_step(visit):
     workbench = visit("?example=tiled-kernel&at=2.1&tab=loops")
     for _ in range(6):
-        workbench.server.page.click(".one-turn")
+        workbench.page.click(".one-turn")
     workbench.expect(".counter").to_have_text(["5", "1", "1"])
     readouts(workbench).to_have_text(["(0, 0, 5) at 5 = 5", "(0, 0, 5) at 1*4 + 1 = 5"])
-    workbench.server.page.click(".play")
+    workbench.page.click(".play")
     workbench.expect(".side.after .trail > div:nth-child(9)").to_be_attached()
     workbench.press("ArrowRight")
     workbench.expect(".counter").to_have_text([""] * 5)
@@ -60,7 +60,7 @@ def test_the_loops_walk_over_the_map_until_the_next_step(visit):
 
 def test_the_explorer_slides_over_a_large_tensor_and_follows_the_theme(visit):
     workbench = visit("?example=one-convolution").click("#open-formats")
-    workbench.server.page.fill("[name=explore-shape]", "32,3,224,224")
+    workbench.page.fill("[name=explore-shape]", "32,3,224,224")
     workbench.press("Enter")
     workbench.expect(".explorer .cards").to_contain_text("[32,1,224,224,16]")
     workbench.click(".side.after .slice-track")
@@ -69,7 +69,7 @@ def test_the_explorer_slides_over_a_large_tensor_and_follows_the_theme(visit):
     workbench.click("#switch-theme")
     workbench.expect(".ytick text >> nth=0").to_have_css("fill", "rgb(154, 165, 184)")
     for _ in range(2):
-        workbench.server.page.fill("[name=explore-shape]", "7,7")
+        workbench.page.fill("[name=explore-shape]", "7,7")
         workbench.click("button:text-is('A bias')").expect("[name=explore-shape]").to_have_value("20")
     workbench.press("Escape")
     workbench.expect(".explorer").to_have_count(0)
