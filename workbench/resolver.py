@@ -77,7 +77,7 @@ class Resolver:
             source, graph, passes.parse_pipeline(text, graph.level, known=registry), self.cache
         )
         position = timeline.nearest(address.position) if address.position else timeline.opening()
-        return PageState(address.changed(at=position), timeline, position, registry)
+        return PageState(address.changed(at=position), timeline, position, registry, self.uploads.path)
 
     def _start(self) -> Address:
         """What opens when the address names no source. Two files open as a comparison."""

@@ -43,6 +43,7 @@ async function open(files) {
 }
 
 const compareWith = (files) => send(files, (upload) => ({ do: "compare", upload }));
+const useInputs = (files) => send(files, (inputs) => ({ do: "set-checks", inputs }));
 
 function addPicker(button, properties, take) {
   const picker = create("input", { type: "file", hidden: true, ...properties });
@@ -57,6 +58,7 @@ function addPicker(button, properties, take) {
 export function listen() {
   addPicker("#open-file", { id: "file-picker", multiple: true }, open);
   addPicker("#compare-file", { id: "compare-picker" }, compareWith);
+  addPicker("#pick-inputs", { id: "inputs-picker", accept: ".npz" }, useInputs);
   for (const type of ["dragover", "dragleave", "drop"]) {
     document.addEventListener(type, (event) => {
       if (!event.dataTransfer.types.includes("Files")) return;

@@ -14,6 +14,7 @@ import * as panes from "./panes.mjs";
 import * as presenting from "./presenting.mjs";
 import * as plugins from "./plugins.mjs";
 import * as search from "./search.mjs";
+import * as values from "./values.mjs";
 import * as passSource from "./pass_source.mjs";
 
 appearance.applyTheme();
@@ -22,7 +23,7 @@ export async function start(stylesheets) {
   await panes.attach(stylesheets);
   appearance.listen(panes.restyle);
   navigation.listen(show);
-  for (const part of [keys, search, forms, files, exporting, presenting, memory, live, plugins, editor, passSource]) part.listen();
+  for (const part of [keys, search, forms, files, exporting, presenting, memory, values, live, plugins, editor, passSource]) part.listen();
   navigation.restore();
 }
 

@@ -28,7 +28,8 @@ function light(side, element, words, cell = null) {
   const reading = side.readings[element];
   if (reading) {
     const [indices, working, address] = reading;
-    line.replaceChildren(tag("span", `(${indices}) at ${working}`), " = ", tag("b", address));
+    const holds = side.values?.[element] ? ` is ${side.values[element]},` : "";
+    line.replaceChildren(tag("span", `(${indices})${holds} at ${working}`), " = ", tag("b", address));
     cell = side.cells[address - side.start];
   } else {
     line.textContent = words;

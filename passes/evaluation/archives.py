@@ -5,6 +5,7 @@ import os
 import zipfile
 import zlib
 from collections.abc import Mapping
+from typing import BinaryIO
 
 import numpy as np
 
@@ -15,18 +16,23 @@ from passes.ir import Array
 _HOW = "Save them with numpy.savez(path, name=array, ...)."
 
 
-def load_inputs(path: str | os.PathLike[str]) -> dict[str, Array]:
+def load_inputs(file: str | os.PathLike[str] | BinaryIO) -> dict[str, Array]:
     """The arrays in an .npz file, by name. Nothing in it is ever unpickled."""
-    path = user_path(path)
+    if not isinstance(file, str | os.PathLike):
+        return _from_bytes(file.read())
+    path = user_path(file)
     with within(str(path)), system_errors(path):
-        return inputs_from_bytes(path.read_bytes())
+        return _from_bytes(path.read_bytes())
 
 
-def save_inputs(inputs: Mapping[str, Array], path: str | os.PathLike[str]) -> None:
-    save_file(path, lambda _: inputs_to_bytes(inputs))
+def save_inputs(inputs: Mapping[str, Array], file: str | os.PathLike[str] | BinaryIO) -> None:
+    if isinstance(file, str | os.PathLike):
+        save_file(file, lambda _: _to_bytes(inputs))
+    else:
+        file.write(_to_bytes(inputs))
 
 
-def inputs_from_bytes(data: bytes) -> dict[str, Array]:
+def _from_bytes(data: bytes) -> dict[str, Array]:
     if data.startswith(np.lib.format.MAGIC_PREFIX):
         raise FileError(f"This is an .npy file, which does not name its array. Inputs go by name. {_HOW}")
     try:
@@ -49,7 +55,7 @@ def _array(archive: zipfile.ZipFile, name: str) -> Array:
         raise FileError(f"{name.removesuffix('.npy')!r} {cause}. {_HOW}") from None
 
 
-def inputs_to_bytes(inputs: Mapping[str, Array]) -> bytes:
+def _to_bytes(inputs: Mapping[str, Array]) -> bytes:
     """`numpy.savez` itself would take an input named ``file`` for its own argument."""
     stream = io.BytesIO()
     with zipfile.ZipFile(stream, "w") as archive:

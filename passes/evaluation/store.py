@@ -29,12 +29,15 @@ class Store:
     """Computes nothing twice while it has room. The arrays that were used longest ago make way first."""
 
     def __init__(self, capacity: int = CAPACITY_BYTES) -> None:
-        self.held = 0
-        """In bytes."""
+        self._held = 0
         self._capacity = capacity
         self._arrays: OrderedDict[bytes, Stored] = OrderedDict()
         self._large: OrderedDict[bytes, Stored] = OrderedDict()
         self._results: OrderedDict[Hashable, list[_Summary]] = OrderedDict()
+
+    @property
+    def held_bytes(self) -> int:
+        return self._held + sum(each.array.nbytes for each in self._large.values())
 
     def derive(
         self, node: Node, meaning: Hashable, recipe: Recipe, inputs: Sequence[Value | None] = (),
@@ -83,9 +86,9 @@ class Store:
                 self._large.popitem(last=False)
             return
         self._arrays[digest] = result
-        self.held += result.array.nbytes
-        while self.held > self._capacity:
-            self.held -= self._arrays.popitem(last=False)[1].array.nbytes
+        self._held += result.array.nbytes
+        while self._held > self._capacity:
+            self._held -= self._arrays.popitem(last=False)[1].array.nbytes
 
     def _compute_again(self, wanted: Value) -> Stored:
         """Goes up to the arrays that are still here, and holds each new one only until its last reader."""

@@ -1,4 +1,4 @@
-"""The actions that build on the checks: going to the first bad step, and shrinking."""
+"""The actions that build on the checks: their inputs, going to the first bad step, and shrinking."""
 
 import passes
 from passes import analysis
@@ -8,6 +8,7 @@ from workbench.actions.table import ActionRequest, ActionTable
 from workbench.runtime.jobs import report
 from workbench.state.address import Address, Position
 from workbench.state.check_tasks import check
+from workbench.state.checkers import TOLERANCES, new_checker
 from workbench.state.page_state import PageState
 
 ACTIONS = ActionTable()
@@ -33,6 +34,25 @@ def _go_to_first_bad_step(request: ActionRequest) -> Address:
     if (position := first_bad_step(request.state)) is None:
         raise passes.Error("There is no bad step: no pass fails, and the checks find no error in any step.")
     return move_to(request.state, position).changed(tab="checks", checks=None)
+
+
+@ACTIONS.add("set-checks")
+def _set_checks(request: ActionRequest) -> Address:
+    """Set the inputs or the tolerances. Inputs must fit the graph on show."""
+    given = {
+        key: request.text(key).strip() or None for key in ("inputs", *TOLERANCES) if key in request.arguments
+    }
+    state = request.resolver.resolve(request.state.address.changed(**given))
+    checker = new_checker(state)
+    if given.get("inputs"):
+        checker.compare(state.pair.before, state.pair.after)
+    return state.address
+
+
+@ACTIONS.add("select-output")
+def _select_output(request: ActionRequest) -> Address:
+    port = f"out{request.number('output')}"
+    return request.state.address.changed(node=request.number("node"), scope=None, port=port)
 
 
 @ACTIONS.add("shrink")

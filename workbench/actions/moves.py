@@ -1,6 +1,7 @@
 """The actions that move through a run."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import passes
 from workbench.actions.table import ActionRequest, ActionTable
@@ -40,7 +41,7 @@ def _move(request: ActionRequest) -> Address:
 def move_to(state: PageState, position: Position) -> Address:
     """The selection comes along if something happens to that node there, or its history is on show."""
     position = state.timeline.nearest(position)
-    there = PageState(state.address, state.timeline, position, state.registry)
+    there = replace(state, position=position)
     selected = state.address.number("node")
     keeps = (
         position == state.position or state.address.get("tab") == "history" or selected in there.pair.changes

@@ -1,6 +1,7 @@
 """The kinds of export, by the ending of the file's name."""
 
 import gzip
+import io
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -12,6 +13,7 @@ from workbench.export.command import command_line
 from workbench.export.privacy import shared_source, shared_workspace
 from workbench.resolver import Resolver
 from workbench.runtime.background import synchronously
+from workbench.state import value_tasks
 from workbench.state.page_state import PageState
 
 
@@ -33,6 +35,14 @@ def _graph(name: str, request: ExportRequest) -> bytes:
     return passes.to_bytes(passes.for_sharing(request.state.pair.after), name)
 
 
+def _inputs(request: ExportRequest) -> bytes:
+    if request.state.pair.before.level == "kernel":
+        raise passes.Error("Only the inputs of an operator graph can be saved, and this is a kernel graph.")
+    file = io.BytesIO()
+    passes.save_inputs(value_tasks.compared(request.state, lambda found: found.inputs), file)
+    return file.getvalue()
+
+
 WRITERS: dict[str, Callable[[ExportRequest], bytes]] = {
     "html": _page,
     "svg": lambda request: svg.draw(request.state, request.theme).encode(),
@@ -41,6 +51,7 @@ WRITERS: dict[str, Callable[[ExportRequest], bytes]] = {
     "txt": partial(_graph, "graph.txt"),
     # A model must stay whole to run, so nothing is left out of it.
     "onnx": lambda request: passes.to_bytes(request.state.pair.after, "model.onnx"),
+    "npz": _inputs,
     "sh": lambda request: f"{command_line(request.resolver, request.state)}\n".encode(errors="replace"),
 }
 _ALIASES = {"htm": "html"}

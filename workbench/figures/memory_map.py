@@ -8,6 +8,7 @@ from typing import Any
 from workbench.figures.theme import AXIS_COLOURS, NEUTRAL, Figure, Trace, figure, translucent
 from workbench.memory.comparison import Slice
 from workbench.memory.grid import Grid
+from workbench.memory.placement import Element
 
 BORDER = 0.25
 """Around the cells, in cells: room for the outline of a tile."""
@@ -37,15 +38,24 @@ def margins(grid: Grid) -> dict[str, int]:
     return {"l": labels, "r": 0, "t": 14 if grid.blocks_across > 1 else 0, "b": 0}
 
 
-def labels(map_slice: Slice, indices: Mapping[int, int]) -> dict[int, str]:
-    """A slot shows its index along the colouring axis, or how many elements overlap in it."""
+def labels(
+    map_slice: Slice, indices: Mapping[int, int], values: Mapping[Element, str] | None = None
+) -> dict[int, str]:
+    """A slot shows its value, its index along the colouring axis, or how many elements overlap in it."""
     if len(map_slice.elements_by_slot) > _LABELLED_SLOTS:
         return {}
     crowded = {slot: f"×{crowd}" for slot, crowd in map_slice.counts_by_slot.items() if crowd > 1}
+    if values:
+        return {slot: values[element] for slot, element in map_slice.elements_by_slot.items()} | crowded
     return {slot: str(index) for slot, index in indices.items()} | crowded
 
 
-def memory_map(map_slice: Slice, indices: Mapping[int, int], ramp: Mapping[int, str]) -> Figure:
+def memory_map(
+    map_slice: Slice,
+    indices: Mapping[int, int],
+    ramp: Mapping[int, str],
+    values: Mapping[Element, str] | None = None,
+) -> Figure:
     """`indices` gives each slot's index along the colouring axis, and `ramp` each index's colour."""
     grid, held = map_slice.grid, list(map_slice.elements_by_slot)
     vacant = [slot for slot in range(grid.start, grid.stop) if slot not in map_slice.elements_by_slot]
@@ -61,7 +71,7 @@ def memory_map(map_slice: Slice, indices: Mapping[int, int], ramp: Mapping[int, 
         [
             _cells(grid, held, "elements", marker),
             _cells(grid, vacant, map_slice.placement.vacancy, hollow | {"line": {"width": 0}}),
-            _labels(grid, labels(map_slice, indices)),
+            _labels(grid, labels(map_slice, indices, values)),
         ],
         xaxis={**quiet, "range": [-BORDER, width + BORDER], "side": "top", **_tile_labels(grid)},
         yaxis={**quiet, "range": [height + BORDER, -BORDER], **_row_labels(grid)},

@@ -52,7 +52,7 @@ def grid_around(placement: Placement, slot: int, most: int) -> Grid:
         length = blocks * rows * columns
     else:
         strides = sorted({each for each in (*placement.row_lengths, placement.slots) if each >= 1})
-        columns, across = _columns(strides, shown), 1
+        columns, across = _columns(strides, shown, min(most // 4, _WIDEST)), 1
         blocks_of = (each for each in strides if each % columns == 0 and 3 * columns <= each <= shown)
         rows = next(blocks_of, 0) // columns
         unit = columns * (rows or 1)
@@ -62,7 +62,7 @@ def grid_around(placement: Placement, slot: int, most: int) -> Grid:
     return Grid(start, min(start + length, placement.slots), length, columns, rows, across, is_tiled)
 
 
-def _columns(strides: list[int], shown: int) -> int:
+def _columns(strides: list[int], shown: int, widest: int) -> int:
     """About the width that fills the room. Best is a stride, so that a row is a step along some axis."""
     ideal = sqrt(shown * _ASPECT)
 
@@ -72,4 +72,4 @@ def _columns(strides: list[int], shown: int) -> int:
         penalty = 0.5 * (columns != below) + 1.0 * bool(columns % below) + 0.4 * bool(above % columns)
         return abs(log(columns / ideal)) + penalty
 
-    return min(range(1, min(shown, _WIDEST) + 1), key=misfit)
+    return min(range(1, min(shown, widest) + 1), key=misfit)

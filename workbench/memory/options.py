@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 from workbench.state.address import Address
 
-SPANS = (128, 512, 2048)
+SPANS = (32, 128, 512, 2048)
 """The most slots that a map can be asked to show at once."""
+USUAL_SPAN = 512
 _SMALL_SIZES = (3, 6, 5, 2)
 _PIECE_SIZE = 4
 _NUMBER = r"[0-9]{1,18}"
@@ -19,7 +20,7 @@ class MapOptions:
     element: str = ""
     slice: tuple[int, int] | None = None
     """The side that was moved, 0 or 1, and a slot that it shows. The other side follows."""
-    span: int = SPANS[1]
+    span: int = USUAL_SPAN
 
     @classmethod
     def of(cls, address: Address) -> "MapOptions":

@@ -48,6 +48,10 @@ class Placement(ABC):
     def elements_in(self, start: int, stop: int) -> Rows:
         """Those whose address is in this range."""
 
+    @abstractmethod
+    def pick(self, values: Rows, elements: list[Element]) -> Rows | None:
+        """These elements of the tensor's values. None if those have another shape."""
+
     @property
     def shape(self) -> Element:
         return tuple(axis.size for axis in self.axes)
@@ -109,6 +113,12 @@ class TensorPlacement(Placement):
         contents = self._layout.contents(np.arange(start, stop))
         return contents.origin_index[~contents.is_padding]
 
+    def pick(self, values: Rows, elements: list[Element]) -> Rows | None:
+        if values.size != prod(self.shape):
+            return None
+        shaped = values.reshape(self.shape)
+        return np.array([shaped[each] for each in elements])
+
 
 class ViewPlacement(Placement):
     vacancy = "gap"
@@ -136,6 +146,13 @@ class ViewPlacement(Placement):
 
     def elements_in(self, start: int, stop: int) -> Rows:
         return self.addressing.elements_in(start, stop)
+
+    def pick(self, values: Rows, elements: list[Element]) -> Rows | None:
+        own = self.stored_indices(self.rows(elements)).astype(np.int64)
+        if own.shape[1] != values.ndim or not values.size:
+            return None
+        # Along an axis that the tensor does not vary on, it has one element.
+        return np.array([values[tuple(each)] for each in own % values.shape])
 
 
 def counterpart(element: Element, source: Placement, target: Placement) -> Element | None:

@@ -1,6 +1,6 @@
 """The pairs of tensors that can be compared at a node."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import passes
@@ -22,6 +22,11 @@ class TensorOperand:
 
     def symbols(self) -> set[str]:
         return {name for dim in self._dims() for name in _names_in(dim)}
+
+    def sizes_of(self, shape: Sequence[int]) -> dict[str, int]:
+        """What a real shape tells of the unknown dims."""
+        names = (dim if isinstance(dim, str) else getattr(dim, "name", None) for dim in self._dims())
+        return {name: size for name, size in zip(names, shape, strict=False) if name}
 
     def at(self, values: Mapping[str, int]) -> Tensor:
         """The tensor with a number for each unknown dim."""

@@ -12,6 +12,7 @@ from workbench.state.address import Position
 from workbench.state.page_state import PageState
 from workbench.ui.components import Children, button, does
 from workbench.ui.live import live
+from workbench.wording import short_name
 
 
 def kind_of(check: StepCheck) -> str:
@@ -29,7 +30,7 @@ def sentence(check: StepCheck) -> str:
 def current_check(state: PageState, poll: TaskPoll) -> TaskResult[StepCheck] | None:
     """None where there is no step to check."""
     step = state.pair.step
-    if step is None or not check_tasks.is_on(state) or not check_tasks.checkable(state, state.position.stage):
+    if step is None or not check_tasks.has_verdict(state):
         return None
     if check := check_tasks.known_check(state, step):
         return TaskResult(check)
@@ -44,7 +45,13 @@ def step_verdict(state: PageState, poll: TaskPoll, _: str) -> Children:
     if (check := result.value) is None:
         return html.Span(f"Not checked: {result.error}" if result.error else "Checking…", className="verdict")
     hint = str(check.counterexample or "Show the checks")
-    return button(sentence(check), does("set", tab="checks"), f"verdict {kind_of(check)}", hint)
+    reached = check.counterexample.reaches.partition(",")[0] if check.counterexample else ""
+    text = (
+        f"{sentence(check)}, and the difference reaches {short_name(reached, 40)}"
+        if reached
+        else sentence(check)
+    )
+    return button(text, does("set", tab="checks"), f"verdict {kind_of(check)}", hint)
 
 
 def row_mark(state: PageState, position: Position) -> Children:

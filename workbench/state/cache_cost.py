@@ -30,6 +30,10 @@ def of_stage(stage: TimelineStage) -> int:
     return 10 + len(changes) + records + nodes + min(constants, _MOST_FOR_A_STAGES_CONSTANTS)
 
 
+def of_bytes(size: int) -> int:
+    return 1 + size // NODE_BYTES
+
+
 def _of_nodes(graph: Graph) -> int:
     return len(graph) + sum(len(node.kernel) for node in graph.nodes if node.kernel is not None)
 

@@ -34,6 +34,7 @@ KEYS: Mapping[str, Lifetime] = {
     "until": Lifetime.SOURCE,  # the last stage of the story to keep
     "case": Lifetime.SOURCE,  # the stored pytest file of a shrunk graph
     "p": Lifetime.SOURCE,  # the pipeline
+    "inputs": Lifetime.SOURCE,  # the stored .npz file that the checks and the Values tab run on
     "at": Lifetime.DISPLAY,  # the position
     "diff": Lifetime.DISPLAY,  # "all" counts bookkeeping as a change
     "bookkeeping": Lifetime.DISPLAY,  # "1" lists it in the Attributes tab
@@ -45,6 +46,10 @@ KEYS: Mapping[str, Lifetime] = {
     "slice": Lifetime.DISPLAY,
     "span": Lifetime.DISPLAY,
     "sizes": Lifetime.DISPLAY,
+    "slots": Lifetime.DISPLAY,  # "values" shows those in a memory map
+    "rtol": Lifetime.DISPLAY,  # the tolerances of the checks
+    "atol": Lifetime.DISPLAY,
+    "trial": Lifetime.DISPLAY,  # the number of the seeded inputs whose values are shown
     "explore": Lifetime.DISPLAY,  # the format explorer, and its fields
     "explore-shape": Lifetime.DISPLAY,
     "explore-origin": Lifetime.DISPLAY,

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 
 from passes import Node, Registry
 from passes._support.lazy import cached_property
@@ -16,6 +17,8 @@ class PageState:
     timeline: Timeline
     position: Position
     registry: Registry
+    stored_path: Callable[[str], Path]
+    """Finds an upload by its key."""
 
     @cached_property
     def pair(self) -> GraphPair:

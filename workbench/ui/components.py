@@ -106,7 +106,7 @@ def side_by_side(before: Children, after: Children) -> html.Div:
     )
 
 
-def table(rows: Iterable[Sequence[Children]], head: Sequence[str] = (), kind: str = "") -> html.Table:
+def table(rows: Iterable[Sequence[Children]], head: Sequence[Children] = (), kind: str = "") -> html.Table:
     """A cell that is a `Td` or a `Th` already is taken as it is."""
     body = [
         html.Tr([cell if isinstance(cell, html.Td | html.Th) else html.Td(cell) for cell in row])

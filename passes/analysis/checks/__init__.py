@@ -45,6 +45,11 @@ class Checker:
         self._inputs, self._tolerance, self._store = inputs, Tolerance(rtol, atol), Store()
         self._values = ValueChecker(inputs, self._tolerance, self._store)
 
+    @property
+    def held_bytes(self) -> int:
+        """Of the values that it keeps."""
+        return self._store.held_bytes
+
     @bulk_work
     def compare(
         self,

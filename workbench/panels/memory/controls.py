@@ -6,7 +6,7 @@ from dash import dcc, html
 
 from workbench.actions.memory import SIZE_FIELD
 from workbench.memory.comparison import MapComparison
-from workbench.memory.options import SPANS
+from workbench.memory.options import SPANS, USUAL_SPAN
 from workbench.ui.axes import chip
 from workbench.ui.components import Children, attributes, button, does, form, muted
 from workbench.ui.tensor_tables import SIDES
@@ -18,8 +18,15 @@ def controls(
     colours: Mapping[str, int | None],
     ramp: Mapping[int, str],
     lead: Sequence[Children],
+    *,
+    with_sizes: bool,
 ) -> html.Div:
-    parts = [*lead, _colouring(comparison, colours, ramp), _element(comparison), _sizes(comparison.sizes)]
+    parts = [
+        *lead,
+        _colouring(comparison, colours, ramp),
+        _element(comparison),
+        _sizes(comparison.sizes) if with_sizes else None,
+    ]
     return html.Div(parts, className="map-controls")
 
 
@@ -78,7 +85,7 @@ def slider(comparison: MapComparison, side: int) -> Children:
     map_slice, span = comparison.slices[side], comparison.options.span
     grid, slots = map_slice.grid, map_slice.placement.slots
     is_whole = grid.stop - grid.start == slots
-    if is_whole and slots <= SPANS[1]:
+    if is_whole and slots <= USUAL_SPAN:
         return None
 
     def move(label: str, hint: str, slot: int) -> html.Button:

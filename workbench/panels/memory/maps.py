@@ -35,6 +35,8 @@ class MapExtras:
     asides: Mapping[int, Children] = field(default_factory=dict)
     """By side: what takes the place of the table."""
     walks: Mapping[int, Sequence[Iteration]] = field(default_factory=dict)
+    values: Mapping[int, Mapping[Element, str]] = field(default_factory=dict)
+    """By side: what the slots show in place of indices."""
 
 
 def memory_maps(comparison: MapComparison, original: Graph, extras: MapExtras) -> html.Div:
@@ -54,20 +56,27 @@ def memory_maps(comparison: MapComparison, original: Graph, extras: MapExtras) -
             body, line = html.Div(comparison.problems[side], className="finding no-map"), None
         else:
             element = highlighted[side] if highlighted else None
-            body = _map(map_slice, element, indices[side], ramp)
-            line = _readout(map_slice, element)
+            body = _map(map_slice, element, indices[side], ramp, extras.values.get(side, {}))
+            line = _readout(map_slice, element, extras.values.get(side, {}))
             aside.append(slider(comparison, side))
         heading = _heading(operand, comparison.placements.get(side))
         row = html.Div([html.Div(aside, className="map-aside"), body], className="map-body")
         sides.append([heading, line, row])
-    data = attributes(data_maps=json.dumps(script_data(comparison, extras.walks)))
+    data = attributes(data_maps=json.dumps(script_data(comparison, extras.walks, extras.values)))
     return html.Div(
-        [controls(comparison, colours, ramp, extras.lead), side_by_side(*sides)], className="maps", **data
+        [
+            controls(comparison, colours, ramp, extras.lead, with_sizes=not extras.values),
+            side_by_side(*sides),
+        ],
+        className="maps",
+        **data,
     )
 
 
 def script_data(
-    comparison: MapComparison, walks: Mapping[int, Sequence[Iteration]]
+    comparison: MapComparison,
+    walks: Mapping[int, Sequence[Iteration]],
+    values: Mapping[int, Mapping[Element, str]] | None = None,
 ) -> list[dict[str, Any] | None]:
     """For each side: its cells, its loops' turns, and its reading of each element that either refers to."""
     numbers: dict[MatchedElement, int] = {}
@@ -93,6 +102,8 @@ def script_data(
     for side, data in sides.items():
         readings = _readings(comparison.placements[side], [matched[side] for matched in numbers])
         data["readings"] = [readings.get(matched[side]) for matched in numbers]
+        if values and side in values:
+            data["values"] = [values[side].get(matched[side] or ()) for matched in numbers]
     return [sides.get(side) for side in range(len(comparison.operands))]
 
 
@@ -108,26 +119,31 @@ def _readings(
     }
 
 
-def _readout(map_slice: Slice, element: Element | None) -> html.Div:
+def _readout(map_slice: Slice, element: Element | None, values: Mapping[Element, str]) -> html.Div:
     """The script fills the second line, which then hides the first."""
     text: Children = muted("no such element")
     if element is not None:
         indices, working, address = _readings(map_slice.placement, [element])[element]
-        text = [html.Span(f"({indices}) at {working}", title=working), " = ", html.B(str(address))]
+        holds = f" is {values[element]}," if element in values else ""
+        text = [html.Span(f"({indices}){holds} at {working}", title=working), " = ", html.B(str(address))]
     return html.Div(
         [html.Code(text, className="chosen"), html.Code(className="hovered")], className="readout"
     )
 
 
 def _map(
-    map_slice: Slice, element: Element | None, indices: Mapping[int, int], ramp: Mapping[int, str]
+    map_slice: Slice,
+    element: Element | None,
+    indices: Mapping[int, int],
+    ramp: Mapping[int, str],
+    values: Mapping[Element, str],
 ) -> html.Div:
     width, height = map_slice.grid.extent
     measures = {
         "across": width + 2 * BORDER,
         "down": height + 2 * BORDER,
         "border": BORDER,
-        "digits": max(map(len, labels(map_slice, indices).values()), default=1),
+        "digits": max(map(len, labels(map_slice, indices, values).values()), default=1),
         **{f"margin-{edge}": pixels for edge, pixels in margins(map_slice.grid).items()},
     }
     marks = [html.Div(className="trail"), html.Div(className="cursor hovered")]
@@ -135,7 +151,7 @@ def _map(
         x, y = map_slice.grid.corner(map_slice.placement.address(element))
         marks.append(html.Div(className="cursor chosen", style={"--x": str(x), "--y": str(y)}))
     return html.Div(
-        [plotly_graph(memory_map(map_slice, indices, ramp)), html.Div(marks, className="map-cells")],
+        [plotly_graph(memory_map(map_slice, indices, ramp, values)), html.Div(marks, className="map-cells")],
         className="map stacked" if map_slice.placement.copies > 1 else "map",
         style={f"--{name}": str(value) for name, value in measures.items()},
     )

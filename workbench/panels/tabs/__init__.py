@@ -13,12 +13,14 @@ from workbench.panels.tabs import (
     products,
     summary,
     symbols,
+    values,
     why_not,
 )
 
 TABS = (
     changes.TAB,
     summary.TAB,
+    values.TAB,
     memory.TAB,
     loops.TAB,
     axis_tree.TAB,

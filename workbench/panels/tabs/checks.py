@@ -10,6 +10,7 @@ from passes.analysis import Counterexample, StepCheck
 from workbench.panels.check_marks import current_check, kind_of, sentence, tally
 from workbench.panels.compare.recorded_stages import unread
 from workbench.panels.tabs.tab import Tab
+from workbench.panels.values.controls import save_inputs_button
 from workbench.runtime.background import TaskPoll
 from workbench.state import check_tasks
 from workbench.state.address import Position
@@ -34,9 +35,20 @@ def _counterexample(found: Counterexample) -> html.Table:
         "Index": "" if found.index is None else f"[{','.join(map(str, found.index))}]",
         "Before": str(found.before),
         "After": str(found.after),
+        "Reaches": "" if found.reaches == found.output else found.reaches,
     }
     shown = {name: text for name, text in cells.items() if text}
     return table([[html.Code(text) for text in shown.values()]], list(shown), "counterexample")
+
+
+def _value_buttons(state: PageState) -> html.Div:
+    show = button(
+        "Show the values", does("set", tab="values", trial=None, node=None), "tool", id="show-values"
+    )
+    is_failing_trial = "trial" not in state.address.query
+    return html.Div(
+        [show, save_inputs_button(state) if is_failing_trial else None], className="check-buttons"
+    )
 
 
 def _why_no_check(state: PageState) -> str:
@@ -57,6 +69,7 @@ def _this_step(state: PageState, poll: TaskPoll, _: str) -> Children:
     return [
         html.H3([html.Span(title), html.Span(sentence(check), className=f"verdict {kind_of(check)}")]),
         *([_counterexample(check.counterexample)] if check.counterexample else []),
+        _value_buttons(state) if check.counterexample else None,
         *(finding_lines(check.findings) or [muted("It breaks no invariant.")]),
         *([html.P(muted(f"Values were {check.sentence}."))] if check.has_error and check.reason else []),
     ]

@@ -38,7 +38,7 @@ class Sides(Protocol):
 class TensorComparison:
     pair: TensorPair
     name: str
-    """Of the node that gives the later tensor."""
+    """Of the later tensor, or of the earlier if its node was only bypassed."""
     status: Status
     reason: str = ""
     """Why the two were not compared, or why their values are made up."""
@@ -49,7 +49,7 @@ class TensorComparison:
     """The two elements there. Without an index: the shapes or dtypes that differ."""
     largest_error: float = 0.0
     relative_error: float = 0.0
-    """The largest error, as a share of the largest finite element before."""
+    """The largest error, as a share of the largest element that moved."""
     tolerance: float | None = None
     """How far the worst element may move, as a share of the same."""
     cosine: float | None = None
@@ -76,13 +76,15 @@ class ValueComparison:
         return self._sides.seeded_because(side, port)
 
     def pair_of(self, side: Side, port: Port) -> TensorPair | None:
-        """Among several, that of two tensors of one node comes first."""
-        pairs = (pair for pair in self.pairs if getattr(pair, side) == port)
-        return min(pairs, key=lambda pair: pair.before != pair.after, default=None)
+        """Among several, one that differs comes first, and then that of two tensors of one node."""
+        pairs = [pair for pair in self.pairs if getattr(pair, side) == port]
+        if len(pairs) > 1:
+            pairs.sort(key=lambda pair: (self.compare(pair).status != "differs", pair.before != pair.after))
+        return pairs[0] if pairs else None
 
     @bulk_work
     def compare(self, pair: TensorPair) -> TensorComparison:
-        name = port_text(self.after.node(pair.after.node).name, pair.after.output)
+        name = self._name(pair)
         try:
             found = self._sides.deviation(pair)
             note = self.seeded_because("before", pair.before) or self.seeded_because("after", pair.after)
@@ -115,6 +117,12 @@ class ValueComparison:
         if self.before.level == "operator" and len(results_of(self.before)) != len(results_of(self.after)):
             return False
         return True if results and not any(each.reason for each in results) else None
+
+    def _name(self, pair: TensorPair) -> str:
+        old, new = self.before.node(pair.before.node), self.after.node(pair.after.node)
+        if self.before.named(new.name, new.scope) and not self.after.named(old.name, old.scope):
+            return port_text(old.name, pair.before.output)
+        return port_text(new.name, pair.after.output)
 
     def _is_constant(self, pair: TensorPair) -> bool:
         ends = (self.before, pair.before), (self.after, pair.after)

@@ -149,12 +149,14 @@ class Comparison:
         self._measurer = Measurer(self._old.store, tolerance)
         self._compared: list[Value] = []
         self._doubts: list[NoEvidence] = []
+        self._is_excused = False
+        """Whether a result is within the tolerance, and not equal."""
 
     def outcome(self, border: Iterable[Edge]) -> Outcome:
         border = list(border)
         firsts = [found for edge in border if (found := self._difference(edge))]
         evidence = [*self._compared, *self._entering()]
-        seen, note = set(map(place_of, border)), ""
+        seen, trails = set(map(place_of, border)), []
         # Each difference comes with the one that it started as. Depth first, since one result is enough.
         due = [
             (each, each) for each in sorted(firsts, key=lambda each: (each.edge.is_result, -each.value.depth))
@@ -169,9 +171,7 @@ class Comparison:
                     if found := self._difference(edge):
                         due.append((first if self._is_a_tensor(first) else found, found))
             if first.value.varies and self._is_a_tensor(first):
-                note = (
-                    f"{self._name(first.edge)} differs, but the difference ends at {latest.edge.reader.name}"
-                )
+                trails.append((first, latest))
         if self._doubts:
             return self._doubts[0]
         inputs = [each for each in evidence[len(border) :] if each.varies]
@@ -179,7 +179,15 @@ class Comparison:
             return NoEvidence(
                 "the step's inputs are all zero on the inputs that were tried; give inputs of your own"
             )
-        return Agreed(tuple(each.digest for each in evidence), note, bool(firsts))
+        return Agreed(tuple(each.digest for each in evidence), self._note(trails), bool(firsts))
+
+    def _note(self, trails: list[tuple[_Difference, _Difference]]) -> str:
+        """Where a difference arose, and how far it got."""
+        if not trails:
+            return ""
+        first, last = max(trails, key=lambda trail: trail[1].value.depth)
+        fate = "stays within the tolerance" if self._is_excused else f"ends at {last.edge.reader.name}"
+        return f"{self._name(first.edge)} differs, but the difference {fate}"
 
     def _difference(self, edge: Edge) -> _Difference | None:
         """None also where it cannot be told. That is kept as a doubt, which any difference overrides."""
@@ -206,6 +214,7 @@ class Comparison:
                 edge._replace(is_result=True), before, Mismatch(None, "computable", f"impossible: {error}")
             )
         mismatch = deviation.mismatch if deviation else None
+        self._is_excused |= edge.is_result and bool(deviation) and not mismatch
         if not mismatch and (before.blank == "NaN" or (before.blank == "Inf" and before.varies)):
             self._doubts.append(NoEvidence(ALL_NAN))
         return mismatch and _Difference(edge, before, mismatch)

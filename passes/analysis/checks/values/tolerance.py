@@ -38,7 +38,7 @@ class Deviation(NamedTuple):
     is_too_far: bool
     largest_error: float = np.inf
     magnitude: float = 0.0
-    """The largest finite element before, without its sign."""
+    """The largest finite element that moved, as it was before. A mask of -1e9 thus hides no error."""
     allowed: float = 0.0
     """How far the worst element may move."""
     cosine: float | None = None
@@ -81,7 +81,10 @@ class Tolerance:
             at = int((np.where(too_far, apart, 0) if too_far.any() else apart).argmax())
             if (too_far[at], apart[at]) > worst[:2]:
                 worst = bool(too_far[at]), float(apart[at]), part.start + at, float(allowed[at])
-            largest, magnitude = max(largest, float(apart.max())), max(magnitude, float(size.max()))
+            largest, magnitude = (
+                max(largest, float(apart.max())),
+                max(magnitude, float(size[apart > 0].max(initial=0))),
+            )
             products += _products(old, new)
         index = tuple(map(int, np.unravel_index(worst[2], before.shape)))
         element = Mismatch(index, plain_number(before[index]), plain_number(after[index]))
