@@ -39,7 +39,7 @@ def infer(node: Node, values: Sequence[Array | None] = ()) -> list[Operand]:
         for each, value in zip_longest(node.inputs, values[: len(node.inputs)])
     )
     call = _call(node, inputs, solver)
-    results = [_converted(call)] if stored.acts_on_stored(node) else apply_rule(call)
+    results = [stored.converted(call)] if stored.acts_on_stored(node) else apply_rule(call)
     return [Operand(each.dtype, solver.close(each.shape)) for each in results]
 
 
@@ -138,13 +138,6 @@ def _evaluate(
                 f"its inputs give a result of {list_text(result.shape)}, not {list_text(operand.shape or ())}"
             )
     return results
-
-
-def _converted(call: Call) -> Operand:
-    """A transposition from one stored format to another leaves the origin as it is."""
-    if call.op == "Reshape" or call.input(0).format != call.outputs[0].format:
-        raise Unsupported("it rearranges stored data, which says nothing of the origin shape")
-    return call.input(0)
 
 
 def _supplied(port: Input) -> Tensor | None:

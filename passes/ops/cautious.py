@@ -17,6 +17,8 @@ class CautiousSolver:
     def __init__(self, label: str = "") -> None:
         """The label keeps its placeholders apart from those of another solver."""
         self._label, self._numbers = label, count()
+        self.positive: frozenset[str] = frozenset()
+        """The symbols that are not 0."""
 
     def open(self, shape: Shape) -> Dims | None:
         """A description's shape as a rule takes it."""
@@ -32,7 +34,7 @@ class CautiousSolver:
     def expect(self, left: Expr, relation: str, right: Expr) -> bool:
         if isinstance(left, int) and isinstance(right, int):
             return bool(RELATIONS[relation](left, right))
-        if (answer := verdict(left, relation, right)) is None:
+        if (answer := verdict(left, relation, right, self.positive)) is None:
             raise Unsupported("the result depends on a dim that is unknown")
         return answer
 

@@ -14,15 +14,18 @@ _WHILE_OPS = ("While", "StatelessWhile")
 
 def constant_of(graph: Graph, node: Node, index: int) -> Constant | None:
     """The constant on an input, also seen through a subgraph's Data node unless a loop varies it."""
+    producer = constant_node(graph, node, index)
+    value = producer.attrs.get("value") if producer else None
+    return value if isinstance(value, Constant) else None
+
+
+def constant_node(graph: Graph, node: Node, index: int) -> Node | None:
     producer = graph.producer(node, index)
     passed = set()
     while producer is not None and producer.op == "Data" and producer.id not in passed:
         passed.add(producer.id)
         producer = _outer_producer(graph, producer)
-    if producer is None or producer.op not in CONSTANT_OPS:
-        return None
-    value = producer.attrs.get("value")
-    return value if isinstance(value, Constant) else None
+    return producer if producer and producer.op in CONSTANT_OPS else None
 
 
 def _outer_producer(graph: Graph, data: Node) -> Node | None:

@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from passes.ir import NO_ATTRS, Constant, Header, Node, dtypes
+from passes.ir import NO_ATTRS, UNKNOWN_DIM, UNKNOWN_RANK, Constant, Graph, Header, Node, Shape, dtypes
 from passes.ops.registry import Call, Unsupported
 
 if TYPE_CHECKING:
@@ -56,6 +56,18 @@ def opset_of(node: Node) -> int | None:
 def is_input_default(node: Node) -> bool:
     """Whether this Const is only the default of a model input, which the caller may replace."""
     return bool(record_of(node).get("is_default"))
+
+
+def replacement_shape(graph: Graph, node: Node) -> Shape | None:
+    """The shape that a caller may give in place of this Const. Before IR version 4, none may."""
+    record = record_of(graph.header)
+    if not is_input_default(node) or record.get("model", {}).get("ir_version", 0) < 4:
+        return None
+    for each in record.get("graphs", {}).get(node.scope, {}).get("input", ()):
+        declared = each.get("type", {}).get("tensor_type", {})
+        if each.get("name") == node.tensors[0].name and "shape" in declared:
+            return tuple(dim.get("dim_value", UNKNOWN_DIM) for dim in declared["shape"].get("dim", ()))
+    return UNKNOWN_RANK
 
 
 def onnx_name(op: str) -> str:

@@ -8,7 +8,7 @@ from passes.formats.names import keeps_order
 from passes.formats.storage import storage_of
 from passes.ir import UNKNOWN_RANK, Array, Input, Node, Shape, Tensor, dtypes, is_known
 from passes.ops.numerics import numpy_type
-from passes.ops.registry import Unsupported
+from passes.ops.registry import Call, Operand, Unsupported
 
 _FIRST_PROBE = 1_000_003
 """Odd, and larger than any real dim, so that it can be found again in a stored shape."""
@@ -49,6 +49,13 @@ def acts_on_stored(node: Node) -> bool:
     if source is None or source.format == target.format:
         return False
     return not (keeps_order(source) and keeps_order(target))
+
+
+def converted(call: Call) -> Operand:
+    """The result of such a node: a transposition between stored formats leaves the origin as it is."""
+    if call.op == "Reshape" or call.input(0).format != call.outputs[0].format:
+        raise Unsupported("it rearranges stored data, which says nothing of the origin shape")
+    return call.input(0)
 
 
 def in_stored_terms(node: Node) -> Node:

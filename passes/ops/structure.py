@@ -5,7 +5,14 @@ from passes.ops.onnx_nodes import record_of
 
 GRAPH_INPUTS = frozenset({"Data", "RefData", "AippData", "AnnData"})
 CALLS = frozenset({"PartitionedCall", "StatefulPartitionedCall"})
+IFS = frozenset({"If", "StatelessIf", "_If"})
+CASES = frozenset({"Case", "StatelessCase"})
 LOOPS = frozenset({"While", "StatelessWhile", "_While"})
+ONNX_LOOP, ONNX_SCAN = "onnx.Loop", "onnx.Scan"
+FUSED = "_is_compiled_fusion_op"
+"""Marks a node that stands for several ops, of which its own is only one."""
+RESIZED = "resized"
+"""Among a header's fields: an input has got another shape than the file gave it."""
 
 
 def is_call(node: Node) -> bool:

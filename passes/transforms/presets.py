@@ -54,6 +54,15 @@ PRESETS: tuple[Preset, ...] = (
         "transposes are switched on, and the original's faults are corrected.",
     ),
     Preset(
+        "simplify",
+        "operator",
+        "(constant-folding{corrected=true for_saving=true},fold-shape-arithmetic,remove-no-ops),"
+        "merge-constants,cse{corrected=true},prune,infer-shape{corrected=true}",
+        "The clean-up for ONNX models: fold constants and arithmetic on shapes, remove what does nothing, "
+        "merge what is computed twice, prune, and infer shapes. Dynamic dims stay dynamic, and the result "
+        "can be saved as ONNX. The original has no such list.",
+    ),
+    Preset(
         "kernel-v1",
         "kernel",
         "pow-equiv-substitution,broadcast-const-to-store,scalar-to-1d-tensor,scalar-broadcast-optimization,"

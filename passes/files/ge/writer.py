@@ -17,6 +17,7 @@ from passes.files.protobuf.plain import from_plain
 from passes.files.wiring import split_reference, unique_names
 from passes.ir import ROOT, Graph, Input, Node, Port, Tensor
 from passes.ops.onnx_nodes import without_record
+from passes.ops.structure import RESIZED
 
 _FAN_OUT_ORDER = "_src_out_peer_index_for_ge_txt_load"
 
@@ -27,6 +28,7 @@ def write_model(graph: Graph) -> Message:
     model, model_attrs = fields.pop("model", {}), fields.pop("model_attrs", {})
     subgraph_fields = fields.pop("subgraphs", {})
     fields.pop(symbols.GUARD_NOTES, None)
+    fields.pop(RESIZED, None)
     writer = _GraphWriter(graph)
     graphs = [symbols.put_shape_env(writer.write(ROOT, header.attrs, fields), header)]
     graphs += [

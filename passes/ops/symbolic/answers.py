@@ -24,7 +24,7 @@ _OPS_WITHOUT_A_RULE = ("ShapeN", "Size", "Rank")
 class Answer:
     """What became of one node."""
 
-    source: Literal["kernel", "rule", "static"] | None
+    source: Literal["kernel", "rule", "derivation", "static"] | None
     """None if the node gets no symbols."""
     outputs: tuple[Operand, ...] = ()
     obstacles: tuple[str, ...] = ()

@@ -4,7 +4,10 @@ from collections.abc import Iterable, Sequence
 
 from passes._support.wording import count
 from passes.engine import PassFailed, Rewriter
-from passes.ir import Node, NodeId
+from passes.ir import Graph, Node, NodeId
+from passes.ops.onnx_nodes import replacement_shape
+from passes.ops.structure import GRAPH_INPUTS
+from passes.transforms.operators._vocabulary import writes_variable
 
 MAX_BRIDGES = 1000
 
@@ -54,6 +57,22 @@ def absorb(edit: Rewriter, survivor: Node, twin: Node) -> None:
             edit.connect(survivor.port(source.output), use.node, use.input)
     copy_control_successors(edit, twin, survivor)
     edit.remove(twin)
+
+
+def remove_unread(edit: Rewriter, nodes: Iterable[Node]) -> list[Node]:
+    """Remove those that nothing depends on, and then their producers likewise. Returns all that went."""
+    pending, gone = list(nodes), []
+    while pending:
+        node = edit.graph.get(pending.pop())
+        if node and node.outputs and not edit.graph.successors(node) and not _has_a_job(node, edit.graph):
+            pending += edit.graph.predecessors(node)
+            edit.remove(node)
+            gone.append(node)
+    return gone
+
+
+def _has_a_job(node: Node, graph: Graph) -> bool:
+    return node.op in GRAPH_INPUTS or writes_variable(node) or replacement_shape(graph, node) is not None
 
 
 def _check_bypass(node: Node, bypass: Sequence[int]) -> None:

@@ -11,7 +11,7 @@ from passes.ir import Constant, Node, Tensor, is_known
 from passes.ir.dtypes import UNDEFINED
 from passes.ops import evaluation
 from passes.ops.structure import GRAPH_INPUTS
-from passes.transforms.operators._deletion import isolate_and_delete
+from passes.transforms.operators._deletion import isolate_and_delete, remove_unread
 from passes.transforms.operators._reporting import several
 from passes.transforms.operators._vocabulary import (
     ENTERS,
@@ -48,16 +48,26 @@ def refusal_to_fold(node: Node) -> Declined | None:
     return None
 
 
-def replace_by_constants(edit: Rewriter, node: Node, values: Sequence[Constant], corrected: bool) -> None:
+def replace_by_constants(
+    edit: Rewriter, node: Node, values: Sequence[Constant], corrected: bool, *, in_order: bool = True
+) -> None:
     """Put a Const in the place of each output that is read, and remove the node and its idle producers.
 
-    The constants get control edges from all that came before the node, so they run no earlier than it did.
+    With `in_order`, the constants get control edges from all that came before the node, so they run no
+    earlier than it did. Otherwise they do so only where the node has control edges itself.
     """
     _keep_conditional(edit, node)
     producers = edit.graph.producers(node)
+    in_order |= any(each.control_inputs for each in (edit.graph.node(node), *producers))
+    in_order |= bool(edit.graph.control_successors(node))
     for output, value in enumerate(values):
         if edit.graph.uses(node.port(output)):
-            _add_constant(edit, node, output, value)
+            constant = _add_constant(edit, node, output, value)
+            if in_order:
+                edit.add_control(node, constant)
+    if not in_order:
+        remove_unread(edit, [node])
+        return
     isolate_and_delete(edit, node)
     for producer in producers:
         if edit.graph.uses(producer) or producer.op in GRAPH_INPUTS | ENTERS:
@@ -81,7 +91,7 @@ def _keep_conditional(edit: Rewriter, node: Node) -> None:
             edit.add_control(marker, node)
 
 
-def _add_constant(edit: Rewriter, node: Node, output: int, value: Constant) -> None:
+def _add_constant(edit: Rewriter, node: Node, output: int, value: Constant) -> Node:
     declared = node.tensors[output]
     tensor = _describing(value, declared)
     attrs: dict[str, Any] = {"value": value, "_is_from_constant_folding": True}
@@ -89,11 +99,11 @@ def _add_constant(edit: Rewriter, node: Node, output: int, value: Constant) -> N
         attrs[STREAM_LABEL] = node.attrs[STREAM_LABEL]
     name = edit.free_name(f"{node.name}_const{output}", node.scope)
     constant = edit.add(name, "Const", (), [tensor], attrs, first=True, scope=node.scope)
-    edit.add_control(node, constant)
     edit.explain(constant, f"the value of output {output} of {node.name}")
     for use in edit.replace_uses(node.port(output), constant):
         if edit.graph.node(use.node).inputs[use.input].tensor == declared:
             edit.set_input_tensor(use.node, use.input, tensor)
+    return constant
 
 
 def _describing(value: Constant, declared: Tensor) -> Tensor:

@@ -6,7 +6,7 @@ from passes.transforms.operators._deletion import absorb
 from passes.transforms.operators._folding import has_folding_kernel
 from passes.transforms.operators._reporting import Fault, layout_text, several
 from passes.transforms.operators._twins import Traits, Twins, attributes, node_set, sources
-from passes.transforms.operators._vocabulary import NO_NEED_TO_FOLD
+from passes.transforms.operators._vocabulary import NO_NEED_TO_FOLD, draws_at_random
 
 
 class CommonSubexpressionElimination(Pass):
@@ -18,7 +18,10 @@ class CommonSubexpressionElimination(Pass):
     """
 
     aliases = ("cse",)
-    faults = ("The outputs are not compared, so nodes that store their results differently are merged.",)
+    faults = (
+        "The outputs are not compared, so nodes that store their results differently are merged.",
+        "Having a folding kernel is taken to mean having no state, which fails for a Dropout in training.",
+    )
 
     def run(self, edit: Rewriter) -> None:
         twins = Twins(edit)
@@ -36,7 +39,7 @@ class CommonSubexpressionElimination(Pass):
                 self._merge(node, twin, edit)
 
     def _merge(self, node: Node, twin: Node, edit: Rewriter) -> None:
-        if fault := _different_result(node, twin):
+        if fault := _different_draws(node, twin, edit.graph) or _different_result(node, twin):
             if self.corrected:
                 edit.decline(node, Declined(fault.cause, at=twin, met=6))
                 return
@@ -60,6 +63,11 @@ def _described(tensor: Tensor | None) -> str:
     if tensor is None:
         return "none"
     return f"{layout_text(tensor)} from {tensor.origin_format} {shape_text(tensor.model_shape)}"
+
+
+def _different_draws(node: Node, twin: Node, graph: Graph) -> Fault | None:
+    cause = f"{node.name} and {twin.name} may be in training mode, where each draws a mask of its own"
+    return Fault("error", cause) if draws_at_random(node, graph) else None
 
 
 def _different_result(node: Node, twin: Node) -> Fault | None:

@@ -11,6 +11,7 @@ from passes.transforms.operators._folding import (
     replace_by_constants,
 )
 from passes.transforms.operators._reporting import layout_text, several
+from passes.transforms.operators._trust import unconfirmed
 
 Measurement = int | Shape
 _LARGEST = {"int32": 2**31 - 2, "int64": 2**63 - 1}
@@ -54,6 +55,8 @@ def fold_dimensions(node: Node, edit: Rewriter, corrected: bool) -> Outcome:
         tensors.append(tensor)
     if any(each.dtype == UNDEFINED for each in node.tensors):
         return Declined("the dtype of its result is not known; infer-shape may find it", met=1 + len(inputs))
+    if refusal := unconfirmed(node, edit):
+        return refusal
 
     answers = [_answer(node, each.model_shape if by_origin else each.shape) for each in tensors]
     values = [_constant(node, index, answer, edit, corrected) for index, answer in enumerate(answers)]

@@ -7,6 +7,7 @@ from passes.transforms.operators._trans_ops import (
     bypass_with_its_constant,
     hidden_rearrangement,
 )
+from passes.transforms.operators._trust import unconfirmed
 
 
 class NoUseReshapeRemove(NodePass):
@@ -26,6 +27,8 @@ class NoUseReshapeRemove(NodePass):
             return Declined(f"{shape_text(before)} → {shape_text(after)} has an unknown dim")
         if before != after:
             return Declined(f"it does change the shape: {shape_text(before)} → {shape_text(after)}", met=1)
+        if refusal := unconfirmed(node, edit, with_output=True):
+            return refusal
         if fault := hidden_rearrangement(reshape):
             if self.corrected:
                 return Declined(fault.cause, met=2)

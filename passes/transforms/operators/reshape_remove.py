@@ -4,6 +4,7 @@ from passes.ir import ROOT, Graph, Node, is_known
 from passes.transforms.operators._deletion import isolate_and_delete
 from passes.transforms.operators._reporting import layout_text
 from passes.transforms.operators._trans_ops import NO_DATA, TransOp, constant_producer, hidden_rearrangement
+from passes.transforms.operators._trust import unconfirmed
 
 _DYNAMIC_FLAGS = ("_graph_unknown_flag", "_dynamic_shape_partitioned")
 _NEED_THE_RESHAPE = ("GatherNd", "GatherShapes")
@@ -24,6 +25,8 @@ class ReshapeRemove(NodePass):
         if (conversion := TransOp.of(node)) is None:
             return Declined(NO_DATA)
         if node.op == "Reshape" and (refusal := _reason_to_stay(conversion, edit.graph)):
+            return refusal
+        if node.op == "Reshape" and (refusal := unconfirmed(node, edit, with_output=True)):
             return refusal
         if node.op == "Reshape" and (fault := hidden_rearrangement(conversion)):
             if self.corrected:

@@ -7,6 +7,7 @@ from passes.ir import UNKNOWN_DIM, UNKNOWN_RANK, Constant, Graph, Node
 from passes.ir.tensors import MAX_DIM, MAX_RANK
 from passes.ops.structure import GRAPH_INPUTS
 from passes.transforms.operators._descriptions import reshape_outputs, stored_text
+from passes.transforms.operators._trust import mark_resized
 
 _INPUT_OPS = GRAPH_INPUTS | {"PlaceHolder"}
 
@@ -33,6 +34,7 @@ class SetInputShape(Pass):
         if not reshape_outputs(node, {0: (self.shape, old.dtype)}, edit, self.corrected):
             edit.decline(node, Declined(f"its origin shape is {shape_text(self.shape)} already"))
             return
+        mark_resized(edit)
         value = node.attrs.get("value")
         if isinstance(value, Constant) and value.fetch:
             edit.report("warning", node, f"Its value still has the shape {shape_text(value.shape)}.")

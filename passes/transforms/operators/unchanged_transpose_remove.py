@@ -4,6 +4,7 @@ from passes.formats.names import has_own_format
 from passes.ir import UNKNOWN_RANK, Node, Shape, Tensor
 from passes.transforms.operators._reporting import Fault
 from passes.transforms.operators._trans_ops import NO_DATA, TransOp, bypass_with_its_constant, permutation_of
+from passes.transforms.operators._trust import unconfirmed
 
 
 class UnchangedTransposeRemove(NodePass):
@@ -29,6 +30,8 @@ class UnchangedTransposeRemove(NodePass):
             return Declined(
                 f"its perm {shape_text(perm)} moves axis {axis} of {shape_text(shape)}, which is not 1", met=2
             )
+        if refusal := unconfirmed(node, edit):
+            return refusal
         if fault := _moves_origin(perm, transpose.before, transpose.after):
             if self.corrected:
                 return Declined(fault.cause, met=3)

@@ -97,7 +97,7 @@ def _blocked(plain: Tensor, target: Target) -> Tensor:
 def _convert_input(node: Node, index: int, target: Target, edit: Rewriter) -> None:
     source, plain = node.inputs[index]
     if source and plain:
-        blocked = _blocked(plain, target)
+        blocked = updated(_blocked(plain, target), name="")
         producer = edit.graph.node(source.node)
         stem = producer.name.removesuffix(f"_to_{plain.format.lower()}")
         name = f"{stem}_to_{_NICKNAMES[target.format]}"
@@ -110,7 +110,10 @@ def _convert_input(node: Node, index: int, target: Target, edit: Rewriter) -> No
 
 def _convert_output(node: Node, target: Target, edit: Rewriter) -> None:
     plain, uses = node.tensors[0], edit.graph.uses(node.port())
-    blocked = _blocked(plain, target)
+    # A name belongs to one tensor: the op's own, or for a result of the graph the one that leaves it.
+    is_result = any(each.op == "NetOutput" for each in edit.graph.consumers(node.port()))
+    blocked = updated(_blocked(plain, target), name="" if is_result else plain.name)
+    plain = plain if is_result else updated(plain, name="")
     edit.set_output(node, 0, blocked)
     back = _add_transdata(f"{node.name}_to_{plain.format.lower()}", node.port(), blocked, plain, edit)
     for use in uses:

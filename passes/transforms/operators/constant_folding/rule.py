@@ -7,7 +7,7 @@ from passes._support.wording import count, shape_text
 from passes.engine import Applied, Declined, NodePass, Outcome, Rewriter, option
 from passes.formats import Layout, UnknownElementOrder
 from passes.formats.names import has_own_format
-from passes.ir import Array, Constant, Graph, Node, Shape, is_known
+from passes.ir import Array, Constant, Graph, Node, Shape, dtypes, is_known
 from passes.transforms.operators._folding import (
     FOLDING_DEPARTURES,
     has_folding_kernel,
@@ -15,12 +15,16 @@ from passes.transforms.operators._folding import (
     replace_by_constants,
 )
 from passes.transforms.operators._reporting import several
+from passes.transforms.operators._trust import default_on, warn_of_default
 from passes.transforms.operators._vocabulary import came_from_onnx
 from passes.transforms.operators.constant_folding.lazy_values import PendingValue, arrays_of
 from passes.transforms.operators.dimension_compute import DimensionCompute, fold_dimensions
 
 SMALL = 4096
 """A constant of up to this many elements is read at once. A larger one is a weight, and decides no shape."""
+
+MAX_GROWTH = 16 * 1024
+"""The bytes that one fold may add to a model that is to be saved."""
 
 _ELEMENTS_SHOWN = 6
 _CANNOT_FAIL_LATE = frozenset({
@@ -52,6 +56,9 @@ class ConstantFolding(NodePass):
     )
 
     max_elements: int = option("the most elements that an input or a result may have", 2**24)
+    for_saving: bool = option(
+        "leave quantized weights, the defaults of inputs, and nodes whose result would swell the file", False
+    )
 
     def rewrite(self, node: Node, edit: Rewriter) -> Outcome:
         inputs = _constant_inputs(node, edit.graph)
@@ -59,6 +66,9 @@ class ConstantFolding(NodePass):
             return inputs
         if refusal := refusal_to_fold(node):
             return Declined(refusal.reason, met=2)
+        defaults = [each for at in range(len(inputs)) if (each := default_on(edit.graph, node, at))]
+        if self.for_saving and (reason := _reason_to_leave(node, inputs, defaults)):
+            return Declined(f"its inputs are constants, but {reason}", met=2)
         if node.op in DimensionCompute.ops:
             return fold_dimensions(node, edit, self.corrected)
         if not has_folding_kernel(node.op):
@@ -68,7 +78,13 @@ class ConstantFolding(NodePass):
         except (ops.Unsupported, ops.Invalid, UnknownElementOrder) as why:
             return Declined(f"its inputs are constants, but {why}", met=4)
         sources, results = several(edit.graph.producers(node)), several(map(_text, values))
-        replace_by_constants(edit, node, values, self.corrected)
+        for default in defaults:
+            warn_of_default(edit, node, default, "value")
+        if _is_quantization(node) and "Dequant" in node.op:
+            edit.report(
+                "note", node, f"The quantized weights become {values[0].dtype}. simplify leaves them."
+            )
+        replace_by_constants(edit, node, values, self.corrected, in_order=not self.for_saving)
         return Applied(
             f"Fold {node.name} to a constant",
             f"It reads only constants ({sources}), so its result is known now: {results}.",
@@ -108,6 +124,27 @@ def _constant_inputs(node: Node, graph: Graph) -> Inputs | Declined:
             reason = f"input {index} comes from {producer.name} ({producer.op}), which is not a constant"
             return Declined(reason, at=producer, met=int(any(inputs)))
     return inputs
+
+
+def _is_quantization(node: Node) -> bool:
+    return node.op.endswith(("QuantizeLinear", "DequantizeLinear"))
+
+
+def _reason_to_leave(node: Node, inputs: Inputs, defaults: Sequence[Node]) -> str:
+    if defaults:
+        return f"{defaults[0].name} is only the default of a model input"
+    if _is_quantization(node):
+        return "a runtime finds the quantized ops by it"
+    try:
+        made = sum(_bits(each.dtype, cast(Shape, each.shape or ())) for each in _foreseen(node, inputs))
+    except ops.Invalid as why:
+        return str(why)
+    growth = (made - sum(_bits(each.dtype, each.shape) for each in inputs if each)) // 8
+    return f"its result would add {growth:,} bytes to the file" if growth > MAX_GROWTH else ""
+
+
+def _bits(dtype: str, shape: Shape) -> int:
+    return (dtypes.describe(dtype).bits or 8) * prod(shape) if is_known(shape) else 0
 
 
 def _foreseen(node: Node, inputs: Inputs) -> list[ops.Operand]:

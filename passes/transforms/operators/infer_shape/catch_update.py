@@ -27,14 +27,6 @@ class CatchUpdate:
         outputs = tuple(_in_origin_format(each) for each in self._before.tensors)
         return updated(self._before, inputs=inputs, outputs=outputs)
 
-    def as_seen_by_rule(self) -> Node:
-        """The node as it came, with the origin shapes that catch gives its inputs."""
-        inputs = tuple(
-            Input(source, tensor and updated(tensor, origin_shape=self._input_origin(tensor)))
-            for source, tensor in self._before.inputs
-        )
-        return updated(self._before, inputs=inputs)
-
     def update(self) -> None:
         """Put the node back into its storage formats, port by port.
 

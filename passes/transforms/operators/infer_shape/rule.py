@@ -1,17 +1,19 @@
 """Shape inference, with the original's catch and update around each rule."""
 
-from typing import cast
-
 from passes import ops
 from passes._support.wording import count, shape_text
-from passes.engine import Applied, Declined, NodePass, Outcome, PassFailed, Rewriter
+from passes.engine import Applied, Declined, NodePass, Outcome, Rewriter
 from passes.formats.names import is_plain, keeps_order
-from passes.ir import UNKNOWN_RANK, Array, Constant, Graph, Node, Shape, Tensor, is_known
+from passes.ir import UNKNOWN_RANK, Array, Constant, Graph, Node, Tensor, is_known
 from passes.ir.dtypes import UNDEFINED
 from passes.ir.records import updated
+from passes.ops.stored import acts_on_stored
+from passes.ops.structure import FUSED
 from passes.transforms.operators._descriptions import Describer, hand_over, reshape_outputs, stored_text
-from passes.transforms.operators._vocabulary import FUSED
+from passes.transforms.operators._trust import shape_of
 from passes.transforms.operators.infer_shape.catch_update import CatchUpdate
+from passes.transforms.operators.infer_shape.completion import completed
+from passes.transforms.operators.infer_shape.findings import refuse_invalid, report_defaults, report_obstacle
 from passes.transforms.operators.infer_shape.subgraphs import flow_through_subgraphs
 
 SHAPE_LOCKED = "_out_shape_locked"
@@ -28,6 +30,10 @@ class InferShape(NodePass):
     recomputes the stored shapes. An output that changed then hands its origin shape and dtype to its
     consumers, which keep their formats. A node with no rule, or whose rule lacks a value or an
     attribute, keeps its shapes.
+
+    A rule sees one node, so it cannot follow a dim through Shape and Concat to a Reshape. In an ONNX model,
+    and with corrected=true, such dims are derived from the graph's inputs. What is still open then keeps the
+    size that the file declares, unless an input has been resized.
     """
 
     only_shapes = True
@@ -54,17 +60,35 @@ class InferShape(NodePass):
             return self._describe_constant(node, edit)
         wrapper = CatchUpdate(Describer(edit, node, self.corrected))
         try:
-            results = _infer(wrapper.as_seen_by_rule(), edit.graph)
+            caught = _catch(wrapper, node, edit)
+            self._infer(caught, node, edit)
         except ops.Unsupported as why:
-            edit.report("note", node, f"It keeps its shapes: {why}.")
+            report_obstacle(node, str(why), edit)
             return Declined(f"it keeps its shapes: {why}", met=1)
         except ops.Invalid as why:
-            _catch(wrapper, node, edit)
-            raise PassFailed(str(why), node) from None
-        _catch(wrapper, node, edit)
-        _write(results, node, edit)
+            wrapper.report_lost_shapes()
+            return refuse_invalid(node, str(why), edit, self.corrected)
+        wrapper.report_lost_shapes()
         self._update(wrapper, node, edit)
         return _outcome(node, edit.graph.node(node))
+
+    def _infer(self, caught: Node, stored: Node, edit: Rewriter) -> None:
+        results = _by_rule(caught, stored, edit)
+        found = [completed(stored, at, each, edit, self.corrected) for at, each in enumerate(results)]
+        if _is_static(stored) and not all(is_known(shape) for shape, _ in found):
+            raise ops.Unsupported("the value of an input that decides them is not known")
+        outputs = [
+            updated(tensor, shape=shape, dtype=dtype)
+            for tensor, (shape, dtype) in zip(caught.tensors, found, strict=True)
+        ]
+        edit.update(caught, outputs=outputs)
+        edit.explain(caught, f"the shape rule of {caught.op}")
+        given = ", ".join(shape_text(tensor.shape) for source, tensor in caught.inputs if source and tensor)
+        ruled, whole = (
+            ", ".join(map(shape_text, each)) for each in (map(shape_of, results), (s for s, _ in found))
+        )
+        more = "" if ruled == whole else f" What is known from elsewhere in the graph makes that {whole}."
+        edit.phase("Infer", f"From {given}, the rule of {caught.op} gives {ruled}.{more}")
 
     def _describe_constant(self, node: Node, edit: Rewriter) -> Outcome:
         value, tensor = node.attrs.get("value"), node.tensors[0]
@@ -87,16 +111,20 @@ class InferShape(NodePass):
         edit.phase("Update", f"The storage formats come back, and the result is {outputs}.{passed_on}")
 
 
-def _infer(node: Node, graph: Graph) -> list[ops.Operand]:
-    if node.attrs.get(FUSED):
-        raise ops.Unsupported(f"it stands for several fused ops, of which {node.op} is only one")
-    results = ops.infer(node, _constant_values(node, graph))
-    is_static = all(is_known(each.shape) for each in node.tensors) and all(
-        is_known(tensor.shape) for source, tensor in node.inputs if source and tensor
-    )
-    if is_static and any(each.shape is None or -1 in each.shape for each in results):
-        raise ops.Unsupported("the value of an input that decides them is not known")
+def _by_rule(caught: Node, stored: Node, edit: Rewriter) -> list[ops.Operand]:
+    if caught.attrs.get(FUSED):
+        raise ops.Unsupported(f"it stands for several fused ops, of which {caught.op} is only one")
+    # The permutation of a Transpose between stored formats would be misread in origin terms.
+    node = stored if acts_on_stored(stored) else caught
+    values = _constant_values(stored, edit.graph)
+    results = ops.infer(node, values)
+    report_defaults(node, values, results, edit)
     return results
+
+
+def _is_static(node: Node) -> bool:
+    tensors = (*node.tensors, *(tensor for source, tensor in node.inputs if source and tensor))
+    return all(is_known(each.shape) for each in tensors)
 
 
 def _constant_values(node: Node, graph: Graph) -> list[Array | None]:
@@ -111,36 +139,19 @@ def _is_as_written(tensor: Tensor) -> bool:
     return is_plain(tensor.format) and keeps_order(tensor)
 
 
-def _catch(wrapper: CatchUpdate, node: Node, edit: Rewriter) -> None:
+def _catch(wrapper: CatchUpdate, node: Node, edit: Rewriter) -> Node:
     caught = wrapper.caught()
-    wrapper.report_lost_shapes()
     edit.update(node, inputs=caught.inputs, outputs=caught.outputs)
     if caught == node:
         edit.phase("Catch", "Every tensor is stored as its origin says, so there is nothing to set aside.")
-        return
+        return caught
     edit.explain(node, "put into origin terms for the rule")
     edit.phase(
         "Catch",
         "The storage formats are set aside. Inputs take their origin format and shape; "
         "outputs take only the format, since the rule is about to write their shape.",
     )
-
-
-def _write(results: list[ops.Operand], node: Node, edit: Rewriter) -> None:
-    caught = edit.graph.node(node)
-    outputs = [
-        updated(
-            tensor,
-            shape=UNKNOWN_RANK if result.shape is None else cast(Shape, result.shape),
-            dtype=tensor.dtype if result.dtype == UNDEFINED else result.dtype,
-        )
-        for tensor, result in zip(caught.tensors, results, strict=True)
-    ]
-    edit.update(node, outputs=outputs)
-    edit.explain(node, f"the shape rule of {node.op}")
-    given = ", ".join(shape_text(tensor.shape) for source, tensor in caught.inputs if source and tensor)
-    found = ", ".join(shape_text(each.shape) for each in outputs)
-    edit.phase("Infer", f"From {given}, the rule of {node.op} gives {found}.")
+    return caught
 
 
 def _outcome(before: Node, after: Node) -> Outcome:

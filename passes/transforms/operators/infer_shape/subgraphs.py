@@ -10,12 +10,15 @@ from functools import reduce
 from passes.engine import Applied, Declined, Outcome, Rewriter
 from passes.ir import UNKNOWN_DIM, UNKNOWN_RANK, Graph, Node, Shape, Tensor
 from passes.ir.dtypes import UNDEFINED
+from passes.ops import Operand
 from passes.ops.constants import CAPTURED, PARENT_INDEX
-from passes.ops.structure import CALLS, LOOPS
+from passes.ops.structure import CASES, IFS, LOOPS, ONNX_LOOP, ONNX_SCAN, is_call
 from passes.transforms.operators._descriptions import reshape_outputs
+from passes.transforms.operators.infer_shape.completion import completed, derives
 
-_UNDERSTOOD = LOOPS | CALLS | {"If", "StatelessIf", "_If", "Case", "StatelessCase"}
-"""Of any other op's subgraphs, only the values that they capture from outside are known."""
+_DERIVED = (ONNX_LOOP, ONNX_SCAN)
+"""Their bodies take other shapes than they are given, and the original never sees them."""
+_UNKNOWN = Operand(UNDEFINED, None)
 
 
 def flow_through_subgraphs(owner: Node, edit: Rewriter, corrected: bool) -> Outcome:
@@ -25,7 +28,7 @@ def flow_through_subgraphs(owner: Node, edit: Rewriter, corrected: bool) -> Outc
             f"Pass the input shapes of {owner.name} into its subgraphs",
             "Each inner Data node stands for an input of the node that owns the subgraph.",
         )
-    if owner.op not in _UNDERSTOOD:
+    if not _is_understood(owner) and owner.op not in _DERIVED:
         return Declined(f"there is no rule for what {owner.op} makes of its subgraphs' results")
     if owner.op in LOOPS and _widen_loop(owner, edit, corrected):
         edit.revisit(owner, immediately=True)
@@ -33,7 +36,13 @@ def flow_through_subgraphs(owner: Node, edit: Rewriter, corrected: bool) -> Outc
             f"Widen the loop variables of {owner.name}",
             "The body returns another shape than it takes, so the dims that differ are unknown.",
         )
-    if reshape_outputs(owner, dict(_outputs(owner, edit.graph)), edit, corrected):
+    found = dict(_outputs(owner, edit.graph)) if _is_understood(owner) else {}
+    outputs = {
+        index: completed(owner, index, found.get(index, _UNKNOWN), edit, corrected)
+        for index in range(len(owner.outputs))
+        if index in found or derives(edit, corrected)
+    }
+    if reshape_outputs(owner, outputs, edit, corrected):
         return Applied(
             f"Take the output shapes of {owner.name} from its subgraphs",
             "A dim is known only if it is the same on every path.",
@@ -48,6 +57,11 @@ def common_shape(first: Shape, second: Shape) -> Shape:
     return tuple(one if one == other else UNKNOWN_DIM for one, other in zip(first, second, strict=True))
 
 
+def _is_understood(owner: Node) -> bool:
+    """Of any other op's subgraphs, only the values that they capture from outside are known."""
+    return is_call(owner) or owner.op in LOOPS | IFS | CASES
+
+
 def _parameters(owner: Node, graph: Graph) -> Iterator[tuple[Node, int, Tensor]]:
     """Each inner Data node, with the index and description of the input that it stands for."""
     for scope in owner.subgraphs:
@@ -56,7 +70,7 @@ def _parameters(owner: Node, graph: Graph) -> Iterator[tuple[Node, int, Tensor]]
             if node.op != "Data" or not node.outputs or index not in range(len(owner.inputs)):
                 continue
             given = owner.inputs[int(index)].tensor
-            if given and given.dtype != UNDEFINED and (owner.op in _UNDERSTOOD or node.attrs.get(CAPTURED)):
+            if given and given.dtype != UNDEFINED and (_is_understood(owner) or node.attrs.get(CAPTURED)):
                 yield node, int(index), given
 
 
@@ -73,6 +87,10 @@ def _results(scope: str, graph: Graph) -> dict[int, Tensor]:
 
 def _pass_in(owner: Node, edit: Rewriter, corrected: bool) -> bool:
     changed = False
+    for data in edit.graph.nodes_in(owner.subgraphs[0]) if owner.op in _DERIVED else ():
+        if data.op == "Data" and data.outputs and not data.attrs.get(CAPTURED):
+            described = completed(data, 0, _UNKNOWN, edit, corrected=True)
+            changed |= reshape_outputs(data, {0: described}, edit, corrected)
     for data, _, given in list(_parameters(owner, edit.graph)):
         held = data.tensors[0]
         # A loop variable that has been widened still describes its first value, and must stay wide.
@@ -91,7 +109,7 @@ def _widen_loop(owner: Node, edit: Rewriter, corrected: bool) -> bool:
     return changed
 
 
-def _outputs(owner: Node, graph: Graph) -> Iterator[tuple[int, tuple[Shape, str]]]:
+def _outputs(owner: Node, graph: Graph) -> Iterator[tuple[int, Operand]]:
     if owner.op in LOOPS:
         # The body may run no time at all.
         unchanged = {index: each.tensor for index, each in enumerate(owner.inputs) if each.tensor}
@@ -101,4 +119,4 @@ def _outputs(owner: Node, graph: Graph) -> Iterator[tuple[int, tuple[Shape, str]
     for index in range(len(owner.outputs)):
         if all(index in path for path in paths):
             shape = reduce(common_shape, (path[index].model_shape for path in paths))
-            yield index, (shape, paths[0][index].dtype)
+            yield index, Operand(paths[0][index].dtype, None if shape == UNKNOWN_RANK else shape)

@@ -7,7 +7,6 @@ from math import prod
 
 from passes.ir import (
     UNKNOWN_RANK,
-    Constant,
     Graph,
     Guard,
     Input,
@@ -21,18 +20,19 @@ from passes.ir import (
 from passes.ir.expressions import symbol
 from passes.ir.order import topological
 from passes.ir.records import updated
-from passes.ops import Call, Invalid, Operand
+from passes.ops import Call, Invalid, Operand, Unsupported
 from passes.ops.constants import CONSTANT_OPS
 from passes.ops.onnx_nodes import opset_of
 from passes.ops.onnx_only.blocked import is_nchwc
 from passes.ops.stored import acts_on_stored
-from passes.ops.structure import GRAPH_INPUTS
+from passes.ops.structure import FUSED, GRAPH_INPUTS
 from passes.ops.symbolic import Answer, Answerer, HintSolver, static_answer
+from passes.ops.symbolic.derivation import Derivation, constant_operand
 from passes.ops.symbolic.values import MAX_INPUT_ELEMENTS, elements, is_constant, operand
-from passes.transforms.operators._vocabulary import FUSED
 from passes.transforms.operators.infer_symbolic.inputs import GraphInput, named_symbols
 
 MAX_ATTEMPTS = 8
+_NOT_DERIVED = "its shape does not follow from the inputs of the subgraph"
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,7 +103,7 @@ class Inference:
         self._known[each.node.port()] = each.operand
 
     def _infer(self, node: Node) -> None:
-        if node.op in CONSTANT_OPS and (constant := _constant(node)):
+        if node.op in CONSTANT_OPS and (constant := constant_operand(node)):
             self._known[node.port()] = constant
             self.constants.append((node, constant))
             return
@@ -117,11 +117,15 @@ class Inference:
         self.visits.append(Visit(node, inputs, answer))
 
     def _answer(self, node: Node, inputs: tuple[Operand | None, ...]) -> Answer:
+        if node.subgraphs and not self._answerer.carry_values:
+            return Answer(None, obstacles=("it has subgraphs",))
         if obstacle := _why_unsupported(node):
             return Answer(None, obstacles=(obstacle,))
         call = Call(
             node.op, node.attrs, inputs, tuple(map(_declared, node.tensors)), self.solver, opset_of(node)
         )
+        if node.subgraphs:
+            return self._through_subgraphs(node, call)
         if node.attrs.get(FUSED):
             return static_answer(call, f"it stands for several fused ops, of which {node.op} is only one")
         if acts_on_stored(node):
@@ -130,6 +134,24 @@ class Inference:
             at for at, source in node.connected() if self._graph.node(source.node).op in CONSTANT_OPS
         }
         return self._answerer.answer(call, constants)
+
+    def _through_subgraphs(self, owner: Node, call: Call) -> Answer:
+        """They may not run at all, so nothing in them may add a guard."""
+        derivation = Derivation(self._graph, new_dim=self.solver.data_dim)
+        positive = frozenset(name for name, hint in self.solver.hints.items() if hint > 0)
+        try:
+            outputs = derivation.through_subgraphs(owner, call.inputs, positive)
+        except Unsupported as obstacle:
+            return static_answer(call, str(obstacle))
+        for scope in derivation.scopes_within(owner):
+            for node in filter(lambda each: each.outputs, topological(self._graph, scope)):
+                found = tuple(derivation.output(node.port(index)) for index in range(len(node.outputs)))
+                is_found = any(each.shape is not None for each in found)
+                answer = Answer("derivation", found) if is_found else Answer(None, (), (_NOT_DERIVED,))
+                self.visits.append(Visit(node, (), answer))
+        if any(each.shape is None for each in outputs) and (declared := static_answer(call)).source:
+            return replace(declared, obstacles=("its subgraphs do not tell every result's shape",))
+        return Answer("derivation", tuple(outputs))
 
     def _operand(self, port: Input) -> Operand | None:
         if port.source is None or (port.tensor and port.tensor.is_absent):
@@ -163,8 +185,6 @@ def infer_symbols(
 
 
 def _why_unsupported(node: Node) -> str:
-    if node.subgraphs:
-        return "it has subgraphs"
     for index, _ in node.connected():
         tensor = node.inputs[index].tensor
         if tensor and not tensor.is_absent and tensor.format != tensor.origin_format and not is_nchwc(tensor):
@@ -178,16 +198,3 @@ def _declared(tensor: Tensor) -> Operand:
     return Operand(
         tensor.dtype, tensor.model_shape if is_known(tensor.model_shape) else None, None, tensor.origin_format
     )
-
-
-def _constant(node: Node) -> Operand | None:
-    """Its shape, and its elements if they are few: a weight is never fetched."""
-    tensor, constant = node.tensors[0], node.attrs.get("value")
-    if not isinstance(constant, Constant):
-        return Operand(tensor.dtype, tensor.model_shape) if is_known(tensor.model_shape) else None
-    shape = tensor.model_shape if is_known(tensor.model_shape) else constant.shape
-    is_readable = tensor.format == tensor.origin_format and prod(shape) == constant.size <= MAX_INPUT_ELEMENTS
-    value = constant.array() if is_readable else None
-    if value is not None and value.dtype.kind in "OSUc":
-        value = None
-    return Operand(tensor.dtype, shape, None if value is None else value.reshape(shape))

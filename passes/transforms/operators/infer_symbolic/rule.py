@@ -1,13 +1,13 @@
 """Symbolic shape inference."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from passes._support.errors import PipelineError
-from passes._support.wording import did_you_mean
 from passes.engine import Declined, Pass, PassFailed, Rewriter, option
 from passes.ir import ROOT
 from passes.ir.tensors import MAX_RANK
 from passes.ops.symbolic import Answerer
+from passes.transforms.operators._named_numbers import named_numbers, require_known
 from passes.transforms.operators._vocabulary import came_from_onnx
 from passes.transforms.operators.infer_symbolic.inference import infer_symbols
 from passes.transforms.operators.infer_symbolic.inputs import GraphInput, data_nodes, graph_inputs
@@ -34,6 +34,7 @@ class InferSymbolic(Pass):
         "Gather counts a negative index from the end, where the original reads the wrong memory.",
         "Values are carried through Mul, Cast, Reshape, Concat and others, where the original loses them.",
         "A symbol without a hint gets a default one, which gives way if the graph demands another size.",
+        "Subgraphs are entered, without guards. The original stops at them, as carry_values=false does.",
     )
 
     hints: tuple[str, ...] = option("sample sizes, as in s0=8,s1=128", ())
@@ -43,11 +44,11 @@ class InferSymbolic(Pass):
 
     def run(self, edit: Rewriter) -> None:
         graph = edit.graph
-        ranks, hints = _numbers("ranks", self.ranks, "x=3"), _numbers("hints", self.hints, "s0=8")
-        _require_known("input", [*ranks, *self.host], {node.name: None for node in data_nodes(graph)})
+        ranks, hints = named_numbers("ranks", self.ranks, "x=3"), named_numbers("hints", self.hints, "s0=8")
+        require_known("input", [*ranks, *self.host], {node.name: None for node in data_nodes(graph)})
         _check_ranks(ranks)
         inputs = graph_inputs(graph, ranks, self.host)
-        _require_known("symbol", hints, {name: None for each in inputs for name in each.symbols})
+        require_known("symbol", hints, {name: None for each in inputs for name in each.symbols})
         hints = {**graph.header.hints, **hints}
         _check_hints(hints, inputs)
 
@@ -64,33 +65,12 @@ class InferSymbolic(Pass):
             edit.visit(node)
             raise PassFailed(cause, node)
         steps.finish()
+        visited = {each.node.id for each in inference.visits}
         for node in graph.nodes:
-            if node.scope != ROOT and node.outputs:
+            if node.scope != ROOT and node.outputs and node.id not in visited:
                 edit.decline(
                     node, Declined(f"it is in the subgraph {node.scope}, which inference does not enter")
                 )
-
-
-def _numbers(name: str, words: Sequence[str], example: str) -> dict[str, int]:
-    numbers = {}
-    for word in words:
-        key, _, text = word.rpartition("=")
-        try:
-            numbers[key] = int(text)
-        except ValueError:
-            key = ""
-        if not key:
-            raise PipelineError(
-                f"The option {name} takes a name and a whole number, as in {example}, not {word!r}."
-            )
-    return numbers
-
-
-def _require_known(kind: str, names: Iterable[str], known: Collection[str]) -> None:
-    for name in names:
-        if name not in known:
-            choices = f" It has: {', '.join(list(known)[:10])}." if known else " It has none."
-            raise PipelineError(f"The graph has no {kind} {name!r}.{did_you_mean(name, known) or choices}")
 
 
 def _check_ranks(ranks: Mapping[str, int]) -> None:

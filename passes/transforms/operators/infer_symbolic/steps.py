@@ -112,7 +112,7 @@ class Steps:
         self._edit.decline(node, Declined(reason, met=met))
 
     def _add_guards(self, node: Node) -> Sequence[Guard]:
-        guards = self._inference.guards[node.id]
+        guards = self._inference.guards.get(node.id, ())
         if new := [guard for guard in guards if guard not in self._recorded]:
             self._edit.update_header(guards=(*self._edit.graph.header.guards, *new))
         return guards

@@ -37,6 +37,9 @@ def node_reason(visit: Visit, guards: Sequence[Guard]) -> str:
     results = several([_tensor(output) for output in answer.outputs])
     if answer.source == "kernel":
         return f"The {op} kernel {answer.working.how}, which gives {results}.{_guards(guards)}"
+    if answer.source == "derivation":
+        where = "Its subgraphs give" if visit.node.subgraphs else "Whenever its subgraph runs, it has"
+        return f"{where} {_shapes(answer.outputs)}. A subgraph may not run at all, so it adds no guard."
     obstacles = "; ".join(answer.obstacles)
     before = f"{obstacles[0].upper()}{obstacles[1:]}."
     if answer.source == "static":
@@ -52,6 +55,8 @@ def explanation(visit: Visit) -> str:
             return f"the kernel {visit.answer.working.how}"
         case "rule":
             return f"by the shape rule of {visit.node.op}, which gives no value"
+        case "derivation":
+            return "what holds on every path and in every iteration"
     return "the static shape, as constants"
 
 
