@@ -36,8 +36,8 @@ def identical(left: Any, right: Any) -> bool:
     """Like ``==``, but 1, 1.0 and True all differ, and so do 0.0 and -0.0. A NaN is identical to a NaN."""
     if left is right:
         return True
-    kind: type = type(left)
-    if kind is type(right):
+    kind: Any = type(left)
+    if type(right) is type(left):
         if kind is int or kind is str:
             return bool(left == right)
         if _is_record(kind):

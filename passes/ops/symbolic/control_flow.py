@@ -7,14 +7,14 @@ from typing import Protocol
 
 import numpy as np
 
-from passes.ir import Expr, Node
+from passes.ir import Expr, Node, Shape
 from passes.ir.dtypes import UNDEFINED
+from passes.ops.placeholders import verdict
 from passes.ops.registry import Operand, Unsupported
 from passes.ops.structure import CASES, IFS, LOOPS, ONNX_LOOP, ONNX_SCAN, is_call
 from passes.ops.symbolic.values import elements
 
 Arguments = Sequence[Operand | None]
-_TRUE = Operand("bool", (), np.array(True))
 
 
 class Bodies(Protocol):
@@ -23,8 +23,8 @@ class Bodies(Protocol):
     def call(self, scope: str, arguments: Arguments) -> list[Operand]:
         """The results of a subgraph. The arguments line up with the inputs of the node that calls it."""
 
-    def own_inputs(self, scope: str) -> int:
-        """How many inputs a body has, without those that it captures from outside."""
+    def parameters(self, scope: str) -> list[Shape]:
+        """The shapes that a body declares for its inputs, without those that it captures from outside."""
 
     def new_dim(self, *, varies: bool = False) -> Expr: ...
 
@@ -65,16 +65,19 @@ def _while(bodies: Bodies, node: Node, inputs: Arguments) -> list[Operand]:
 def _loop(bodies: Bodies, node: Node, inputs: Arguments) -> list[Operand]:
     """The body takes the iteration, the condition and the state. It gives the last two and scan outputs."""
     body = node.subgraphs[0]
-    own = bodies.own_inputs(body)
+    own = len(declared := bodies.parameters(body))
+    # These two are scalars, or hold one element where the body says so.
+    counter, flag = ((1,) if each == (1,) else () for each in declared[:2])
+    running = [Operand("int64", counter), Operand("bool", flag, np.full(flag, True))]
 
     def iterate(state: list[Operand]) -> list[Operand]:
-        goes_on, *results = bodies.call(body, [Operand("int64", ()), _TRUE, *state, *inputs[own:]])
+        goes_on, *results = bodies.call(body, [*running, *state, *inputs[own:]])
         return [*results, goes_on]
 
     state, (*rows, goes_on) = _settled(bodies, _given(inputs[2:own]), iterate)
     trips = _scalar(inputs[0])
-    never_stops_early = _scalar(inputs[1] or _TRUE) == _scalar(goes_on) == 1
-    if trips is None or not never_stops_early or (trips >= 0) != True:  # noqa: E712 (SymPy may not know)
+    never_stops_early = _scalar(inputs[1] or running[1]) == _scalar(goes_on) == 1
+    if trips is None or not never_stops_early or not verdict(trips, ">=", 0):
         trips = bodies.new_dim()
     return [*state, *(_stacked(each, 0, trips) for each in rows)]
 
@@ -83,7 +86,7 @@ def _scan(bodies: Bodies, node: Node, inputs: Arguments) -> list[Operand]:
     if inputs[0] is None or "directions" in node.attrs:
         raise Unsupported("there is no rule for Scan with a batch axis, as opset 8 has it")
     body = node.subgraphs[0]
-    own = bodies.own_inputs(body)
+    own = len(bodies.parameters(body))
     first, given = own - node.attrs["num_scan_inputs"], _given(inputs[:own])
 
     def axis(name: str, index: int) -> int:

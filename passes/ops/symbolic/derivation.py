@@ -12,7 +12,20 @@ from itertools import count
 from math import prod
 
 from passes._support.cancelling import checkpoint
-from passes.ir import ROOT, UNKNOWN_RANK, Constant, Expr, Graph, Node, NodeId, Port, Tensor, dtypes, is_known
+from passes.ir import (
+    ROOT,
+    UNKNOWN_RANK,
+    Constant,
+    Expr,
+    Graph,
+    Node,
+    NodeId,
+    Port,
+    Shape,
+    Tensor,
+    dtypes,
+    is_known,
+)
 from passes.ir.expressions import symbol, symbols_in
 from passes.ir.records import updated
 from passes.ops import stored
@@ -115,20 +128,25 @@ class Derivation:
         self._arguments[scope] = arguments
         self._running.append(scope)
         try:
-            results = {
-                (tensor.attrs if tensor else {}).get(PARENT_INDEX, index): self.input(sink, index) or _UNKNOWN
-                for sink in self.graph.nodes_in(scope)
-                if sink.op == "NetOutput"
-                for index, (_, tensor) in enumerate(sink.inputs)
-            }
+            results = self._returned(scope)
         finally:
             self._running.pop()
         if len(self.graph.callers(scope)) > 1:
             self._forget_shared(scope)
-        return [results.get(index, _UNKNOWN) for index in range(len(results))]
+        return results
 
-    def own_inputs(self, scope: str) -> int:
-        return sum(node.op == "Data" and not node.attrs.get(CAPTURED) for node in self.graph.nodes_in(scope))
+    def parameters(self, scope: str) -> list[Shape]:
+        inputs = (node for node in self.graph.nodes_in(scope) if node.op == "Data")
+        return [node.tensors[0].shape for node in inputs if not node.attrs.get(CAPTURED)]
+
+    def _returned(self, scope: str) -> list[Operand]:
+        """By the owner's outputs, or as listed where one is no output, like the condition of a Loop."""
+        sinks = [node for node in self.graph.nodes_in(scope) if node.op == "NetOutput"]
+        ports = [(sink, index, each.tensor) for sink in sinks for index, each in enumerate(sink.inputs)]
+        results = [self.input(sink, index) or _UNKNOWN for sink, index, _ in ports]
+        places = [tensor.attrs.get(PARENT_INDEX) if tensor else None for _, _, tensor in ports]
+        by_place = dict(enumerate(results) if None in places else zip(places, results, strict=True))
+        return [by_place.get(place, _UNKNOWN) for place in range(len(results))]
 
     def _forget_shared(self, scope: str) -> None:
         """What one caller gives says nothing of a subgraph that others call too."""
@@ -185,15 +203,15 @@ class Derivation:
 
     def _source(self, node: Node, tensor: Tensor) -> Operand:
         if node.scope != ROOT and node.op == "Data":
-            arguments, index = self._arguments.get(node.scope, ()), node.attrs.get(PARENT_INDEX)
+            arguments, index = self._arguments.get(node.scope, ()), node.attrs.get(PARENT_INDEX, -1)
             given = arguments[int(index)] if index in range(len(arguments)) else None
             return given or Operand(tensor.dtype, None)
         shape = tensor.model_shape
         if node.op in CONSTANT_OPS:
-            given = None if self._trusts_defaults else replacement_shape(self.graph, node)
-            if given is None:
+            replacement = None if self._trusts_defaults else replacement_shape(self.graph, node)
+            if replacement is None:
                 return constant_operand(node) or _UNKNOWN
-            shape = given
+            shape = replacement
         if shape == UNKNOWN_RANK:
             return Operand(tensor.dtype, None)
         named = tensor.symbolic_shape or ()

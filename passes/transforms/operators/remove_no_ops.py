@@ -23,7 +23,8 @@ _KEEP_ALL_IF_AS_LARGE = (
     "onnx.Split",
 )
 """If the result of one of these has the shape and the dtype of its first input, it is that input."""
-_NEUTRAL = {"Mul": {0: 1, 1: 1}, "Add": {0: 0, 1: 0}, "Sub": {1: 0}, "RealDiv": {1: 1}, "Pow": {1: 1}}
+_PADS = ("Pad", "PadV2", "PadV3", "MirrorPad", "onnx.Pad")
+_NEUTRAL = {"Mul": {0: 1, 1: 1}, "Add": {0: 0, 1: 0}, "Sub": {1: 0}, "Div": {1: 1}, "RealDiv": {1: 1}}
 """By op and input, the number that leaves the other input as it is."""
 
 
@@ -35,10 +36,7 @@ class RemoveNoOps(NodePass):
     is removed, a zero may keep its minus sign. The original has no such pass.
     """
 
-    ops = (
-        *_COPIES, *_KEEP_ALL_IF_AS_LARGE, *_NEUTRAL,
-        "StridedSliceV2", "onnx.Pad", "Transpose", "TransposeD",
-    )  # fmt: skip
+    ops = (*_COPIES, *_KEEP_ALL_IF_AS_LARGE, *_PADS, *_NEUTRAL, "StridedSliceV2", "Transpose", "TransposeD")
 
     def rewrite(self, node: Node, edit: Rewriter) -> Outcome:
         graph = edit.graph
@@ -76,7 +74,7 @@ def _passed_on(node: Node, graph: Graph, derived: Derivation) -> tuple[int, str]
         if not neutral:
             return Declined("no input is a constant that leaves the other as it is")
         index, why = 1 - neutral[0][0], f"the other one is all {neutral[0][1]}"
-    elif node.op == "onnx.Pad" and not _is_all(0, node, 1, graph):
+    elif node.op in _PADS and not _is_all(0, node, 1, graph):
         return Declined("it may pad")
     elif (
         node.op == "StridedSliceV2" and node.inputs[4:] and node.source(4) and not _is_all(1, node, 4, graph)

@@ -93,7 +93,7 @@ def test_a_constant_takes_its_description_from_its_value():
 
 def test_fused_nodes_of_a_compiled_model_are_not_taken_for_their_first_op():
     run = succeeded(passes.load(sample("ge/tdnn.om.json.gz")))
-    fused = {each.node for each in run.findings if "several fused ops" in each.message}
+    fused = {name for name, reason in reasons(run).items() if "several fused ops" in reason}
     assert fused
     assert all(run.graph.node(name).outputs == run.input.node(name).outputs for name in fused)
 

@@ -207,7 +207,7 @@ def test_the_static_shape_comes_last_and_inference_goes_on_without_one():
     assert "input 0 has no symbolic shape" in refusals(run)["blind"]
 
 
-def test_blocked_tensors_and_subgraphs_are_unsupported():
+def test_the_original_stops_at_blocked_tensors_and_subgraphs():
     edit = Editor(Graph.of(header=Header(subgraphs={"body": {}})))
     blocked = Tensor("float16", (1, 1, 2, 2, 16), "NC1HWC0", (1, 3, 2, 2), "NCHW")
     stale = replace(Tensor.plain("float16", [3]), symbolic_shape=(9,))
@@ -215,7 +215,7 @@ def test_blocked_tensors_and_subgraphs_are_unsupported():
     edit.add("relu", "Relu", [x], [blocked])
     edit.add("out", "NetOutput", [edit.add("call", "PartitionedCall", [], [stale], subgraphs=("body",))])
     edit.add("inner", "Data", outputs=[Tensor.plain("float16", [-1])], scope="body")
-    run = infer(edit.graph)
+    run = passes.run(edit.graph, "infer-symbolic{carry_values=false}")
     reasons = refusals(run)
     assert "stored shape" in reasons["x"]
     assert "stored as NC1HWC0" in reasons["relu"]

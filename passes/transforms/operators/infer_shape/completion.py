@@ -23,7 +23,8 @@ def completed(node: Node, index: int, result: Operand, edit: Rewriter, corrected
         derived = derivation(edit).output(node.port(index))
         shape, dtype = _joined(shape, shape_of(derived)), derived.dtype if dtype == UNDEFINED else dtype
         varying = {axis for axis, dim in enumerate(derived.shape or ()) if derivation(edit).varies(dim)}
-        earlier.append(tuple(UNKNOWN_DIM if at in varying else d for at, d in enumerate(tensor.model_shape)))
+        declared = tensor.model_shape if came_from_onnx(edit.graph) else UNKNOWN_RANK
+        earlier.append(tuple(UNKNOWN_DIM if axis in varying else dim for axis, dim in enumerate(declared)))
     for each in () if is_resized(edit.graph) else earlier:
         shape = _joined(shape, each)
     return shape, tensor.dtype if dtype == UNDEFINED else dtype

@@ -5,27 +5,33 @@ from contextlib import suppress
 from weakref import WeakKeyDictionary
 
 from passes import ops
-from passes.engine import Declined, PassFailed, Rewriter
+from passes.engine import Declined, PassFailed, Rewriter, Severity
 from passes.ir import ROOT, Array, Graph, Node, is_known
+from passes.ir.order import ancestry
+from passes.ops.constants import CONSTANT_OPS
 from passes.ops.onnx_nodes import replacement_shape
 from passes.ops.structure import CASES, IFS
 from passes.transforms.operators._trust import default_on, is_resized, warn_of_default
 from passes.transforms.operators.infer_shape.completion import derives
 
-_FIRST_OBSTACLE: WeakKeyDictionary[Rewriter, Node] = WeakKeyDictionary()
+_FIRST_OBSTACLES: WeakKeyDictionary[Rewriter, dict[Severity, Node]] = WeakKeyDictionary()
 
 
 def report_obstacle(node: Node, why: str, edit: Rewriter) -> None:
     """Only the first, since most later ones follow from it. Why not has them all."""
-    if edit in _FIRST_OBSTACLE:
+    first = _FIRST_OBSTACLES.setdefault(edit, {})
+    if "warning" in first:
         return
-    _FIRST_OBSTACLE[edit] = node
-    stale = " An input was resized, so those may be stale." * is_resized(edit.graph)
-    edit.report(
-        "warning" if stale else "note",
-        node,
-        f"Inference first stops at this {node.op}, which keeps its shapes: {why}.{stale}",
-    )
+    may_be_stale = is_resized(edit.graph) and not _reads_only_constants(node, edit.graph)
+    severity: Severity = "warning" if may_be_stale else "note"
+    if first.setdefault(severity, node) is node:
+        stale = " An input was resized, so those may be stale." * may_be_stale
+        edit.report(severity, node, f"This {node.op} is the first node to keep its shapes: {why}.{stale}")
+
+
+def _reads_only_constants(node: Node, graph: Graph) -> bool:
+    before = map(graph.node, ancestry(graph, [node], control=False))
+    return all(each.op in CONSTANT_OPS or any(each.connected()) for each in before)
 
 
 def refuse_invalid(node: Node, why: str, edit: Rewriter, corrected: bool) -> Declined:
@@ -33,7 +39,7 @@ def refuse_invalid(node: Node, why: str, edit: Rewriter, corrected: bool) -> Dec
     if derives(edit, corrected) and (branch := _enclosing_branch(node, edit.graph)):
         edit.report("warning", node, f"The branch {branch} cannot run at these shapes: {why}.")
         return Declined(f"it cannot run at these shapes: {why}", met=1)
-    if is_resized(edit.graph) and (obstacle := _FIRST_OBSTACLE.get(edit)):
+    if obstacle := _FIRST_OBSTACLES.get(edit, {}).get("warning"):
         why += f"; {obstacle.name} ({obstacle.op}) kept its old shapes, which may be the cause"
     raise PassFailed(why, node) from None
 

@@ -10,9 +10,9 @@ from passes.ir.records import updated
 from passes.ops.stored import acts_on_stored
 from passes.ops.structure import FUSED
 from passes.transforms.operators._descriptions import Describer, hand_over, reshape_outputs, stored_text
-from passes.transforms.operators._trust import shape_of
+from passes.transforms.operators._trust import is_resized, shape_of
 from passes.transforms.operators.infer_shape.catch_update import CatchUpdate
-from passes.transforms.operators.infer_shape.completion import completed
+from passes.transforms.operators.infer_shape.completion import completed, derives
 from passes.transforms.operators.infer_shape.findings import refuse_invalid, report_defaults, report_obstacle
 from passes.transforms.operators.infer_shape.subgraphs import flow_through_subgraphs
 
@@ -33,7 +33,7 @@ class InferShape(NodePass):
 
     A rule sees one node, so it cannot follow a dim through Shape and Concat to a Reshape. In an ONNX model,
     and with corrected=true, such dims are derived from the graph's inputs. What is still open then keeps the
-    size that the file declares, unless an input has been resized.
+    size that an ONNX file declares, unless an input has been resized.
     """
 
     only_shapes = True
@@ -75,7 +75,8 @@ class InferShape(NodePass):
     def _infer(self, caught: Node, stored: Node, edit: Rewriter) -> None:
         results = _by_rule(caught, stored, edit)
         found = [completed(stored, at, each, edit, self.corrected) for at, each in enumerate(results)]
-        if _is_static(stored) and not all(is_known(shape) for shape, _ in found):
+        is_outdated = is_resized(edit.graph) and derives(edit, self.corrected)
+        if _is_static(stored) and not is_outdated and not all(is_known(shape) for shape, _ in found):
             raise ops.Unsupported("the value of an input that decides them is not known")
         outputs = [
             updated(tensor, shape=shape, dtype=dtype)

@@ -173,15 +173,27 @@ def infer_symbols(
 ) -> Inference:
     """Try again while default hints are to blame for a failure. Gives the attempt that got furthest."""
     attempts: list[Inference] = []
-    guesses: Mapping[str, int] | None = {}
-    while guesses is not None and len(attempts) < MAX_ATTEMPTS:
-        attempt = Inference(graph, HintSolver(hints, named_symbols(graph), guesses), answerer)
-        attempt.run(inputs, visit)
-        if attempt.failure is None:
-            return attempt
-        attempts.append(attempt)
-        guesses = attempt.solver.better_guesses()
+    for start in _starting_guesses(inputs):
+        guesses: Mapping[str, int] | None = start
+        for _ in range(MAX_ATTEMPTS):
+            attempt = Inference(graph, HintSolver(hints, named_symbols(graph), guesses), answerer)
+            attempt.run(inputs, visit)
+            if attempt.failure is None:
+                return attempt
+            attempts.append(attempt)
+            if (guesses := attempt.solver.better_guesses()) is None:
+                break
+        if attempt.solver.hints.keys() <= hints.keys():
+            break
     return max(attempts, key=lambda attempt: len(attempt.visits))
+
+
+def _starting_guesses(inputs: Sequence[GraphInput]) -> Iterator[dict[str, int]]:
+    """The usual sizes, and then ever smaller ones: a table of positions may be too short for 224."""
+    names = list(dict.fromkeys(name for each in inputs for name in (*each.dim_symbols, *each.value_symbols)))
+    yield {}
+    for first, step in ((8, 8), (2, 1), (2, 0)):
+        yield {name: first + step * index for index, name in enumerate(names)}
 
 
 def _why_unsupported(node: Node) -> str:
