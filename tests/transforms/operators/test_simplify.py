@@ -113,14 +113,16 @@ def test_results_keep_their_names_and_order():
 
 
 def test_nodes_that_read_equal_constants_merge():
-    text = """g (float[N] x) => (float[] y) <float p = {2}, float q = {2}, float z = {0.0}, float m = {-0.0}> {
+    text = """g (float[N] x) => (float[] y)
+        <float p = {2}, float q = {2}, float z = {0.0}, float m = {-0.0}> {
         a = Mul(x, p)  b = Mul(x, q)  c = Div(x, z)  d = Div(x, m)  y = Concat<axis=0>(a, b, c, d)
     }"""
     assert computing_ops(simplified(text, {"x": floats(3)})) == ["Mul", "Div", "Div", "ConcatD"]
 
 
 def test_quantized_weights_and_large_fills_stay():
-    text = """g (float[4] x) => (float[] y) <int8[4] q = {1, 2, 3, 4}, float s = {0.5}, int64[2] big = {9000, 4}> {
+    text = """g (float[4] x) => (float[] y)
+        <int8[4] q = {1, 2, 3, 4}, float s = {0.5}, int64[2] big = {9000, 4}> {
         w = DequantizeLinear(q, s)  z = ConstantOfShape<value=float[1] {2}>(big)  y = Sum(x, w, z)
     }"""
     assert len(computing_ops(simplified(text, {"x": floats(4)}))) == 3
