@@ -5,6 +5,7 @@ import sys
 import textwrap
 
 import numpy as np
+import onnx.parser
 import pytest
 
 import passes
@@ -101,6 +102,9 @@ def test_edges_are_edited_by_hand_in_one_step(run):
     report_fuse([copy], [neg], context)
     graph.remove_node(copy)
     raises(RuntimeError, report_fuse, [copy], [], context)
+    raises(RuntimeError, copy.set_attr, "a", 1)
+    assert copy.get_out_data_nodes_and_port_indexes(0) == copy.get_out_control_nodes() == []
+    assert (copy.name, copy.get_output_desc(0).shape) == ("identity", [2, 3])
     """
     result = run(chain(), lines)
     assert (verdicts(result), ops_of(result), result.findings) == (["same"], ["Const", "Add", "Neg"], [])
@@ -206,6 +210,18 @@ def test_a_grouped_convolution_is_decomposed(tmp_path, op, infer, stage):
     halves = [each.tensors[0] for each in result.graph.nodes if each.name.startswith(op)]
     assert [(each.shape, each.format) for each in halves] == [((1, 2, 5, 5), "NCHW")] * 2
     assert [each.why.reason for each in result.stages[0].refusals] == ["meet_requirements returned False"]
+
+
+@pytest.mark.parametrize("infer", ["infer_shape(built, node)", ""])
+def test_a_decomposed_onnx_model_can_be_saved(tmp_path, infer):
+    text = """<ir_version: 8, opset_import: ["": 17]> g (float[n,4,5,5] x, float[4,2,3,3] w) => (float[] y) {
+        r = Relu(x) c = Conv<group=2>(r, w) y = Abs(c) }"""
+    graph = passes.from_bytes(onnx.parser.parse_model(text).SerializeToString(), "m.onnx")
+    body = SPLIT_CONV.format(op="Conv2D", infer=infer)
+    result = ge_plugins.run(tmp_path, graph, "DecomposePass", body, ops=["Conv2D"])
+    assert (verdicts(result), result.findings) == (["same"], [])
+    saved = onnx.load_from_string(passes.to_bytes(result.graph, "m.onnx"))
+    assert [node.op_type for node in saved.graph.node].count("Conv") == 2
 
 
 def test_a_decomposition_counts_a_tensor_once_and_skips_new_nodes(tmp_path):

@@ -320,6 +320,33 @@ def test_at_a_later_stage_a_pass_must_describe_its_nodes(run):
     assert verdicts(result) == ["same"] and not result.findings
 
 
+def test_ports_are_half_checked(run):
+    b = Build()
+    graph = b.outputs(b("MatMulV2", b.x, b.y, None, b.number([1, 2]), shape=(2, 2), transpose_x2=True))
+    body = "@pattern\ndef p(self, i): return MatMulV2(*i[:3])\n"
+    body += "def replacement(self, inputs): return MatMulV2(*inputs[:3], transpose_x2=True)"
+    assert "[0, 1, 2] of MatMulV2 are paired with the inputs [0, 1, 3]" in messages(run(graph, body))[0]
+    b = Build()
+    once = b("Abs", b.x)
+    result = run(b.outputs(b("Mul", once, once)), short_pass("Abs(x) * Abs(x)", "Square(x)"))
+    assert messages(result) == ["Two nodes of the pattern meet the one node abs."]
+
+
+@pytest.mark.parametrize(("options", "index"), [("", 0), ("corrected=true", 1)])
+def test_a_captured_holder_is_output_0(run, options, index):
+    body = f"""
+    @pattern
+    def p(self, inputs):
+        return LayerNorm(*inputs[:3]).mean
+    def meet_requirements(self, found):
+        assert found.get_captured_tensor(3).index == {index}
+    """
+    b = Build()
+    outputs = [Tensor.plain("float32", shape) for shape in ((2, 3), (1, 1), (1, 1))]
+    graph = b.outputs(b.op("LayerNorm", b.x, b.y, b.y, outputs=outputs).port(1))
+    assert reasons(run(graph, body, options=options)) == ["meet_requirements returned None"]
+
+
 def test_a_graph_that_was_never_inferred(run):
     b, blank = Build("float16"), {"shape": (), "dtype": "float32"}
     result = run(b.outputs(b("Div", b("Exp", b.x, **blank), b("Exp", b.y, **blank), **blank)), ONE_EXP)

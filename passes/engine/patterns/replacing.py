@@ -11,7 +11,7 @@ from passes.engine.patterns.describing import agree, inferred, merged, type_text
 from passes.engine.patterns.terms import Literal, OpCall, Output, Term, in_order
 from passes.engine.patterns.values import Refused, Value
 from passes.engine.rewriter import Rewriter
-from passes.ir import UNKNOWN_RANK, Constant, Node, NodeId, Port, Tensor, dtypes
+from passes.ir import UNKNOWN_RANK, Constant, Input, Node, NodeId, Port, Tensor, dtypes
 from passes.ir.origins import origin_records
 from passes.ir.records import updated
 from passes.ops.onnx_nodes import is_input_default
@@ -71,7 +71,7 @@ class Replacement:
         inputs = [
             self._add_constant(each, partner, index in alike)
             if isinstance(each, Literal)
-            else ports.get(each)
+            else self._input(ports.get(each))
             for index, each in enumerate(call.inputs)
         ]
         while inputs and inputs[-1] is None:
@@ -92,6 +92,14 @@ class Replacement:
         except ops.Invalid as why:
             raise Refused(f"the replacement's {call.op} would be invalid: {why}", self._root) from None
 
+    def _input(self, port: Port | None) -> Input | None:
+        """A constant behind an Identity has a shape, even where the Identity was never inferred."""
+        if port is None:
+            return None
+        value = Value("", port, self._edit.graph)
+        shaped = Tensor.plain(value.dtype, value.shape) if value.has_rank else value.tensor
+        return Input(port, merged(value.tensor, shaped))
+
     def _add_constant(self, literal: Literal, like: Tensor, takes_dtype: bool) -> Node:
         """An array keeps its dtype. Python's numbers have none, and take that of the tensor beside them."""
         value, dtype = literal.value, None
@@ -105,7 +113,7 @@ class Replacement:
         )
 
     def _add(
-        self, op: str, inputs: Iterable[Node | Port | None], outputs: list[Tensor], attrs: dict[str, Any]
+        self, op: str, inputs: Iterable[Node | Input | None], outputs: list[Tensor], attrs: dict[str, Any]
     ) -> Node:
         folder, _, _ = self._root.name.rpartition("/")
         short = op.rpartition(".")[2]

@@ -66,7 +66,6 @@ class Node(NamesWhatItLacks):
 
     @property
     def _node(self) -> ir.Node:
-        checkpoint()
         if (node := self._graph.get(self._as_found)) is None:
             raise RuntimeError(f"{self.name} has been removed from the graph")
         return node
@@ -75,26 +74,37 @@ class Node(NamesWhatItLacks):
     def _graph(self) -> ir.Graph:
         return self._host.edit.graph
 
+    @property
+    def _readable(self) -> ir.Node:
+        """A pass may still read a node that it listed before removing it. That has no edges."""
+        checkpoint()
+        if node := self._graph.get(self._as_found):
+            return node
+        inputs = tuple(ir.Input(None, tensor) for _, tensor in self._as_found.inputs)
+        return updated(self._as_found, inputs=inputs, control_inputs=())
+
     def get_inputs_size(self) -> int:
-        return sum(bool(source or (tensor and not tensor.is_absent)) for source, tensor in self._node.inputs)
+        return sum(
+            bool(source or (tensor and not tensor.is_absent)) for source, tensor in self._readable.inputs
+        )
 
     def get_outputs_size(self) -> int:
-        return len(self._node.outputs)
+        return len(self._readable.outputs)
 
     def get_in_data_nodes_and_port_indexes(self, in_index: int) -> tuple[Node, int]:
-        if in_index < 0 or (source := self._node.source(in_index)) is None:
+        if in_index < 0 or (source := self._readable.source(in_index)) is None:
             raise RuntimeError(f"Input {in_index} of {self.name} is not connected")
         return Node(self._host, self._graph.node(source.node)), source.output
 
     def get_out_data_nodes_and_port_indexes(self, out_index: int) -> list[tuple[Node, int]]:
-        uses = self._graph.uses(self._node.port(out_index))
+        uses = self._graph.uses(self._readable.port(out_index))
         return [(Node(self._host, self._graph.node(use.node)), use.input) for use in uses]
 
     def get_in_control_nodes(self) -> list[Node]:
-        return [Node(self._host, each) for each in self._graph.control_predecessors(self._node)]
+        return [Node(self._host, self._graph.node(each)) for each in self._readable.control_inputs]
 
     def get_out_control_nodes(self) -> list[Node]:
-        return [Node(self._host, each) for each in self._graph.control_successors(self._node)]
+        return [Node(self._host, each) for each in self._graph.control_successors(self._readable)]
 
     def get_input_desc(self, index: int) -> TensorDesc:
         return description_of(self._input(index))
@@ -112,7 +122,7 @@ class Node(NamesWhatItLacks):
         return key in self._attrs
 
     def get_attr(self, key: str) -> Any:
-        return self._host.read(self._attrs, key, self._node)
+        return self._host.read(self._attrs, key, self._readable)
 
     def set_attr(self, key: str, value: Any) -> None:
         require(key, str, "the name of an attribute")
@@ -121,10 +131,10 @@ class Node(NamesWhatItLacks):
             self._host.stale.add(self._node.id)
 
     def get_input_attr(self, attr_name: str, input_index: int) -> Any:
-        return self._host.read(self._input(input_index).attrs, attr_name, self._node)
+        return self._host.read(self._input(input_index).attrs, attr_name, self._readable)
 
     def get_output_attr(self, attr_name: str, output_index: int) -> Any:
-        return self._host.read(self._output(output_index).attrs, attr_name, self._node)
+        return self._host.read(self._output(output_index).attrs, attr_name, self._readable)
 
     def set_input_attr(self, attr_name: str, input_index: int, value: Any) -> None:
         tensor = _with_attribute(self._input(input_index), attr_name, value)
@@ -136,17 +146,17 @@ class Node(NamesWhatItLacks):
 
     @property
     def _attrs(self) -> Mapping[str, Any]:
-        return {**(SIGNATURES[self.type].defaults if self.type in SIGNATURES else {}), **self._node.attrs}
+        return {**(SIGNATURES[self.type].defaults if self.type in SIGNATURES else {}), **self._readable.attrs}
 
     def _input(self, index: int) -> ir.Tensor:
-        if not 0 <= index < len(self._node.inputs):
+        if not 0 <= index < len(self._readable.inputs):
             raise RuntimeError(f"{self.name} has no input {index}")
-        return self._node.inputs[index].tensor or BLANK
+        return self._readable.inputs[index].tensor or BLANK
 
     def _output(self, index: int) -> ir.Tensor:
-        if not 0 <= index < len(self._node.outputs):
+        if not 0 <= index < len(self._readable.outputs):
             raise RuntimeError(f"{self.name} has no output {index}")
-        return self._node.tensors[index]
+        return self._readable.tensors[index]
 
 
 def _redescribed(old: ir.Tensor, desc: TensorDesc) -> ir.Tensor:

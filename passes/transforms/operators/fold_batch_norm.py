@@ -2,7 +2,7 @@ import numpy as np
 
 from passes.engine import Declined, Ops, PatternPass, Term, Value
 from passes.formats.names import LETTERED
-from passes.ir import dtypes
+from passes.ir import Array, dtypes
 
 
 class FoldBatchNorm(PatternPass):
@@ -14,7 +14,8 @@ class FoldBatchNorm(PatternPass):
     def pattern(
         self, op: Ops, x: Term, w: Term, bias: Term, scale: Term, offset: Term, mean: Term, variance: Term
     ) -> Term:
-        conv = op.Conv2D(x, w, op.optional(bias)) | op.onnx.Conv(x, w, op.optional(bias))
+        inputs = x, w, op.optional(bias)
+        conv = op.Conv2D(*inputs) | op.onnx.Conv(*inputs) | op.onnx.ConvTranspose(*inputs)
         return op.BatchNorm(conv.named("conv"), scale, offset, mean, variance, is_training=False).named(
             "norm"
         )
@@ -32,10 +33,20 @@ class FoldBatchNorm(PatternPass):
     ) -> Term:  # fmt: skip
         factor = scale.array / np.sqrt(variance.array.astype(float) + norm.attrs["epsilon"])
         shift = ((bias.array if bias else 0) - mean.array.astype(float)) * factor + offset.array
-        usual = "HWCN" if _layout(conv) == "NHWC" else "NCHW"
-        filter_axis = (w.tensor.origin_format if w.tensor.origin_format in LETTERED else usual).index("N")
-        weights = np.moveaxis(np.moveaxis(w.array, filter_axis, -1) * factor, -1, filter_axis)
-        return op[conv.node.op](x, w.with_array(weights), shift.astype(w.array.dtype), **conv.node.attrs)
+        weights = w.with_array(_scaled(w, conv, factor))
+        return op[conv.node.op](x, weights, shift.astype(w.array.dtype), **conv.node.attrs)
+
+
+def _scaled(w: Value, conv: Value, factor: Array) -> Array:
+    """The weights, with those of each output channel times its factor."""
+    if conv.node.op == "onnx.ConvTranspose":
+        # Its weights list the input channels first, and then the output channels of their group.
+        groups = conv.attrs.get("group", 1)
+        grouped = w.array.reshape(groups, w.shape[0] // groups, w.shape[1], -1)
+        return np.reshape(grouped * factor.reshape(groups, 1, -1, 1), w.shape)
+    usual = "HWCN" if _layout(conv) == "NHWC" else "NCHW"
+    axis = (w.tensor.origin_format if w.tensor.origin_format in LETTERED else usual).index("N")
+    return np.moveaxis(np.moveaxis(w.array, axis, -1) * factor, -1, axis)
 
 
 def _layout(result: Value) -> str:

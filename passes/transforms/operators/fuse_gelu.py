@@ -6,7 +6,9 @@ SCALE, CUBIC = sqrt(2 / pi), 0.044715
 
 
 class FuseGelu(PatternPass):
-    """Fuses either formula of Gelu, with Erf or with Tanh, into one Gelu. It is this project's own pass."""
+    """Fuses either formula of Gelu, with Erf or with Tanh, into one Gelu. The pass is this project's own."""
+
+    approximates = 1e-5  # Some models round the root of 2 to 1.41421.
 
     def pattern(self, op: Ops, x: Term) -> Term:
         exact = op.Erf(x / sqrt(2) | x * sqrt(0.5))

@@ -1,4 +1,5 @@
 from passes.engine import Declined, Ops, PatternPass, Term, Value
+from passes.transforms.operators._scales import misfit, scale
 
 
 class FuseLayerNorm(PatternPass):
@@ -6,20 +7,18 @@ class FuseLayerNorm(PatternPass):
 
     def pattern(self, op: Ops, x: Term, axes: Term, eps: Term, gamma: Term, beta: Term) -> Term:
         wide, axes = op.optional(op.Cast(x)), op.optional(axes)
-        centred = op.optional(op.Cast(wide - op.ReduceMean(wide, axes, keep_dims=True).named("mean")))
-        var = op.ReduceMean(centred**2 | centred * centred | op.Square(centred), axes, keep_dims=True) + eps
-        normal = centred / (std := op.Sqrt(var)) | centred * (op.Rsqrt(var) | op.Reciprocal(std) | 1 / std)
+        centred = wide - op.ReduceMean(wide, axes, keep_dims=True).named("mean")
+        a, b = op.optional(op.Cast(centred)), op.optional(op.Cast(centred))
+        var = op.optional(op.ReduceMean(a**2 | a * a | op.Square(a), axes, keep_dims=True) + eps)
+        normal = b / (std := op.Sqrt(var)) | b * (op.Rsqrt(var) | op.Reciprocal(std) | 1 / std)
         scaled = op.optional(op.Cast(normal)) * gamma
-        return scaled + beta | scaled
+        return (scaled + beta | scaled | normal).named("y")
 
-    def condition(self, x: Value, mean: Value, gamma: Value, beta: Value | None) -> Declined | None:
-        axes = mean.reduced_axes
-        if axes != list(range(-len(axes), 0)) or not 0 < len(gamma.shape) <= len(axes):
-            return Declined(f"it runs over the axes {axes}, and gamma is {list(gamma.shape)}")
-        if x.dtype != gamma.dtype or "float" not in x.dtype or (beta and beta.shape != gamma.shape):
-            return Declined(f"the types do not fit: x is {x}, gamma is {gamma} and beta is {beta}")
-        return None
+    def condition(self, x: Value, y: Value, mean: Value, gamma: Value, beta: Value | None) -> Declined | None:
+        if beta and beta.shape != gamma.shape:
+            return Declined(f"beta is {beta}, but gamma is {gamma}", at=beta.node)
+        return misfit(x, y, mean, gamma)
 
     def replacement(self, op: Ops, x: Value, mean: Value, eps: Value, gamma: Value, beta: Value) -> Term:
-        axes = {"begin_norm_axis": mean.reduced_axes[0], "begin_params_axis": -len(gamma.shape)}
-        return op.LayerNorm(x, gamma, beta, **axes, epsilon=eps.number)
+        axes = dict.fromkeys(("begin_norm_axis", "begin_params_axis"), mean.reduced_axes[0])
+        return op.LayerNorm(x, scale(x, mean, gamma), beta, **axes, epsilon=eps.number if eps else 0.0)

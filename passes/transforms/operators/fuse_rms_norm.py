@@ -1,4 +1,5 @@
 from passes.engine import Declined, Ops, PatternPass, Term, Value
+from passes.transforms.operators._scales import misfit, scale
 
 
 class FuseRmsNorm(PatternPass):
@@ -11,16 +12,13 @@ class FuseRmsNorm(PatternPass):
     def pattern(self, op: Ops, x: Term, axes: Term, epsilon: Term, gamma: Term) -> Term:
         wide = op.optional(op.Cast(x))
         squared = wide**2 | wide * wide | op.Square(wide)
-        mean = op.ReduceMean(squared, axes, keep_dims=True).named("mean") + epsilon
-        inverse = op.Rsqrt(mean) | op.Reciprocal(root := op.Sqrt(mean)) | 1 / root
-        return op.optional(op.Cast(wide / root | wide * inverse)) * gamma
+        mean = op.optional(op.ReduceMean(squared, op.optional(axes), keep_dims=True).named("mean") + epsilon)
+        root = op.Sqrt(mean)
+        normal = wide / root | wide * (op.Rsqrt(mean) | op.Reciprocal(root) | 1 / root)
+        return (op.optional(op.Cast(normal)) * gamma | normal).named("y")
 
-    def condition(self, x: Value, mean: Value, gamma: Value) -> Declined | None:
-        if not gamma.shape or mean.reduced_axes != list(range(-len(gamma.shape), 0)):
-            return Declined(f"it runs over the axes {mean.reduced_axes}, but gamma is {list(gamma.shape)}")
-        if x.dtype != gamma.dtype or "float" not in x.dtype:
-            return Declined(f"x is {x.dtype} and gamma is {gamma.dtype}", at=gamma.node)
-        return None
+    def condition(self, x: Value, y: Value, mean: Value, gamma: Value | None) -> Declined | None:
+        return misfit(x, y, mean, gamma)
 
-    def replacement(self, op: Ops, x: Value, epsilon: Value, gamma: Value) -> Term:
-        return op.RmsNorm(x, gamma, epsilon=epsilon.number)
+    def replacement(self, op: Ops, x: Value, mean: Value, epsilon: Value | None, gamma: Value | None) -> Term:
+        return op.RmsNorm(x, scale(x, mean, gamma), epsilon=epsilon.number if epsilon else 0.0)

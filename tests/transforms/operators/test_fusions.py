@@ -74,11 +74,22 @@ def layer_norm(square="Pow(c, two)", normal="n = Div(c, s)", tail="t = Mul(n, g)
         {"normal": "r = Div(one, s) n = Mul(c, r)"},
         {"tail": "y = Mul(g, n)"},
         {"tail": "i = Identity(g) t = Mul(i, n) y = Add(b, t)"},
-        {"axes": "1,2"},
+        {"tail": "y = Identity(n)"},
     ],
 )
 def test_spellings_of_layer_norm(spelling):
     assert set(ops_of(fused(model(layer_norm(**spelling))))) - {"Identity"} == {"LayerNorm"}
+
+
+def test_an_epsilon_that_the_exporter_has_dropped():
+    assert ops_of(fused(model(layer_norm().replace("e = Add(v, eps) s = Sqrt(e)", "s = Sqrt(v)")))) == [
+        "LayerNorm"
+    ]
+
+
+def test_a_scale_of_other_axes_stays_outside():
+    assert ops_of(fused(model(layer_norm(axes="1,2")))) == ["LayerNorm", "Mul", "Add"]
+    assert ops_of(fused(model(layer_norm(axes="1,2"), g=(3, 4), b=(3, 4)))) == ["LayerNorm"]
 
 
 def test_a_residual_is_no_beta():
@@ -88,7 +99,7 @@ def test_a_residual_is_no_beta():
 def test_a_normalization_over_channels_stays():
     run = fused(model(layer_norm(axes="1")))
     assert not run.steps
-    assert run.stages[1].refusals[0].why.reason == "it runs over the axes [-2], and gamma is [4]"
+    assert run.stages[1].refusals[0].why.reason == "it runs over the axes [-2], which are not the last ones"
 
 
 def test_the_layer_norm_fusion_is_short():
@@ -126,11 +137,13 @@ def test_spellings_of_gelu(curve, product):
         ("Conv(x, w, c)", "1,2,5,5", (4, 2, 3, 3)),
         ("Conv<group=2, pads=[1,0,1,0], strides=[2,1]>(x, w)", "1,2,5,5", (4, 1, 3, 3)),
         ("Conv(x, w)", "1,2,5", (4, 2, 3)),
+        ("ConvTranspose<group=2>(x, w, c)", "1,6,5,5", (6, 2, 3, 3)),
     ],
 )
 def test_a_batch_norm_is_folded(conv, shape, w):
     body = f"v = {conv} y = BatchNormalization<epsilon=0.1>(v, g, b, mean, var)"
-    assert ops_of(fused(model(body, shape, w=w, c=4, mean=4, var=4))) in (["Conv2D"], ["onnx.Conv"])
+    (op,) = ops_of(fused(model(body, shape, w=w, c=4, mean=4, var=4)))
+    assert "Conv" in op
 
 
 def test_a_batch_norm_is_folded_into_a_filter_that_has_its_channels_last():
@@ -160,4 +173,5 @@ def test_minilm():
 def test_the_samples(name, steps):
     run = passes.run(passes.load(sample(f"onnx/{name}.onnx")), "fuse", check=True)
     assert [each.status for each in run.checks.values()] == ["same"] * steps and not run.findings
+    assert passes.to_bytes(run.graph, "model.onnx")
     assert not {"Sqrt", "Erf", "Tanh", "BatchNorm"} & set(ops_of(run))
