@@ -249,7 +249,9 @@ def waits_for(graph, name):
 
 
 def test_control_edges_go_through_two_no_ops(run):
-    waiting = partial(waits_for, run(ordered(quotient(), "q"), ONE_EXP).graph)
+    graph = run(ordered(quotient(), "q"), ONE_EXP).graph
+    assert len(onnx.load_from_string(passes.to_bytes(graph, "m.onnx")).graph.node) == 2
+    waiting = partial(waits_for, graph)
     assert waiting("noop_in_Sub_0_q_a_b_0") == ["before"]
     assert waiting("Exp_1_q_a_b_1") == ["noop_in_Sub_0_q_a_b_0"]
     assert waiting("after") == ["noop_out_Exp_1_q_a_b_1"]

@@ -4,9 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from passes._support.wording import count
+from passes.engine.patterns.sameness import instead_of, same_attribute, same_tensor
 from passes.engine.patterns.terms import (
     Either,
     Literal,
@@ -18,10 +17,9 @@ from passes.engine.patterns.terms import (
     heads,
     in_order,
     label,
-    numbers_text,
 )
-from passes.engine.patterns.values import array_at, constant_at
-from passes.ir import Graph, Node, NodeId, Port, Tensor, dtypes
+from passes.engine.patterns.values import constant_at
+from passes.ir import Graph, Node, NodeId, Port
 from passes.ops.signatures import attribute
 
 COMMUTATIVE = frozenset({
@@ -29,8 +27,6 @@ COMMUTATIVE = frozenset({
     "LogicalAnd", "LogicalOr", "BitwiseAnd", "BitwiseOr", "BitwiseXor",
 })  # fmt: skip
 SYNONYMS = {"Add": ("AddV2",), "Div": ("RealDiv",), "Const": ("Constant",)}
-TOLERANCE = 1e-5
-"""Relative. Models spell constants such as the root of 2 with as few as five digits."""
 
 Bindings = Mapping[Term, Any]
 """The port that each term met. For a variable in the place of an attribute, its value."""
@@ -103,9 +99,7 @@ class Matcher:
     def _candidates(self, term: Term, root: Node, bindings: Bindings) -> list[Node]:
         """An output that shares a term with what is matched lies a few edges behind that."""
         parts = in_order([term])
-        near = {
-            self.graph.node(port.node).id for each in parts if isinstance(port := bindings.get(each), Port)
-        }
+        near = {port.node for each in parts if isinstance(port := bindings.get(each), Port)}
         frontier = near
         for _ in range(sum(isinstance(each, OpCall) and each not in bindings for each in parts)):
             frontier = {use.node for each in frontier for use in self.graph.uses(each)} - near
@@ -143,12 +137,12 @@ class Matcher:
             else:
                 self.miss(bindings, call, edge, node, f"output {index} of {call.op}", f"output {port.output}")
         else:
-            yield from self.meet_leaf(term, port, edge, bindings)
+            yield from self._meet_leaf(term, port, edge, bindings)
 
-    def meet_leaf(self, term: Term, port: Port, edge: Edge | None, bindings: Bindings) -> Iterator[Bindings]:
+    def _meet_leaf(self, term: Term, port: Port, edge: Edge | None, bindings: Bindings) -> Iterator[Bindings]:
         node = self.graph.node(port.node)
         if isinstance(term, Literal):
-            if found := self._unlike(term, port, edge):
+            if found := instead_of(term.value, self.graph, port, edge.node if edge else None):
                 self.miss(bindings, term, edge, node, f"the constant {label(term)}", found)
                 return
         elif term in bindings and bindings[term] is None:
@@ -183,11 +177,9 @@ class Matcher:
                 bindings, call, edge, node, f"{call.op} with {count(len(call.inputs), 'input')}", str(has)
             )
             return None
-        if (
-            any(isinstance(term, OpCall) and port.node == node.id for term, port in bindings.items())
-            and edge is None
-        ):
-            return None  # Two outputs of the pattern would be one.
+        if edge is None and node in matched_nodes(self.graph, bindings):
+            self.miss(bindings, call, edge, node, f"another {call.op}", f"{node.name} again")
+            return None
         for name, wanted in call.attrs.items():
             found = attribute(node, name)
             if isinstance(wanted, Variable):
@@ -215,53 +207,8 @@ class Matcher:
         for extended in self.meet(call.inputs[position], port, Edge(call, position, node), bindings):
             yield from self._meet_inputs(call, node, pairs[1:], extended)
 
-    def are_same(self, first: Port, second: Port, depth: int = 2) -> bool:
-        """Exporters repeat constants and small computations, so twins count as one tensor."""
-        if first == second:
-            return True
-        if constant := constant_at(self.graph, first):
-            return constant.array() is not None and constant == constant_at(self.graph, second)
-        one, other = self.graph.node(first.node), self.graph.node(second.node)
-        return (
-            depth > 0
-            and (first.output, one.op, len(one.inputs)) == (second.output, other.op, len(other.inputs))
-            and one.op in _REPEATABLE
-            and _own_attributes(one) == _own_attributes(other)
-            and all(
-                left == right or (left and right and self.are_same(left, right, depth - 1))
-                for (left, _), (right, _) in zip(one.inputs, other.inputs, strict=True)
-            )
-        )
-
-    def _unlike(self, literal: Literal, port: Port, edge: Edge | None) -> str:
-        """What is there instead of this constant; empty if it is there."""
-        constant, wanted = constant_at(self.graph, port), np.asarray(literal.value)
-        if constant is None:
-            return self.graph.node(port.node).op
-        if constant.size != wanted.size:
-            return f"a constant of {count(constant.size, 'number')}"
-        if (found := array_at(self.graph, port)) is None:
-            return "a constant whose values are not known"
-        # A number may come in any shape that does not raise the rank of the result.
-        fits = found.shape == wanted.shape or (
-            wanted.size == 1 and found.ndim <= self._highest_rank(edge, port)
-        )
-        if not fits:
-            return f"{numbers_text(found)} of rank {found.ndim}"
-        if dtypes.describe(constant.dtype).is_float:
-            rounded = wanted.astype(found.dtype).astype(np.float64)
-            is_equal = np.allclose(found.astype(np.float64), rounded, rtol=TOLERANCE, atol=0)
-        else:
-            is_equal = bool((found == wanted).all())
-        return "" if is_equal else numbers_text(found)
-
-    def _highest_rank(self, edge: Edge | None, besides: Port) -> int:
-        others = (
-            (self.graph.output(source) for _, source in edge.node.connected() if source != besides)
-            if edge
-            else ()
-        )
-        return max([1, *(len(each.model_shape) for each in others if isinstance(each, Tensor))])
+    def are_same(self, first: Port, second: Port) -> bool:
+        return same_tensor(self.graph, first, second)
 
     def _miss_again(self, bindings: Bindings, term: Term, edge: Edge | None, node: Node) -> None:
         earlier: NodeId = bindings[term].node
@@ -288,19 +235,3 @@ class Matcher:
         nearness = (mismatch.met, 2 if is_detail or is_constant else bool(at and any(at.connected())))
         if nearness > self._nearness:
             self.nearest, self._nearness = mismatch, nearness
-
-
-_REPEATABLE = frozenset({"Cast", "Sub", "Add", "Mul", "Div", "Pow", "ReduceMean", "Identity"})
-
-
-def _own_attributes(node: Node) -> dict[str, Any]:
-    return {name: value for name, value in node.attrs.items() if not name.startswith("_")}
-
-
-def same_attribute(wanted: Any, found: Any) -> bool:
-    """Lists equal tuples, and floats are compared in 32 bits, as files store them."""
-    if isinstance(wanted, list | tuple) and isinstance(found, list | tuple):
-        return len(wanted) == len(found) and all(map(same_attribute, wanted, found))
-    if isinstance(wanted, float) and isinstance(found, float):
-        return bool(np.float32(wanted) == np.float32(found))
-    return bool(wanted == found)

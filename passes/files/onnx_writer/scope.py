@@ -81,7 +81,12 @@ class ScopeWriter:
             self._define(node.port(), Ref(self._names[node.port()], node.tensors[0].dtype))
         results = self.results()
         names = self._name_results(results)
-        operating = [node for node in self._nodes if node.op != "NetOutput" and node.port() not in self._refs]
+        # A NoOp only joins control edges, which ONNX does not have.
+        operating = [
+            node
+            for node in self._nodes
+            if node.op not in ("NetOutput", "NoOp") and node.port() not in self._refs
+        ]
         # Initializers come first, as they do in ONNX, so that no body takes one of their names.
         for node in with_checkpoints(sorted(operating, key=lambda node: not self._is_initializer(node))):
             with blaming(node):

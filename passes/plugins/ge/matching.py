@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from passes import ir
-from passes.engine.patterns.matching import Bindings, Edge, Matcher, matched_nodes, same_attribute
+from passes.engine.patterns.matching import Bindings, Edge, Matcher, matched_nodes
+from passes.engine.patterns.sameness import same_attribute
 from passes.engine.patterns.terms import OpCall, Output, Term, Variable, heads, in_order, numbers_text
 from passes.ir.order import topological
 from passes.ops.constants import CONSTANT_OPS
@@ -83,7 +84,7 @@ class OriginalMatcher(Matcher):
         ignores_op = self._config.is_enable_ir_attr_match() and head not in self._ends and not self._corrected
         return head.op == node.op or (ignores_op and _declared(head.op) == _declared(node.op))
 
-    def are_same(self, first: ir.Port, second: ir.Port, depth: int = 0) -> bool:
+    def are_same(self, first: ir.Port, second: ir.Port) -> bool:
         return first == second if self._corrected else first.node == second.node
 
     def fit(self, call: OpCall, node: ir.Node, edge: Edge | None, bindings: Bindings) -> Bindings | None:
