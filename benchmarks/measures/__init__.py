@@ -8,9 +8,10 @@ from benchmarks.measures.opening import opening
 from benchmarks.measures.panning import panning
 from benchmarks.measures.reading import reading
 from benchmarks.measures.scaling import scaling
+from benchmarks.measures.simplifying import simplifying
 from benchmarks.measures.stepping import stepping
 from benchmarks.plan import Plan
 
 MEASURES: dict[str, Callable[[Plan], Iterator[Figure]]] = {
-    each.__name__: each for each in (opening, stepping, panning, reading, scaling, history)
+    each.__name__: each for each in (opening, stepping, panning, reading, scaling, history, simplifying)
 }

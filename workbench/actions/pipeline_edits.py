@@ -14,7 +14,8 @@ from workbench.state.keys import Lifetime
 ACTIONS = ActionTable()
 
 INFERENCE = "infer-symbolic"
-HINT_FIELD = "hint:"
+SET_SIZES = "set-sizes"
+HINT_FIELD, SIZE_FIELD = "hint:", "size:"
 """The name of a form's field starts so, and ends with its symbol."""
 
 _Groups = list[tuple[Pass, ...]]
@@ -123,13 +124,30 @@ def _insert(request: ActionRequest) -> Address:
     return _address(request, groups, show=request.number("show"))
 
 
-@ACTIONS.add("set-hints")
-def _set_hints(request: ActionRequest) -> Address:
-    fields = (each for each in request.arguments if each.startswith(HINT_FIELD))
-    typed = {each.removeprefix(HINT_FIELD): request.text(each).strip() for each in fields}
+def _typed_numbers(request: ActionRequest, prefix: str) -> dict[str, str]:
+    fields = (each for each in request.arguments if each.startswith(prefix))
+    typed = {each.removeprefix(prefix): request.text(each).strip() for each in fields}
     for symbol, text in typed.items():
         if not re.fullmatch(r"(-?\d+)?", text):
-            raise passes.Error(f"The hint for {symbol} must be a whole number, not {text!r}.")
+            raise passes.Error(f"The {prefix[:-1]} for {symbol} must be a whole number, not {text!r}.")
+    return typed
+
+
+@ACTIONS.add("set-sizes")
+def _set_sizes(request: ActionRequest) -> Address:
+    """The sizes go first in the pipeline, in place of earlier ones. Empty fields leave dims dynamic."""
+    typed = _typed_numbers(request, SIZE_FIELD)
+    groups = [each for each in request.state.timeline.pipeline.groups if each[0].name != SET_SIZES]
+    if not (sizes := [_quoted(f"{name}={text}") for name, text in typed.items() if text]):
+        return _address(request, groups, show=0)
+    if not any(each.name in (INFERENCE, "infer-shape") for group in groups for each in group):
+        groups = _parsed(request, "infer-shape") + groups
+    return _address(request, _parsed(request, f"{SET_SIZES}{{sizes={','.join(sizes)}}}") + groups, show=0)
+
+
+@ACTIONS.add("set-hints")
+def _set_hints(request: ActionRequest) -> Address:
+    typed = _typed_numbers(request, HINT_FIELD)
     groups = tuple(
         tuple(_with_hints(each, typed) if each.name == INFERENCE else each for each in group)
         for group in request.state.timeline.pipeline.groups

@@ -1,9 +1,12 @@
 """Symbols with their hints, the guards on them, and the tensors that carry them."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from dash import dcc, html
 
 from passes import Graph, Tensor
-from workbench.actions.pipeline_edits import HINT_FIELD, INFERENCE
+from workbench.actions.pipeline_edits import HINT_FIELD, INFERENCE, SET_SIZES, SIZE_FIELD
 from workbench.panels.tabs.changes import axis_table
 from workbench.panels.tabs.tab import Tab
 from workbench.state.page_state import PageState
@@ -20,25 +23,34 @@ def _hints(graph: Graph, editable: bool) -> Children:
     if not editable:
         listed = ", ".join(f"{symbol} = {hint}" for symbol, hint in graph.header.hints.items())
         return html.Div([muted("Hints"), html.Code(listed)], className="caption")
+    meaning = "Sample sizes, on which conditions are decided. The dims stay dynamic"
+    return _numbers_form(does("set-hints"), "Hints", meaning, HINT_FIELD, graph.header.hints, "Apply")
+
+
+def _sizes(state: PageState) -> Children:
+    """A field for each dim of an input that has a name, from its file or from symbolic inference."""
+    graphs = state.timeline.input, state.pair.after
+    inputs = (node.tensors[0] for graph in graphs for node in graph.nodes_in() if node.op == "Data")
+    dims = (dim for each in inputs for dim in each.symbolic_shape or () if getattr(dim, "is_Symbol", False))
+    setters = (group[0] for group in state.timeline.pipeline.groups if group[0].name == SET_SIZES)
+    given = dict(word.rpartition("=")[::2] for each in setters for word in getattr(each, "sizes", ()))
+    if not (known := dict.fromkeys(map(str, dims), "") | given):
+        return None
+    meaning = "Fixes these dims in every input. An empty field leaves its dim dynamic"
+    return _numbers_form(does("set-sizes"), "Sizes", meaning, SIZE_FIELD, known, "Set sizes")
+
+
+def _numbers_form(
+    action: dict[str, Any], title: str, meaning: str, prefix: str, numbers: Mapping[str, object], submit: str
+) -> Children:
     fields = [
         html.Label(
-            [
-                html.Code(f"{symbol} ="),
-                dcc.Input(value=str(hint), name=f"{HINT_FIELD}{symbol}", inputMode="numeric"),
-            ],
+            [html.Code(f"{name} ="), dcc.Input(value=str(number), name=prefix + name, inputMode="numeric")],
             className="field",
         )
-        for symbol, hint in list(graph.header.hints.items())[:_LISTED]
+        for name, number in list(numbers.items())[:_LISTED]
     ]
-    return form(
-        does("set-hints"),
-        [
-            html.Span("Hints", className="muted", title="Sample sizes, on which conditions are decided"),
-            *fields,
-        ],
-        "Apply",
-        kind="inline",
-    )
+    return form(action, [html.Span(title, className="muted", title=meaning), *fields], submit, kind="inline")
 
 
 def _guards(graph: Graph, other: Graph) -> Children:
@@ -89,6 +101,7 @@ def render(state: PageState) -> Children:
         for graph, other, editable in ((before, after, False), (after, before, infers))
     ]
     return [
+        _sizes(state),
         side_by_side(*sides),
         None if infers else empty(f"Add the pass {INFERENCE} to carry symbols through the graph."),
     ]
