@@ -74,6 +74,9 @@ def write_operator(out: Emitter, spelling: Spelling | None, outputs: Sequence[st
     elif node.op in MEANINGS:
         results = MEANINGS[node.op](out)
         out.finish([results] if isinstance(results, Ref) else results, outputs)
+    elif spelling and not signature(spelling.op, spelling.opset):
+        # onnxruntime had the op before ONNX took it over, as with LayerNormalization.
+        out.protos.append(spelling.proto(node, outputs))
     elif spelling:
         out.needs(spelling.opset)
         ends = zip(out.inputs, node.inputs, strict=True)
