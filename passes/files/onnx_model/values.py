@@ -13,7 +13,7 @@ from passes.files import limits
 from passes.ir import UNKNOWN_DIM, UNKNOWN_RANK, Constant, Expr, Tensor, expressions
 from passes.ops.onnx_nodes import dtype_name
 
-_NO_NAMES = ("", "?")
+NO_NAMES = frozenset(("", "?"))
 
 
 def text(field: str | bytes) -> str:
@@ -45,12 +45,12 @@ def dim_names(infos: Iterable[ValueInfoProto]) -> set[str]:
 def with_named_dims(tensor: Tensor, info: ValueInfoProto, names: set[str]) -> Tensor:
     """Gives a graph input its symbolic shape, if the file names one of its dims."""
     labels = [text(dim.dim_param) for dim in info.type.tensor_type.shape.dim]
-    if all(label in _NO_NAMES for label in labels):
+    if all(label in NO_NAMES for label in labels):
         return tensor
     symbolic = (
         size
         if size >= 0
-        else dim_formula(f"{text(info.name)}_dim{axis}" if label in _NO_NAMES else label, names)
+        else dim_formula(f"{text(info.name)}_dim{axis}" if label in NO_NAMES else label, names)
         for axis, (size, label) in enumerate(zip(tensor.shape, labels, strict=True))
     )
     return replace(tensor, symbolic_shape=tuple(symbolic))
