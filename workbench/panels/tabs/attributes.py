@@ -49,8 +49,7 @@ def _described(output: object) -> str:
 
 
 def _node_facts(graph: Graph, node: Node, everything: bool) -> dict[str, str]:
-    signature = op_signature(node.op) if graph.level == "operator" else ""
-    facts = {"op": f"{node.op}({signature})" if signature else node.op}
+    facts = {"op": node.op}
     facts |= {
         key: value_text(each)
         for key, each in node.attrs.items()
@@ -70,6 +69,8 @@ def _node_facts(graph: Graph, node: Node, everything: bool) -> dict[str, str]:
         "subgraphs": list(node.subgraphs),
     }
     facts |= {key: shortened(", ".join(names), 400) for key, names in listed.items() if names}
+    if graph.level == "operator" and (signature := op_signature(node.op)):
+        facts["names and defaults"] = f"{node.op}({signature})"
     if everything:
         facts |= {key: value_text(each) for key, each in node.fields.items()}
         for kind, outputs in (("input", [each.tensor for each in node.inputs]), ("output", node.outputs)):
@@ -116,9 +117,9 @@ def render(state: PageState) -> Children:
         "link",
     )
     return side_by_side(
-        [html.H3([title, muted("" if before else "is new")]), _table(before, after, "removed")],
+        [html.H3([html.Span(title), muted("" if before else "is new")]), _table(before, after, "removed")],
         [
-            html.H3([title, muted("" if after else "is removed"), muted(switch)]),
+            html.H3([html.Span(title), muted("" if after else "is removed"), muted(switch)]),
             _table(after, before, "added"),
         ],
     )
