@@ -8,6 +8,7 @@ from passes.analysis.diff.changes import Change
 from passes.analysis.diff.fields import Difference
 from passes.analysis.diff.graph_diff import Diff, node_differences
 from passes.analysis.diff.summary import Summary
+from passes.analysis.kernel_steps import KernelStep, kernel_step
 from passes.analysis.node_history import Event, history
 from passes.analysis.overview import Conversion, conversions, dynamic_sources, op_counts
 from passes.analysis.parting import Parting, where_runs_part
@@ -28,6 +29,7 @@ __all__ = [
     "Diff",
     "Difference",
     "Event",
+    "KernelStep",
     "Parting",
     "StepCheck",
     "Summary",
@@ -41,6 +43,7 @@ __all__ = [
     "dynamic_sources",
     "history",
     "is_bookkeeping",
+    "kernel_step",
     "node_differences",
     "op_counts",
     "pair_tensors",

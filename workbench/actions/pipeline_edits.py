@@ -56,11 +56,13 @@ def _from_form(request: ActionRequest) -> str:
         if name != field and typed and typed.strip():
             items = typed.strip().strip("[]").replace(",", " ").split() if name in lists else [typed.strip()]
             words.append(f"{name}={','.join(map(_quoted, items))}")
-    return f"{request.text('name')}{{{' '.join(words)}}}"
+    text = f"{request.text('name')}{{{' '.join(words)}}}"
+    return f"kernels({text})" if request.arguments.get("in_kernels") else text
 
 
 def _options(request: ActionRequest) -> list[passes.Option]:
-    found = request.state.registry.find(request.text("name"), request.state.timeline.input.level)
+    level = "kernel" if request.arguments.get("in_kernels") else request.state.timeline.input.level
+    found = request.state.registry.find(request.text("name"), level)
     return [] if isinstance(found, passes.Preset) else passes.options_of(found)
 
 

@@ -102,14 +102,15 @@ def _patch(
 
 
 def _matching(state: PageState, window: list[int]) -> dict[str, list[int]]:
-    """In a comparison: the nodes matched by a guess, and the members of the selected node's fusion."""
+    """The nodes matched by a guess, and those that the selected node was fused from or lowered to."""
     stage = state.pair.stage
     if stage is None:
         return {"guessed": [], "fused": []}
     fusion = stage.fusion_of(state.selected.id) if state.selected else None
+    counterparts = state.pair.counterparts.get(state.selected.id, ()) if state.selected else ()
     return {
         "guessed": [each for each in window if each in stage.guessed],
-        "fused": [member.id for member in fusion.members] if fusion else [],
+        "fused": [member.id for member in fusion.members] if fusion else list(counterparts),
     }
 
 

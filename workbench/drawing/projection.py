@@ -10,6 +10,7 @@ from workbench.drawing.name_scopes import CollapsedScopes, collapse_scopes, scop
 from workbench.drawing.scene import Scene, transient_in, union_of, versions_of
 from workbench.runtime.jobs import report
 from workbench.state.address import RESULT
+from workbench.state.kernel_pair import kernel_versions
 from workbench.state.page_state import PageState
 from workbench.state.stage import TimelineStage
 from workbench.state.timeline import SMALL_GRAPH
@@ -30,7 +31,7 @@ class Projection:
 
 def projection_of(state: PageState) -> Projection:
     pair, mode = state.pair, state.address.get("lens")
-    if mode == "fold":
+    if mode == "fold" and not pair.holder:
         return _collapsed(state)
     near = state.of_interest if mode == "near" else None
     return Projection(
@@ -56,6 +57,8 @@ def scene_of(state: PageState) -> Scene:
 
 def scene_key(state: PageState) -> Hashable:
     """Identifies the part of the run that shares a scene with this position."""
+    if holder := state.pair.holder:
+        return state.timeline.key(state.position.stage), "kernel", holder.id
     index = _shared_stage(state)
     return state.timeline.key(index), index, state.scope
 
@@ -78,6 +81,8 @@ def _shared_stages(state: PageState) -> list[TimelineStage]:
 
 
 def _versions(state: PageState) -> list[Node]:
+    if state.pair.holder:
+        return kernel_versions(state.pair)
     stages = _shared_stages(state)
     return versions_of(stages[0].before if stages else state.timeline.input, stages, state.scope)
 

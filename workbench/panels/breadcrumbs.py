@@ -14,6 +14,7 @@ def breadcrumbs(state: PageState, graph: Graph) -> list[Children]:
     """For the pane that shows this graph."""
     return [
         *_kernel_breadcrumb(state),
+        *_step_breadcrumb(state, graph),
         *_subgraph_breadcrumb(state, graph),
         *_into_subgraphs(state, graph),
         *_into_kernel(state, graph),
@@ -29,6 +30,20 @@ def _kernel_breadcrumb(state: PageState) -> list[Children]:
     ]
     here = html.Span(shortened(source.input_label, 28))
     return [html.Div([*links, here], className="breadcrumb")] if links else []
+
+
+def _step_breadcrumb(state: PageState, graph: Graph) -> list[Children]:
+    """Where the step has opened a kernel. Selecting the node that holds it shows the graph around."""
+    if (holder := state.pair.holder) is None:
+        return []
+    outside = shortened(state.timeline.input.name or "root", 20)
+    link = button(outside, does("select", node=holder.id), "link", "Show this step in the whole graph")
+    here = (
+        html.Span(shortened(holder.name, 28), title=holder.name)
+        if graph.level == "kernel"
+        else "these operators"
+    )
+    return [html.Div([link, html.Span(here)], className="breadcrumb")]
 
 
 def _subgraph_breadcrumb(state: PageState, graph: Graph) -> list[Children]:

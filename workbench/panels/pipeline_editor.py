@@ -15,6 +15,7 @@ _STARTERS = {
         ("infer-shape", "Work out every shape, origin and stored."),
         ("infer-symbolic", "Follow unknown dims as symbols."),
         ("lower", "From the framework's shapes to the chip's formats."),
+        ("autofuse", "From operators to kernels, with their axes and strides."),
         ("o3", "The original's folding and clean-ups."),
     ),
     "kernel": (("kernel-v1", "The original's list of kernel passes."),),
@@ -105,7 +106,12 @@ def tools(state: PageState, group: int) -> list[Children]:
         rows.append(html.Div(buttons, className="tools"))
         if state.address.get("edit") == key:
             rows.append(
-                _options_form(type(each), each, does("configure-pass", name=each.name, **which), "Apply")
+                _options_form(
+                    type(each),
+                    each,
+                    does("configure-pass", name=each.name, in_kernels=each.in_kernels or None, **which),
+                    "Apply",
+                )
             )
     return rows
 
@@ -131,12 +137,27 @@ def adder(state: PageState) -> list[Children]:
     return [
         menu(
             "+ Add a pass",
-            [html.H2("Passes"), *items, html.H2("Presets"), *presets],
+            [html.H2("Passes"), *items, html.H2("Presets"), *presets, *_for_kernels(state)],
             "adder wide",
             id="add-pass",
         ),
         *_suggestions(state),
     ]
+
+
+def _for_kernels(state: PageState) -> list[Children]:
+    """One that needs options names the axes of one kernel, and is written as text."""
+    if state.timeline.input.level == "kernel":
+        return []
+    kinds = sorted(
+        (each for each in state.registry.passes if each.level == "kernel"), key=lambda each: each.name
+    )
+    items = [
+        menu_item(each.name, _summary(each), does("add-pass", name=each.name, in_kernels=True))
+        for each in kinds
+        if not any(option.required for option in passes.options_of(each))
+    ]
+    return [html.H2("In every kernel"), *items]
 
 
 def _suggestions(state: PageState) -> list[Children]:

@@ -1,5 +1,7 @@
 """The kernel nested in a node: ``inside`` holds the address at which that node is selected."""
 
+from dataclasses import replace
+
 from passes import Error, Graph
 from workbench.sources.lookup import Lookup
 from workbench.state.address import Address
@@ -10,6 +12,10 @@ from workbench.state.stage import TimelineStage
 
 
 def entering(state: PageState, node_id: int) -> Address:
+    """Where the step opens this kernel by itself, only the selection keeps the page outside."""
+    unselected = replace(state, address=state.address.changed(node=None))
+    if (holder := unselected.pair.holder) and holder.id == node_id:
+        return unselected.address
     outer = state.address.as_reference.changed(node=node_id)
     return Address({"inside": outer.nested}).changed(tab=state.address.query.get("tab"))
 

@@ -26,6 +26,10 @@ class GraphPair:
     stage: TimelineStage | None = None
     step: Step | None = None
     """Also set at each of its phases."""
+    holder: Node | None = None
+    """If the panes show a kernel of the run's graph: the node that holds it."""
+    counterparts: Mapping[int, Sequence[int]] = field(default_factory=dict)
+    """Where operators stand beside their kernel: what each node is on the other side."""
 
     def named(self, name: str) -> Node:
         """On the Before side, or else on the After side. An unknown name raises `passes.Error`."""
@@ -34,6 +38,8 @@ class GraphPair:
     @property
     def summary(self) -> str:
         """The reason, and what changed unless that says so already."""
+        if self.counterparts:
+            return self.reason
         if self.stage:
             return self.stage.caption(self.reason, self._tally)
         return f"{self.reason} {self._tally}".strip()
@@ -91,7 +97,9 @@ def pair_at(timeline: Timeline, position: Position) -> GraphPair:
 def without_outcome(pair: GraphPair) -> GraphPair:
     """The pair with its outcome taken out, so that no panel can give it away."""
     reason = "The After side stays hidden until you answer."
-    return GraphPair("What happens next?", reason, pair.before, pair.before, stage=pair.stage)
+    return GraphPair(
+        "What happens next?", reason, pair.before, pair.before, stage=pair.stage, holder=pair.holder
+    )
 
 
 def _whole_run(timeline: Timeline, _: int) -> GraphPair:

@@ -8,6 +8,7 @@ from passes import Node, Registry
 from passes._support.lazy import cached_property
 from workbench.state.address import Address, Position
 from workbench.state.graph_pair import GraphPair, pair_at, without_outcome
+from workbench.state.kernel_pair import opened
 from workbench.state.timeline import Timeline
 
 
@@ -22,7 +23,7 @@ class PageState:
 
     @cached_property
     def pair(self) -> GraphPair:
-        pair = pair_at(self.timeline, self.position)
+        pair = opened(pair_at(self.timeline, self.position), self.position.phase, self.address.number("node"))
         return without_outcome(pair) if self.hides_outcome else pair
 
     @property

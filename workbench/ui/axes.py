@@ -1,5 +1,6 @@
 """Axis chips. An axis keeps its colour everywhere, through splits and merges."""
 
+import re
 import zlib
 
 from dash import html
@@ -24,6 +25,8 @@ def kernel_colour(graph: Graph, axis: int, original: Graph) -> int:
             break
         axis = parents[0]
     name = graph.axes[axis].name
+    if original.level == "operator" and (number := re.match(r"z([0-9]{1,3})", name)):
+        return int(number[1])
     # A pass may drop the parents, but a split or merged axis still starts with the first one's name.
     stems = [
         (len(each.name), index) for index, each in enumerate(original.axes) if name.startswith(each.name)

@@ -9,6 +9,8 @@ from passes.ops.registry import Dims
 
 ORIGIN = "origin"
 """The field in which a kernel's node names the operator that it was lowered from."""
+ACCESS = "access"
+"""The field in which a Load that was just lowered says how its strides follow from its index."""
 
 
 def exact_shape(tensor: Tensor) -> Dims | None:

@@ -1,7 +1,8 @@
 """From formulas to a kernel graph, and back."""
 
 from collections import Counter
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from passes.ir import Axis, Graph, Header, Input, Node, NodeId, Port, View
@@ -9,10 +10,11 @@ from passes.ir.expressions import symbols_in, to_text
 from passes.ir.order import topological
 from passes.ir.tensors import dense_strides
 from passes.ops.kernel import compute_type, offset_of
-from passes.ops.kernel.nested import ORIGIN
+from passes.ops.kernel.nested import ACCESS, ORIGIN
 from passes.transforms.autofuse.formulas import Access, LoopNest, Position, Stored, Term
 
 _Axes = tuple[int, ...]
+_Explain = Callable[[Access], str]
 
 
 class _Value(NamedTuple):
@@ -23,13 +25,18 @@ class _Value(NamedTuple):
 
 
 def build_kernel(
-    name: str, nest: LoopNest, inputs: Sequence[Port], *, late_broadcasts: bool = False
+    name: str,
+    nest: LoopNest,
+    inputs: Sequence[Port],
+    *,
+    late_broadcasts: bool = False,
+    explain: _Explain | None = None,
 ) -> Graph:
     """A hint graph whose Data with the index i stands for `inputs[i]`. Equal nodes are made once.
 
     Broadcasts follow the Loads and Scalars at once, or with `late_broadcasts` come as late as they can.
     """
-    builder = _Builder(name, nest, inputs, late_broadcasts)
+    builder = _Builder(name, nest, inputs, late_broadcasts, explain)
     for index, result in enumerate(nest.results):
         builder.store(index, result)
     exprs = [
@@ -42,13 +49,21 @@ def build_kernel(
 
 
 class _Builder:
-    def __init__(self, name: str, nest: LoopNest, inputs: Sequence[Port], late_broadcasts: bool) -> None:
+    def __init__(
+        self,
+        name: str,
+        nest: LoopNest,
+        inputs: Sequence[Port],
+        late_broadcasts: bool,
+        explain: _Explain | None,
+    ) -> None:
         self.nodes: list[Node] = []
         self._name = name
         self._sizes = nest.sizes
         self._loops = tuple(range(len(nest.sizes)))
         self._inputs = inputs
         self._late_broadcasts = late_broadcasts
+        self._explain = explain
         self._made: dict[Hashable, Node] = {}
         self._values: dict[tuple[Term, frozenset[int]], _Value] = {}
         self._counts: Counter[str] = Counter()
@@ -78,6 +93,8 @@ class _Builder:
             "Data", [], View(term.dtype), {"index": self._inputs.index(access.source)}, term.origin
         )
         load = self._add("Load", [data], view, {"offset": to_text(access.offset)}, term.origin)
+        if self._explain:
+            self.nodes[load.id] = replace(load, fields={**load.fields, ACCESS: self._explain(access)})
         return _Value(load, order, frozenset(strides))
 
     def _op(self, term: Term, wanted: frozenset[int]) -> _Value:

@@ -101,7 +101,7 @@ def _sign(change: NodeChange) -> Children:
 
 def _other_differences(state: PageState, change: NodeChange, with_heading: bool) -> Iterator[Children]:
     """Edges, names, schedules and attributes."""
-    if change.before is None or change.after is None:
+    if change.before is None or change.after is None or state.pair.counterparts:
         return
     found = analysis.node_differences(change.before, change.after, state.pair.before, state.pair.after)
     counted = found if counts_bookkeeping(state.address) else [each for each in found if not each.bookkeeping]
@@ -164,7 +164,9 @@ def axis_table(graph: Graph, other: Graph, original: Graph, side: Side) -> Child
 
 def _sort_key(state: PageState, change: NodeChange) -> tuple[int, bool]:
     """New descriptions first, then new nodes, then those that went, then those whose outputs stay."""
-    if change.before is None or change.after is None:
+    if state.pair.counterparts and change.node.id in state.pair.explanations:
+        kind = -1
+    elif change.before is None or change.after is None:
         kind = 1 if change.after else 2
     else:
         kind = 3 if change.before.outputs == change.after.outputs else 0
@@ -186,7 +188,7 @@ def render(state: PageState) -> Children:
     if rest := others[_SHOWN_NODES:]:
         links = [node_link(change.node) for change in rest[:_LINKED_NODES]]
         rows.append(html.P([muted(f"And {len(rest):,} more:"), *links], className="links"))
-    if pair.before.axes != pair.after.axes:
+    if pair.before.axes != pair.after.axes and not pair.counterparts:
         axes = side_by_side(
             axis_table(pair.before, pair.after, original, "before"),
             axis_table(pair.after, pair.before, original, "after"),

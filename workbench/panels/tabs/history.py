@@ -105,4 +105,9 @@ def render(state: PageState) -> Children:
     )
 
 
-TAB = Tab("history", "History", render, applies=lambda state: bool(state.timeline.lazy_stages))
+TAB = Tab(
+    "history",
+    "History",
+    render,
+    applies=lambda state: bool(state.timeline.lazy_stages) and not state.pair.holder,
+)

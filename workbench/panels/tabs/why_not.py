@@ -129,6 +129,12 @@ def _verdict_row(verdict: Verdict, insertion: InsertionPoint, firsts: Sequence[s
 def _at_node(state: PageState, poll: TaskPoll, _: str) -> Children:
     if state.selected is None:
         return [html.H3("No node"), muted("Select a node to see which passes apply there, and why not.")]
+    if holder := state.pair.holder:
+        outside = button(shortened(holder.name, _NAME_LENGTH), does("select", node=holder.id), "link")
+        return [
+            html.H3("In a kernel"),
+            muted(["Passes are tried at the nodes outside, such as ", outside, "."]),
+        ]
     insertion, stage = why_not_tasks.insertion_after(state), state.pair.stage
     where = f"after {stage.name}" if stage and not stage.failure else ""
     heading = html.H3([html.Span(f"Passes at {shortened(state.selected.name, _NAME_LENGTH)}"), muted(where)])

@@ -1,5 +1,6 @@
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 from itertools import groupby
 
 from passes._support.wording import listed
@@ -8,10 +9,10 @@ from passes.ir import ROOT, Graph, Node, NodeId, Port
 from passes.ir.expressions import to_text
 from passes.ir.node import Replaced
 from passes.ops.constants import CONSTANT_OPS
-from passes.ops.kernel.nested import exact_shape, symbols_shown_by
+from passes.ops.kernel.nested import ACCESS, exact_shape, symbols_shown_by
 from passes.ops.structure import GRAPH_INPUTS
 from passes.transforms.autofuse import kernel_nodes
-from passes.transforms.autofuse.formulas import LoopNest, Stored
+from passes.transforms.autofuse.formulas import Access, LoopNest, Stored
 from passes.transforms.autofuse.kernel_graphs import build_kernel
 from passes.transforms.autofuse.lowering.operators import Formula
 from passes.transforms.autofuse.lowering.realization import OPTIONAL_KINDS, Limits, Plan
@@ -92,7 +93,9 @@ class _Lowering:
         nest = LoopNest(formula.sizes, (Stored(formula.term, axes),))
         used = set(nest.sources())
         loaded = list(dict.fromkeys(at for each in operators for _, at in each.connected() if at in used))
-        kernel = build_kernel(f"{root.name}_out0_graph", nest, loaded)
+        kernel = build_kernel(
+            f"{root.name}_out0_graph", nest, loaded, explain=partial(self._access_text, nest)
+        )
         kind = _kind(formula)
         runs = ((op, len(list(run))) for op, run in groupby(each.op for each in operators))
         name = kernel_nodes.kernel_node_name(
@@ -129,7 +132,7 @@ class _Lowering:
         edit.remove(root)
         self._remove_unread(sources)
         edit.explain(held, f"lowered from {listed([each.name for each in operators])}")
-        edit.step(f"Lower {listed([each.op for each in operators])} to a kernel", self._reason(root, nest))
+        edit.step(f"Lower {listed([each.op for each in operators])} to a kernel", self._reason(root, kernel))
 
     def _remove_unread(self, nodes: list[Node]) -> None:
         """What was inlined, and what only told an operator its axes or its shape."""
@@ -145,19 +148,14 @@ class _Lowering:
         producers = map(self._start.node, dict.fromkeys(source.node for source in sources))
         return [each for each in producers if each.op in CONSTANT_OPS and not each.control_inputs]
 
-    def _reason(self, root: Node, nest: LoopNest) -> str:
-        axes = ", ".join(f"z{axis} = {to_text(size)}" for axis, size in enumerate(nest.sizes))
-        loads = (
-            load_text(
-                self._start.node(each.source.node).name,
-                exact_shape(kernel_nodes.tensor_at(self._start, each.source)) or (),
-                each,
-                nest.sizes,
-            )
-            for each in nest.accesses()
-        )
+    def _access_text(self, nest: LoopNest, access: Access) -> str:
+        shape = exact_shape(kernel_nodes.tensor_at(self._start, access.source)) or ()
+        return load_text(self._start.node(access.source.node).name, shape, access, nest.sizes)
+
+    def _reason(self, root: Node, kernel: Graph) -> str:
+        axes = ", ".join(f"{axis.name} = {to_text(axis.size)}" for axis in kernel.axes)
         why = f"{root.name} is stored because {self._plan.stored[root.id]}. The axes are {axes}."
-        return "\n".join((why, *dict.fromkeys(loads)))
+        return "\n".join((why, *(node.fields[ACCESS] for node in kernel.nodes if node.op == "Load")))
 
 
 def _kind(formula: Formula) -> str:

@@ -7,9 +7,11 @@ from passes.ir import Expr
 from passes.ir.expressions import list_text, to_text
 from passes.transforms.autofuse.formulas import Access, Position
 
+_LONGEST_REPEATED_NAME = 24
+
 
 def load_text(name: str, shape: Sequence[Expr], access: Access, sizes: Sequence[Expr]) -> str:
-    """``bias [s1] is read at [z1]: z1 has the stride 1. bias does not vary along z0, so its stride is 0.``"""
+    """``x [4, 6] is read at [z1, z0], which gives the strides 6 on z1 and 1 on z0.``"""
     strides = access.strides(sizes)
     index = ", ".join(_position_text(each) for each in access.index)
     facts = [f"{to_text(stride)} on z{axis}" for axis, stride in strides.items()]
@@ -20,7 +22,8 @@ def load_text(name: str, shape: Sequence[Expr], access: Access, sizes: Sequence[
         text += f", from the offset {to_text(access.offset)}"
     if still := [f"z{axis}" for axis, size in enumerate(sizes) if axis not in strides and size != 1]:
         whose = "its stride is" if len(still) == 1 else "their strides are"
-        text += f". {name} does not vary along {listed(still, len(still))}, so {whose} 0"
+        subject = name if len(name) <= _LONGEST_REPEATED_NAME else "It"
+        text += f". {subject} does not vary along {listed(still, len(still))}, so {whose} 0"
     return f"{text}."
 
 

@@ -1,0 +1,34 @@
+"""A step that makes or changes a kernel opens that kernel, unless a node outside it is selected."""
+
+from dataclasses import replace
+
+from passes import Node, analysis
+from workbench.state.graph_pair import GraphPair
+
+
+def opened(pair: GraphPair, phase: int | None, selected: int | None) -> GraphPair:
+    if pair.step is None or (inside := analysis.kernel_step(pair.step, phase)) is None:
+        return pair
+    if selected is not None and selected not in inside.before and selected not in inside.after:
+        return pair
+    return replace(
+        pair,
+        # The further lines of a lowering speak of its Loads, and stand beside those.
+        reason=pair.reason.partition("\n")[0] if inside.counterparts else pair.reason,
+        before=inside.before,
+        after=inside.after,
+        changes=inside.changes,
+        explanations=inside.explanations,
+        subject=inside.subject,
+        holder=inside.holder,
+        counterparts=inside.counterparts,
+    )
+
+
+def kernel_versions(pair: GraphPair) -> list[Node]:
+    """Every version of the nodes that this pass shows in the open kernel, so that they share one layout."""
+    assert pair.holder is not None
+    steps = (step for step in (pair.stage.steps if pair.stage else ()) if pair.holder.id in step.changes)
+    own = (step for step in steps if step.inner or step.changes[pair.holder.id].before is None)
+    parts = (analysis.kernel_step(step, phase) for step in own for phase in (None, *range(len(step.phases))))
+    return [node for part in parts if part for graph in (part.before, part.after) for node in graph.nodes]
