@@ -79,7 +79,8 @@ def _lowering(step: Step, holder: Node) -> KernelStep:
     namesakes = {
         owners[node.id]: node.id
         for node in holder.kernel.nodes
-        if node.id in owners and node.op not in ("Load", "Broadcast", "Store", "Output")
+        if node.id in owners and node.op not in ("Data", "Broadcast", "Store", "Output")
+        if len(before.node(owners[node.id]).outputs) == 1
     }
     ids = {inner: outer for outer, inner in namesakes.items()}
     after = _renumbered(holder.kernel, ids)
@@ -94,9 +95,7 @@ def _lowering(step: Step, holder: Node) -> KernelStep:
             counterparts[node.id] += [
                 each for each in above if each in after and after.node(each).op == "Load"
             ]
-    shown = dict.fromkeys(
-        each.id for each in (*(node for node in after.nodes if node.op != "Data"), *operators)
-    )
+    shown = dict.fromkeys(each.id for each in (*after.nodes, *operators))
     explanations = {node.id: node.fields[ACCESS] for node in after.nodes if ACCESS in node.fields}
     stretched = (each for each in explanations if 0 in after.node(each).views[0].strides)
     return KernelStep(

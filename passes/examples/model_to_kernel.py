@@ -10,10 +10,10 @@ _BLOCKED = [Tensor("float32", UNKNOWN_RANK, "NC1HWC0", UNKNOWN_RANK, "NCHW")]
 
 
 def build() -> Graph:
-    """The mean squared error between the features of each image and one target value for it."""
+    """The mean squared error between a convolution's features and one target value for each channel."""
     graph = OperatorBuilder("model")
     x = graph.data("x", ["n", 3, "h", "w"], format="NCHW")
-    target = graph.data("target", ["n", 1])
+    target = graph.data("target", [20, 1])
     weights = graph.const("filter", np.linspace(-1, 1, 60).reshape(20, 3, 1, 1), "float32", "NCHW")
 
     blocked = graph.op(
@@ -31,16 +31,19 @@ def build() -> Graph:
     )
     features = graph.op("TransData", conv, name="features", src_format="NC1HWC0", dst_format="NCHW")
 
-    shapes = graph.op("ShapeN", features, weights, name="shapes", outputs=[Tensor.plain("int32", [4])] * 2)
-    rest = graph.op("StridedSliceD", shapes, name="rest", begin=[1], end=[4], strides=[1])
-    width = graph.op("ReduceProd", rest, graph.const("axes", [0], "int32"), name="width", keep_dims=False)
-    rows = graph.op("Pack", graph.const("any", -1, "int32"), width, name="rows", axis=0, N=2)
-    flat = graph.op("Reshape", features, rows, name="flat", format="ND")
+    shapes = graph.op("ShapeN", x, weights, name="shapes", outputs=[Tensor.plain("int32", [4])] * 2)
+    first = graph.const("first", 0, "int32")
+    batch = graph.op("Gather", shapes.port(0), first, name="batch")
+    channels = graph.op("Gather", shapes.port(1), first, name="channels")
+    sides = graph.op("StridedSliceD", shapes.port(0), name="sides", begin=[2], end=[4], strides=[1])
+    pixels = graph.op("ReduceProd", sides, graph.const("axes", [0], "int32"), name="pixels", keep_dims=False)
+    dims = graph.op("Pack", batch, channels, pixels, name="dims", axis=0, N=3)
+    flat = graph.op("Reshape", features, dims, name="flat", format="ND")
 
     error = graph.op("Sub", flat, target, name="error")
     square = graph.op("Pow", error, graph.const("two", 2, "float32"), name="square")
-    loss = graph.op("ReduceMeanD", square, name="loss", axes=[0, 1], keep_dims=False)
-    return graph.outputs(loss, shapes.port(1))
+    loss = graph.op("ReduceMeanD", square, name="loss", axes=[0, 1, 2], keep_dims=False)
+    return graph.outputs(loss)
 
 
 EXAMPLE = Example(
@@ -51,5 +54,5 @@ EXAMPLE = Example(
     "infer-shape,split-shape-n,dimension-compute,infer-symbolic,lower-to-kernels{reduce=true},"
     "kernels(hand-over,pow-equiv-substitution,expand-dims-for-all-reduce,merge-contiguous-axes,auto-schedule)",
     build,
-    rank=3,
+    rank=1,
 )

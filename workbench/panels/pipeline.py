@@ -73,14 +73,9 @@ def _pass_label(each: Pass) -> Children:
     plain = replace(each, enabled=True, corrected=False, in_kernels=False)
     options = str(Pipeline(((plain,),))).removeprefix(each.name)[1:-1]
     mended = html.Sup("c", title="corrected=true") if each.corrected else None
+    nested = html.Sup("k", title="Runs in every kernel") if each.in_kernels else None
     return html.Span(
-        [
-            html.Span("▸ ", title="Runs in every kernel") if each.in_kernels else None,
-            each.name,
-            mended,
-            " ",
-            html.Code(options),
-        ],
+        [each.name, nested, mended, " ", html.Code(options)],
         className="pass-name" if each.enabled else "pass-name off",
     )
 

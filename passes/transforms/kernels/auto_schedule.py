@@ -71,15 +71,11 @@ class AutoSchedule(Pass):
         _vectorize(edit, inside)
         label = "B0" + "".join(f"{letter}{axis}" for letter, axis in zip("YR", chosen, strict=False))
         edit.update_header(name=f"{graph.name}_{label}")
-        among = (
-            f"one of the original's {len(choices)} candidates"
-            if choices[1:]
-            else "the original's only candidate"
-        )
         edit.step(
             f"Vectorize {axes_text(edit.graph.axes, inside)}",
             "One vector call covers these axes, inside the loop that each node's loop axis names. "
-            f"This is the schedule {label}, {among} of this kind. A cost model would choose among them all.",
+            f"This is {label}, one of the original's candidates. Which one its cost model picks is not "
+            "known.",
         )
 
 
