@@ -52,7 +52,7 @@ EXAMPLE = Example(
     "Shapes pass through blocked formats and become symbols. Then the loss becomes a kernel, and is "
     "rewritten there.",
     "infer-shape,split-shape-n,dimension-compute,infer-symbolic,lower-to-kernels{reduce=true},"
-    "kernels(hand-over,pow-equiv-substitution,expand-dims-for-all-reduce,merge-contiguous-axes,auto-schedule)",
+    "kernels(hand-over,pow-equiv-substitution,expand-dims-for-all-reduce,auto-schedule)",
     build,
     rank=1,
 )

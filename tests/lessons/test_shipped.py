@@ -13,6 +13,7 @@ from workbench.state.address import Address
 
 # The lessons' explanations speak of these values, so a change in the engine must not alter them unseen.
 ANSWERS = {
+    "model-to-kernel": ["[-1, 2, -1, -1, 16]", "[filter]", "h*w", "[0, 1, 0]", "Mul", "20*h*n*w"],
     "leading-axis": ["s0*s1", "[1, 0, 0]"],
     "relink-and-prune": ["[pow_a_Div, pow_b]", "load_b, minus_two, pow_a, pow_b, zero"],
     "symbolic-shapes": ["[s1, 768]", "768*s1", "[s0, 768*s1]"],

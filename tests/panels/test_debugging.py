@@ -69,7 +69,7 @@ def click(resolver, state, tree, label):
     [
         ("sum-of-squares", "✓ Same values on 3 inputs", "✓"),
         ("transposed-load", "✕ Differs", "⚑"),
-        ("flatten", "Not checked: the step infers no shape that a trial could contradict", "–"),
+        ("blocked-shapes", "Not checked: the step infers no shape that a trial could contradict", "–"),
     ],
 )
 def test_a_step_is_drawn_before_its_verdict_is_known(resolver, example, verdict, mark):

@@ -1,5 +1,6 @@
 """The text on nodes and edges."""
 
+import re
 import textwrap
 
 from passes import Constant, Node, Tensor, View
@@ -74,4 +75,7 @@ def _value(node: Node, output: Tensor | View) -> str:
             f"{each:g}" if isinstance(each, float) else str(each) for each in array.reshape(-1).tolist()
         )
         return f"[{text}]" if value.shape else text
-    return value if node.op == "Scalar" and isinstance(value, str) else ""
+    if node.op != "Scalar" or not isinstance(value, str):
+        return ""
+    # Lowering writes a float with 20 decimals.
+    return f"{float(value):g}" if re.fullmatch(r"-?[0-9]\.[0-9]{20}e[+-][0-9]+", value) else value

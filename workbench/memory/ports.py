@@ -127,6 +127,9 @@ class PortPair:
 def port_pairs_at(pair: GraphPair, node: Node) -> list[PortPair]:
     """Each port before and after. A conversion also offers its input against its output."""
     before, after = (_operands(graph, graph.get(node)) for graph in (pair.before, pair.after))
+    if pair.counterparts and after:
+        # A tensor and a view have different axes, so no element could be followed from one map to the other.
+        before = {}
     port_pairs = [
         PortPair(key, operand.label, (before.get(key), after.get(key)))
         for key, operand in (before | after).items()

@@ -14,7 +14,6 @@ def breadcrumbs(state: PageState, graph: Graph) -> list[Children]:
     """For the pane that shows this graph."""
     return [
         *_kernel_breadcrumb(state),
-        *_step_breadcrumb(state, graph),
         *_subgraph_breadcrumb(state, graph),
         *_into_subgraphs(state, graph),
         *_into_kernel(state, graph),
@@ -32,18 +31,14 @@ def _kernel_breadcrumb(state: PageState) -> list[Children]:
     return [html.Div([*links, here], className="breadcrumb")] if links else []
 
 
-def _step_breadcrumb(state: PageState, graph: Graph) -> list[Children]:
+def step_breadcrumb(state: PageState, graph: Graph) -> list[Children]:
     """Where the step has opened a kernel. Selecting the node that holds it shows the graph around."""
     if (holder := state.pair.holder) is None:
         return []
-    outside = shortened(state.timeline.input.name or "root", 20)
+    outside = shortened(state.timeline.input.name or "root", 14)
     link = button(outside, does("select", node=holder.id), "link", "Show this step in the whole graph")
-    here = (
-        html.Span(shortened(holder.name, 28), title=holder.name)
-        if graph.level == "kernel"
-        else "these operators"
-    )
-    return [html.Div([link, html.Span(here)], className="breadcrumb")]
+    here = shortened(holder.name.removeprefix("autofuse_"), 22) if graph.level == "kernel" else "operators"
+    return [html.Span([link, html.Span(here, title=holder.name)], className="breadcrumb"), " "]
 
 
 def _subgraph_breadcrumb(state: PageState, graph: Graph) -> list[Children]:

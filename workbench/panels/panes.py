@@ -9,7 +9,7 @@ from passes import Graph
 from passes._support.wording import count
 from workbench.drawing.styles import STYLESHEETS
 from workbench.panels import view_modes
-from workbench.panels.breadcrumbs import breadcrumbs
+from workbench.panels.breadcrumbs import breadcrumbs, step_breadcrumb
 from workbench.panels.compare import recorded_stages
 from workbench.state.page_state import PageState
 from workbench.ui.axes import kernel_chip
@@ -80,7 +80,15 @@ def legend(side: str, state: PageState) -> Children:
     if len(graph.scopes) > 1:
         amount = f"{graph.count_in(state.scope):,} of {amount}"
     return [
-        html.Div([html.B(side.capitalize()), " ", *_title(state, side), muted(amount)]),
+        html.Div(
+            [
+                html.B(side.capitalize()),
+                " ",
+                *_title(state, side),
+                *step_breadcrumb(state, graph),
+                muted(amount),
+            ]
+        ),
         *breadcrumbs(state, graph),
         *(_axis(state, graph, index) for index in range(len(graph.axes))),
     ]

@@ -31,7 +31,7 @@ def _loop_nest(operand: ViewOperand, trips: tuple[int, ...], original: Graph, re
             html.B(className="counter"),
         ]
         if axis == node.loop_axis and depth + 1 < len(node.schedule):
-            words.append(html.Small(" one vector call below"))
+            words.append(html.Small(" vector below", title="One vector call covers the loops below this one"))
         lines.append(
             html.Div(words, style={"--depth": str(depth)}, title=f"{axis_name(graph, axis)} < {written}")
         )

@@ -30,6 +30,11 @@ def compare(state: PageState, port_pair: PortPair) -> MapComparison:
 
 def absences(state: PageState, node: Node, port_pair: PortPair) -> list[str]:
     name = shortened(node.name, 40)
+    if state.pair.counterparts:
+        return [
+            "The kernel's map is on the right. Changes has the tensor that it stems from.",
+            f"{name} is no node of the kernel.",
+        ]
     return [
         f"{name} has no {port_pair.label} here." if node in graph else f"{name} is {fate}."
         for graph, fate in ((state.pair.before, "new"), (state.pair.after, "removed"))

@@ -35,7 +35,9 @@ class ValueChecker:
         tolerance = replace(self._tolerance, declared=approximates)
         if before.level == "kernel":
             result = kernels.compare(before, after, changes, tolerance)
-        elif only_shapes and changes and claims.only_describes(changes):
+        elif only_shapes and claims.only_names_inputs(changes):
+            result = self._check_values(before, after, changes, tolerance, at_results=True)
+        elif only_shapes and claims.only_describes(changes):
             result = self._check_claims(before, after, changes)
         else:
             result = self._check_values(before, after, changes, tolerance)
@@ -54,14 +56,16 @@ class ValueChecker:
             return _unfit(error)
         return verdict([claims.hold(claimed, each) for each in trials.usual])
 
-    def _check_values(self, before: Graph, after: Graph, changes: Changes, tolerance: Tolerance) -> StepCheck:
+    def _check_values(
+        self, before: Graph, after: Graph, changes: Changes, tolerance: Tolerance, *, at_results: bool = False
+    ) -> StepCheck:
         try:
             old = self._trials_of(before)
         except InputError as error:
             return _unfit(error)
         edit, new = Edit(before, after, changes, self._has_sink), old.after(after, changes)
         self._graph, self._trials = after, None if _changes_inputs(changes) else new
-        if not (border := edit.border()):
+        if not (border := edit.results() if at_results else edit.border()):
             return StepCheck("not checked", reason="the step changes no value that is read")
         outcomes: list[Outcome] = []
         unreached = _subgraphs_in(edit)

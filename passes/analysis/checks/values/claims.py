@@ -9,6 +9,7 @@ from passes.analysis.checks.values.trials import Trial
 from passes.engine import Counterexample
 from passes.evaluation.graphs import Evaluation
 from passes.evaluation.inputs import bound, is_input
+from passes.evaluation.nodes import layout
 from passes.evaluation.values import Guess, NoValue, Value
 from passes.ir import UNKNOWN_RANK, Expr, Node, Tensor
 from passes.ir.dtypes import UNDEFINED
@@ -28,6 +29,17 @@ def claims_in(changes: Changes) -> list[Claim]:
         for index, (was, now) in enumerate(zip(old.tensors, new.tensors, strict=False))
         if was != now
     ]
+
+
+def only_names_inputs(changes: Changes) -> bool:
+    """Whether the step just gives symbols to the graph's inputs, which can then be fed as before."""
+    if claims_in(changes) or not only_describes(changes):
+        return False
+    versions = ((change.before, change.after) for change in changes.values())
+    return all(
+        old and new and list(map(layout, old.tensors)) == list(map(layout, new.tensors))
+        for old, new in versions
+    )
 
 
 def only_describes(changes: Changes) -> bool:

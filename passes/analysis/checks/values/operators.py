@@ -45,11 +45,12 @@ class Edit:
     changes: Changes
     has_sink: bool
 
+    def results(self) -> list[Edge]:
+        sinks = (node for node in self.after.nodes_in() if node.op in SINKS)
+        return [_edge(self.before.node(sink), sink, index) for sink in sinks for index, _ in sink.connected()]
+
     def border(self) -> list[Edge]:
-        """The edges on which the change could first show. One of the header alone could show anywhere."""
-        if not self.changes:
-            sinks = (node for node in self.after.nodes_in() if node.op in SINKS)
-            return [_edge(sink, sink, index) for sink in sinks for index, _ in sink.connected()]
+        """The edges on which the change could first show."""
         edges: list[Edge] = []
         altered: list[NodeId] = []
         for key, change in self.changes.items():
