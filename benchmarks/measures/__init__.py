@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from benchmarks.figures import Figure
+from benchmarks.measures.fusing import fusing
 from benchmarks.measures.history import history
 from benchmarks.measures.opening import opening
 from benchmarks.measures.panning import panning
@@ -13,5 +14,6 @@ from benchmarks.measures.stepping import stepping
 from benchmarks.plan import Plan
 
 MEASURES: dict[str, Callable[[Plan], Iterator[Figure]]] = {
-    each.__name__: each for each in (opening, stepping, panning, reading, scaling, history, simplifying)
+    each.__name__: each
+    for each in (opening, stepping, panning, reading, scaling, fusing, history, simplifying)
 }

@@ -105,7 +105,7 @@ def _lowering(step: Step, holder: Node) -> KernelStep:
         {each: NodeChange(before.get(each), after.get(each)) for each in shown},
         explanations,
         next(stretched, next(iter(explanations), None)),
-        {each: tuple(others) for each, others in counterparts.items()},
+        {each: tuple(dict.fromkeys(others)) for each, others in counterparts.items()},
     )
 
 

@@ -23,7 +23,7 @@ def test_from_an_onnx_node_to_the_memory_map_of_its_kernel(visit, tmp_path):
     onnx.save(onnx.parser.parse_model(MODEL), tmp_path / "block.onnx")
     workbench = visit("?open=block.onnx&p=autofuse&at=input&tab=history", Resolver([tmp_path]))
     workbench.press("f").click_node("after", "shift")
-    workbench.click("#history-tab button:has-text('Lower Add and Pow')")
+    workbench.click("#history-tab button:has-text('lower-to-kernels')")
     workbench.expect("#step-title").to_have_text("Lower Add and Pow to a kernel")
     assert (marked(workbench, "before"), marked(workbench, "after")) == ({"shift"}, {"Add_0"})
 

@@ -3,12 +3,18 @@
 from dataclasses import replace
 
 from passes import Node, analysis
+from workbench.runtime.cache import Cache
 from workbench.state.graph_pair import GraphPair
 
 
-def opened(pair: GraphPair, phase: int | None, selected: int | None) -> GraphPair:
-    if pair.step is None or (inside := analysis.kernel_step(pair.step, phase)) is None:
-        return pair
+def opened(pair: GraphPair, phase: int | None, selected: int | None, cache: Cache) -> GraphPair:
+    # Background tasks know a graph by its identity, so the same one must come back.
+    key = ("kernel step", pair.step, phase)
+    inside: analysis.KernelStep | None = cache.peek(key)
+    if inside is None:
+        if pair.step is None or (inside := analysis.kernel_step(pair.step, phase)) is None:
+            return pair
+        cache.put(key, inside, len(inside.before) + len(inside.after))
     if selected is not None and selected not in inside.before and selected not in inside.after:
         return pair
     return replace(

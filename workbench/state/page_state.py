@@ -23,7 +23,8 @@ class PageState:
 
     @cached_property
     def pair(self) -> GraphPair:
-        pair = opened(pair_at(self.timeline, self.position), self.position.phase, self.address.number("node"))
+        selected, cache = self.address.number("node"), self.timeline.cache
+        pair = opened(pair_at(self.timeline, self.position), self.position.phase, selected, cache)
         return without_outcome(pair) if self.hides_outcome else pair
 
     @property

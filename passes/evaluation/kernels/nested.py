@@ -12,7 +12,7 @@ from passes.evaluation.kernels.errors import CannotEvaluate, InconsistentGraph
 from passes.evaluation.kernels.interpreter import run
 from passes.ir import Array, Expr, Graph, Guard, Node, Tensor
 from passes.ir.expressions import list_text, substitute, symbols_in
-from passes.ops.kernel.nested import exact_shape
+from passes.ops.kernel.nested import as_lowered, exact_shape
 from passes.ops.numerics import numpy_type
 from passes.ops.symbolic.hints import holds, names_in
 
@@ -24,7 +24,7 @@ def run_nested(
     node: Node, inputs: Sequence[Array | None], guards: Iterable[Guard], limit: int
 ) -> list[Array]:
     """The outputs from the inputs, in origin terms. Raises `ops.Unsupported` or `ops.Invalid`."""
-    kernel = node.kernel
+    node, kernel = as_lowered(node), node.kernel
     assert kernel is not None
     sizes = _sizes(node, inputs)
     for guard in guards:

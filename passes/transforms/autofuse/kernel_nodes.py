@@ -24,7 +24,7 @@ _NUMBER_IN_NAME = re.compile(r"autofuse_(?:[a-z]+_)?([0-9]{1,9})_")
 
 
 def is_lowered(node: Node) -> bool:
-    return node.kernel is not None and KINDS in node.attrs
+    return node.kernel is not None and {KINDS, PART_SIZES, ORIGIN_NAMES, ORIGIN_TYPES} <= node.attrs.keys()
 
 
 def next_number(graph: Graph) -> int:

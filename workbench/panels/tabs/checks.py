@@ -42,8 +42,9 @@ def _counterexample(found: Counterexample) -> html.Table:
 
 
 def _value_buttons(state: PageState) -> html.Div:
+    outside = state.pair.holder.id if state.pair.holder else None
     show = button(
-        "Show the values", does("set", tab="values", trial=None, node=None), "tool", id="show-values"
+        "Show the values", does("set", tab="values", trial=None, node=outside), "tool", id="show-values"
     )
     is_failing_trial = "trial" not in state.address.query
     return html.Div(

@@ -72,8 +72,14 @@ def _maps(state: PageState, poll: TaskPoll, _: str) -> Children:
     if not (port_pairs := port_pairs_at(state.pair, node)):
         return empty(f"{shortened(node.name, 60)} has no tensors.")
     port_pair = chosen_pair(port_pairs, state.address.get("port"))
-    maps, shows_values = compare(state, port_pair), state.address.get("slots") == "values"
-    lead = [port_choice(node, port_pairs, port_pair), _values_switch(shows_values)]
+    maps, shows_values = (
+        compare(state, port_pair),
+        state.address.get("slots") == "values" and not state.pair.holder,
+    )
+    lead = [
+        port_choice(node, port_pairs, port_pair),
+        None if state.pair.holder else _values_switch(shows_values),
+    ]
     extras = MapExtras(lead, absences(state, node, port_pair))
     if shows_values:
         read = partial(map_values, node=node, port_pair=port_pair, sizes=maps.sizes, options=maps.options)

@@ -85,4 +85,9 @@ def _values(state: PageState, poll: TaskPoll, _: str) -> Children:
     return [controls(state, overview), side_by_side(_along_the_graph(state, overview, port), detail)]
 
 
-TAB = Tab("values", "Values", lambda state: html.Div(_values(state), className="values"))
+TAB = Tab(
+    "values",
+    "Values",
+    lambda state: html.Div(_values(state), className="values"),
+    lambda state: not state.pair.holder,
+)

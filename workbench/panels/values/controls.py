@@ -10,7 +10,7 @@ from workbench.wording import shortened
 
 
 def save_inputs_button(state: PageState) -> Children:
-    if state.pair.before.level == "kernel":
+    if state.pair.before.level == "kernel" or state.pair.holder:
         return None
     return button(
         "Save these inputs", attributes(data_export="npz"), "tool", "As an .npz file", id="save-inputs"

@@ -5,7 +5,7 @@ from passes._support.wording import count, listed
 from passes.engine import Declined, Pass, Rewriter, option
 from passes.ir import Expr, Node, NodeId, Port
 from passes.ir.expressions import settle, substitute, symbols_in, to_text
-from passes.ops.kernel.nested import symbols_shown_by
+from passes.ops.kernel.nested import SYMBOLS, symbols_shown_by, symbols_text
 from passes.transforms.autofuse import kernel_nodes
 from passes.transforms.autofuse.formulas import LoopNest
 from passes.transforms.autofuse.fusion.conditions import require_fusible, size_in_bytes
@@ -67,6 +67,8 @@ class _Fusion:
             try:
                 if not kernel_nodes.is_lowered(node):
                     raise Unreadable("lower-to-kernels did not make it")
+                if node.attrs.get(SYMBOLS) != symbols_text(node):
+                    raise Unreadable("its shapes have been set anew since it was lowered")
                 self._member(node.id)
                 self._kernels[node.id] = None
             except Unreadable as reason:
@@ -173,6 +175,7 @@ class _Fusion:
             control_inputs=tuple(waits_for),
             kernel=kernel,
         )
+        edit.update_attrs(fused, **{SYMBOLS: symbols_text(fused)})
         self._order.merge(graph, first.id, second.id, fused.id)
         for output, result in enumerate(pair.results):
             edit.replace_uses(result, fused.port(output))

@@ -9,15 +9,14 @@ from passes.ir import ROOT, Graph, Node, NodeId, Port
 from passes.ir.expressions import to_text
 from passes.ir.node import Replaced
 from passes.ops.constants import CONSTANT_OPS
-from passes.ops.kernel.nested import ACCESS, exact_shape, symbols_shown_by
-from passes.ops.structure import GRAPH_INPUTS
+from passes.ops.kernel.nested import ACCESS, SYMBOLS, exact_shape, symbols_shown_by, symbols_text
 from passes.transforms.autofuse import kernel_nodes
 from passes.transforms.autofuse.formulas import Access, LoopNest, Stored
 from passes.transforms.autofuse.kernel_graphs import build_kernel
 from passes.transforms.autofuse.lowering.operators import Formula
 from passes.transforms.autofuse.lowering.realization import OPTIONAL_KINDS, Limits, Plan
 from passes.transforms.autofuse.lowering.wording import load_text
-from passes.transforms.operators._deletion import copy_control_successors
+from passes.transforms.operators._deletion import copy_control_successors, remove_unread
 
 _INHERITED_ATTRIBUTES = ("_stream_label", "_op_vectorcore_num", "_disable_lifting")
 
@@ -125,23 +124,15 @@ class _Lowering:
             kernel=kernel,
             replaced=Replaced((*constants, *operators), tuple(loaded)),
         )
+        edit.update_attrs(held, **{SYMBOLS: symbols_text(held)})
         self._kernels[root.id] = held.port()
         edit.replace_uses(root, held)
         copy_control_successors(edit, root, held)
         sources = edit.graph.producers(root)
         edit.remove(root)
-        self._remove_unread(sources)
+        remove_unread(edit, sources)
         edit.explain(held, f"lowered from {listed([each.name for each in operators])}")
         edit.step(f"Lower {listed([each.op for each in operators])} to a kernel", self._reason(root, kernel))
-
-    def _remove_unread(self, nodes: list[Node]) -> None:
-        """What was inlined, and what only told an operator its axes or its shape."""
-        while nodes:
-            node, graph = nodes.pop(), self._edit.graph
-            has_effects = node.op in GRAPH_INPUTS or node.subgraphs or node.control_inputs
-            if node in graph and not (has_effects or graph.uses(node) or graph.control_successors(node)):
-                nodes += graph.producers(node)
-                self._edit.remove(node)
 
     def _unloaded_constants(self, operators: Iterable[Node], loaded: list[Port]) -> list[Node]:
         sources = (source for each in operators for _, source in each.connected() if source not in loaded)
