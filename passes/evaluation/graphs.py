@@ -9,12 +9,13 @@ import numpy as np
 from passes import ops
 from passes._support.cancelling import checkpoint
 from passes.evaluation import control_flow, nodes
-from passes.evaluation.inputs import Feed, carried_feed
+from passes.evaluation.inputs import Feed, broken_guards, carried_feed
 from passes.evaluation.store import Store
 from passes.evaluation.values import NoValue, Stored, Value
 from passes.ir import ROOT, UNKNOWN_RANK, Array, Graph, Input, Node, NodeId, Port, Tensor, dtypes
 from passes.ir.id_map import IdMap
 from passes.ops.constants import CAPTURED, PARENT_INDEX
+from passes.ops.kernel.nested import SYMBOLS
 
 SINKS = ("NetOutput", "End")
 Outputs = tuple[Value, ...] | NoValue
@@ -91,12 +92,23 @@ class Evaluation:
                 with suppress(ops.Unsupported):
                     return tuple(control_flow.run(_Caller(self, node, runs, depth + 1), node, inputs))
                 runs.clear()
+            if SYMBOLS in node.attrs:
+                self._require_guards(node)
             outputs = nodes.outputs_of(self.store, self.graph, node, inputs)
             if self.unlike_weights:
                 return tuple(nodes.unlike_weights(self.store, each) for each in outputs)
             return outputs
         except NoValue as error:
             return error.with_traceback(None)
+
+    def _require_guards(self, node: Node) -> None:
+        """That a dim is not 1, or not another dim, never makes a kernel's strides what they are."""
+        for guard in broken_guards(self.graph, self.feed.sizes):
+            if guard.relation != "!=":
+                raise NoValue(
+                    f"the kernel of {node.name} was made for sizes where {guard}; give such inputs, or "
+                    "other hints to infer-symbolic"
+                )
 
 
 class _Caller:

@@ -13,7 +13,7 @@ from passes._support.wording import did_you_mean, listed, shape_text
 from passes.evaluation import seeding
 from passes.evaluation.values import NoValue
 from passes.ir import ROOT, UNKNOWN_RANK, Array, Expr, Graph, Node, NodeId, Shape, dtypes
-from passes.ir.expressions import list_text, substitute, symbol, symbols_in, to_text
+from passes.ir.expressions import RELATIONS, Guard, list_text, substitute, symbol, symbols_in, to_text
 from passes.ops.structure import GRAPH_INPUTS
 
 _INPUT_OPS = GRAPH_INPUTS | {"PlaceHolder"}
@@ -59,6 +59,14 @@ def bound(dim: Expr, sizes: Mapping[str, int]) -> int | None:
         if isinstance(number := substitute(dim, sizes), int):
             return number
     return None
+
+
+def broken_guards(graph: Graph, sizes: Mapping[str, int]) -> Iterator[Guard]:
+    """Symbolic inference speaks only for sizes that meet its guards."""
+    for guard in graph.header.guards:
+        left, right = (bound(side, sizes) for side in (guard.left, guard.right))
+        if left is not None and right is not None and not RELATIONS[guard.relation](left, right):
+            yield guard
 
 
 def _dims(node: Node) -> tuple[Expr, ...] | None:

@@ -19,7 +19,6 @@ from passes.ir import (
     Array,
     Constant,
     Graph,
-    Guard,
     Input,
     Node,
     Shape,
@@ -151,7 +150,7 @@ def _packed(origin: Array, tensor: Tensor, guess: Guess | None) -> Stored:
 def _computed(graph: Graph, node: Node, inputs: Sequence[Stored | None], varies: bool) -> list[Stored]:
     try:
         try:
-            return evaluated(node, inputs, graph.header.guards)
+            return evaluated(node, inputs)
         except ops.TooLarge as error:
             raise NoValue(f"at {node.name}, {error}; set-input-shape can make it smaller") from None
         except ops.Unsupported:
@@ -168,7 +167,7 @@ def _computed(graph: Graph, node: Node, inputs: Sequence[Stored | None], varies:
     return _unknown_function(node, inputs, guess, varies)
 
 
-def evaluated(node: Node, inputs: Sequence[Stored | None], guards: Sequence[Guard] = ()) -> list[Stored]:
+def evaluated(node: Node, inputs: Sequence[Stored | None]) -> list[Stored]:
     """By our own evaluation. It packs the outputs last, so that their true origin shapes are seen."""
     arrays = [each and each.array for each in inputs]
     described = tuple(
@@ -182,7 +181,7 @@ def evaluated(node: Node, inputs: Sequence[Stored | None], guards: Sequence[Guar
     if node.kernel is None:
         origins = ops.evaluate_in_origin_terms(node, arrays, seeding.MAX_ELEMENTS)
     else:
-        origins = run_nested(node, _in_origin_terms(node, inputs), guards, 2 * seeding.MAX_ELEMENTS)
+        origins = run_nested(node, _in_origin_terms(node, inputs), 2 * seeding.MAX_ELEMENTS)
     try:
         return [Stored.packed(*pair) for pair in zip(origins, node.tensors, strict=True)]
     except (Error, ValueError) as error:

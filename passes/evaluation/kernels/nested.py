@@ -1,6 +1,6 @@
 """Running the kernel that an operator node holds, on that node's inputs."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from math import prod
 
@@ -10,27 +10,20 @@ import sympy
 from passes import ops
 from passes.evaluation.kernels.errors import CannotEvaluate, InconsistentGraph
 from passes.evaluation.kernels.interpreter import run
-from passes.ir import Array, Expr, Graph, Guard, Node, Tensor
+from passes.ir import Array, Expr, Graph, Node, Tensor
 from passes.ir.expressions import list_text, substitute, symbols_in
 from passes.ops.kernel.nested import as_lowered, exact_shape
 from passes.ops.numerics import numpy_type
-from passes.ops.symbolic.hints import holds, names_in
 
 _PIECE_SIZES = {"TILE_IN": 3, "BLOCK_IN": 2}
 """No result depends on them. These leave the last piece of most axes partly empty."""
 
 
-def run_nested(
-    node: Node, inputs: Sequence[Array | None], guards: Iterable[Guard], limit: int
-) -> list[Array]:
+def run_nested(node: Node, inputs: Sequence[Array | None], limit: int) -> list[Array]:
     """The outputs from the inputs, in origin terms. Raises `ops.Unsupported` or `ops.Invalid`."""
     node, kernel = as_lowered(node), node.kernel
     assert kernel is not None
     sizes = _sizes(node, inputs)
-    for guard in guards:
-        # That a dim is not 1, or not another dim, never makes a kernel's strides what they are.
-        if guard.relation != "!=" and names_in(guard) <= sizes.keys() and not holds(guard, sizes):
-            raise ops.Invalid(f"its kernel was made for sizes where {guard}, and these are {_text(sizes)}")
     shapes = [_shape(tensor, sizes) for tensor in node.tensors]
     if shapes and not any(map(prod, shapes)):
         return [
@@ -114,7 +107,3 @@ def _shape(tensor: Tensor, sizes: dict[str, int]) -> tuple[int, ...]:
     if not all(isinstance(dim, int) for dim in shape):
         raise ops.Unsupported(f"its inputs do not tell the output shape {list_text(dims)}")
     return shape
-
-
-def _text(sizes: dict[str, int]) -> str:
-    return ", ".join(f"{name} = {size}" for name, size in sizes.items())

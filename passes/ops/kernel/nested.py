@@ -12,7 +12,7 @@ from passes.ir.expressions import parse, to_text
 from passes.ops.registry import Dims, Unsupported
 
 SYMBOLS = "_autofuse_symbols"
-"""The attribute that keeps the symbolic shape and value of each input and output that a kernel was made for."""
+"""The attribute that keeps the symbolic shapes and values that a kernel was made for, inputs first."""
 ORIGIN = "origin"
 """The field in which a kernel's node names the operator that it was lowered from."""
 ACCESS = "access"

@@ -7,10 +7,11 @@ change an input. A dump's shapes are the compiler's own, and hold until an input
 from weakref import WeakKeyDictionary
 
 from passes._support.wording import shape_text
-from passes.engine import Declined, Rewriter
+from passes.engine import Declined, PassFailed, Rewriter
 from passes.ir import UNKNOWN_RANK, Graph, Node, Shape
 from passes.ops.cautious import CautiousSolver
 from passes.ops.constants import constant_node
+from passes.ops.kernel.nested import SYMBOLS
 from passes.ops.onnx_nodes import replacement_shape
 from passes.ops.registry import Operand
 from passes.ops.structure import RESIZED
@@ -34,6 +35,8 @@ def is_resized(graph: Graph) -> bool:
 
 
 def mark_resized(edit: Rewriter) -> None:
+    if lowered := next((node for node in edit.graph.nodes if SYMBOLS in node.attrs), None):
+        raise PassFailed("its kernel was made for the shapes as they were; set them before lowering", lowered)
     edit.update_header(fields={**edit.graph.header.fields, RESIZED: True})
 
 

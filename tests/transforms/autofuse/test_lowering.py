@@ -37,7 +37,7 @@ def test_a_kernel_computes_what_its_operator_did(op, inputs, attrs):
     }
     run = ran(graph, LOWER)
     assert len(holders(run.graph)) == 1
-    (got,), (wanted,) = passes.evaluate(run.graph, feed), passes.evaluate(graph, feed)
+    (got,), (wanted,) = passes.evaluate(run.graph, feed), passes.evaluate(run.stages[-1].before, feed)
     np.testing.assert_allclose(got, wanted, rtol=1e-5, atol=1e-6, strict=True)
 
 
@@ -115,7 +115,7 @@ g (float[n] x, float[2, 6] table) => (float[2, n] y) <int64[1] zero = {0}, int64
 
 
 def test_a_size_that_no_loaded_tensor_shows_comes_from_a_further_input():
-    graph = ran(onnx_text.loaded(POSITIONS), "autofuse").graph
+    graph = ran(onnx_text.loaded(POSITIONS), "infer-symbolic{hints=n=5},lower-to-kernels{slice=true}").graph
     assert [each.name for each in graph.producers(holders(graph)[0])] == ["table", "x"]
     assert onnx_text.computing_ops(graph) == ["AscBackend"]
     table = onnx_text.floats(2, 6)
@@ -126,7 +126,19 @@ def test_a_size_that_no_loaded_tensor_shows_comes_from_a_further_input():
         passes.evaluate(graph, {"x": onnx_text.floats(7), "table": table})
 
 
-@pytest.mark.parametrize("then", ["autofuse", "set-sizes{sizes=n=3},infer-shape", "lower", "simplify"])
+def test_a_kernel_is_not_run_where_a_guard_fails_on_a_size_that_it_never_sees():
+    graph = ran(onnx_text.loaded(POSITIONS), "infer-symbolic{hints=n=9},lower-to-kernels{slice=true}").graph
+    with pytest.raises(passes.Error, match="made for sizes where n > 6"):
+        passes.evaluate(graph, {"x": onnx_text.floats(4), "table": onnx_text.floats(2, 6)})
+    assert "set them before lowering" in passes.run(graph, "set-sizes{sizes=n=4}").error.cause
+
+
+def test_the_checks_try_sizes_that_meet_the_guards():
+    run = ran(onnx_text.loaded(POSITIONS), "autofuse", check=True)
+    assert {check.status for check in run.checks.values()} == {"same"}
+
+
+@pytest.mark.parametrize("then", ["autofuse", "lower", "simplify"])
 def test_kernels_still_run_after_further_passes_and_after_saving(then):
     b = OperatorBuilder()
     graph = b.outputs(b.op("Sin", reduced(b, "Sum", b.op("Exp", b.data("x", ["n", 16])), [1])))

@@ -11,7 +11,7 @@ from passes.analysis.checks.values.tolerance import Tolerance
 from passes.analysis.checks.values.trials import Trial, Trials, limits_range
 from passes.engine import StepCheck
 from passes.evaluation.graphs import SINKS
-from passes.evaluation.inputs import InputError, is_input
+from passes.evaluation.inputs import InputError, broken_guards, is_input
 from passes.evaluation.store import Store
 from passes.evaluation.values import NoValue
 from passes.ir import ROOT, Graph, Node
@@ -64,7 +64,10 @@ class ValueChecker:
         except InputError as error:
             return _unfit(error)
         edit, new = Edit(before, after, changes, self._has_sink), old.after(after, changes)
-        self._graph, self._trials = after, None if _changes_inputs(changes) else new
+        self._graph, self._trials = (
+            after,
+            None if _changes_inputs(changes) or _adds_broken_guard(old, before, after) else new,
+        )
         if not (border := edit.results() if at_results else edit.border()):
             return StepCheck("not checked", reason="the step changes no value that is read")
         outcomes: list[Outcome] = []
@@ -93,7 +96,8 @@ class ValueChecker:
 
     def _advance(self, before: Graph, after: Graph, changes: Changes) -> None:
         if self._trials and self._graph is before and not _changes_inputs(changes):
-            self._graph, self._trials = after, self._trials.after(after, changes)
+            is_outdated = _adds_broken_guard(self._trials, before, after)
+            self._graph, self._trials = after, None if is_outdated else self._trials.after(after, changes)
 
 
 def _in_turn(
@@ -109,6 +113,14 @@ def _in_turn(
     ):
         yield from zip(old.further, new.further, strict=True)
     yield from zip(old.unlike_weights, new.unlike_weights, strict=True)
+
+
+def _adds_broken_guard(trials: Trials, before: Graph, after: Graph) -> bool:
+    """Other sizes may meet it."""
+    if before.header.guards is after.header.guards:
+        return False
+    broken = (guard for each in trials.all for guard in broken_guards(after, each.evaluation.feed.sizes))
+    return any(guard not in before.header.guards for guard in broken)
 
 
 def _changes_inputs(changes: Changes) -> bool:

@@ -8,12 +8,12 @@ from passes.analysis.checks.values.outcomes import Agreed, Differed, NoEvidence,
 from passes.analysis.checks.values.trials import Trial
 from passes.engine import Counterexample
 from passes.evaluation.graphs import Evaluation
-from passes.evaluation.inputs import bound, is_input
+from passes.evaluation.inputs import bound, broken_guards, is_input
 from passes.evaluation.nodes import layout
 from passes.evaluation.values import Guess, NoValue, Value
 from passes.ir import UNKNOWN_RANK, Expr, Node, Tensor
 from passes.ir.dtypes import UNDEFINED
-from passes.ir.expressions import RELATIONS, Guard, list_text
+from passes.ir.expressions import list_text
 from passes.ir.node import port_text, touched_inputs
 
 Claim = tuple[Node, int]
@@ -68,7 +68,7 @@ def hold(claims: list[Claim], trial: Trial) -> Outcome:
             guess = value.rests_on
             if guess and _spoils(guess, value, is_wrong=bool(wrong)):
                 return NoEvidence.because_of(guess)
-            if wrong and (broken := _broken_guard(evaluation)):
+            if wrong and (broken := next(broken_guards(evaluation.graph, sizes), None)):
                 return NoEvidence(
                     f"the sizes that were tried break the guard {broken}; give inputs that meet it"
                 )
@@ -117,12 +117,3 @@ def _fits(claimed: list[int | None], real: tuple[int, ...]) -> bool:
     return len(claimed) == len(real) and all(
         each in (None, size) for each, size in zip(claimed, real, strict=True)
     )
-
-
-def _broken_guard(evaluation: Evaluation) -> Guard | None:
-    """Symbolic inference speaks only for sizes that meet its guards."""
-    for guard in evaluation.graph.header.guards:
-        left, right = (bound(side, evaluation.feed.sizes) for side in (guard.left, guard.right))
-        if left is not None and right is not None and not RELATIONS[guard.relation](left, right):
-            return guard
-    return None

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from passes.evaluation.graphs import Evaluation
-from passes.evaluation.inputs import Seeder, given_feed
+from passes.evaluation.inputs import Seeder, broken_guards, given_feed
 from passes.evaluation.seeding import Spread
 from passes.evaluation.store import Store
 from passes.evaluation.values import NoValue
@@ -99,7 +99,7 @@ def _search(
         min(candidates, key=seeder.elements)
     ]
     best: tuple[int, Evaluation] | None = None
-    for sizes in sorted(candidates, key=used.__contains__):
+    for sizes in sorted(candidates, key=lambda each: (any(broken_guards(graph, each)), each in used)):
         evaluation = Evaluation(graph, seeder.feed(sizes, spread), store)
         if seeder.takes_anything or (reached := _first_refusal(evaluation)) is None:
             return Trial(evaluation, True)
