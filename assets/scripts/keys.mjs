@@ -19,6 +19,8 @@ const KEYS = {
   "Shift+ArrowLeft": move("previous-pass"),
   ArrowDown: move("next-phase"),
   ArrowUp: move("previous-phase"),
+  ".": move("next-kind"),
+  ",": move("previous-kind"),
   n: () => act({ do: "walk", to: "next" }),
   p: () => act({ do: "walk", to: "previous" }),
   "]": turn("next"),

@@ -41,6 +41,8 @@ class Step(Phase):
     findings: tuple[Finding, ...] = field(default=(), repr=False)
     inner: "Step | None" = field(default=None, repr=False)
     """If it was taken inside the kernel of `subject`: the same step, as one of that kernel."""
+    kind: str = field(default="", repr=False)
+    """A title that like steps share, free of names. Without one, the steps of one `source` are alike."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -22,6 +22,8 @@ def _go(request: ActionRequest) -> Address:
 MOVES: dict[str, Callable[[Timeline, Position], Position]] = {
     "next-step": Timeline.next_step,
     "previous-step": Timeline.previous_step,
+    "next-kind": Timeline.next_kind,
+    "previous-kind": Timeline.previous_kind,
     "next-pass": Timeline.next_pass,
     "previous-pass": Timeline.previous_pass,
     "next-phase": Timeline.next_phase,

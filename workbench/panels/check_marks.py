@@ -74,6 +74,23 @@ def _row_mark(state: PageState, poll: TaskPoll, at: str) -> Children:
     return _mark(checks, tally(checks))
 
 
+def kind_mark(state: PageState, position: Position) -> Children:
+    """For the row of all the steps that are like the one at `position`."""
+    is_checked = check_tasks.is_on(state) and check_tasks.checkable(state, position.stage)
+    return _kind_mark(state, position) if is_checked else None
+
+
+@live
+def _kind_mark(state: PageState, poll: TaskPoll, at: str) -> Children:
+    position = state.timeline.nearest(Position.parse(at))
+    if position.step is None or (stage := check_tasks.checkable(state, position.stage)) is None:
+        return None
+    if (checks := poll.result_of(check_tasks.stage_task(state, position.stage, stage)).value) is None:
+        return None
+    alike = [checks[number] for number in stage.kind_of(position.step).steps]
+    return _mark(alike, tally(alike))
+
+
 def _mark(checks: Sequence[StepCheck], hint: str) -> html.Span:
     """A tick only if the values of every step were compared."""
     kinds = set(map(kind_of, checks))

@@ -8,6 +8,7 @@ from workbench.ui.components import table
 KEYS = (
     ("→  ←", "Next or previous step"),
     ("Shift →  ←", "Next or previous pass, as a whole"),
+    (".  ,", "Next or previous kind of step"),
     ("↓  ↑", "Next or previous phase of a step"),
     ("n  p", "Next or previous changed node"),
     ("b", "The first bad step that the checks find"),

@@ -5,51 +5,23 @@ from dataclasses import replace
 
 from dash import html
 
-from passes import Finding, Pass, Pipeline
+from passes import Pass, Pipeline
 from passes._support.wording import count
-from workbench.panels import check_marks, pipeline_editor
+from workbench.panels import pipeline_editor
 from workbench.panels.compare import recorded_stages, two_pipelines
+from workbench.panels.step_rows import LISTED, flag, row, step_rows
 from workbench.state.address import RESULT, Position
 from workbench.state.page_state import PageState
 from workbench.state.source import LazyStage
 from workbench.state.stage import TimelineStage
 from workbench.ui.components import Children, around, button, does, muted
 from workbench.ui.regions import Region
-from workbench.wording import short_name
-
-_LISTED = 24
-"""Steps or phases around the current one, so that the list stays quick however long the pass is."""
-_LONGEST_WORD = 26
-_FLAGS = {"error": "✕", "warning": "!", "note": "i"}
 
 
 def component() -> html.Nav:
     return html.Nav(
         [Region(html.Div(id="pipeline"), render), pipeline_editor.component()], className="pipeline"
     )
-
-
-def _row(
-    state: PageState, position: Position, kind: str, label: Children, *badges: Children, hint: str = ""
-) -> html.Button:
-    children = [
-        html.Span(label, className="row-label"),
-        *filter(None, badges),
-        check_marks.row_mark(state, position),
-    ]
-    return button(
-        children,
-        does("go", at=str(position)),
-        f"row {kind}{' current' if position == state.position else ''}",
-        hint,
-    )
-
-
-def _flag(findings: list[Finding] | tuple[Finding, ...]) -> Children:
-    for severity, sign in _FLAGS.items():
-        if number := sum(each.severity == severity for each in findings):
-            return html.Span(sign, className=f"flag {severity}", title=count(number, severity))
-    return None
 
 
 def _status(stage: TimelineStage | None, lazy_stage: LazyStage) -> html.Span:
@@ -80,36 +52,16 @@ def _pass_label(each: Pass) -> Children:
     )
 
 
-def _brief(title: str) -> str:
-    return " ".join(short_name(word, _LONGEST_WORD) for word in title.split(" "))
-
-
-def _steps(state: PageState, index: int, stage: TimelineStage) -> Iterator[Children]:
-    listed = around(state.position.step or 0, len(stage.steps), _LISTED)
-    if listed.start:
-        yield _row(state, Position(index, listed.start - 1), "step more", f"… {listed.start:,} earlier")
-    for number in listed:
-        step = stage.steps[number]
-        yield _row(
-            state, Position(index, number), "step", _brief(step.title), _flag(step.findings), hint=step.title
-        )
-        phases = len(step.phases) if number == state.position.step else 0
-        for phase in around(state.position.phase or 0, phases, _LISTED):
-            yield _row(state, Position(index, number, phase), "phase", _brief(step.phases[phase].title))
-    if later := len(stage.steps) - listed.stop:
-        yield _row(state, Position(index, listed.stop), "step more", f"… {later:,} later")
-
-
 def _groups(state: PageState, index: int, stage: TimelineStage) -> Iterator[Children]:
     """The repeats of one change, where a pass would have its steps."""
     groups = stage.steps[0].phases if stage.steps else ()
-    listed = around(state.position.phase or 0, len(groups), _LISTED)
+    listed = around(state.position.phase or 0, len(groups), LISTED)
     if listed.start:
-        yield _row(state, Position(index, 0, listed.start - 1), "group more", f"… {listed.start:,} earlier")
+        yield row(state, Position(index, 0, listed.start - 1), "group more", f"… {listed.start:,} earlier")
     for number in listed:
-        yield _row(state, Position(index, 0, number), "group phase", groups[number].title)
+        yield row(state, Position(index, 0, number), "group phase", groups[number].title)
     if later := len(groups) - listed.stop:
-        yield _row(state, Position(index, 0, listed.stop), "group more", f"… {later:,} later")
+        yield row(state, Position(index, 0, listed.stop), "group more", f"… {later:,} later")
 
 
 def _stage(state: PageState, index: int) -> html.Div:
@@ -121,18 +73,18 @@ def _stage(state: PageState, index: int) -> html.Div:
         f"stage{' open' if is_open else ''}{' idle' if stage and not (stage.steps or stage.failure) else ''}"
     )
     rows = [
-        _row(
+        row(
             state,
             Position(index, stage.own_step if stage else None),
             kind,
             label,
-            _flag(stage.findings if stage else ()),
+            flag(stage.findings if stage else ()),
             _status(stage, lazy_stage),
         )
     ]
     if is_open and lazy_stage.group:
         rows += pipeline_editor.tools(state, index - len(timeline.source.recorded))
-        rows += _steps(state, index, stage) if stage else []
+        rows += step_rows(state, stage) if stage else []
     elif is_open and stage:
         rows += [*recorded_stages.tools(state), *_groups(state, index, stage)]
     if index + 1 == len(timeline.source.recorded):
@@ -143,7 +95,7 @@ def _stage(state: PageState, index: int) -> html.Div:
 def render(state: PageState) -> Children:
     timeline = state.timeline
     rows: list[Children] = [
-        _row(
+        row(
             state,
             Position(),
             "end",
@@ -157,7 +109,7 @@ def render(state: PageState) -> Children:
     stages = timeline.stages(compute=False)
     if timeline.lazy_stages and not (timeline.is_comparison or (stages and stages[-1].failure)):
         size = count(len(stages[-1].after), "node") if len(stages) == len(timeline.lazy_stages) else ""
-        rows.append(_row(state, Position(RESULT), "end", "Result", html.Span(size, className="status")))
+        rows.append(row(state, Position(RESULT), "end", "Result", html.Span(size, className="status")))
     heading = html.Div(
         [
             html.H2("Stages" if timeline.source.recorded else "Pipeline"),

@@ -3,7 +3,9 @@
 from dataclasses import dataclass, field, fields
 
 from passes import Graph, Pass, Stage, analysis
+from passes._support.lazy import cached_property
 from passes._support.wording import count
+from workbench.state.step_kinds import StepKind, kinds_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +22,13 @@ class TimelineStage(Stage):
     @classmethod
     def of(cls, stage: Stage, group: tuple[Pass, ...]) -> "TimelineStage":
         return cls(**{each.name: getattr(stage, each.name) for each in fields(stage)}, group=group)
+
+    @cached_property
+    def kinds(self) -> tuple[StepKind, ...]:
+        return kinds_of(self.steps)
+
+    def kind_of(self, step: int) -> StepKind:
+        return next(kind for kind in self.kinds if step in kind.steps)
 
     @property
     def is_unreadable(self) -> bool:
@@ -66,4 +75,7 @@ class TimelineStage(Stage):
             return ""
         shown = self.steps[step]
         text = f"{shown.pass_name or self.name} · step {step + 1:,} of {len(self.steps):,}"
+        alike = self.kind_of(step).steps
+        if 1 < len(alike) < len(self.steps):
+            text += f" · {alike.index(step) + 1:,} of {len(alike):,} alike"
         return text if phase is None else f"{text} · phase {phase + 1} of {len(shown.phases)}"

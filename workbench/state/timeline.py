@@ -135,6 +135,23 @@ class Timeline:
                 return Position(index, len(stage.steps) - 1 if stage.steps else None)
         return Position()
 
+    def next_kind(self, position: Position) -> Position:
+        """To the next step that is the first of its kind in its stage."""
+        if position.step is None or (stage := self.stage(position.stage)) is None:
+            return self.next_step(position)
+        later = next((kind.steps[0] for kind in stage.kinds if kind.steps[0] > position.step), None)
+        if later is None:
+            return self.next_step(Position(position.stage, len(stage.steps) - 1))
+        return Position(position.stage, later)
+
+    def previous_kind(self, position: Position) -> Position:
+        earlier = self.previous_step(position)
+        if earlier.step is None or (stage := self.stage(earlier.stage)) is None:
+            return earlier
+        return Position(
+            earlier.stage, max(kind.steps[0] for kind in stage.kinds if kind.steps[0] <= earlier.step)
+        )
+
     def next_pass(self, position: Position) -> Position:
         return position if position.stage == RESULT else self.nearest(Position(position.stage + 1))
 
