@@ -18,7 +18,7 @@ def _chain(length):
     nodes = [{"name": "add0", "op": "Data", "outputs": [{"dtype": "float32", "shape": [2]}]}]
     for link in range(1, length + 1):
         nodes += [
-            {"name": f"c{link}", "op": "Const", "value": link, "outputs": [scalar]},
+            {"name": f"c{link}", "op": "Const", "attrs": {"value": link}, "outputs": [scalar]},
             {"name": f"mul{link}", "op": "Mul", "inputs": [f"c{link}"] * 2, "outputs": [scalar]},
             {
                 "name": f"add{link}",

@@ -31,7 +31,7 @@ class StepKind:
 def kinds_of(steps: Sequence[Step]) -> tuple[StepKind, ...]:
     """In the order of their first steps.
 
-    Steps are alike if they name the same kind, or else if the same line of a pass made them with the same verb.
+    Steps are alike if they name the same kind, or else come from one line of a pass and have one verb.
     """
     by_origin: dict[Hashable, list[int]] = defaultdict(list)
     for number, step in enumerate(steps):
