@@ -57,7 +57,8 @@ def _fix_shape(node: Node, derived: Derivation, edit: Rewriter) -> Outcome:
         return Declined("its shape is a constant already", met=1)
     if (node.attrs.get("axis", 0), node.attrs.get("num_axes", -1)) != (0, -1):
         return Declined("it reshapes only some of its axes", met=1)
-    entries = _constant_entries(data, target, derived.output(node.port()), derived)
+    given = [] if node.attrs.get("allowzero") else _listed(target)
+    entries = _constant_entries(data, given, derived.output(node.port()), derived)
     if isinstance(entries, Declined):
         return entries
     old, value = edit.graph.producers(node), Constant.of(entries, target.dtype)
@@ -75,7 +76,7 @@ def _fix_shape(node: Node, derived: Derivation, edit: Rewriter) -> Outcome:
 
 
 def _constant_entries(
-    data: Operand, target: Operand, result: Operand, derived: Derivation
+    data: Operand, given: Sequence[Expr | None], result: Operand, derived: Derivation
 ) -> list[int] | Declined:
     if result.shape is None or 0 in result.shape:
         return Declined("the rank of its result is unknown, or the result is empty", met=2)
@@ -86,9 +87,9 @@ def _constant_entries(
     ]
     if entries.count(-1) > 1:
         return Declined(f"{entries.count(-1)} of its dims are dynamic and not those of its input", met=3)
-    # Beside a dim that is 0 at run time, -1 has no meaning.
+    # Beside a dim that is 0 at run time, -1 has no meaning. A -1 that was given had none then either.
     may_be_empty = any(not derived.varies(old[axis]) for axis, entry in enumerate(entries) if entry == 0)
-    if -1 in entries and may_be_empty and _listed(target)[entries.index(-1) :][:1] != [-1]:
+    if -1 in entries and may_be_empty and -1 not in given:
         return Declined("a dim that it copies may be 0, and then -1 could not be worked out", met=4)
     return entries
 
