@@ -64,7 +64,7 @@ def flags_of(command):
 def test_a_package_exports_the_promised_names(package):
     module = importlib.import_module(package)
     assert sorted(module.__all__) == sorted(NAMES[package].split())
-    assert set(module.__all__) <= vars(module).keys()
+    assert all(hasattr(module, each) for each in module.__all__)
 
 
 @pytest.mark.parametrize("package", NAMES)

@@ -1,25 +1,49 @@
 """The command ``passes``: a file for each of its commands."""
 
+import importlib
+from collections import UserDict
+from typing import Any
+
 import click
 
 from passes._support.console import Commands
 from passes.cli.console import print_version
-from passes.cli.convert import convert
-from passes.cli.diff import diff
-from passes.cli.listing import list_passes
-from passes.cli.run import run
-from passes.cli.show import show
-from passes.cli.shrink import shrink
-from passes.cli.storage_shape import storage_shape
-from passes.cli.why import why
 
 __all__ = ["main"]
+
+SUMMARIES = {
+    "convert": "Write a graph as another kind of file.",
+    "diff": "Match the nodes of two graphs, and tell how they differ.",
+    "list": "List the passes and presets, or describe the one of this NAME.",
+    "run": "Run passes on a graph, and print each rewrite.",
+    "show": "Count a graph's nodes, ops and formats.",
+    "shrink": "Cut a graph down to a small one that fails in the same way.",
+    "storage-shape": "Work out how a tensor is stored in a format.",
+    "why": "Tell which passes apply at a node, and why the others do not.",
+}
+"""The commands. ``--help`` lists them from here, and so imports none."""
+
+
+class _ImportedOnUse(UserDict[str, Any]):
+    def __getitem__(self, name: str) -> click.Command:
+        if name not in self:
+            raise KeyError(name)
+        word = name.replace("-", "_")
+        module, function = ("listing", "list_passes") if name == "list" else (word, word)
+        command: click.Command = getattr(importlib.import_module(f"{__name__}.{module}"), function)
+        return command
+
+
+class _Group(Commands):
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(SUMMARIES.items()))
 
 
 @click.group(
     "passes",
-    cls=Commands,
-    commands=[list_passes, show, run, why, shrink, diff, convert, storage_shape],
+    cls=_Group,
+    commands=_ImportedOnUse(SUMMARIES),
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.option(

@@ -1,9 +1,8 @@
 """Nodes, and changes to them, in a line each."""
 
-from passes.analysis import node_differences
-from passes.analysis.diff.fields import axis_labels
 from passes.ir import Graph, Node, NodeChange, Tensor, View
 from passes.ir.expressions import list_text, to_text
+from passes.ir.graph import axis_labels
 from passes.ir.node import port_text
 
 SIGNS = {"added": "+", "removed": "-", "changed": "~", "rewired": ">"}
@@ -35,6 +34,8 @@ def node_text(node: Node, graph: Graph) -> str:
 
 
 def change_text(change: NodeChange, before: Graph, after: Graph) -> str:
+    from passes.analysis import node_differences  # `show` starts without the analyses
+
     sign = SIGNS[change.mark]
     if change.before is None or change.after is None:
         return f"{sign} {node_text(change.node, after if change.after else before)}"

@@ -10,7 +10,7 @@ from passes._support.console import say
 from passes._support.wording import count
 from passes.cli.console import json_option, say_json, table
 from passes.cli.describe import axis_table_text, node_text
-from passes.files import load
+from passes.files import detail, load
 from passes.ir import Graph, Tensor
 from passes.ir.expressions import to_text
 
@@ -21,7 +21,8 @@ from passes.ir.expressions import to_text
 @json_option
 def show(file: str, with_nodes: bool, as_json: bool) -> None:
     """Count a graph's nodes, ops and formats."""
-    graph = load(file)
+    with detail.dim_names(wanted=with_nodes):
+        graph = load(file)
     summary = _summary(graph)
     if as_json:
         listing = {"listing": [node_text(node, graph) for node in graph.nodes]} if with_nodes else {}

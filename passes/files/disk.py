@@ -30,9 +30,11 @@ def load(path: str | os.PathLike[str]) -> Graph:
     with within(str(path)), system_errors(path):
         if path.is_dir():
             raise FileError("This is a folder. Name one of the files in it.")
-        limits.check(path.stat().st_size, limits.MAX_BYTES, "bytes")
+        size = path.stat().st_size
+        limits.check(size, limits.MAX_BYTES, "bytes")
         with path.open("rb") as stream:
-            data = unpack.read_all(stream)
+            # A pipe or a device states no size.
+            data = stream.read(size) if size else unpack.read_all(stream)
     return kinds.from_bytes(data, path.name, path.parent)
 
 

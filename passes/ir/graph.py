@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, TypeVar
@@ -239,6 +239,12 @@ _NO_NODE = Node(-1, "", "")
 """What an added node was, and what a removed one becomes, as far as edges and scopes go."""
 _Key = TypeVar("_Key")
 _Item = TypeVar("_Item")
+
+
+def axis_labels(graph: Graph) -> list[str]:
+    """The name of each axis, with its number where the name is not unique."""
+    uses = Counter(axis.name for axis in graph.axes)
+    return [axis.name + (f"#{index}" if uses[axis.name] > 1 else "") for index, axis in enumerate(graph.axes)]
 
 
 def _frozen(index: Mapping[_Key, list[_Item]]) -> dict[_Key, tuple[_Item, ...]]:

@@ -1,10 +1,11 @@
 """Order and reachability."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable
 
-import networkx as nx
-
 from passes._support.cancelling import checkpoint, with_checkpoints
+from passes._support.slow_imports import nx
 from passes.ir.graph import Graph
 from passes.ir.node import ROOT, Node, NodeId, predecessor_ids
 

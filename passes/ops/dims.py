@@ -5,8 +5,7 @@ from functools import reduce
 from itertools import zip_longest
 from math import prod
 
-import sympy
-
+from passes._support.slow_imports import sympy
 from passes.ir import Expr
 from passes.ir.expressions import divide, list_text, settle
 from passes.ops.registry import Call, Dims, Invalid, Unsupported

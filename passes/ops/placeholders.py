@@ -1,9 +1,10 @@
 """Stand-ins for the numbers that a rule does not know. They mean something only within one node."""
 
+from __future__ import annotations
+
 from functools import lru_cache
 
-import sympy
-
+from passes._support.slow_imports import sympy
 from passes.ir import Expr
 from passes.ir.expressions import RELATIONS, settle
 

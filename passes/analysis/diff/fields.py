@@ -1,6 +1,5 @@
 """How two versions of a node differ, field by field."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import zip_longest
@@ -11,6 +10,7 @@ from passes.analysis.diff.attribute_values import is_empty, same_value, value_te
 from passes.analysis.diff.omissions import Omissions
 from passes.ir import ROOT, Graph, Input, Node, NodeId, Port, Tensor, View
 from passes.ir.expressions import list_text, provably_equal
+from passes.ir.graph import axis_labels
 from passes.ir.node import port_text
 from passes.ir.records import identical
 from passes.ops.constants import CONSTANT_OPS
@@ -181,12 +181,6 @@ class _Names:
 
     def axes(self, axes: Iterable[int]) -> tuple[str | None, ...]:
         return tuple(map(self.axis, axes))
-
-
-def axis_labels(graph: Graph) -> list[str]:
-    """The name of each axis, with its number where the name is not unique."""
-    uses = Counter(axis.name for axis in graph.axes)
-    return [axis.name + (f"#{index}" if uses[axis.name] > 1 else "") for index, axis in enumerate(graph.axes)]
 
 
 def _tensor(was: Tensor, now: Tensor, port: str) -> Iterator[Difference]:

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
-from passes.analysis.diff.fields import Difference, axis_labels, noted_entries
+from passes.analysis.diff.fields import Difference, noted_entries
 from passes.ir import Axis, Graph
 from passes.ir.expressions import provably_equal, to_text
+from passes.ir.graph import axis_labels
 from passes.ir.tensors import AXIS_FLAGS
 
 

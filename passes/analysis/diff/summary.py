@@ -4,9 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
-import networkx as nx
-
 from passes._support.cancelling import with_checkpoints
+from passes._support.slow_imports import nx
 from passes._support.wording import listed
 from passes.analysis.diff.changes import Change
 from passes.analysis.diff.fields import Difference

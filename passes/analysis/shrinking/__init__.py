@@ -4,9 +4,8 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
 
-import networkx as nx
-
 from passes._support.errors import Error
+from passes._support.slow_imports import nx
 from passes.analysis.checks.invariants.interface import OUTPUT_OPS
 from passes.analysis.shrinking import pytest_case, symptoms
 from passes.analysis.shrinking.cutting import Manner, hoisted, is_scaffolding, without

@@ -4,9 +4,8 @@ from collections.abc import Collection
 from dataclasses import replace
 from enum import Enum, auto
 
-import networkx as nx
-
 from passes._support.cancelling import with_checkpoints
+from passes._support.slow_imports import nx
 from passes.analysis.checks.invariants.interface import INPUT_OPS, OUTPUT_OPS
 from passes.ir import ROOT, Editor, Graph, Input, Node, NodeId, Port, Tensor, View
 from passes.ir.order import to_networkx

@@ -6,9 +6,9 @@ from math import prod
 from typing import Any
 
 import numpy as np
-import sympy
 
 from passes._support.errors import Error
+from passes._support.slow_imports import sympy
 from passes.evaluation.kernels.errors import CannotEvaluate, InconsistentGraph, blaming
 from passes.ir import Axis, Expr, Graph, Node, View, dtypes
 from passes.ir.expressions import substitute, symbols_in, to_text

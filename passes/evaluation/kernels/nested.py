@@ -5,9 +5,9 @@ from dataclasses import replace
 from math import prod
 
 import numpy as np
-import sympy
 
 from passes import ops
+from passes._support.slow_imports import sympy
 from passes.evaluation.kernels.errors import CannotEvaluate, InconsistentGraph
 from passes.evaluation.kernels.interpreter import run
 from passes.ir import Array, Expr, Graph, Node, Tensor

@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-import sympy
 
 from passes._support.errors import FileError
+from passes._support.slow_imports import sympy
 from passes.files.ge import schema
 from passes.files.ge.values import CLASH_PREFIX, DESCRIPTOR_FIELDS, OPAQUE, UNKNOWN_FIELD
 from passes.files.protobuf import EMPTY, Message, Value, map_entry

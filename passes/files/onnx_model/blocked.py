@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 
-import networkx as nx
-
+from passes._support.slow_imports import nx
 from passes.ir import Input, Node, Port, Tensor
 from passes.ir.records import updated
 from passes.ops.onnx_nodes import DOMAIN, onnx_name

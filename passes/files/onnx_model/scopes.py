@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 
-import networkx as nx
 from onnx import AttributeProto, GraphProto, NodeProto
 
 from passes._support.cancelling import with_checkpoints
 from passes._support.errors import FileError
+from passes._support.slow_imports import nx
 from passes.files.onnx_model.values import text
 
 GRAPH_KINDS = (AttributeProto.GRAPH, AttributeProto.GRAPHS)

@@ -10,6 +10,7 @@ from onnx import AttributeProto, SparseTensorProto, TensorProto, ValueInfoProto
 
 from passes._support.errors import Error
 from passes.files import limits
+from passes.files.detail import WANTS_DIM_NAMES
 from passes.ir import UNKNOWN_DIM, UNKNOWN_RANK, Constant, Expr, Tensor, expressions
 from passes.ops.onnx_nodes import dtype_name
 
@@ -45,7 +46,7 @@ def dim_names(infos: Iterable[ValueInfoProto]) -> set[str]:
 def with_named_dims(tensor: Tensor, info: ValueInfoProto, names: set[str]) -> Tensor:
     """Gives a graph input its symbolic shape, if the file names one of its dims."""
     labels = [text(dim.dim_param) for dim in info.type.tensor_type.shape.dim]
-    if all(label in NO_NAMES for label in labels):
+    if not WANTS_DIM_NAMES.get() or all(label in NO_NAMES for label in labels):
         return tensor
     symbolic = (
         size

@@ -4,9 +4,8 @@ import json
 from collections.abc import Iterator
 from dataclasses import replace
 
-import sympy
-
 from passes._support.errors import Error
+from passes._support.slow_imports import sympy
 from passes.ir import Input, Node, Tensor, is_known
 from passes.ir.expressions import parse, to_text
 from passes.ops.registry import Dims, Unsupported

@@ -1,7 +1,6 @@
 """onnxruntime's attention ops. A past or a present is ``[batch, heads, tokens, head size]``."""
 
-import sympy
-
+from passes._support.slow_imports import sympy
 from passes.ir.expressions import settle
 from passes.ops.dims import floor_divide, only, shape_of_rank, with_dim
 from passes.ops.onnx_only.borrowing import microsoft

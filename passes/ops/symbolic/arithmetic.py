@@ -5,8 +5,8 @@ from collections.abc import Callable
 from functools import partial, reduce
 
 import numpy as np
-import sympy
 
+from passes._support.slow_imports import sympy
 from passes.ir import Expr, dtypes
 from passes.ir.expressions import divide, symbols_in, to_text
 from passes.ops.calls import whole_results
@@ -76,8 +76,9 @@ def _compare(relation: str, call: Call, left: Expr, right: Expr) -> Expr:
     return int(call.dims.expect(left, relation, right))
 
 
-def _extreme(function: Callable[..., Expr], relation: str, call: Call, *numbers: Expr) -> Expr:
+def _extreme(relation: str, call: Call, *numbers: Expr) -> Expr:
     """SymPy drops a number on the ground that symbols are positive, but a dim that data decides may be 0."""
+    function = sympy.Max if relation == ">=" else sympy.Min
     result = function(*numbers)
     kept = result.args if isinstance(result, sympy.Max | sympy.Min) else (result,)
     for dropped in (each for each in numbers if each not in kept):
@@ -100,8 +101,8 @@ _FORMULAS: dict[tuple[str, ...], tuple[str, _Formula]] = {
     ("Div", "RealDiv", "TruncateDiv"): ("divides", _quotient),
     ("FloorDiv",): ("divides and rounds down", _floor_quotient),
     ("Mod", "FloorMod"): ("takes the remainder", _remainder),
-    ("Maximum", "onnx.Max"): ("takes the largest", partial(_extreme, sympy.Max, ">=")),
-    ("Minimum", "onnx.Min"): ("takes the smallest", partial(_extreme, sympy.Min, "<=")),
+    ("Maximum", "onnx.Max"): ("takes the largest", partial(_extreme, ">=")),
+    ("Minimum", "onnx.Min"): ("takes the smallest", partial(_extreme, "<=")),
     ("Neg",): ("negates", _plain(operator.neg)),
     ("Abs",): ("drops the sign", _plain(abs)),
     ("Floor",): ("rounds down", _plain(_rounded_down)),

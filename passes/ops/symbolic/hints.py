@@ -4,8 +4,7 @@ from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import count
 
-import sympy
-
+from passes._support.slow_imports import sympy
 from passes.ir import Expr, Guard
 from passes.ir.expressions import RELATIONS, substitute, symbols_in
 from passes.ops.registry import Unsupported

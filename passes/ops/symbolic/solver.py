@@ -1,13 +1,14 @@
 """Decisions about symbolic dims: made on the hints, and recorded as guards."""
 
+from __future__ import annotations
+
 from collections import ChainMap, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import lru_cache
 from itertools import count
 
-import sympy
-
+from passes._support.slow_imports import sympy
 from passes.ir import Expr, Guard
 from passes.ir.expressions import RELATIONS, settle, substitute, symbol, symbols_in, to_text
 from passes.ops.placeholders import has_placeholder, unknown_dim, verdict

@@ -1,13 +1,15 @@
 """Symbolic shapes and values: building them, keeping them small, and putting them into words."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from math import isfinite, prod
 from typing import Any
 
 import numpy as np
-import sympy
 
+from passes._support.slow_imports import sympy
 from passes.ir import Array, Expr, dtypes
 from passes.ir.expressions import MAX_EXPONENT, MAX_NUMBER_BITS, settle, to_text
 from passes.ops.registry import Dims, Operand, Unsupported

@@ -2,8 +2,7 @@
 
 from typing import NamedTuple
 
-import sympy
-
+from passes._support.slow_imports import sympy
 from passes.engine import Declined, PassFailed, Rewriter
 from passes.ir import Axis, Expr, Node
 from passes.ir.expressions import divide, settle, symbol

@@ -3,8 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-import networkx as nx
-
+from passes._support.slow_imports import nx
 from workbench.drawing.layout.geometry import Edge
 
 Neighbours = Mapping[int, Sequence[int]]

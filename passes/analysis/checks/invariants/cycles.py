@@ -4,9 +4,8 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import islice
 
-import networkx as nx
-
 from passes._support.cancelling import with_checkpoints
+from passes._support.slow_imports import nx
 from passes.analysis.checks.invariants.breach import Breach, breach
 from passes.ir import Graph, Node, NodeChange, NodeId
 from passes.ir.node import predecessor_ids
