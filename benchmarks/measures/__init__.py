@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from benchmarks.figures import Figure
+from benchmarks.measures.checking import checking
 from benchmarks.measures.fusing import fusing
 from benchmarks.measures.history import history
 from benchmarks.measures.opening import opening
@@ -15,5 +16,5 @@ from benchmarks.plan import Plan
 
 MEASURES: dict[str, Callable[[Plan], Iterator[Figure]]] = {
     each.__name__: each
-    for each in (opening, stepping, panning, reading, scaling, fusing, history, simplifying)
+    for each in (opening, stepping, panning, reading, scaling, fusing, history, simplifying, checking)
 }

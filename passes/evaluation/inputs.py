@@ -1,6 +1,6 @@
 """What a graph is fed: the caller's arrays, or plausible seeded ones."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from math import prod
@@ -14,6 +14,7 @@ from passes.evaluation import seeding
 from passes.evaluation.values import NoValue
 from passes.ir import ROOT, UNKNOWN_RANK, Array, Expr, Graph, Node, NodeId, Shape, dtypes
 from passes.ir.expressions import RELATIONS, Guard, list_text, substitute, symbol, symbols_in, to_text
+from passes.ops.onnx_nodes import is_input_default
 from passes.ops.structure import GRAPH_INPUTS
 
 _INPUT_OPS = GRAPH_INPUTS | {"PlaceHolder"}
@@ -49,8 +50,9 @@ def is_input(node: Node) -> bool:
     return node.op in _INPUT_OPS and node.scope == ROOT and bool(node.outputs)
 
 
-def input_nodes(graph: Graph) -> list[Node]:
-    return [node for node in graph.nodes if is_input(node)]
+def input_nodes(graph: Graph, given: Container[str] = ()) -> list[Node]:
+    """An ONNX input that has a default is a constant, unless its name is among those given."""
+    return [node for node in graph.nodes if is_input(node) or (node.name in given and is_input_default(node))]
 
 
 def bound(dim: Expr, sizes: Mapping[str, int]) -> int | None:
@@ -83,7 +85,7 @@ def given_feed(graph: Graph, arrays: Mapping[str, Any]) -> Feed:
     """The caller's arrays, by the names of the inputs. Raises `InputError` unless they fit."""
     if graph.level == "kernel":
         raise InputError("Only an operator graph takes inputs by name, and this is a kernel graph.")
-    nodes = input_nodes(graph)
+    nodes = input_nodes(graph, arrays)
     names = [node.name for node in nodes]
     for name in arrays:
         if name not in names:
@@ -101,7 +103,7 @@ def given_feed(graph: Graph, arrays: Mapping[str, Any]) -> Feed:
 
 def carried_feed(feed: Feed, graph: Graph) -> Feed:
     """The same arrays for another graph, by name or, for inputs that were renamed, in order."""
-    nodes = input_nodes(graph)
+    nodes = input_nodes(graph, set(feed.names.values()))
     names = {node.id: node.name for node in nodes}
     unclaimed = {name: feed.arrays[key] for key, name in feed.names.items()}
     found = {key: unclaimed.pop(name) for key, name in names.items() if name in unclaimed}

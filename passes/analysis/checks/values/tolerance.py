@@ -67,8 +67,8 @@ class Tolerance:
 
         The caller's tolerance loosens only results, since an error on the way may still grow.
         """
-        rounding = _Rounding(before, precise)
-        typical = float(np.median(_size(before.flat[:: before.size // _CHUNK + 1]))) if self.declared else 0
+        typical = _typical(before, after)
+        rounding = _Rounding(before, precise, typical)
         worst, largest, magnitude, products = (False, -1.0, 0, 0.0), 0.0, 0.0, np.zeros(3)
         for part in _parts(before):
             old, new = before.flat[part], after.flat[part]
@@ -96,7 +96,7 @@ class Tolerance:
 class _Rounding:
     """What rounding may do to each element of an array, judged by what it did."""
 
-    def __init__(self, array: Array, precise: Array | None) -> None:
+    def __init__(self, array: Array, precise: Array | None, typical: float) -> None:
         self._array, self._precise = array, None
         self._margin, self._spread = 1.0, 0.0
         if precise is None or precise.shape != array.shape or not is_float(array):
@@ -108,7 +108,7 @@ class _Rounding:
                 # A sum that cancels keeps the errors of its terms. That falls on some elements, but could
                 # on any. What an element's own size explains is left out, or a mask of -1e9 would excuse all.
                 unexplained = np.where(np.isinf(noise), 0, noise - self._once(_size(array.flat[part])))
-                self._spread = max(self._spread, float(unexplained.max()))
+                self._spread = max(self._spread, float(unexplained.max()), epsilon(array) * typical)
                 self._margin = _MARGIN + (_MARGIN_FOR_ONE_ELEMENT / array.size if array.itemsize >= 4 else 0)
 
     def allowed(self, part: slice, size: Array) -> Array:
@@ -123,6 +123,14 @@ class _Rounding:
             return np.zeros_like(size)
         tiniest = float(ml_dtypes.finfo(self._array.dtype).smallest_subnormal)  # type: ignore[no-untyped-call]
         return epsilon(self._array) * size + tiniest
+
+
+def _typical(before: Array, after: Array) -> float:
+    """The median size of the elements that moved. It stands for that of the terms of a sum."""
+    sample = slice(None, None, before.size // _CHUNK + 1)
+    old = before.flat[sample]
+    moved = _size(old)[distance(old, after.flat[sample]) > 0]
+    return float(np.median(moved)) if moved.size else 0.0
 
 
 def _parts(array: Array) -> Iterator[slice]:
