@@ -150,13 +150,14 @@ def _packed(origin: Array, tensor: Tensor, guess: Guess | None) -> Stored:
 def _computed(graph: Graph, node: Node, inputs: Sequence[Stored | None], varies: bool) -> list[Stored]:
     try:
         try:
-            return evaluated(node, inputs)
+            results = evaluated(node, inputs)
         except ops.TooLarge as error:
             raise NoValue(f"at {node.name}, {error}; set-input-shape can make it smaller") from None
         except ops.Unsupported:
             if not _is_onnx(graph, node) or node.subgraphs or node.kernel or _is_random(node):
                 raise
-            return _by_onnxruntime(graph, node, inputs)
+            results = _by_onnxruntime(graph, node, inputs)
+        return list(map(_against_declared, results, node.tensors)) if _is_onnx(graph, node) else results
     except ops.Invalid as error:
         guess = Guess("invalid node", node.name, f"at {node.name}, {error}")
     except ops.Unsupported as error:
@@ -165,6 +166,11 @@ def _computed(graph: Graph, node: Node, inputs: Sequence[Stored | None], varies:
             "no evaluation", node.name, f"there is no evaluation for the op {node.op} of {node.name}{why}"
         )
     return _unknown_function(node, inputs, guess, varies)
+
+
+def _against_declared(result: Stored, tensor: Tensor) -> Stored:
+    is_wrong = is_known(tensor.model_shape) and result.origin_shape != tensor.model_shape
+    return result._replace(misdeclared=tensor.model_shape) if is_wrong and keeps_order(tensor) else result
 
 
 def evaluated(node: Node, inputs: Sequence[Stored | None]) -> list[Stored]:

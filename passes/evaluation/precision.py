@@ -48,7 +48,7 @@ def _recipe(node: Node, given: Sequence[Stored | None], output: int) -> list[Sto
         with suppress(ops.Unsupported, ops.Invalid):
             result = nodes.evaluated(wide, [each and _upcast(each) for each in inputs])[output]
             if result.array.shape == plain.array.shape:
-                return [result]
+                return [result._replace(misdeclared=plain.misdeclared)]
     return [plain._replace(array=_disturbed(plain.array))]
 
 

@@ -71,7 +71,7 @@ class Store:
 
     def _enter(self, result: Stored) -> _Summary:
         result = _contiguous(result)
-        digest = digest_of(result.array, result.origin_shape)
+        digest = digest_of(result.array, result.origin_shape, result.misdeclared)
         self._keep(digest, result)
         return _Summary(
             digest, result.array.dtype.name, result.origin_shape, result.guess, blank_of(result.array)

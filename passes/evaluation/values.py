@@ -38,6 +38,8 @@ class Stored(NamedTuple):
     origin_shape: Shape
     """A blocked format pads its dims, so the array alone does not tell them."""
     guess: Guess | None = None
+    misdeclared: Shape | None = None
+    """The wrong shape that an ONNX file declares for them. A reader that repeats it asks for no reshape."""
 
     @classmethod
     def packed(cls, origin: Array, tensor: Tensor, guess: Guess | None = None) -> "Stored":
@@ -45,6 +47,8 @@ class Stored(NamedTuple):
 
     def described(self, tensor: Tensor) -> Tensor:
         """A description of these elements, with the dims that it leaves open filled in."""
+        if keeps_order(tensor) and tensor.model_shape == self.misdeclared:
+            return replace(tensor, shape=self.origin_shape, origin_shape=None)
         if keeps_order(tensor) or is_known(tensor.model_shape):
             return tensor
         if len(tensor.model_shape) != len(self.origin_shape):

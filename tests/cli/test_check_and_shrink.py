@@ -67,3 +67,26 @@ def test_shrink_refuses_in_one_line(casts, arguments, words):
     assert result.exit_code == 2
     assert words in result.stderr
     assert "Unexpected" not in result.stderr
+
+
+def test_the_inputs_of_a_difference_are_saved_and_show_it_again(casts):
+    checked = "run", "-p", "cast-remove", "--check"
+    first = casts(*checked, "--save-inputs", "bad.npz")
+    assert "Wrote the inputs on which step 1 differs to bad.npz." in first.stderr
+    assert casts(*checked, "--inputs", "bad.npz").stdout == first.stdout
+    assert casts(*checked, "--inputs", "bad.npz", "--atol", "1").exit_code == 0
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (["--check", "--inputs", "short.npz"], "The input 'x' has the shape [1], but"),
+        (["--check", "--inputs", "absent.npz"], "absent.npz"),
+        (["--check", "--rtol", "-1"], "rtol must be a number of at least 0"),
+        (["--inputs", "short.npz"], "Add --check"),
+    ],
+)
+def test_bad_inputs_and_tolerances_are_bad_usage(casts, flags, message):
+    passes.save_inputs({"x": passes.Constant.of([1], "float32").array()}, "short.npz")
+    result = casts("run", "-p", "cast-remove", *flags)
+    assert (result.exit_code, message in result.stderr) == (2, True)

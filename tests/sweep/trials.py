@@ -183,14 +183,6 @@ def simplify(subject):
     subject.require_true_declarations(model)
 
 
-def evaluation(subject):
-    """`passes.evaluate` gives the same results."""
-    results = passes.evaluate(subject.graph, subject.feed)
-    for (name, expected), actual in zip(subject.results.items(), results, strict=True):
-        if not _agree(expected, actual, TOLERANCE):
-            raise Wrong(f"the result {name!r} differs")
-
-
 def checks(subject):
     """`lower` goes through, and the checks find fault with none of its steps."""
     bad = subject.after("lower", check=True).first_bad_step

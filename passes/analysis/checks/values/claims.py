@@ -1,6 +1,7 @@
 """A step that infers shapes changes no value. What it claims is held against what a trial produced."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
 from passes._support.wording import shape_text
 from passes.analysis.checks.values.operators import Changes
@@ -16,19 +17,24 @@ from passes.ir.dtypes import UNDEFINED
 from passes.ir.expressions import list_text
 from passes.ir.node import port_text, touched_inputs
 
-Claim = tuple[Node, int]
-"""An output that a step describes anew."""
+Claim = tuple[Node, int, Tensor]
+"""An output that a step describes anew, with as much of the description as is new."""
 
 
 def claims_in(changes: Changes) -> list[Claim]:
     """The description of a graph's input is no claim: it says what the graph is to be fed."""
     return [
-        (new, index)
+        (new, index, _news(was, now))
         for change in changes.values()
         if (old := change.before) and (new := change.after) and not is_input(new)
         for index, (was, now) in enumerate(zip(old.tensors, new.tensors, strict=False))
         if was != now
     ]
+
+
+def _news(was: Tensor, now: Tensor) -> Tensor:
+    """A step is not to blame for a wrong shape that the file declares, and that it leaves as it is."""
+    return replace(now, shape=UNKNOWN_RANK, origin_shape=None) if was.model_shape == now.model_shape else now
 
 
 def only_names_inputs(changes: Changes) -> bool:
@@ -58,13 +64,13 @@ def hold(claims: list[Claim], trial: Trial) -> Outcome:
     evaluation, shapes = trial.evaluation, []
     sizes = evaluation.feed.sizes
     doubt = NoEvidence("no input that was tried runs that subgraph; give inputs of your own")
-    for node, index in claims:
+    for node, index, claimed in claims:
         try:
             values = [outputs[index] for outputs in evaluation.runs_of(node) if index < len(outputs)]
         except NoValue as error:
             return NoEvidence.because_of(error.guess) if error.guess else NoEvidence(str(error))
         for value in values:
-            wrong = next(_contradictions(evaluation, value, node.tensors[index]), None)
+            wrong = next(_contradictions(evaluation, value, claimed), None)
             guess = value.rests_on
             if guess and _spoils(guess, value, is_wrong=bool(wrong)):
                 return NoEvidence.because_of(guess)
