@@ -2,13 +2,13 @@
 
 import re
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from passes._support import json_text
 from passes._support.lazy import cached_property
 from passes._support.text import decode, decode_head
 from passes.files import protobuf
+from passes.files.side_files import Folder
 
 HEAD_BYTES = 16_384
 
@@ -34,7 +34,7 @@ class FileContent:
 
     data: bytes
     name: str
-    folder: Path | None = None
+    folder: Folder | None = None
 
     @cached_property
     def head(self) -> str:

@@ -1,4 +1,4 @@
-"""Graphs from and to paths."""
+"""Writing graphs to paths, and what the system says about a path."""
 
 import os
 import zlib
@@ -11,7 +11,7 @@ from passes._support.atomic import write_whole
 from passes._support.cancelling import with_checkpoints
 from passes._support.errors import FileError, within
 from passes._support.wording import did_you_mean
-from passes.files import graph_json, kinds, limits, protobuf, unpack
+from passes.files import graph_json, protobuf, unpack
 from passes.files.ge.writer import write_model
 from passes.files.kernel.proto_writer import write_kernel
 from passes.ir import Graph
@@ -22,20 +22,6 @@ def user_path(path: str | os.PathLike[str]) -> Path:
     if "\0" in os.fspath(path):
         raise FileError(f"{os.fspath(path)!r} cannot be the name of a file.")
     return Path(os.path.expanduser(path))  # noqa: PTH111 (Path's own fails on a name such as ~lock.json)
-
-
-def load(path: str | os.PathLike[str]) -> Graph:
-    """The graph in a file of any kind that can be read, gzipped or not."""
-    path = user_path(path)
-    with within(str(path)), system_errors(path):
-        if path.is_dir():
-            raise FileError("This is a folder. Name one of the files in it.")
-        size = path.stat().st_size
-        limits.check(size, limits.MAX_BYTES, "bytes")
-        with path.open("rb") as stream:
-            # A pipe or a device states no size.
-            data = stream.read(size) if size else unpack.read_all(stream)
-    return kinds.from_bytes(data, path.name, path.parent)
 
 
 def _protobuf_text(graph: Graph) -> bytes:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from pathlib import Path
 from types import ModuleType
 from typing import NamedTuple
 
@@ -14,6 +13,7 @@ from passes.files.ge.reader import read_model
 from passes.files.kernel import script, text_dump
 from passes.files.kernel.proto_reader import read_kernel
 from passes.files.protobuf import Message, parse
+from passes.files.side_files import Folder
 from passes.ir import Graph
 from passes.ir.bulk import bulk_work
 
@@ -99,7 +99,7 @@ KINDS = (
 
 
 @bulk_work
-def from_bytes(data: bytes, name: str, folder: Path | None = None) -> Graph:
+def from_bytes(data: bytes, name: str, folder: Folder | None = None) -> Graph:
     """The graph in a file's bytes, gzipped or not.
 
     ``name`` is for messages. ``folder`` is where weights kept in side files are looked for.

@@ -1,7 +1,7 @@
 """Files that lie beside the dumps but hold no graph to show, and what to open instead."""
 
 import re
-from pathlib import PurePath
+from pathlib import Path, PurePath
 
 from passes._support.text import decode_head
 from passes.files.content import HEAD_BYTES, FileContent
@@ -60,7 +60,9 @@ def explain(content: FileContent) -> str:
 def _neighbour(content: FileContent, prefix: str, suffix: str) -> str:
     """The first such file in the same folder, or else the pattern of its name."""
     try:
-        names = sorted(path.name for path in content.folder.iterdir()) if content.folder else []
+        names = (
+            sorted(path.name for path in content.folder.iterdir()) if isinstance(content.folder, Path) else []
+        )
     except OSError:
         names = []
     found = (name for name in names if name.startswith(prefix) and name.removesuffix(".gz").endswith(suffix))

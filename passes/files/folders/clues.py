@@ -1,6 +1,7 @@
 """What a file's name and its first lines say about its place in a compile."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 from typing import Literal
@@ -41,17 +42,37 @@ class Clues:
     graph_id: str = ""
     graph_name: str = ""
     problem: str = ""
+    is_doubtful: bool = False
+    """Whether nothing but the files beside it can tell that it was meant as a graph."""
 
     @property
     def folder(self) -> str:
         return self.member.name.rpartition("/")[0]
 
+    @property
+    def series(self) -> tuple[str, str | None, str]:
+        """What numbered files share: their folder, the text ahead of the number if any, and the ending."""
+        name = PurePosixPath(self.member.name).name
+        numbered = re.match(r"(\D*)\d", self.stage)
+        return self.folder, numbered[1] if numbered else None, name.removeprefix(self.stage).lower()
 
-def gather(member: Member) -> Clues | None:
-    """None for a file that is neither named like a dump nor starts like a graph."""
+
+def gather(members: Iterable[Member]) -> list[Clues]:
+    """For the files that start like a graph, and for bad ones that are named as if they were."""
+    found = [_clues(each) for each in members]
+    series = {each.series for each in found if each.family == "other" and not each.problem}
+
+    def belongs(each: Clues) -> bool:
+        _, prefix, ending = each.series
+        return each.series in series and bool(ending) and (prefix is not None or not each.member.size)
+
+    return [each for each in found if not each.is_doubtful or belongs(each)]
+
+
+def _clues(member: Member) -> Clues:
     name = PurePosixPath(member.name).name
     clues = _from_name(member, name)
-    is_named_as_dump = clues.family != "other"
+    is_named_as_graph = clues.family != "other" or _has_binary_ending(name)
     try:
         content = FileContent(member.head(), name)
         if _starts_like_a_graph(content):
@@ -59,8 +80,12 @@ def gather(member: Member) -> Clues | None:
         problem = "This does not start like a graph file." if content.data else "The file is empty."
     except Error as error:
         problem = str(error)
-        is_named_as_dump |= clues.stage != name
-    return replace(clues, problem=problem) if is_named_as_dump else None
+        is_named_as_graph |= clues.stage != name
+    return replace(clues, problem=problem, is_doubtful=not is_named_as_graph)
+
+
+def _has_binary_ending(name: str) -> bool:
+    return name.lower().removesuffix(".gz").endswith((".onnx", ".air", ".om"))
 
 
 def _from_name(member: Member, name: str) -> Clues:
@@ -78,8 +103,7 @@ def _from_name(member: Member, name: str) -> Clues:
 def _starts_like_a_graph(content: FileContent) -> bool:
     if not content.head:
         # The first bytes of binary protobuf prove too little by themselves.
-        has_ending = content.name.lower().removesuffix(".gz").endswith((".onnx", ".air"))
-        return bool(content.data) and (has_ending or content.data.startswith(om.MAGIC))
+        return bool(content.data) and (_has_binary_ending(content.name) or content.data.startswith(om.MAGIC))
     if json_text.START.match(content.head):
         return bool(_GRAPH_KEY.search(content.head))
     is_protobuf = PROTOBUF_START.match(content.head) and _GRAPH_BLOCK.search(content.head)

@@ -1,4 +1,4 @@
-"""The files in a folder, a zip or a tar archive. Nothing is ever extracted to disk."""
+"""The files in a folder, a zip or a tar archive, which is read where it lies."""
 
 import lzma
 import os
@@ -19,6 +19,7 @@ from passes._support.errors import FileError
 from passes.files import limits, refusals, unpack
 from passes.files.content import HEAD_BYTES
 from passes.files.disk import system_errors
+from passes.files.side_files import Folder, PackedFile, PackedFolder
 
 _TAIL_BYTES = 4096
 _ARCHIVE_FAULTS = (
@@ -33,7 +34,8 @@ class Member:
     """Its path within the folder or archive, with ``/`` between the parts."""
     size: int
     open: Callable[[], AbstractContextManager[IO[bytes]]]
-    folder: Path | None = None
+    folder: Folder | None = None
+    """Where its side files are."""
     known_head: bytes = b""
     known_tail: bytes = b""
     """Both are taken while an archive is listed, where going back for them would be slow."""
@@ -78,7 +80,21 @@ def members(path: Path) -> list[Member]:
             unpacked += 0 if is_folder else member.size
             limits.check(len(found), limits.MAX_FILES, "files")
             limits.check(unpacked, limits.MAX_ARCHIVE_BYTES, "bytes after unpacking")
-    return [member for member in found if not any(map(_is_hidden, member.name.split("/")))]
+    packed = {each.name: PackedFile(each.size, each.open) for each in found}
+    return [
+        each if each.folder else replace(each, folder=PackedFolder(each.name.rpartition("/")[0], packed))
+        for each in found
+        if not any(map(_is_hidden, each.name.split("/")))
+    ]
+
+
+def is_archive(path: Path) -> bool:
+    """A pipe is none, since looking would use up its start."""
+    if not path.is_file():
+        return False
+    with path.open("rb") as stream, suppress(FileError):
+        return _lister(unpack.gunzip_head(stream.read(HEAD_BYTES), HEAD_BYTES)) is not None
+    return False
 
 
 def _is_hidden(part: str) -> bool:
@@ -113,12 +129,14 @@ def _in_file(path: Path) -> Iterator[Member]:
     head = itself.head()
     if refusals.is_pytorch(head):
         raise FileError(refusals.PYTORCH)
+    yield from lister(path) if (lister := _lister(head)) else [itself]
+
+
+def _lister(head: bytes) -> Callable[[Path], Iterator[Member]] | None:
+    """For the kind of archive that starts so."""
     if head.startswith(b"PK") and refusals.is_archive(head):
-        yield from _in_zip(path)
-    elif refusals.is_archive(head) or head.startswith((b"BZh", b"\xfd7zXZ")):
-        yield from _in_tar(path)
-    else:
-        yield itself
+        return _in_zip
+    return _in_tar if refusals.is_archive(head) or head.startswith((b"BZh", b"\xfd7zXZ")) else None
 
 
 def _in_zip(path: Path) -> Iterator[Member]:

@@ -8,7 +8,7 @@ import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple, get_args
 
 from passes._support.cancelling import with_checkpoints
@@ -72,7 +72,7 @@ def stories(path: str | os.PathLike[str]) -> list[Story]:
     path = user_path(path)
     with within(str(path)):
         files = members(path)
-        found = sorted(filter(None, map(gather, with_checkpoints(files))), key=_order)
+        found = sorted(gather(with_checkpoints(files)), key=_order)
         if not found:
             found = [_last_resort(files)]
     groups = _group(list(_without_twins(found)))
@@ -125,7 +125,7 @@ def _group(found: list[Clues]) -> dict[_Key, list[Clues]]:
     groups: defaultdict[_Key, list[Clues]] = defaultdict(list)
     in_run_time: set[tuple[str, str]] = set()
     latest: dict[tuple[str, Role, str], _Key] = {}
-    for each in found:
+    for each in _named_by_series(found):
         compile_id = each.folder, each.graph_id
         if each.stage == _FIRST_RUN_TIME_STAGE:
             in_run_time.add(compile_id)
@@ -139,6 +139,16 @@ def _group(found: list[Clues]) -> dict[_Key, list[Clues]]:
         latest[key[:3]] = key
         groups[key].append(each)
     return groups
+
+
+def _named_by_series(found: list[Clues]) -> Iterator[Clues]:
+    """A numbered file that names no graph may be damaged. It continues the series in which it stands."""
+    names = {each.series: each.graph_name for each in reversed(found) if each.graph_name}
+    for each in found:
+        if each.graph_name:
+            names[each.series] = each.graph_name
+        is_numbered = each.family == "other" and each.series[1] is not None
+        yield replace(each, graph_name=names.get(each.series, "")) if is_numbered else each
 
 
 def _role(clues: Clues) -> Role:

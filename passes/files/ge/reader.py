@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from passes._support.cancelling import with_checkpoints
@@ -15,6 +14,7 @@ from passes.files.ge.values import ValueReader
 from passes.files.kernel import grouped, proto_reader
 from passes.files.protobuf import Message, parse
 from passes.files.protobuf.plain import to_plain
+from passes.files.side_files import Folder
 from passes.files.wiring import Names, check_calls, split_reference
 from passes.ir import (
     NO_ATTRS,
@@ -41,7 +41,7 @@ _LIFTED_OP_FIELDS = frozenset(("name", "type", "input", "attr", "input_desc", "o
 _REPEATED_OP_FIELDS = frozenset(schema.field_names("OpDef", repeated_only=True))
 
 
-def read_model(model: Message, folder: Path | None = None) -> Graph:
+def read_model(model: Message, folder: Folder | None = None) -> Graph:
     """The first graph is the root; the others are subgraphs. ``folder`` is where side files lie."""
     graphs = model.children("graph")
     if not graphs:

@@ -3,18 +3,17 @@
 from collections.abc import Callable
 from functools import cache, partial
 from math import prod
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from passes._support.confinement import real_path_in
 from passes._support.errors import FileError
-from passes.files import limits
+from passes.files import limits, side_files
 from passes.files.ge import schema
 from passes.files.protobuf import Message, Value
 from passes.files.protobuf.message import as_bytes, as_flag, as_float, as_integer, as_message, as_text
 from passes.files.protobuf.plain import text_or_bytes, to_plain
+from passes.files.side_files import Folder, SideFile
 from passes.ir import Array, Constant, DTypeCode, Shape, Tagged, dtypes
 
 OPAQUE = "protobuf"
@@ -32,7 +31,7 @@ _FLOAT32_MAX = float(np.finfo(np.float32).max)
 class ValueReader:
     """Converts each distinct message once, so that equal attributes share one value."""
 
-    def __init__(self, folder: Path | None = None) -> None:
+    def __init__(self, folder: Folder | None = None) -> None:
         self._folder = folder
         self._entries: dict[Value, tuple[str, Any]] = {}
         self._items: dict[str, Callable[[Value, str], Any]] = {
@@ -98,7 +97,7 @@ class ValueReader:
         if len(data) == size:
             return Constant(dtype, shape, partial(_array, data, dtype, shape), details)
         if size and not data and self._folder and isinstance(location, str):
-            fetch = cache(partial(_side_file, self._folder, location, size, dtype, shape))
+            fetch = cache(partial(_whole_file, side_files.find(self._folder, location), size, dtype, shape))
             return Constant(dtype, shape, fetch, details)
         # Strings, packed bits and data that does not fit its shape stay raw.
         return Constant(dtype, shape, None, {**details, "data": data} if data else details)
@@ -150,12 +149,6 @@ def _array(data: bytes, dtype: str, shape: Shape) -> Array:
     return np.frombuffer(data, dtypes.describe(dtype).numpy).reshape(shape)
 
 
-def _side_file(folder: Path, location: str, size: int, dtype: str, shape: Shape) -> Array | None:
-    """Weights that a large ``.air`` model keeps in a file of their own, which must lie in its folder."""
-    try:
-        path = real_path_in(folder, location)
-        if path and path.is_file() and path.stat().st_size == size:
-            return _array(path.read_bytes(), dtype, shape)
-    except (OSError, ValueError, RuntimeError):
-        pass  # an unknown value is normal
-    return None
+def _whole_file(file: SideFile, size: int, dtype: str, shape: Shape) -> Array | None:
+    """A large ``.air`` model keeps each weight in a file of its own. An unknown value is normal."""
+    return _array(file.read(0, size), dtype, shape) if file.size == size else None

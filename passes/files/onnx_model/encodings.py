@@ -2,7 +2,6 @@
 
 import re
 from itertools import accumulate
-from pathlib import Path
 from typing import Any
 
 import onnx
@@ -16,6 +15,7 @@ from passes.files import limits
 from passes.files.onnx_model import scopes
 from passes.files.onnx_model.reader import graph_of
 from passes.files.onnx_model.values import domain_name, text
+from passes.files.side_files import Folder
 from passes.ir import Graph
 from passes.ops.onnx_nodes import schema_of
 
@@ -24,7 +24,7 @@ _BRACKET = re.compile(r'"(?:[^"\\]|\\.)*+"|#[^\n]*+|([({])|([)}])', re.DOTALL)
 _PARSER_FAULT = re.compile(r"\(line: (\d+) column: (\d+)\)\].*\n(.+)", re.DOTALL)
 
 
-def read(data: bytes, name: str, folder: Path | None = None) -> Graph:
+def read(data: bytes, name: str, folder: Folder | None = None) -> Graph:
     try:
         model = ModelProto.FromString(data)
     except (DecodeError, UnicodeDecodeError):
@@ -32,7 +32,7 @@ def read(data: bytes, name: str, folder: Path | None = None) -> Graph:
     return graph_of(model, name, folder)
 
 
-def read_text(content: str, name: str, folder: Path | None = None) -> Graph:
+def read_text(content: str, name: str, folder: Folder | None = None) -> Graph:
     """Protobuf's text format."""
     lines = with_checkpoints(content.split("\n"))
     try:
@@ -42,7 +42,7 @@ def read_text(content: str, name: str, folder: Path | None = None) -> Graph:
     return graph_of(model, name, folder)
 
 
-def read_json(document: Any, name: str, folder: Path | None = None) -> Graph:
+def read_json(document: Any, name: str, folder: Folder | None = None) -> Graph:
     try:
         model = json_format.ParseDict(document, ModelProto(), ignore_unknown_fields=True)
     except (json_format.ParseError, TypeError, ValueError) as error:
@@ -51,7 +51,7 @@ def read_json(document: Any, name: str, folder: Path | None = None) -> Graph:
     return graph_of(model, name, folder)
 
 
-def read_syntax(content: str, name: str, folder: Path | None = None) -> Graph:
+def read_syntax(content: str, name: str, folder: Folder | None = None) -> Graph:
     """ONNX's own textual syntax."""
     # The parser recurses in C++, where too much nesting would end the process.
     steps = (bool(each[1]) - bool(each[2]) for each in _BRACKET.finditer(content))
@@ -66,7 +66,7 @@ def read_syntax(content: str, name: str, folder: Path | None = None) -> Graph:
     return graph_of(model, name, folder)
 
 
-def read_bare_graph(data: bytes, name: str, folder: Path | None = None) -> Graph:
+def read_bare_graph(data: bytes, name: str, folder: Folder | None = None) -> Graph:
     """A graph that was saved without its model does not say which opset it is of, so that is guessed."""
     try:
         graph = GraphProto.FromString(data)

@@ -21,6 +21,7 @@ from passes.files.onnx_model.names import Names
 from passes.files.onnx_model.result_types import result_dtype
 from passes.files.onnx_model.values import domain_name, text
 from passes.files.onnx_model.weights import Weights
+from passes.files.side_files import Folder
 from passes.ir import (
     NO_ATTRS,
     NO_FORMAT,
@@ -43,7 +44,7 @@ _UNDESCRIBED = Tensor.plain(dtypes.UNDEFINED, UNKNOWN_RANK)
 _ABSENT = Input(None, Tensor(dtypes.UNDEFINED, (), NO_FORMAT))
 
 
-def graph_of(proto: ModelProto, name: str, folder: Path | None = None, doubts: Sequence[str] = ()) -> Graph:
+def graph_of(proto: ModelProto, name: str, folder: Folder | None = None, doubts: Sequence[str] = ()) -> Graph:
     """External weights are looked for only inside `folder`, and read only when needed."""
     if not proto.HasField("graph"):
         raise FileError("The ONNX model holds no graph.")

@@ -1,99 +1,31 @@
 """The elements of ONNX's tensors, which are decoded, or read from a side file, only when asked for."""
 
-import os
 import re
-import threading
 import weakref
 from collections.abc import Iterator, Sequence
-from contextlib import nullcontext
 from math import prod
-from pathlib import Path
-from typing import BinaryIO
 
 import numpy as np
 import onnx
 from onnx import SparseTensorProto, TensorProto
 
-from passes._support.cancelling import checkpoint
-from passes._support.confinement import real_path_in
 from passes._support.errors import FileError
 from passes._support.wording import count
-from passes.files import limits
+from passes.files import limits, side_files
 from passes.files.onnx_model.values import text
+from passes.files.side_files import Folder, SideFile
 from passes.ir import Array, Constant, dtypes
 from passes.ops.onnx_nodes import dtype_name
 
 _CHUNK_BYTES = 2**24
 _KEPT_BYTES = 2**16
 """A larger tensor from a side file stays in memory only while something uses it."""
-_SIDE_FILES: weakref.WeakSet["SideFile"] = weakref.WeakSet()
-_LOCK = threading.Lock()
-
-
-class SideFile:
-    """A file of weights as it was when the model was read."""
-
-    def __init__(self, folder: Path | None, location: str, model: str) -> None:
-        self.location, self.fault, self._model = location, "", model
-        self._held: BinaryIO | None = None
-        if folder is None:
-            self.fault = "did not come with the model"
-            return
-        try:
-            if (path := real_path_in(folder, location)) is None:
-                self.fault = "lies outside the model's folder"
-            elif not path.is_file():
-                self.fault = "is not an ordinary file"
-            else:
-                with path.open("rb") as stream:
-                    self._path, self._version = path, _version(stream)
-        except FileNotFoundError:
-            self.fault = "is missing"
-        except (OSError, ValueError, RuntimeError):
-            self.fault = "cannot be read"
-        if not self.fault:
-            with _LOCK:
-                _SIDE_FILES.add(self)
-
-    def holds(self, offset: int, size: int) -> bool:
-        return not self.fault and 0 <= offset <= self._version[0] - size
-
-    def read(self, offset: int, size: int) -> bytes:
-        checkpoint()
-        try:
-            with _LOCK, nullcontext(self._held) if self._held else self._path.open("rb") as stream:
-                if _version(stream) == self._version:
-                    stream.seek(offset)
-                    return stream.read(size)
-        except OSError as error:
-            raise FileError(f"The weights in {self.location!r} cannot be read: {error.strerror}.") from None
-        raise FileError(f"The weights in {self.location!r} have changed since the model was opened.")
-
-    @staticmethod
-    def models_in(path: Path) -> set[str]:
-        """The file names of the open models that read their weights from there."""
-        with _LOCK:
-            return {each._model for each in _SIDE_FILES if each._path == path and not each._held}
-
-    @staticmethod
-    def keep_readable(path: Path) -> None:
-        """Before the file is replaced: graphs that were read from it go on reading what it holds now."""
-        with _LOCK:
-            for each in _SIDE_FILES:
-                if each._path == path and not each._held:
-                    each._held = path.open("rb")
-                    weakref.finalize(each, each._held.close)
-
-
-def _version(stream: BinaryIO) -> tuple[int, int]:
-    status = os.fstat(stream.fileno())
-    return status.st_size, status.st_mtime_ns
 
 
 class Weights:
     """Makes the constants of one model. Side files are looked for only inside `folder`."""
 
-    def __init__(self, folder: Path | None = None, model: str = "") -> None:
+    def __init__(self, folder: Folder | None = None, model: str = "") -> None:
         self._folder, self._model = folder, model
         self._files: dict[str, SideFile] = {}
         self._unread: dict[tuple[str, str], list[str]] = {}
@@ -124,7 +56,7 @@ class Weights:
         where = {entry.key: text(entry.value) for entry in proto.external_data}
         location, offset = where.get("location", ""), where.get("offset", "0")
         if location not in self._files:
-            self._files[location] = SideFile(self._folder, location, self._model)
+            self._files[location] = side_files.find(self._folder, location, self._model)
         file = self._files[location]
         if offset.isdecimal() and len(offset) < 20 and file.holds(int(offset), size):
             return External(proto, file, int(offset), size)

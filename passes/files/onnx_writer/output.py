@@ -6,8 +6,7 @@ from pathlib import Path
 
 from passes._support.atomic import draft, write_whole
 from passes._support.errors import FileError
-from passes.files import limits
-from passes.files.onnx_model.weights import SideFile
+from passes.files import limits, side_files
 from passes.files.onnx_writer.model import build
 from passes.ir import Graph
 
@@ -40,7 +39,7 @@ def save(graph: Graph, path: Path) -> None:
         draft(path.parent, [model.SerializeToString()], like=path) as written,
     ):
         if weights.stat().st_size:
-            SideFile.keep_readable(side)
+            side_files.keep_readable(side)
             weights.replace(side)
         written.replace(path)
 
@@ -48,4 +47,4 @@ def save(graph: Graph, path: Path) -> None:
 def _side_path(model: Path) -> Path:
     """``model.onnx.data``, unless an open model of another name has its weights there."""
     paths = (model.with_name(f"{model.name}{f'.{number}' if number else ''}.data") for number in count())
-    return next(path for path in paths if SideFile.models_in(path) <= {model.name})
+    return next(path for path in paths if side_files.models_in(path) <= {model.name})
