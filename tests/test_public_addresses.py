@@ -23,7 +23,7 @@ ADDRESS_KEYS = """
     at diff bookkeeping lens unfolded port colour element slice span sizes
     explore explore-shape explore-origin explore-format explore-dtype explore-groups explore-c0
     explore-reshape tab checks node scope edit add stop veil guess
-    inputs slots rtol atol trial
+    aside edition inputs slots rtol atol trial
 """
 
 

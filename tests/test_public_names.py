@@ -30,8 +30,8 @@ NAMES = {
         TensorComparison TensorPair ValueComparison pair_tensors
     """,
     "passes.formats": """
-        NAMES Layout Storage TensorAxis UnknownElementOrder explain_storage origin_axes pack size_in_bytes
-        stored_axes stored_tensor unpack
+        NAMES Layout Storage TensorAxis UnknownElementOrder explain_storage origin_axes pack parse_name
+        size_in_bytes stored_axes stored_tensor unpack
     """,
     "passes.examples": "catalogue find",
 }

@@ -67,7 +67,7 @@ class Resolver:
 
     def resolve_in(self, source: Source, address: Address) -> PageState:
         """Resolve an address in a source that is already found."""
-        if address.position is None:
+        if address.position is None or source.guide.is_outdated(address):
             address = source.guide.complete(source, address)
         report(f"Reading {source.title}")
         graph = self.lookup.graph(source.key, source.load)

@@ -1,5 +1,5 @@
 // @ts-nocheck
-// The theme, the dividers, and keeping the current row of the pipeline in view.
+// The theme, the dividers, and keeping the current row of a list in view.
 
 import { byId, clamp, delegate, remembered } from "./dom.mjs";
 
@@ -40,4 +40,11 @@ export function listen(onThemeChange) {
   for (const name in SIZES) root.style.setProperty(`--${name}`, remembered(name));
   const reveal = () => byId("pipeline").querySelector(".current")?.scrollIntoView({ block: "nearest" });
   new MutationObserver(reveal).observe(byId("pipeline"), { subtree: true, childList: true, attributeFilter: ["class"] });
+  let revealed = null;
+  const revealSelected = () => {
+    const row = document.querySelector("#why-not-tab td.selected")?.parentElement;
+    if (row !== revealed) row?.scrollIntoView({ block: "nearest" });
+    revealed = row;
+  };
+  new MutationObserver(revealSelected).observe(byId("inspector"), { subtree: true, childList: true, attributeFilter: ["class"] });
 }

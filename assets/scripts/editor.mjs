@@ -22,6 +22,16 @@ async function open() {
   select(box, 0, 0);
 }
 
+function revert() {
+  const box = byId("graph-text");
+  box.focus();
+  box.select();
+  // Unlike setting the value, this leaves the draft within reach of Undo.
+  document.execCommand("insertText", false, original);
+  byId("graph-error").textContent = "";
+  select(box, 0, 0);
+}
+
 async function apply() {
   const { error, ...keys } = await ask({ method: "POST", body: byId("graph-text").value });
   byId("graph-error").textContent = error ?? "";
@@ -53,5 +63,6 @@ function select(box, line, length) {
 export function listen() {
   delegate("click", "#edit-graph", open);
   delegate("click", "#apply-graph", apply);
+  delegate("click", "#revert-graph", revert);
   delegate("keydown", "#graph-text", (_, event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && apply());
 }

@@ -37,6 +37,9 @@ const KEYS = {
   Escape: () => act({ do: "dismiss" }),
 };
 
+/** The explorer covers the run, so the keys that move through it rest. */
+const EXPLORER_KEYS = { P: presenting.toggle, "?": showHelp, Escape: () => byId("close-formats").click() };
+
 /** Up and down walk an open list, and Escape closes it. */
 function inList(list, event) {
   const items = [...list.querySelectorAll("input, .menu-item")];
@@ -50,13 +53,20 @@ function inList(list, event) {
   }
 }
 
+/** Whether a key that is pressed in a text box is the page's all the same. */
+function leavesField(field, key) {
+  if (field.closest("#lesson")) return key === "PageDown" || key === "PageUp" || (key === "]" && !field.value);
+  return key === "Escape" && field.closest(".form.boxed, .explorer") !== null;
+}
+
 function press(event) {
-  if (event.ctrlKey || event.metaKey || event.altKey || document.querySelector("dialog[open]")) return;
+  if (event.ctrlKey || event.metaKey || event.altKey || document.querySelector("dialog:modal")) return;
   const list = event.target.closest(".search") ?? openMenus()[0];
   if (list) return inList(list, event);
-  const closesForm = event.key === "Escape" && event.target.closest(".form.boxed");
-  if (event.target.closest("input, textarea, select") && !closesForm) return;
-  const handle = KEYS[event.shiftKey && event.key.startsWith("Arrow") ? `Shift+${event.key}` : event.key];
+  const field = event.target.closest("input, textarea, select");
+  if (field && !leavesField(field, event.key)) return event.key === "Escape" && field.blur();
+  const keys = byId("close-formats") ? EXPLORER_KEYS : KEYS;
+  const handle = keys[event.shiftKey && event.key.startsWith("Arrow") ? `Shift+${event.key}` : event.key];
   if (handle) {
     event.preventDefault();
     handle();
@@ -70,5 +80,7 @@ export function listen() {
     for (const menu of openMenus()) if (!menu.contains(target)) menu.removeAttribute("open");
     // Cytoscape swallows the press, which would leave the focus, and so the keys, in a text box.
     if (target.closest(".graph")) document.activeElement.blur();
+    // In a notebook it would leave them outside the page's frame.
+    window.focus();
   });
 }

@@ -13,6 +13,8 @@ import * as navigation from "./navigation.mjs";
 import * as panes from "./panes.mjs";
 import * as presenting from "./presenting.mjs";
 import * as plugins from "./plugins.mjs";
+import * as recent from "./recent.mjs";
+import * as singleClick from "./single_click.mjs";
 import * as search from "./search.mjs";
 import * as values from "./values.mjs";
 import * as passSource from "./pass_source.mjs";
@@ -23,13 +25,14 @@ export async function start(stylesheets) {
   await panes.attach(stylesheets);
   appearance.listen(panes.restyle);
   navigation.listen(show);
-  for (const part of [keys, search, forms, files, exporting, presenting, memory, values, live, plugins, editor, passSource]) part.listen();
+  for (const part of [singleClick, recent, keys, search, forms, files, exporting, presenting, memory, values, live, plugins, editor, passSource]) part.listen();
   navigation.restore();
 }
 
 function show(frame) {
   document.body.classList.toggle("outcome-hidden", new URLSearchParams(frame.address).has("veil"));
   document.body.classList.toggle("simplified", frame.simplified);
+  recent.note(frame.address);
   panes.show(frame);
 }
 

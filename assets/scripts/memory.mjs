@@ -1,7 +1,7 @@
 // @ts-nocheck
 // Lights an element on both memory maps, and walks the loops over them. The server has done all the sums.
 
-import { byId, clamp, create, delegate } from "./dom.mjs";
+import { clamp, create, delegate } from "./dom.mjs";
 import { act } from "./navigation.mjs";
 
 const TURN_MILLISECONDS = { slowest: 350, fastest: 40, wholeWalk: 20000 };
@@ -145,6 +145,5 @@ export function listen() {
   });
   delegate("pointerover", ".product-cell", (cell) => markProduct(cell, true));
   delegate("pointerout", ".product-cell", (cell) => markProduct(cell, false));
-  document.addEventListener("keydown", ({ key }) => key === "Escape" && byId("close-formats")?.click());
   new MutationObserver(clearWhenRedrawn).observe(document.body, { subtree: true, childList: true, attributeFilter: ["data-maps"] });
 }

@@ -15,6 +15,14 @@ class FileError(Error):
 class PipelineError(Error):
     """Pipeline text, or an option in it, is wrong."""
 
+    span = (0, 0)
+    """The start and the end of the word at fault, where it is known."""
+
+    @property
+    def cause(self) -> str:
+        """The message without its place in the text."""
+        return str(self)
+
 
 class GraphError(Error):
     """An edit or a look-up does not fit the graph."""

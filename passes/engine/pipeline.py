@@ -147,7 +147,11 @@ class _Parser:
         raise self._error(f"Expected {what}, but {f'found {rest[:20]!r}' if rest else 'the text ends'}.")
 
     def _error(self, cause: str, at: int | None = None) -> "_PlacedError":
-        return _PlacedError(f"Pipeline, column {(self._at if at is None else at) + 1}: {cause}")
+        start = self._at if at is None else at
+        word = re.compile(PASS_NAME).match(self._text, start)
+        error = _PlacedError(f"Pipeline, column {start + 1}: {cause}")
+        error.span = word.span() if word else (start, start + 1)
+        return error
 
     @contextmanager
     def _placed(self) -> Iterator[None]:
@@ -163,4 +167,6 @@ class _Parser:
 
 
 class _PlacedError(PipelineError):
-    pass
+    @property
+    def cause(self) -> str:
+        return str(self).partition(": ")[2]

@@ -2,7 +2,7 @@
 
 from passes.formats.axes import TensorAxis, origin_axes, stored_axes
 from passes.formats.layout import Layout, pack, unpack
-from passes.formats.names import NAMES
+from passes.formats.names import NAMES, parse_name
 from passes.formats.orders import UnknownElementOrder
 from passes.formats.storage import Storage, explain_storage, stored_tensor
 from passes.ir.dtypes import size_in_bytes
@@ -16,6 +16,7 @@ __all__ = [
     "explain_storage",
     "origin_axes",
     "pack",
+    "parse_name",
     "size_in_bytes",
     "stored_axes",
     "stored_tensor",

@@ -34,7 +34,18 @@ MAX_GROUPS = 0xFFFF
 PINNABLE_C0 = tuple(2**power for power in range(15))
 
 _BY_NUMBER = {number: name for name, number in NUMBERS.items()}
-_BY_UPPER_CASE = {name.upper(): name for name in NUMBERS} | {"RESERVED": NO_FORMAT, "UNDEFINED": NO_FORMAT}
+_SHORT_NAMES = {
+    "5HD": "NC1HWC0",
+    "6HD": "NDC1HWC0",
+    "NZ": "FRACTAL_NZ",
+    "FZ": "FRACTAL_Z",
+    "ZZ": "FRACTAL_ZZ",
+}
+_BY_UPPER_CASE = {
+    **{name.upper(): name for name in NUMBERS},
+    **dict.fromkeys(("RESERVED", "UNDEFINED"), NO_FORMAT),
+    **_SHORT_NAMES,
+}
 
 
 class Format(NamedTuple):
@@ -61,7 +72,7 @@ def keeps_order(tensor: Tensor) -> bool:
 
 
 def parse_name(text: str) -> str:
-    """The format that a person means by ``nc1hwc0`` or ``FORMAT_NC1HWC0``."""
+    """The format that a person means by ``nc1hwc0``, ``FORMAT_NC1HWC0`` or ``5HD``."""
     spelling = str(text).strip().upper().removeprefix("FORMAT_")
     if spelling not in _BY_UPPER_CASE:
         raise Error(f"Unknown format {text!r}.{did_you_mean(spelling, NAMES)}")

@@ -95,6 +95,7 @@ _SPELLINGS = {
     **{dtype.compiler_name.lower(): dtype for dtype in _ALL},
     **{short: BY_NAME[name] for name, short in _SHORT_NAMES.items()},
     **{f"fp{bits}": BY_NAME[f"float{bits}"] for bits in (16, 32, 64)},
+    "half": BY_NAME["float16"],
     **BY_NAME,
 }
 

@@ -121,13 +121,13 @@ def test_a_form_may_hold_any_text():
 
 
 def test_sizes_go_first_in_the_pipeline_and_replace_earlier_ones():
-    state = arrive("example=flatten&at=result", {"do": "set-sizes", "size:s0": " 7", "size:s1": ""}).state
+    state = arrive("example=flatten&at=result", {"do": "fix-sizes", "size:s0": " 7", "size:s1": ""}).state
     assert str(state.timeline.pipeline) == 'set-sizes{sizes="s0=7"},infer-symbolic'
     assert state.pair.after.node("x").tensors[0].shape == (7, -1, 768)
     query = "example=flatten&p=set-sizes{sizes=s0=7},prune"
-    again = arrive(query, {"do": "set-sizes", "size:s1": "3"}).state
+    again = arrive(query, {"do": "fix-sizes", "size:s1": "3"}).state
     assert str(again.timeline.pipeline) == 'set-sizes{sizes="s1=3"},infer-shape,prune'
-    assert str(arrive(query, {"do": "set-sizes", "size:s0": ""}).state.timeline.pipeline) == "prune"
+    assert str(arrive(query, {"do": "fix-sizes", "size:s0": ""}).state.timeline.pipeline) == "prune"
 
 
 def test_two_hints_can_be_set_at_once():

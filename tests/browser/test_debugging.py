@@ -31,11 +31,11 @@ def test_from_the_first_bad_step_to_its_line_of_code_and_a_small_case(visit):
     workbench.expect(".check-mark.bad").to_have_count(2)
     workbench.expect(".unanswered").to_have_count(0)
 
-    workbench.click("#tab-source")
+    workbench.open_tab("source")
     workbench.expect(".code-text").to_contain_text("class ExpandDimsForAllReduce")
     workbench.expect(".code-marker").to_be_in_viewport()
 
-    workbench.click("#tab-checks").click("#shrink")
+    workbench.open_tab("checks").click("#shrink")
     with workbench.page.expect_download() as download:
         workbench.page.click("text=Download its pytest case")
     assert "expand-dims-for-all-reduce" in Path(download.value.path()).read_text()

@@ -29,9 +29,9 @@ def test_from_an_onnx_node_to_the_memory_map_of_its_kernel(visit, tmp_path):
 
     workbench.press("f").click_node("after", "square_out0_graph/Broadcast_0")
     assert marked(workbench, "before") == {"bias"}
-    workbench.press("f").click_node("before", "bias").click("#tab-changes")
+    workbench.press("f").click_node("before", "bias").open_tab("changes")
     workbench.expect("#changes-tab").to_contain_text("bias does not vary along z0, so its stride is 0")
-    workbench.click("#tab-memory")
+    workbench.open_tab("memory")
     workbench.expect("#memory-tab").to_contain_text("stride 0 on z0")
     workbench.expect(".side.after .trace.bars .point").to_have_count(16)
 

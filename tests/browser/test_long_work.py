@@ -30,7 +30,7 @@ def test_a_slow_tab_and_a_slow_export(visit, slow_overview, monkeypatch):
     workbench.expect("#step-title").to_have_text("Result")
     workbench.expect("#progress.shown").to_contain_text("Counting sheep")
     workbench.click("#cancel-job").expect("#overview-tab").to_have_text("Cancelled.")
-    workbench.click("#tab-changes").expect("#progress.shown, #error.shown").to_have_count(0)
+    workbench.open_tab("changes").expect("#progress.shown, #error.shown").to_have_count(0)
 
     monkeypatch.setitem(kinds.WRITERS, "html", endless)
     workbench.click("#export-menu summary").click("[data-export=html]")

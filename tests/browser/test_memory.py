@@ -83,6 +83,6 @@ def test_names_from_a_file_stay_text(visit, tmp_path):
     workbench = visit(f"?at=1.1&node={load.id}&tab=axis-tree", resolver)
     workbench.expect("#axis-tree-tab .after h3").to_contain_text(NAMES[0])
     workbench.expect(".after .annotation-text").to_contain_text(["<b>x</b>", NAMES[1]])
-    workbench.click("#tab-loops")
+    workbench.open_tab("loops")
     workbench.expect(".after .loop-nest").to_contain_text(f"for {NAMES[1]} < 3")
     workbench.expect("#inspector script").to_have_count(0)

@@ -36,8 +36,8 @@ def test_a_miss_is_read_from_the_drawing_and_mended(visit, tmp_path, code):
     b, plugin = Build(), tmp_path / "mine.py"
     passes.save(b.outputs(b("Mul", b.x, b("Rsqrt", b("Exp", b.y)), name="scaled")), tmp_path / "graph.json")
     plugin.write_text(code)
-    workbench = visit("?at=1", Resolver([tmp_path / "graph.json"], "mine", plugins=[plugin])).click(
-        "#tab-why-not"
+    workbench = visit("?at=1", Resolver([tmp_path / "graph.json"], "mine", plugins=[plugin])).open_tab(
+        "why-not"
     )
 
     workbench.expect(".miss-reason").to_have_text("✕ wanted Sqrt, found Rsqrt")

@@ -6,7 +6,6 @@ import pytest
 import passes
 from workbench.lessons.guide import lesson_of
 from workbench.lessons.stops import answer_at
-from workbench.panels.lesson import card
 from workbench.resolver import Resolver
 from workbench.state.address import Address
 
@@ -69,7 +68,6 @@ def test_a_version_1_lesson_opens_however_it_was_saved(tmp_path, content):
         (TOP + "pipeline: nothing", "Line 4: .*nothing"),
         (TOP + "pass: tile-splt", "Line 4: .*Did you mean 'tile-split'"),
         (TOP + "pass: tile-split 2", "Line 4: .*from 1 to 1"),
-        (TOP + "tab: chanes", "Line 4: .*Did you mean 'changes'"),
         (EXPAND + "step: 9", "Line 5: There is no step '9'.*Add a leading axis"),
         (EXPAND + "step: sum\nphase: Rewrite laod", "Line 6: .*Did you mean 'Rewrite load'"),
         (TOP + "ask: ?\nanswer: __import__('os')", "Line 5: .*has no fact"),
@@ -82,8 +80,7 @@ def test_a_version_1_lesson_opens_however_it_was_saved(tmp_path, content):
 )
 def test_a_mistake_is_reported_with_its_line(tmp_path, text, message):
     with pytest.raises(passes.Error, match=f"^lesson: .*{message}"):
-        resolver, state = opened(tmp_path, text)
-        card(resolver.resolve, state)
+        opened(tmp_path, text)
 
 
 @pytest.mark.parametrize(

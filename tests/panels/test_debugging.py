@@ -98,7 +98,7 @@ def test_the_first_bad_step_shows_its_counterexample(tmp_path):
 
 def test_a_sound_run_has_no_bad_step_and_nothing_to_shrink(resolver):
     state = at(resolver, "example=sum-of-squares")
-    assert ask(resolver, state, do="first-bad-step").error.startswith("There is no bad step")
+    assert ask(resolver, state, do="first-bad-step").notice.startswith("There is no bad step")
     assert "Shrink" not in text(settled(resolver, checks.render, state))
 
 

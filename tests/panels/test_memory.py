@@ -108,7 +108,7 @@ def test_the_marked_cells_multiply_to_their_result(keep_dims):
         ("format=fractal_z_wino", "not established"),
         ("format=NC1HWC", "Did you mean"),
         ("shape=1,two", "A dim must be a whole number, not 'two'."),
-        ("groups=-1", "groups must be from 1"),
+        ("groups=-1", "Groups must be 1 or more"),
         ("shape=" + ",".join(["9" * 18] * 4), "more slots than a 64-bit offset can count"),
     ],
 )

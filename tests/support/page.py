@@ -38,6 +38,11 @@ class Workbench:
         self.page.click(selector)
         return self.settled()
 
+    def open_tab(self, key):
+        if not self.page.is_visible(f"#tab-{key}"):
+            self.page.click("#more-tabs summary")
+        return self.click(f"#tab-{key}")
+
     def expect(self, selector):
         return expect(self.page.locator(selector))
 

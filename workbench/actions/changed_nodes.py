@@ -18,7 +18,7 @@ def _walk(request: ActionRequest) -> Address:
     if request.text("to") not in ("next", "previous"):
         raise passes.Error(f"There is no change {request.text('to')!r}.")
     state, forwards = request.state, request.text("to") == "next"
-    for there in _states_from(state, forwards):
+    for there in () if state.hides_outcome else _states_from(state, forwards):
         order = _changes_in_order(there)[:: 1 if forwards else -1]
         if there is state and state.selected and state.selected.id in order:
             order = order[order.index(state.selected.id) + 1 :]

@@ -4,7 +4,7 @@ import passes
 from passes import analysis
 from passes._support.wording import count
 from workbench.actions.moves import move_to
-from workbench.actions.table import ActionRequest, ActionTable
+from workbench.actions.table import ActionRequest, ActionTable, Notice
 from workbench.runtime.jobs import report
 from workbench.state.address import Address, Position
 from workbench.state.check_tasks import check
@@ -29,10 +29,18 @@ def first_bad_step(state: PageState) -> Position | None:
     return None
 
 
+def _all_clear(state: PageState) -> str:
+    steps = [step for stage in state.timeline.stages() if stage.group for step in stage.steps]
+    unchecked = sum(check(state, step).status != "same" for step in steps)
+    rest = f" The values of {unchecked:,} of them were not compared." if unchecked else ""
+    checked = count(len(steps), "step")
+    return f"There is no bad step: no pass fails, and the checks find no error in {checked}.{rest}"
+
+
 @ACTIONS.add("first-bad-step")
 def _go_to_first_bad_step(request: ActionRequest) -> Address:
     if (position := first_bad_step(request.state)) is None:
-        raise passes.Error("There is no bad step: no pass fails, and the checks find no error in any step.")
+        raise Notice(_all_clear(request.state))
     return move_to(request.state, position).changed(tab="checks", checks=None)
 
 

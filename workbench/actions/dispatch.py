@@ -16,7 +16,7 @@ from workbench.actions import (
     moves,
     pipeline_edits,
 )
-from workbench.actions.table import Action, ActionRequest
+from workbench.actions.table import Action, ActionRequest, Notice
 from workbench.resolver import Resolver
 from workbench.runtime.jobs import current_job
 from workbench.sources import examples
@@ -43,6 +43,7 @@ class NavigationResult(Generic[_Drawn]):
     state: PageState
     drawn: _Drawn
     error: str = ""
+    notice: str = ""
 
 
 def navigate(
@@ -54,9 +55,13 @@ def navigate(
     """Apply the actions in turn and draw the outcome, which may be the longest part of the work."""
     try:
         state = resolver.resolve(address)
+        notice = ""
         for each in actions:
-            state = resolver.resolve(_act(resolver, state, each))
-        return NavigationResult(state, draw(state))
+            try:
+                state = resolver.resolve(_act(resolver, state, each))
+            except Notice as said:
+                notice = str(said)
+        return NavigationResult(state, draw(state), notice=notice)
     except Exception as failure:
         error = error_text(failure)
     for fallback in _fallbacks(address if actions else address.changed(at="input")):
@@ -77,4 +82,5 @@ def _act(resolver: Resolver, state: PageState, asked: Mapping[str, Any]) -> Addr
 
 def _fallbacks(address: Address) -> tuple[Address, ...]:
     """The addresses to try after a failure. Each keeps less of this one."""
-    return address, address.changed(p=""), Address(), examples.first()
+    text = address.pipeline or address.get("aside")
+    return address, address.changed(p="", aside=text or None), Address(), examples.first()

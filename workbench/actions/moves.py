@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 import passes
-from workbench.actions.table import ActionRequest, ActionTable
+from workbench.actions.table import ActionRequest, ActionTable, Notice
 from workbench.state.address import RESULT, Address, Position
 from workbench.state.keys import Lifetime
 from workbench.state.page_state import PageState
@@ -42,6 +42,8 @@ def _move(request: ActionRequest) -> Address:
 
 def move_to(state: PageState, position: Position) -> Address:
     """The selection comes along if something happens to that node there, or its history is on show."""
+    if state.hides_outcome:
+        raise Notice("The run waits here until you answer the question, or press Reveal.")
     position = state.timeline.nearest(position)
     there = replace(state, position=position)
     selected = state.address.number("node")

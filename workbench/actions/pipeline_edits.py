@@ -7,6 +7,7 @@ from typing import Any
 
 import passes
 from passes import Pass, Pipeline
+from passes._support.errors import PipelineError
 from workbench.actions.table import ActionRequest, ActionTable
 from workbench.state.address import Address, Position
 from workbench.state.keys import Lifetime
@@ -27,10 +28,14 @@ def _parsed(request: ActionRequest, text: str) -> _Groups:
 
 
 def _address(request: ActionRequest, groups: _Groups, show: int | None = None) -> Address:
-    """With `show`, go to the first step of that group; otherwise stay in place."""
+    """With `show`, go to the first step of that group; otherwise stay in place.
+
+    A form of options closes, since its pass may have moved. The pipeline's text stays open.
+    """
     state = request.state
     position = state.position if show is None else Position(len(state.timeline.source.recorded) + show, 0)
-    return state.address.without(Lifetime.FORM).changed(p=Pipeline(tuple(groups)), at=position)
+    address = state.address if state.address.get("edit") == "text" else state.address.without(Lifetime.FORM)
+    return address.changed(p=Pipeline(tuple(groups)), at=position)
 
 
 def _target(request: ActionRequest) -> tuple[_Groups, int, int]:
@@ -47,8 +52,8 @@ def _replaced(request: ActionRequest, *by: Pass) -> Address:
     return _address(request, [each for each in groups if each])
 
 
-def _from_form(request: ActionRequest) -> str:
-    """The text of the pass that a form describes. Its fields are named ``option:NAME``."""
+def _from_form(request: ActionRequest) -> _Groups:
+    """The pass that a form describes. Its fields are named ``option:NAME``."""
     lists = {each.name for each in _options(request) if each.is_list}
     words = []
     for field, typed in request.arguments.items():
@@ -57,7 +62,10 @@ def _from_form(request: ActionRequest) -> str:
             items = typed.strip().strip("[]").replace(",", " ").split() if name in lists else [typed.strip()]
             words.append(f"{name}={','.join(map(_quoted, items))}")
     text = f"{request.text('name')}{{{' '.join(words)}}}"
-    return f"kernels({text})" if request.arguments.get("in_kernels") else text
+    try:
+        return _parsed(request, f"kernels({text})" if request.arguments.get("in_kernels") else text)
+    except PipelineError as error:
+        raise passes.Error(error.cause) from None  # Its column is in text that the user never saw.
 
 
 def _options(request: ActionRequest) -> list[passes.Option]:
@@ -72,18 +80,28 @@ def _quoted(word: str) -> str:
 
 @ACTIONS.add("set-pipeline")
 def _set_pipeline(request: ActionRequest) -> Address:
-    return _address(request, _parsed(request, request.text("text")))
+    address = _address(request, _parsed(request, request.text("text"))).without(Lifetime.FORM)
+    # With no pipeline running, the form started from the text that was set aside.
+    return address if request.state.timeline.pipeline.groups else address.changed(aside=None)
+
+
+@ACTIONS.add("swap-pipelines")
+def _swap_pipelines(request: ActionRequest) -> Address:
+    """Run the pipeline that was set aside, and set aside the one that runs."""
+    state = request.state
+    groups = _parsed(request, state.address.get("aside"))
+    return _address(request, groups).changed(aside=str(state.timeline.pipeline) or None)
 
 
 @ACTIONS.add("add-pass")
 def _add(request: ActionRequest) -> Address:
     groups = list(request.state.timeline.pipeline.groups)
-    return _address(request, groups + _parsed(request, _from_form(request)), show=len(groups))
+    return _address(request, groups + _from_form(request), show=len(groups))
 
 
 @ACTIONS.add("configure-pass")
 def _configure(request: ActionRequest) -> Address:
-    return _replaced(request, *_parsed(request, _from_form(request))[0])
+    return _replaced(request, *_from_form(request)[0])
 
 
 @ACTIONS.add("remove-pass")
@@ -135,7 +153,7 @@ def _typed_numbers(request: ActionRequest, prefix: str) -> dict[str, str]:
     return typed
 
 
-@ACTIONS.add("set-sizes")
+@ACTIONS.add("fix-sizes")
 def _set_sizes(request: ActionRequest) -> Address:
     """The sizes go first in the pipeline, in place of earlier ones. Empty fields leave dims dynamic."""
     typed = _typed_numbers(request, SIZE_FIELD)

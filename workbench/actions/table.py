@@ -9,6 +9,10 @@ from workbench.state.address import Address
 from workbench.state.page_state import PageState
 
 
+class Notice(passes.Error):
+    """An action has nowhere to go, and nothing is wrong."""
+
+
 @dataclass(frozen=True)
 class ActionRequest:
     resolver: Resolver

@@ -15,7 +15,11 @@ _HEAD_BYTES = 16_384
 _GZIP_MAGIC = b"\x1f\x8b"
 _BINARY = re.compile(r"[^\x00-\x08]{0,200}[\x00-\x08]")
 
-_LESSON = re.compile(r"^[^\S\n]*(lesson\s*:|example\s*:.*^##\s)", re.MULTILINE | re.IGNORECASE | re.DOTALL)
+# One that lacks its version line is known by its graph or its stops, and the reader says what it lacks.
+_LESSON = re.compile(
+    r"^[^\S\n]*(lesson\s*:|(example\s*:|```).*^##\s|##\s.*^(pass|select|ask)\s*:)",
+    re.MULTILINE | re.IGNORECASE | re.DOTALL,
+)
 
 
 def kind_of(path: Path) -> Literal["lesson", "workspace"] | None:

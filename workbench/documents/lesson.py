@@ -1,11 +1,14 @@
 """What a lesson consists of."""
 
+import re
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 
 from passes import Graph
 from passes._support.errors import within
+
+PORT = re.compile(r"(in|out)(?:put)? ?([0-9]{1,6})", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,12 @@ class Stop:
         """Its key, though the lesson may write ``Why not``."""
         return self.settings["tab"].value.lower().replace(" ", "-") if "tab" in self.settings else None
 
+    @property
+    def port(self) -> str | None:
+        """As the address has it, such as ``in0``."""
+        match = PORT.fullmatch(self.settings["port"].value) if "port" in self.settings else None
+        return f"{match[1].lower()}{int(match[2])}" if match else None
+
 
 @dataclass(frozen=True)
 class Lesson:
@@ -47,3 +56,5 @@ class Lesson:
     load: Callable[[], Graph]
     pipeline: Setting
     stops: tuple[Stop, ...]
+    edition: str
+    """Changes with the text."""

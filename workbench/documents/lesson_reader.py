@@ -1,5 +1,6 @@
 """The text of a lesson: Markdown headings and paragraphs, with ``key: value`` lines among them."""
 
+import hashlib
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -8,15 +9,18 @@ from functools import partial
 
 import passes
 from passes import Graph, did_you_mean, examples
-from workbench.documents.lesson import Lesson, Setting, Stop
+from workbench.documents.lesson import PORT, Lesson, Setting, Stop
 
 VERSION = 1
 MAX_STOPS = 200
 _LESSON_KEYS = ("lesson", "example", "pipeline")
-_STOP_KEYS = ("pipeline", "pass", "step", "phase", "select", "tab", "ask", "answer")
+_STOP_KEYS = ("pipeline", "pass", "step", "phase", "select", "tab", "port", "ask", "answer")
 _KEYS = (*_LESSON_KEYS, *_STOP_KEYS)
 _NEEDS = {"step": "pass", "phase": "step", "ask": "answer", "answer": "ask"}
 _SETTING = re.compile(r"([A-Za-z]+)\s*[:：](.*)")
+_VALUES = {"lesson": re.compile(r"\S*"), "example": re.compile(r"\S*"), "port": PORT}
+_LIST_START = re.compile(r"([-*+•]|1[.)]) ")
+_LIST_ITEM = re.compile(r"([-*+•]|\d+[.)]) ")
 _HEADING = re.compile(r"(#{1,2})(?!#)\s*(.+)")
 _COMMENT = re.compile(r"^[^\S\n]*<!--.*?-->", re.DOTALL | re.MULTILINE)
 
@@ -37,23 +41,26 @@ class _Section:
 
     def add(self, line: str, place: str) -> None:
         match = _SETTING.fullmatch(line)
-        if match and self._is_key(match[1]):
+        if match and self._is_key(match[1], match[2].strip()):
             self._set(match[1].lower(), Setting(match[2].strip(), place))
         elif self.last == "ask" or (self.last == "pipeline" and self.settings[self.last].value.endswith(",")):
             begun = self.settings[self.last]
             self.settings[self.last] = Setting(f"{begun.value} {line}", begun.place)
         else:
             paragraphs = self.explanation if "ask" in self.settings else self.text
-            if self.last == "text" and not line.startswith("- "):
+            if self.last == "text" and not _starts_item(line, paragraphs[-1]):
                 paragraphs[-1] += f" {line}"
             else:
                 paragraphs.append(line)
             self.last = "text"
 
-    def _is_key(self, word: str) -> bool:
-        """A misspelt key must not pass for prose, but prose may start with "Note:"."""
-        is_suspect = self.last in _KEYS or bool(get_close_matches(word, _KEYS, cutoff=0.8))
-        return word.lower() in _KEYS or (word.islower() and is_suspect)
+    def _is_key(self, word: str, value: str) -> bool:
+        """A misspelt key must not pass for prose, but prose may start with "Note:" or "Example:"."""
+        if word.islower():
+            return self.last in _KEYS or bool(get_close_matches(word, _KEYS, cutoff=0.8))
+        key = word.lower()
+        fits = key not in _VALUES or bool(_VALUES[key].fullmatch(value))
+        return key in self.keys and key not in self.settings and fits
 
     def _set(self, key: str, setting: Setting) -> None:
         with setting.locating_errors():
@@ -65,7 +72,14 @@ class _Section:
                 raise passes.Error(f"{key} is set twice. A new stop starts with ## and its title.")
             if not setting.value and key != "pipeline":
                 raise passes.Error(f"{key} has no value.")
+            if key == "port" and not PORT.fullmatch(setting.value):
+                raise passes.Error(f"A port is written as 'input 0' or 'output 1', not {setting.value!r}.")
         self.settings[key], self.last = setting, key
+
+
+def _starts_item(line: str, paragraph: str) -> bool:
+    """As in Markdown, a number other than 1 only continues a list: a wrapped sentence can start with one."""
+    return bool((_LIST_ITEM if _LIST_ITEM.match(paragraph) else _LIST_START).match(line))
 
 
 def read(text: str, name: str) -> Lesson:
@@ -82,6 +96,7 @@ def read(text: str, name: str) -> Lesson:
         load,
         top.settings.get("pipeline", Setting(pipeline, top.place)),
         tuple(map(_stop, sections)),
+        hashlib.sha256(text.encode(errors="replace")).hexdigest()[:8],
     )
 
 

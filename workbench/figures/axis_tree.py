@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from statistics import fmean
+from textwrap import wrap
 from typing import Any
 
 from passes import Axis
@@ -16,6 +17,8 @@ _ROLES = {
     "BLOCK_IN": "on the core",
 }
 _NAME_LENGTH = 16
+_HOVER_WIDTH = 24
+"""In characters. Plotly cuts a label off at the edge of the figure."""
 
 
 def _parents(axes: Sequence[Axis], axis: int) -> list[int]:
@@ -74,11 +77,12 @@ def axis_tree(axes: Sequence[Axis], colours: Sequence[int], looped: Collection[i
 def _box(axis: Axis, place: tuple[int, float], colour: str, is_looped: bool) -> dict[str, Any]:
     name, extent = escaped(shortened(axis.name, _NAME_LENGTH)), size(axis.size)
     detail = _ROLES.get(axis.type, "") if len(extent) > 8 else escaped(extent)
+    about = f"{_ROLES.get(axis.type, axis.type.lower())}, of size {extent}"
     return {
         "x": place[0],
         "y": place[1],
         "text": f"<b>{name}</b><br>{detail or escaped(shortened(extent, _NAME_LENGTH))}",
-        "hovertext": escaped(f"{axis.name}: {axis.type}, of size {extent}"),
+        "hovertext": "<br>".join(map(escaped, (*wrap(axis.name, _HOVER_WIDTH), *wrap(about, _HOVER_WIDTH)))),
         "showarrow": False,
         "borderpad": 4,
         "bordercolor": colour,

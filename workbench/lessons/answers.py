@@ -1,16 +1,12 @@
 """The answer to a question, and whether a typed guess means the same."""
 
-import re
-from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import passes
 from passes import Expr
+from workbench.lessons import typed
 from workbench.wording import size
-
-_SPELLINGS = str.maketrans({"·": "*", "×": "*", "−": "-", "^": "**", "²": "**2", "，": ",", "[": "", "]": ""})
-_COEFFICIENT = re.compile(r"\b(\d+) ?(?=[A-Za-z(])")
-_NUMBERS = re.compile(r"-?\d+(?:\s+-?\d+)+")
 
 
 @dataclass(frozen=True)
@@ -19,44 +15,40 @@ class ExpectedAnswer:
     """Sizes, or names."""
     is_list: bool = True
     is_ordered: bool = True
+    known: frozenset[str] = frozenset()
+    """The other names or symbols of the graph. A guess that uses any further one cannot be read."""
+    what: str = "name"
+    """What the known names stand for."""
+    spelling: Callable[[str], str] | None = None
+    """Gives the usual spelling of a name, where there is no list of known ones."""
 
     def __str__(self) -> str:
         text = ", ".join(each if isinstance(each, str) else size(each) for each in self.items)
         return f"[{text}]" if self.is_list and self.is_ordered else text or "none"
 
     def accepts(self, guess: str) -> bool:
-        """Sizes are compared algebraically, and names without regard to case. Brackets are optional.
-
-        A guess that is no expression where one is due raises `passes.Error`.
-        """
+        """Sizes are compared algebraically. A guess that cannot be read raises `passes.Error`."""
+        if typed.says_nothing(guess) and guess.strip() not in (*self.items, *self.known):
+            return not self.items
         if not self.items:
-            return guess.strip().lower() in ("[]", "()", "none")
-        if isinstance(self.items[0], str):
-            typed = re.findall(r"[^\s,，\[\]]+", guess.casefold())
-            names = re.findall(r"[^\s,，\[\]]+", ", ".join(map(str, self.items)).casefold())
-            return typed == names if self.is_ordered else Counter(typed) == Counter(names)
-        sizes = [passes.parse_expression(each) for each in _split(guess)]
-        return len(sizes) == len(self.items) and all(map(passes.provably_equal, sizes, self.items))
+            return False
+        return self._are_names(guess) if isinstance(self.items[0], str) else self._are_sizes(guess)
+
+    def _are_names(self, guess: str) -> bool:
+        names = list(map(str, self.items))
+        known = self.known.union(names)
+        spelling = self.spelling or (lambda word: typed.known_name(word, known, self.what))
+        said = [spelling(word) for word in typed.words(guess, known)]
+        if not said:
+            raise passes.Error(f"{guess!r} holds no {self.what}.")
+        due = names if self.spelling is None else list(map(self.spelling, names))
+        return said == due if self.is_ordered else sorted(said) == sorted(due)
+
+    def _are_sizes(self, guess: str) -> bool:
+        symbols = self.known.union(*map(symbol_names, self.items))
+        said = typed.sizes(guess, symbols, len(self.items))
+        return len(said) == len(self.items) and all(map(passes.provably_equal, said, self.items))
 
 
-def _split(guess: str) -> list[str]:
-    """The entries of a list, as people write one: ``[a, 2b]``, ``(1, 2)``, ``1 2 3``."""
-    text = _COEFFICIENT.sub(r"\1*", re.sub(r"(?<=\d)\s*x\s*(?=\d)", "*", guess.translate(_SPELLINGS).strip()))
-    if _NUMBERS.fullmatch(text):
-        return text.split()
-    entries = _at_commas(text)
-    if len(entries) == 1 and text.startswith("(") and text.endswith(")"):
-        inner = _at_commas(text[1:-1])
-        entries = inner if len(inner) > 1 else entries
-    return [each for each in entries if each.strip()]
-
-
-def _at_commas(text: str) -> list[str]:
-    entries, depth = [""], 0
-    for character in text:
-        depth += (character == "(") - (character == ")")
-        if character == "," and depth == 0:
-            entries.append("")
-        else:
-            entries[-1] += character
-    return entries
+def symbol_names(value: object) -> set[str]:
+    return {each.name for each in getattr(value, "free_symbols", ())}

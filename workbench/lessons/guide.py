@@ -22,7 +22,11 @@ class LessonGuide(Guide):
     has_stops = True
 
     def complete(self, source: Source, address: Address) -> Address:
-        return enter(partial(self.lookup.resolve_in, source), self.lesson, address)
+        entered = enter(partial(self.lookup.resolve_in, source), self.lesson, address)
+        return entered if "lesson" in address.query else entered.changed(edition=self.lesson.edition)
+
+    def is_outdated(self, address: Address) -> bool:
+        return address.get("edition", self.lesson.edition) != self.lesson.edition
 
     def stops(self, source: Source, address: Address) -> list[Address]:
         """A stop that asks a question comes twice: with its After side hidden, and then shown."""

@@ -1,13 +1,13 @@
 """What a lesson can ask the engine, as in ``stride of load along z0``. A query is looked up, never run."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
 
 import passes
 from passes import Expr, Graph, Node, NodeChange, Tensor, View, did_you_mean, formats
 from passes._support.wording import count
-from workbench.lessons.answers import ExpectedAnswer
+from workbench.lessons.answers import ExpectedAnswer, symbol_names
 
 _QUERY = re.compile(
     r"(?P<fact>.+?)(?: of (?P<subject>.+?)(?: output (?P<output>\d{1,6}))?(?: along (?P<axis>\S+))?)?"
@@ -19,7 +19,7 @@ class QueryContext:
     """What a query is put to: the After side, and how it came about."""
 
     graph: Graph
-    changes: Iterable[NodeChange]
+    changes: Collection[NodeChange]
     findings: Sequence[passes.Finding]
 
 
@@ -31,6 +31,19 @@ class Query:
     axis: str = ""
 
     def answer(self, context: QueryContext) -> ExpectedAnswer:
+        found = self._look_up(context)
+        if self.fact in _SPELLINGS:
+            return replace(found, spelling=_SPELLINGS[self.fact], what=self.fact)
+        if self.fact in _OF_NODE_NAMES:
+            nodes = (*context.graph.nodes, *(each.node for each in context.changes))
+            return replace(found, known=frozenset(node.name for node in nodes), what="node")
+        if self.fact == "axes" and context.graph.axes:
+            return replace(found, known=frozenset(axis.name for axis in context.graph.axes), what="axis")
+        if self.fact == "axes":
+            return replace(found, spelling=str.casefold, what="axis")
+        return replace(found, known=_symbols(context.graph))
+
+    def _look_up(self, context: QueryContext) -> ExpectedAnswer:
         graph = context.graph
         if self.fact in _OF_THE_STEP:
             return _OF_THE_STEP[self.fact](context)
@@ -71,6 +84,16 @@ def _one(item: Expr | str) -> ExpectedAnswer:
 
 def _names(names: Iterable[str]) -> ExpectedAnswer:
     return ExpectedAnswer(tuple(sorted(set(names))), is_ordered=False)
+
+
+def _symbols(graph: Graph) -> frozenset[str]:
+    values = [axis.size for axis in graph.axes]
+    for output in (each for node in graph.nodes for each in node.outputs):
+        if isinstance(output, View):
+            values += [*output.repeats, *output.strides]
+        else:
+            values += [*(output.symbolic_shape or ()), *(output.symbolic_value or ())]
+    return frozenset().union(*map(symbol_names, values))
 
 
 def _index(axis: str, names: list[str]) -> int:
@@ -122,6 +145,12 @@ _OF_A_NODE: dict[str, Callable[[Graph, Node], ExpectedAnswer]] = {
     "inputs": lambda graph, node: ExpectedAnswer(
         tuple(graph.node(port.node).name for _, port in node.connected())
     ),
+}
+_OF_NODE_NAMES = ("inputs", "added nodes", "removed nodes", "faulty nodes")
+_SPELLINGS: dict[str, Callable[[str], str]] = {
+    "op": str.casefold,
+    "format": formats.parse_name,
+    "dtype": lambda text: formats.stored_tensor("ND", (), "ND", text).dtype,
 }
 _ALONG = {"repeat": "repeats", "stride": "strides"}
 _OF_AN_OUTPUT = (

@@ -32,13 +32,13 @@ def enter(resolve: Resolve, lesson: Lesson, address: Address) -> Address:
     if "stop" not in address.query:
         for number in range(1, len(lesson.stops) + 1):
             answer_at(resolve, lesson, stop_address(address, number))
-    state = _state_at_stop(resolve, lesson, address)
+    state = state_at_stop(resolve, lesson, address)
     return state.address.changed(veil=1 if _stop(lesson, address).asks else None)
 
 
 def answer_at(resolve: Resolve, lesson: Lesson, address: Address) -> ExpectedAnswer | None:
     """To the question of the address's stop, wherever the learner has wandered since."""
-    pair = _state_at_stop(resolve, lesson, address).pair
+    pair = state_at_stop(resolve, lesson, address).pair
     if (query := _stop(lesson, address).settings.get("answer")) is None:
         return None
     with query.locating_errors():
@@ -49,10 +49,12 @@ def _stop(lesson: Lesson, address: Address) -> Stop:
     return lesson.stops[stop_number(lesson, address) - 1]
 
 
-def _state_at_stop(resolve: Resolve, lesson: Lesson, address: Address) -> PageState:
+def state_at_stop(resolve: Resolve, lesson: Lesson, address: Address) -> PageState:
     stop = _stop(lesson, address)
     pipeline = stop.settings.get("pipeline", lesson.pipeline)
-    address = stop_address(address, stop_number(lesson, address)).changed(at=Position(), tab=stop.tab)
+    address = stop_address(address, stop_number(lesson, address)).changed(
+        at=Position(), tab=stop.tab, port=stop.port
+    )
     resolve(address.changed(p=""))  # A fault in the graph is not the pipeline's.
     with pipeline.locating_errors():
         state = resolve(address.changed(p=pipeline.value))

@@ -36,7 +36,7 @@ class TensorOperand:
         if min(tensor.shape + tensor.model_shape, default=0) >= 0:
             return tensor
         shape = tuple(_value_of(dim, values) for dim in self._dims())
-        if tensor.origin_shape is None or tensor.shape == tensor.origin_shape:
+        if tensor.origin_shape is None or is_stored_as_origin(tensor):
             return replace(tensor, shape=shape, origin_shape=tensor.origin_shape and shape)
         return formats.stored_tensor(
             tensor.origin_format,
@@ -56,6 +56,12 @@ class TensorOperand:
         axes, symbolic = formats.origin_axes(self.tensor), self.tensor.symbolic_shape or ()
         unknown = symbolic if len(symbolic) == len(axes) else [axis.name for axis in axes]
         return [dim if axis.size is None else axis.size for axis, dim in zip(axes, unknown, strict=True)]
+
+
+def is_stored_as_origin(tensor: Tensor) -> bool:
+    """Equal shapes are not enough: ``[1,-1,-1,-1]`` reads the same in NCHW and in NHWC."""
+    keeps_order = tensor.format == tensor.origin_format or "ND" in (tensor.format, tensor.origin_format)
+    return keeps_order and tensor.shape == tensor.model_shape
 
 
 def _names_in(dim: passes.Expr | str) -> list[str]:

@@ -10,6 +10,7 @@ def opener() -> html.Button:
 def component() -> html.Dialog:
     buttons = [
         html.Button("Apply", id="apply-graph", className="button primary", title="Ctrl+Enter"),
+        html.Button("Revert", id="revert-graph", className="button", title="Back to the graph that is open"),
         html.Form(html.Button("Close", className="button"), method="dialog"),
         html.Small("The pipeline runs again on the edited graph. No file is changed, and Back undoes it."),
     ]

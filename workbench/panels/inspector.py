@@ -5,7 +5,7 @@ from dash import html
 from workbench.panels.tabs import TABS
 from workbench.panels.tabs.tab import Tab
 from workbench.state.page_state import PageState
-from workbench.ui.components import Children, button, does, failure_note
+from workbench.ui.components import Children, button, does, failure_note, menu
 from workbench.ui.regions import Region
 
 
@@ -21,19 +21,20 @@ def _body(tab: Tab, state: PageState) -> Children:
         return failure_note(error)
 
 
+def _button(tab: Tab, kind: str) -> html.Button:
+    return button(tab.label, does("set", tab=tab.key), kind, id=f"tab-{tab.key}")
+
+
 def render(state: PageState) -> Children:
     tabs = [tab for tab in TABS if tab.applies(state)]
     usual = next((tab for tab in tabs if tab.leads(state)), tabs[0])
     current = next((tab for tab in tabs if tab.key == state.address.get("tab")), usual)
-    buttons = [
-        button(
-            tab.label,
-            does("set", tab=tab.key),
-            "tab-button current" if tab is current else "tab-button",
-            id=f"tab-{tab.key}",
-        )
-        for tab in tabs
+    shown = [tab for tab in tabs if tab is current or tab.matters(state)]
+    buttons: list[Children] = [
+        _button(tab, "tab-button current" if tab is current else "tab-button") for tab in shown
     ]
+    if others := [_button(tab, "menu-item") for tab in tabs if tab not in shown]:
+        buttons.append(menu("More ▾", others, id="more-tabs"))
     return [
         html.Div(buttons, className="tabs"),
         html.Div(

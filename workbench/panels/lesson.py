@@ -7,13 +7,13 @@ from itertools import pairwise
 
 from dash import dcc, html
 
-import passes
 from passes import did_you_mean
-from workbench.documents.lesson import Stop
+from workbench.documents.lesson import Lesson
 from workbench.lessons import library
 from workbench.lessons.answers import ExpectedAnswer
 from workbench.lessons.guide import lesson_of
-from workbench.lessons.stops import answer_at, stop_number
+from workbench.lessons.stops import answer_at, state_at_stop, stop_number
+from workbench.memory.ports import port_pairs_at
 from workbench.panels.tabs import TABS
 from workbench.resolver import Resolver
 from workbench.state.page_state import PageState, Resolve
@@ -45,12 +45,12 @@ def card(resolve: Resolve, state: PageState, takes_guesses: bool = True) -> Chil
         return None
     number = stop_number(lesson, state.address)
     stop = lesson.stops[number - 1]
-    _check_tab(stop)
     parts = [
         html.Div(
             [html.Span(lesson.title), html.Span(f"{number} of {len(lesson.stops)}")], className="lesson-head"
         ),
         html.H2(stop.title, id="stop-title"),
+        *(html.P(each, className="finding error") for each in _mistakes(resolve, lesson, state)),
         *map(_paragraph, stop.text),
     ]
     if stop.asks:
@@ -60,19 +60,29 @@ def card(resolve: Resolve, state: PageState, takes_guesses: bool = True) -> Chil
     elif not state.hides_outcome and (answer := answer_at(resolve, lesson, state.address)):
         parts += [_verdict(answer, state.address.get("guess")), *map(_paragraph, stop.explanation)]
     buttons = _buttons(state, number == 1, number == len(lesson.stops), takes_guesses)
-    return [*parts, html.Div(list(buttons), className="lesson-buttons")]
+    return [*parts, html.Div(list(buttons), id="lesson-buttons", className="lesson-buttons")]
 
 
-def _check_tab(stop: Stop) -> None:
-    keys = [tab.key for tab in TABS]
-    if (tab := stop.settings.get("tab")) and stop.tab not in keys:
-        hint = did_you_mean(tab.value, keys) or f" There are {', '.join(keys)}."
-        raise passes.Error(f"{tab.place}: There is no tab {tab.value!r}.{hint}")
+def _mistakes(resolve: Resolve, lesson: Lesson, state: PageState) -> Iterator[str]:
+    """The tab and the port of the stop, if they are not to be had there. Only the panels know that."""
+    stop = lesson.stops[stop_number(lesson, state.address) - 1]
+    if not (stop.tab or stop.port):
+        return
+    there = state_at_stop(resolve, lesson, state.address)
+    tabs = [tab.key for tab in TABS if tab.applies(there)]
+    if (tab := stop.settings.get("tab")) and stop.tab not in tabs:
+        hint = did_you_mean(tab.value, tabs) or f" There are {', '.join(tabs)}."
+        yield f"{tab.place}: There is no tab {tab.value!r} at this stop.{hint}"
+    if port := stop.settings.get("port"):
+        node = there.of_interest
+        if node is None or stop.port not in (each.key for each in port_pairs_at(there.pair, node)):
+            cause = f"{node.name} has no {port.value}" if node else "A port needs a node. Add 'select: NODE'"
+            yield f"{port.place}: {cause}."
 
 
 def _paragraph(text: str, kind: str = "") -> html.P:
-    """Of Markdown, only `code`, **bold** and bullets are understood. All else is text."""
-    pieces: list[Children] = _EMPHASIS.split(re.sub(r"^- ", "• ", text))
+    """Of Markdown, only `code`, **bold** and lists are understood. All else is text."""
+    pieces: list[Children] = _EMPHASIS.split(re.sub(r"^[-*+] ", "• ", text))
     pieces[1::2] = [html.Code(each[1:-1]) if each[0] == "`" else html.B(each[2:-2]) for each in pieces[1::2]]
     return html.P(pieces, className=kind)
 

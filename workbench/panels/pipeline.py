@@ -7,7 +7,7 @@ from dash import html
 
 from passes import Pass, Pipeline
 from passes._support.wording import count
-from workbench.panels import pipeline_editor
+from workbench.panels import pipeline_editor, set_aside
 from workbench.panels.compare import recorded_stages, two_pipelines
 from workbench.panels.step_rows import LISTED, flag, row, step_rows
 from workbench.state.address import RESULT, Position
@@ -121,6 +121,7 @@ def render(state: PageState) -> Children:
         heading,
         *pipeline_editor.text_form(state),
         *two_pipelines.chooser(state),
+        *set_aside.render(state),
         *(recorded_stages.read_all(state, "") if len(stages) < len(timeline.source.recorded) else []),
         html.Div(rows, className="rows"),
     ]

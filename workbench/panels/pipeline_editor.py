@@ -29,11 +29,12 @@ def component() -> Region:
 
 def _on_offer(state: PageState) -> object:
     timeline = state.timeline
-    return id(state.registry), timeline.input.level, bool(timeline.lazy_stages), state.address.get("add")
+    is_begun = bool(timeline.lazy_stages or state.address.get("aside"))
+    return id(state.registry), timeline.input.level, is_begun, state.address.get("add")
 
 
 def _cancel() -> html.Button:
-    return button("Cancel", does("close-form"), "button")
+    return button("Cancel", does("close-form"), "button cancel")
 
 
 def _summary(kind: type[Pass]) -> str:
@@ -119,7 +120,8 @@ def tools(state: PageState, group: int) -> list[Children]:
 def text_form(state: PageState) -> list[Children]:
     if state.address.get("edit") != "text":
         return []
-    box = dcc.Textarea(value=str(state.timeline.pipeline), name="text", rows=6, spellCheck=False)
+    text = str(state.timeline.pipeline) or state.address.get("aside")
+    box = dcc.Textarea(value=text, name="text", rows=6, spellCheck=False)
     return [form(does("set-pipeline"), [box], "Apply", _cancel(), kind="boxed")]
 
 
@@ -162,7 +164,7 @@ def _for_kernels(state: PageState) -> list[Children]:
 
 def _suggestions(state: PageState) -> list[Children]:
     """Where to start with a graph that has no pipeline yet."""
-    if state.timeline.lazy_stages:
+    if state.timeline.lazy_stages or state.address.get("aside"):
         return []
     items = [
         menu_item(name, what, does("add-pass", name=name))

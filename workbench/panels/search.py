@@ -2,7 +2,7 @@
 
 from dash import Dash, Input, Output, dcc, html
 
-from passes import analysis
+from passes import Node, analysis
 from passes._support.wording import count
 from workbench.resolver import Resolver
 from workbench.state.address import Address
@@ -26,19 +26,20 @@ def results(state: PageState, query: str) -> Children:
     if not query.strip():
         return empty(_HINT)
     after, before = state.pair.after, state.pair.before
-    found = analysis.search(after, query)
+    found = _section(analysis.search(after, query))
     if any(change.after is None for change in state.pair.changes.values()):
-        found += [node for node in analysis.search(before, query) if node not in after]
+        removed = [node for node in analysis.search(before, query) if node not in after]
+        found += _section(removed, " removed here") if removed else []
+    return found
+
+
+def _section(nodes: list[Node], fate: str = "") -> list[Children]:
     items = [
-        menu_item(
-            node.name,
-            " · ".join(filter(None, (node.op, node.scope, "" if node in after else "removed here"))),
-            does("select", node=node.id),
-        )
-        for node in found[:_LISTED]
+        menu_item(node.name, " · ".join(filter(None, (node.op, node.scope))), does("select", node=node.id))
+        for node in nodes[:_LISTED]
     ]
-    rest = f", the first {_LISTED}" if len(found) > _LISTED else ""
-    return [html.H2(count(len(found), "node") + rest), *items]
+    rest = f", the first {_LISTED}" if len(nodes) > _LISTED else ""
+    return [html.H2(count(len(nodes), "node") + fate + rest), *items]
 
 
 def register(app: Dash, resolver: Resolver) -> None:

@@ -14,7 +14,7 @@ from workbench.sources.files import story_at
 from workbench.sources.opened_path import FILE_KEYS, OpenedPath
 from workbench.state.address import Address
 from workbench.state.page_state import PageState
-from workbench.ui.components import Children, does, empty, menu, menu_item
+from workbench.ui.components import Children, attributes, does, empty, menu, menu_item
 from workbench.ui.regions import Region
 from workbench.wording import shortened
 
@@ -118,6 +118,11 @@ def _section(heading: str, listed: list[MenuEntry], action: str, current: Addres
     return [html.H2(heading), *items, *rest] if items else []
 
 
+def _recent(action: str) -> html.Div:
+    """The browser fills this with its own uploads. The server must not show one visitor's to another."""
+    return html.Div(className="recent-uploads", **attributes(data_does=action))
+
+
 def _compare_menu(state: PageState, files: list[MenuEntry]) -> html.Details:
     source = state.timeline.source
     recorded = [
@@ -139,6 +144,7 @@ def _compare_menu(state: PageState, files: list[MenuEntry]) -> html.Details:
     )
     items = [
         browse,
+        _recent("compare"),
         *_section("Stages", stages, "compare"),
         *_section("Files", [each for each in files if str(each.address) not in listed], "compare"),
     ]
@@ -155,6 +161,7 @@ def render(resolver: Resolver, state: PageState) -> Children:
     items = [
         *_section("Stories", stories, "open", current),
         *_section("Files", [each for each in files if not each.is_stage], "open", current),
+        _recent("open"),
         *_section("Examples", shown, "open", current),
         *_section("Stages by themselves", [each for each in files if each.is_stage], "open", current),
     ]

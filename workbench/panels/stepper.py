@@ -5,7 +5,7 @@ from dash import html
 from passes import Failure
 from workbench.panels.check_marks import step_verdict
 from workbench.state.page_state import PageState
-from workbench.ui.components import Children, button, does
+from workbench.ui.components import REPEATS, Children, button, does
 from workbench.ui.findings import finding_lines
 from workbench.ui.plain import Plain
 from workbench.ui.regions import Region
@@ -22,7 +22,9 @@ def component() -> html.Div:
         button("Run all", does("move", to="end"), "button", "Run the whole pipeline (End)", id="run-all"),
     ]
     told = Region(html.Div(id="step-story", className="step-story", role="status"), description)
-    return html.Div([Plain(html.Div(buttons, className="step-buttons")), told], className="stepper")
+    return html.Div(
+        [Plain(html.Div(buttons, className="step-buttons", **REPEATS)), told], className="stepper"
+    )
 
 
 def _where(state: PageState) -> str:

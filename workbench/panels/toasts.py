@@ -1,4 +1,4 @@
-"""The boxes in which the page's scripts show progress and errors."""
+"""The boxes in which the page's scripts show progress, errors and notices."""
 
 from dash import html
 
@@ -14,5 +14,6 @@ def component() -> Plain:
     toasts = [
         html.Div(progress, id="progress", className="toast", role="status"),
         html.Div(error, id="error", className="toast error", role="alert"),
+        html.Div(id="notice", className="toast", role="status"),
     ]
-    return Plain(html.Div(toasts))
+    return Plain(html.Div(toasts, className="toasts"))

@@ -24,7 +24,7 @@ def component(resolver: Resolver, command_line: Callable[[PageState], str]) -> h
             ),
             graph_editor.opener(),
             Plain(lesson.picker()),
-            explorer.component(),
+            explorer.opener(),
             html.Div(className="spacer"),
             search.component(),
             exports.component(command_line),

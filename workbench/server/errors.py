@@ -13,8 +13,15 @@ from workbench.wording import error_text
 _CALLBACK_PATH = "/_dash-update-component"
 
 
-def error_response(error: Exception) -> tuple[dict[str, str], int]:
-    """The response to a request that raised."""
+def error_response(error: Exception) -> tuple[flask.Response, int]:
+    """The response to a request that raised: JSON for a script, and plain text for a browser's tab."""
+    content, status = _described(error)
+    if flask.request.accept_mimetypes.best_match(["application/json", "text/html"]) == "text/html":
+        return flask.Response(content["error"], mimetype="text/plain"), status
+    return flask.jsonify(content), status
+
+
+def _described(error: Exception) -> tuple[dict[str, str], int]:
     if isinstance(error, HTTPException):
         return {"error": error.description or error.name}, error.code or 500
     if isinstance(error, passes.Error | passes.Cancelled):
@@ -24,5 +31,5 @@ def error_response(error: Exception) -> tuple[dict[str, str], int]:
     # The callbacks tell their own failures, so this arose while Dash took the request apart.
     if flask.request.path == _CALLBACK_PATH and not isinstance(error, InvalidCallbackReturnValue):
         logging.getLogger(__name__).debug("A malformed request", exc_info=error)
-        return error_response(Malformed())
+        return _described(Malformed())
     return {"error": error_text(error)}, 500

@@ -4,6 +4,7 @@ import mimetypes
 from functools import partial
 from pathlib import Path
 
+import flask
 from dash import Dash, html
 
 from workbench.export.command import command_line
@@ -21,6 +22,7 @@ from workbench.panels import (
     toolbar,
 )
 from workbench.panels.compare import two_pipelines
+from workbench.panels.memory import explorer
 from workbench.resolver import Resolver
 from workbench.server import callbacks, errors, guards, messages, routes
 from workbench.ui.components import call_script, divider
@@ -34,12 +36,15 @@ def create_app(resolver: Resolver, token: str | None = None) -> Dash:
         mimetypes.add_type(kind, suffix)
     app = Dash(
         __name__,
+        server=False,
         assets_folder=str(ASSETS),
         title="Pass Workbench",
         update_title="",
         assets_ignore=r"\.mjs$",
         index_string=Path(__file__).with_name("page.html").read_text(encoding="utf-8"),
     )
+    # Relative URLs work behind a proxy's path prefix too. Dash's constructor takes only absolute ones.
+    app.init_app(flask.Flask(__name__), requests_pathname_prefix="./")  # type: ignore[no-untyped-call]
     head = html.Div([stepper.component(), two_pipelines.component(resolver), plugins.component(resolver)])
     work = html.Main([head, panes.component(), divider("inspector"), inspector.component()])
 
@@ -49,6 +54,7 @@ def create_app(resolver: Resolver, token: str | None = None) -> Dash:
             sidebar.component(resolver),
             divider("sidebar"),
             work,
+            explorer.component(),
             toasts.component(),
             *callbacks.stores(),
             Plain(help.component()),

@@ -45,7 +45,8 @@ def _serve_moves(server: flask.Flask, resolver: Resolver) -> None:
         draw = partial(frame, held=request["held"])
         with resolver.jobs.run(request["job"]):
             arrival = navigate(resolver, Address.parse(request["address"]), request["actions"], draw)
-        return {"title": arrival.state.timeline.source.title, "frame": arrival.drawn, "error": arrival.error}
+        title = arrival.state.timeline.source.title
+        return {"title": title, "frame": arrival.drawn, "error": arrival.error, "notice": arrival.notice}
 
     @server.post("/window")
     def window() -> dict[str, Any]:
@@ -102,9 +103,11 @@ def _serve_exports(server: flask.Flask, resolver: Resolver) -> None:
 
 
 def _serve_graph_editor(server: flask.Flask, resolver: Resolver) -> None:
+    def asked() -> Address:
+        return Address.parse(flask.request.args.get("address", ""))
+
     def asked_state() -> PageState:
-        address = Address.parse(flask.request.args.get("address", ""))
-        return resolver.resolve(next(iter(pipelines.sides(address)), address))
+        return resolver.resolve(next(iter(pipelines.sides(asked())), asked()))
 
     @server.get("/graph-text")
     def graph_text() -> dict[str, str]:
@@ -113,7 +116,7 @@ def _serve_graph_editor(server: flask.Flask, resolver: Resolver) -> None:
     @server.post("/graph-text")
     def edit_graph() -> dict[str, str]:
         return _or_error(
-            lambda: graph_edits.store_edit(resolver.uploads, asked_state(), flask.request.get_data())
+            lambda: graph_edits.store_edit(resolver.uploads, asked_state(), flask.request.get_data(), asked())
         )
 
 

@@ -3,7 +3,9 @@
 import passes
 from passes import Constant, Graph
 from passes._support.wording import count
+from workbench.sources import pipelines
 from workbench.sources.uploads import Uploads
+from workbench.state.address import Address
 from workbench.state.page_state import PageState
 
 MAX_NODES = 2_000
@@ -33,16 +35,22 @@ def _too_large(cause: str) -> passes.Error:
     )
 
 
-def store_edit(uploads: Uploads, state: PageState, text: bytes) -> dict[str, str]:
+def store_edit(
+    uploads: Uploads, state: PageState, text: bytes, compared: Address | None = None
+) -> dict[str, str]:
     """The keys of the address that shows the edited graph. Text that is no graph raises, and is not kept.
 
-    The pipeline and the position stay, unless the graph is now of the other level.
+    The pipeline and the position stay, unless the graph is now of the other level. So do both
+    pipelines, if `compared` is the address of a comparison of two.
     """
     timeline = state.timeline
     name = timeline.source.name_for("edited")
     graph = passes.from_bytes(text, name)
     keys = {"upload": uploads.store(text, name)}
-    if graph.level == timeline.input.level:
-        keys["p"] = str(timeline.pipeline)
-        keys["at"] = "input" if timeline.source.recorded else str(state.position)
-    return keys
+    if graph.level != timeline.input.level:
+        return keys
+    if compared and pipelines.sides(compared):
+        return {"pipelines": Address(keys).nested, **{side: compared.get(side) for side in pipelines.SIDES}}
+    keys["p"] = str(timeline.pipeline)
+    keys["at"] = "input" if timeline.source.recorded else str(state.position)
+    return keys | ({"aside": aside} if (aside := state.address.get("aside")) else {})

@@ -22,7 +22,7 @@ _LEFT, _RIGHT = "Left result", "Right result"
 
 def comparing(address: Address, left: Pipeline, right: Pipeline) -> Address:
     """On the graph that this address starts from."""
-    graph = next(iter(sides(address)), address).as_reference.changed(p=None, at=None)
+    graph = next(iter(sides(address)), address).as_reference.changed(p=None, at=None, aside=None)
     return Address().changed(pipelines=graph.nested, left=left, right=right)
 
 

@@ -116,7 +116,8 @@ def _whole_stage(timeline: Timeline, index: int) -> GraphPair:
     assert stage is not None
     title, reason = stage.headline(timeline.lazy_stages[index].label)
     changes = _net_changes(stage.before, stage.after, stage.steps)
-    explanations = {node: how for step in stage.steps for node, how in step.explanations.items()}
+    kept = () if stage.failure else stage.steps
+    explanations = {node: how for step in kept for node, how in step.explanations.items()}
     subject = stage.failure.node_id if stage.failure else None
     return GraphPair(
         title,

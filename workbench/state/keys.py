@@ -34,6 +34,7 @@ KEYS: Mapping[str, Lifetime] = {
     "until": Lifetime.SOURCE,  # the last stage of the story to keep
     "case": Lifetime.SOURCE,  # the stored pytest file of a shrunk graph
     "p": Lifetime.SOURCE,  # the pipeline
+    "aside": Lifetime.SOURCE,  # pipeline text that is kept but not run
     "inputs": Lifetime.SOURCE,  # the stored .npz file that the checks and the Values tab run on
     "at": Lifetime.DISPLAY,  # the position
     "diff": Lifetime.DISPLAY,  # "all" counts bookkeeping as a change
@@ -65,6 +66,7 @@ KEYS: Mapping[str, Lifetime] = {
     "edit": Lifetime.FORM,  # "text", "compare", or the place of a pass whose options are edited
     "add": Lifetime.FORM,  # the name of a pass that needs options before it is added
     "stop": Lifetime.STOP,  # its number
+    "edition": Lifetime.STOP,  # tells which text of a lesson's file the address was filled in from
     "veil": Lifetime.STOP,  # hides the After side until the reader has answered
     "guess": Lifetime.STOP,  # what the reader answered
 }

@@ -34,8 +34,12 @@ class Guide:
     """Whether it opens where someone left off."""
 
     def complete(self, source: "Source", address: Address) -> Address:
-        """Fill in an address that has no position."""
+        """Fill in an address that has no position, or is outdated."""
         return address
+
+    def is_outdated(self, address: Address) -> bool:
+        """Whether the address was filled in from an earlier text of the document."""
+        return False
 
     def stops(self, source: "Source", address: Address) -> list[Address]:
         """The address of each thing that the tour shows, in order."""

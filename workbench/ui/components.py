@@ -36,6 +36,10 @@ def does(action: str, **arguments: object) -> dict[str, Any]:
     return attributes(data_action=json.dumps({"do": action, **arguments}))
 
 
+REPEATS = attributes(data_repeats="")
+"""For an element whose buttons are meant to be clicked in quick succession. Any other acts once."""
+
+
 def button(
     children: Children, action: dict[str, Any], kind: str = "", hint: str = "", **props: Any
 ) -> html.Button:

@@ -11,6 +11,7 @@ from typing import Any, Literal
 from dash import html
 
 from passes import Graph, Tensor, View, formats
+from workbench.memory.ports import is_stored_as_origin
 from workbench.ui.axes import axis_name, chip, kernel_chip, origin_colour
 from workbench.ui.components import Children, muted
 from workbench.wording import shortened, size, sizes
@@ -78,7 +79,7 @@ def _operator_groups(tensor: Tensor, merged: bool) -> list[AxisGroup]:
     if merged:
         return [replace(origin, title="Origin and stored")]
     format = f"{tensor.format}:{tensor.groups}" if tensor.groups > 1 else tensor.format
-    stored = columns(formats.stored_axes(tensor), symbols if tensor.shape == tensor.model_shape else ())
+    stored = columns(formats.stored_axes(tensor), symbols if is_stored_as_origin(tensor) else ())
     return [origin, AxisGroup(stored, "Stored", format, sizes(tensor.shape))]
 
 

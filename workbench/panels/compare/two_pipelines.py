@@ -46,12 +46,12 @@ def chooser(state: PageState) -> list[Children]:
         )
         for side in pipelines.SIDES
     ]
-    cancel = button("Cancel", does("close-form"), "button")
+    cancel = button("Cancel", does("close-form"), "button cancel")
     return [form(does("compare-pipelines"), [*usual, *boxes], "Compare", cancel, kind="boxed chooser")]
 
 
-def _leave(alone: PageState, at: Position) -> dict[str, str]:
-    return does("open", **alone.address.changed(at=at).query)
+def _leave(alone: PageState, other: PageState, at: Position) -> dict[str, str]:
+    return does("open", **alone.address.changed(at=at, aside=other.address.pipeline or None).query)
 
 
 def _pipeline_text(timeline: Timeline, other: Timeline) -> html.Code:
@@ -67,11 +67,11 @@ def _pipeline_text(timeline: Timeline, other: Timeline) -> html.Code:
     return html.Code(parts[:-1] or "no pass", title=str(timeline.pipeline))
 
 
-def _next_step(alone: PageState, parting: Parting | None, side: str) -> list[Children]:
+def _next_step(alone: PageState, other: PageState, parting: Parting | None, side: str) -> list[Children]:
     taken = parting and (parting.first if side == "left" else parting.second)
     parts: list[Children] = [muted("takes no further step ")] if parting else []
     if taken:
-        goes = _leave(alone, Position(taken.stage_index, taken.step_index))
+        goes = _leave(alone, other, Position(taken.stage_index, taken.step_index))
         parts = [button(taken.step.title, goes, "link", "Go to this step"), " "]
     if failure := pipelines.run_of(alone.timeline).error:
         parts.append(html.Span(str(failure), className="verdict bad"))
@@ -95,9 +95,12 @@ def banner(resolver: Resolver, state: PageState) -> Children:
         (
             html.Th(side.capitalize()),
             _pipeline_text(one.timeline, other.timeline),
-            _next_step(one, parting, side),
+            _next_step(one, other, parting, side),
         )
         for side, one, other in (("left", left, right), ("right", right, left))
     ]
-    stop = button("Stop comparing", _leave(left, Position(RESULT)), "tool", id="stop-comparing")
+    leaves = _leave(left, right, Position(RESULT))
+    stop = button(
+        "Stop comparing", leaves, "tool", "Run the left, and set the right aside", id="stop-comparing"
+    )
     return html.Div([html.B(said), table(rows), stop], className="finding comparison")

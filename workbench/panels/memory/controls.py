@@ -8,7 +8,7 @@ from workbench.actions.memory import SIZE_FIELD
 from workbench.memory.comparison import MapComparison
 from workbench.memory.options import SPANS, USUAL_SPAN
 from workbench.ui.axes import chip
-from workbench.ui.components import Children, attributes, button, does, form, muted
+from workbench.ui.components import REPEATS, Children, attributes, button, does, form, muted
 from workbench.ui.tensor_tables import SIDES
 from workbench.wording import shortened, sizes
 
@@ -108,4 +108,5 @@ def slider(comparison: MapComparison, side: int) -> Children:
             where,
         ],
         className="slider",
+        **REPEATS,
     )

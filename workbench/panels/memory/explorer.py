@@ -1,5 +1,7 @@
 """The format explorer: from a typed shape to its stored shape, bytes and map, with no graph."""
 
+import re
+import unicodedata
 from collections.abc import Mapping
 from math import prod
 
@@ -38,19 +40,22 @@ _SAMPLES = {
     "A bias": {"shape": "20"},
     "An image batch": {"shape": "32,3,224,224"},
 }
+_BETWEEN_DIMS = re.compile(r"[\s,;、xX×*·()\[\]{}]+")
 _FRESH = dict.fromkeys(("element", "slice", "colour", "span"))
 
 
-def component() -> html.Div:
-    """The toolbar's button, and the region that covers the page below once it is pressed."""
-    opener = button(
-        "Formats", does("set", explore=1), "button", "Try a format on any shape", id="open-formats"
-    )
-    return html.Div([opener, Region(html.Div(id="explorer"), render, slow=True)])
+def opener() -> html.Button:
+    return button("Formats", does("set", explore=1), "button", "Try a format on any shape", id="open-formats")
+
+
+def component() -> Region:
+    """Once it is open, it takes the place of all that is below the toolbar."""
+    return Region(html.Div(id="explorer"), render, slow=True)
 
 
 def typed_in(address: Address) -> dict[str, str]:
-    return {name: address.get(_PREFIX + name, first).strip() for name, (_, first) in _FIELDS.items()}
+    texts = {name: address.get(_PREFIX + name, first) for name, (_, first) in _FIELDS.items()}
+    return {name: unicodedata.normalize("NFKC", text).strip() for name, text in texts.items()}
 
 
 def _number(label: str, text: str) -> int:
@@ -59,10 +64,33 @@ def _number(label: str, text: str) -> int:
     return int(text)
 
 
+def _dims(text: str) -> list[int]:
+    """From ``8,17,5,5``, ``(None, 17, 5, 5)``, ``8×17×5×5`` and the like."""
+    plain = text.replace("−", "-").removeprefix("torch.Size")
+    words = (each for each in _BETWEEN_DIMS.split(plain) if each)
+    return [-1 if each.lower() in ("?", "none") else _number("A dim", each) for each in words]
+
+
+def _reshape_type(text: str, origin: str) -> str:
+    """The compiler passes over a wrong one. Here that would look as if it had been used."""
+    letters = text.upper()
+    if letters in ("", "FORBIDDEN"):
+        return letters
+    if origin == "ND" or not origin.isalpha():
+        raise passes.Error(f"{origin} has no named axes, so it takes no reshape type.")
+    if letters != "".join(each for each in origin if each in letters):
+        raise passes.Error(
+            f"A reshape type names some axes of {origin} in their order, and {text!r} does not."
+        )
+    return letters
+
+
 def explore(typed: Mapping[str, str]) -> tuple[formats.Storage, Tensor]:
-    dims = typed["shape"].strip("[]()").replace(",", " ").replace("x", " ").replace("?", "-1").split()
-    asked = typed["origin"], [_number("A dim", dim) for dim in dims], typed["format"], typed["dtype"]
-    reshape, groups = typed["reshape"].upper(), _number("Groups", typed["groups"] or "1")
+    origin = formats.parse_name(typed["origin"])
+    asked = origin, _dims(typed["shape"]), typed["format"], typed["dtype"]
+    reshape, groups = _reshape_type(typed["reshape"], origin), _number("Groups", typed["groups"] or "1")
+    if groups < 1:
+        raise passes.Error(f"Groups must be 1 or more, not {groups}.")
     c0 = _number("C0", typed["c0"]) if typed["c0"] else None
     return (
         formats.explain_storage(*asked, reshape_type=reshape, groups=groups, c0=c0),

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from math import ceil
 from typing import Any
 
 from dash import html
@@ -19,6 +20,9 @@ from workbench.ui.axes import COLOURS, kernel_colour, origin_colour
 from workbench.ui.components import Children, attributes, muted, plotly_graph, side_by_side
 from workbench.ui.tensor_tables import SIDES, kernel_table, stored_table
 from workbench.wording import short_dtype
+
+_ONE_LINE = 44
+"""The characters of an element's reading that fit under a narrow pane."""
 
 Iteration = tuple[Sequence[int], Element | None]
 """The counters of a loop nest, and the element that they stand for."""
@@ -126,9 +130,10 @@ def _readout(map_slice: Slice, element: Element | None, values: Mapping[Element,
         indices, working, address = _readings(map_slice.placement, [element])[element]
         holds = f" is {values[element]}," if element in values else ""
         text = [html.Span(f"({indices}){holds} at {working}", title=working), " = ", html.B(str(address))]
-    return html.Div(
-        [html.Code(text, className="chosen"), html.Code(className="hovered")], className="readout"
-    )
+    last = map_slice.elements_by_slot.get(max(map_slice.elements_by_slot, default=0))
+    longest = "".join(map(str, _readings(map_slice.placement, [last]).get(last, ())))
+    kind = "readout long" if len(longest) > _ONE_LINE else "readout"
+    return html.Div([html.Code(text, className="chosen"), html.Code(className="hovered")], className=kind)
 
 
 def _map(
@@ -197,7 +202,18 @@ def _table(comparison: MapComparison, side: int, original: Graph) -> Children:
     twin = (
         (other.graph, theirs) if isinstance(other, ViewOperand) and isinstance(theirs, passes.View) else None
     )
-    return kernel_table(operand.graph, ours, twin, original, SIDES[side]) if ours.axes else None
+    if not ours.axes:
+        return None
+    return html.Div([kernel_table(operand.graph, ours, twin, original, SIDES[side]), *_fractions(ours)])
+
+
+def _fractions(view: passes.View) -> list[Children]:
+    """A split divides a size without rounding."""
+    fractions = dict.fromkeys(each for each in view.repeats if getattr(each, "is_Rational", False))
+    return [
+        html.Small(f"{each} means {ceil(each)} turns: the last piece is not full.", className="fraction")
+        for each in fractions
+    ]
 
 
 def _axis_names(tensor: Tensor) -> set[str]:

@@ -126,5 +126,9 @@ def render(state: PageState) -> Children:
 
 
 TAB = Tab(
-    "attributes", "Attributes", render, subject=lambda state: state.of_interest and state.of_interest.id
+    "attributes",
+    "Attributes",
+    render,
+    subject=lambda state: state.of_interest and state.of_interest.id,
+    matters=lambda state: state.selected is not None,
 )

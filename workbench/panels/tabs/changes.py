@@ -194,8 +194,17 @@ def render(state: PageState) -> Children:
             axis_table(pair.after, pair.before, original, "after"),
         )
         rows.insert(len(rows) if changes else 0, axes)
+    if pair.failure and pair.step:
+        undone = "This step was rolled back, because the pass failed. The run holds none of these changes."
+        rows.insert(0, html.P(undone, className="finding warning"))
     outcome = "" if state.hides_outcome else "Nothing changes here. "
     return rows or empty(f"{outcome}Click a node to see its axes, strides and formats.")
 
 
-TAB = Tab("changes", "Changes", render, subject=lambda state: (state.position, state.address.get("node")))
+TAB = Tab(
+    "changes",
+    "Changes",
+    render,
+    subject=lambda state: (state.position, state.address.get("node")),
+    matters=lambda state: True,
+)

@@ -155,4 +155,9 @@ def render(state: PageState) -> Children:
     return side_by_side([*_downloads(state), _this_step(state)], [_run(state), _input(state)])
 
 
-TAB = Tab("checks", "Checks", render)
+TAB = Tab(
+    "checks",
+    "Checks",
+    render,
+    matters=lambda state: check_tasks.checkable(state, state.position.stage) is not None,
+)

@@ -110,4 +110,5 @@ TAB = Tab(
     "History",
     render,
     applies=lambda state: bool(state.timeline.lazy_stages) and not state.pair.holder,
+    matters=lambda state: state.selected is not None and state.pair.step is not None,
 )

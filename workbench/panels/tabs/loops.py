@@ -11,7 +11,7 @@ from workbench.panels.tabs.memory import absences, compare, port_choice
 from workbench.panels.tabs.tab import Tab
 from workbench.state.page_state import PageState
 from workbench.ui.axes import axis_name, kernel_chip
-from workbench.ui.components import Children, attributes, empty, muted
+from workbench.ui.components import REPEATS, Children, attributes, empty, muted
 from workbench.wording import shortened, size
 
 WALKED_ITERATIONS = 1024
@@ -67,7 +67,7 @@ def render(state: PageState) -> Children:
         nests[side] = _loop_nest(operand, trips, state.timeline.input, remark)
     hint = f"Walk the loops over the map, for at most {WALKED_ITERATIONS:,} turns"
     play = html.Button(className="button primary play", title=hint, **attributes(aria_label="Play or pause"))
-    step = html.Button("+1", className="button one-turn", title="One turn of the innermost loop")
+    step = html.Button("+1", className="button one-turn", title="One turn of the innermost loop", **REPEATS)
     player = html.Div([play, step], className="control") if any(walks.values()) else muted("")
     extras = MapExtras(
         [player, port_choice(node, port_pairs, port_pair)], absences(state, node, port_pair), nests, walks
@@ -75,4 +75,6 @@ def render(state: PageState) -> Children:
     return memory_maps(comparison, state.timeline.input, extras)
 
 
-TAB = Tab("loops", "Loops", render, lambda state: state.pair.after.level == "kernel")
+TAB = Tab(
+    "loops", "Loops", render, lambda state: state.pair.after.level == "kernel", matters=lambda state: True
+)

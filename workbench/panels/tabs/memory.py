@@ -95,4 +95,4 @@ def render(state: PageState) -> Children:
     return _maps(state)
 
 
-TAB = Tab("memory", "Memory", render)
+TAB = Tab("memory", "Memory", render, matters=lambda state: state.of_interest is not None)

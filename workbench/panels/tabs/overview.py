@@ -86,4 +86,6 @@ def render(state: PageState) -> Children:
     )
 
 
-TAB = Tab("overview", "Overview", render)
+TAB = Tab(
+    "overview", "Overview", render, matters=lambda state: state.position.stage < 0 and state.selected is None
+)

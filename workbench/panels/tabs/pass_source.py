@@ -100,4 +100,10 @@ def render(state: PageState) -> Children:
     return html.Div([_about(each), _code(source, did)], className="pass-source")
 
 
-TAB = Tab("source", "Pass source", render, applies=lambda state: bool(_group(state)))
+TAB = Tab(
+    "source",
+    "Pass source",
+    render,
+    applies=lambda state: bool(_group(state)),
+    matters=lambda state: state.pair.failure is not None,
+)

@@ -101,9 +101,12 @@ def _row(reduction: Reduction) -> html.Div:
     for value, result in zip(values, results, strict=True):
         factors[result].append(value)
     along = chip(f"axis {reduction.axis}", None)
+    now = (
+        "of" if reduction.position == reduction.axis else f"of the input, by now axis {reduction.position} of"
+    )
     row = side_by_side(
         [
-            html.H3(["Multiply along ", along, muted(f"of {sizes(_shape(before))}")]),
+            html.H3(["Multiply along ", along, muted(f"{now} {sizes(_shape(before))}")]),
             _cells(before, [shortened(size(each), 40) for each in values], results),
         ],
         [
@@ -137,4 +140,10 @@ def render(state: PageState) -> Children:
     ]
 
 
-TAB = Tab("products", "Products", render, lambda state: bool(reductions(_step_of(state))))
+TAB = Tab(
+    "products",
+    "Products",
+    render,
+    lambda state: bool(reductions(_step_of(state))),
+    matters=lambda state: True,
+)

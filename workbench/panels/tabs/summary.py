@@ -73,4 +73,5 @@ TAB = Tab(
     render,
     applies=lambda state: bool(state.pair.stage and state.pair.stage.verdict),
     leads=lambda state: state.selected is None and state.position.phase is None,
+    matters=lambda state: True,
 )

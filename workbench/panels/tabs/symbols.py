@@ -37,7 +37,7 @@ def _sizes(state: PageState) -> Children:
     if not (known := dict.fromkeys(map(str, dims), "") | given):
         return None
     meaning = "Fixes these dims in every input. An empty field leaves its dim dynamic"
-    return _numbers_form(does("set-sizes"), "Sizes", meaning, SIZE_FIELD, known, "Set sizes")
+    return _numbers_form(does("fix-sizes"), "Sizes", meaning, SIZE_FIELD, known, "Set sizes")
 
 
 def _numbers_form(
@@ -107,4 +107,11 @@ def render(state: PageState) -> Children:
     ]
 
 
-TAB = Tab("symbols", "Symbols", render)
+def _matters(state: PageState) -> bool:
+    """In a pass about symbols, and on an input graph whose sizes are open."""
+    if stage := state.pair.stage:
+        return any(each.name in (INFERENCE, SET_SIZES) for each in stage.group)
+    return state.selected is None and state.pair.after.level == "operator" and _sizes(state) is not None
+
+
+TAB = Tab("symbols", "Symbols", render, matters=_matters)

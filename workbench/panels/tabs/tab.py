@@ -18,3 +18,5 @@ class Tab:
     """Whenever this changes, the tab is scrolled back to its top."""
     leads: Callable[[PageState], bool] = lambda state: False
     """Whether it is shown in place of the first tab, as long as none has been chosen."""
+    matters: Callable[[PageState], bool] = lambda state: False
+    """Whether it has a button of its own here. Otherwise it waits under More."""

@@ -90,4 +90,5 @@ TAB = Tab(
     "Values",
     lambda state: html.Div(_values(state), className="values"),
     lambda state: not state.pair.holder,
+    matters=lambda state: state.pair.before is not state.pair.after,
 )

@@ -156,4 +156,11 @@ def render(state: PageState) -> Children:
     return [miss, side_by_side(_refusals(state), _at_node(state))]
 
 
-TAB = Tab("why-not", "Why not", render)
+def _matters(state: PageState) -> bool:
+    """At a pass that left something alone, and at a node that no step is about."""
+    if state.pair.step:
+        return bool(state.pair.stage and state.pair.stage.refusals)
+    return state.selected is not None or bool(state.pair.stage and state.pair.stage.group)
+
+
+TAB = Tab("why-not", "Why not", render, matters=_matters)
