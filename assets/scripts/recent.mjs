@@ -47,6 +47,9 @@ export function listen() {
   delegate("click", ".menu:has(.recent-uploads) > summary", (summary) => {
     const list = /** @type {HTMLElement} */ (summary.parentElement?.querySelector(".recent-uploads"));
     const items = stored().map((entry) => menuItem(entry, list.dataset.does));
-    list.replaceChildren(...(items.length ? [create("h2", { textContent: "Uploaded or edited" })] : []), ...items);
+    list.replaceChildren(
+      ...(items.length ? [create("h2", { textContent: "Uploaded or edited" })] : []),
+      ...items,
+    );
   });
 }

@@ -73,7 +73,7 @@ def test_the_axis_tree_shows_the_chosen_sizes():
 def test_a_repeat_that_is_no_whole_number_is_explained():
     state = _tiled("s0:3,s1:5,z0z1t_size:2")
     state = RESOLVER.resolve(state.address.changed(node=state.pair.after.node("load").id))
-    assert "15/2 means 8 turns" in text_of(memory.render(state))
+    assert "15/2: the split is uneven, so the last of 8" in text_of(memory.render(state))
 
 
 def test_products_count_an_axis_anew_once_an_earlier_one_is_gone():

@@ -211,7 +211,10 @@ def _fractions(view: passes.View) -> list[Children]:
     """A split divides a size without rounding."""
     fractions = dict.fromkeys(each for each in view.repeats if getattr(each, "is_Rational", False))
     return [
-        html.Small(f"{each} means {ceil(each)} turns: the last piece is not full.", className="fraction")
+        html.Small(
+            f"{each}: the split is uneven, so the last of {ceil(each)} pieces is not full.",
+            className="fraction",
+        )
         for each in fractions
     ]
 
