@@ -16,8 +16,10 @@ _INTRODUCTION = """\
 <!-- Generated from the passes' own descriptions by: python -m docs.scripts.write_passes_page -->
 
 Each pass gives the result of the original, Huawei's CANN compiler, even where that result is wrong. It then
-attaches a finding, and `corrected=true` gives the right result. The passes were written afresh and have never
-been run side by side with the original.
+attaches a finding, and `corrected=true` gives the right result. The passes were written afresh, and are held
+against recorded answers of the original's compiled code. [The original](original.md) says which passes were
+run, and how. Each fault below shows in at least one answer, unless it is marked "Unconfirmed": those were
+only read in the original's source.
 
 Every pass takes `enabled=false` and `corrected=true`. A node pass looks at one node at a time; it also takes
 `at=NODE`, and can share a walk. [The library page](library.md#pipeline-text) has the syntax, and

@@ -9,13 +9,16 @@ from passes.ir import Graph, Node, Port, View
 from passes.ir.node import port_of
 from passes.ir.order import ancestry
 from passes.ops.kernel import KERNEL_INPUTS
+from passes.transforms._evidence import read_in_source
 from passes.transforms.kernels._views import output_of
 from passes.transforms.kernels._wording import names_text
 
 NOT_YET_A_BUFFER = "not_yet_a_buffer"
 """In `Node.fields` of a new Scalar: the original marks buffers only before and after its pass list."""
 
-NAME_CLASH_FAULT = "The names of new nodes are not checked, so two nodes can end up with one name."
+NAME_CLASH_FAULT = read_in_source(
+    "The names of new nodes are not checked, so two nodes can end up with one name."
+)
 PRUNE_FAULTS = (
     "Each pruning adds another copy of the control edge from an unused input.",
     "Pruning removes a node whose only link to the live nodes is a control edge.",

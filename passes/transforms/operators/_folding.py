@@ -11,6 +11,7 @@ from passes.ir import Constant, Node, Tensor, is_known
 from passes.ir.dtypes import UNDEFINED
 from passes.ops import evaluation
 from passes.ops.structure import GRAPH_INPUTS
+from passes.transforms._evidence import read_in_source
 from passes.transforms.operators._deletion import isolate_and_delete, remove_unread
 from passes.transforms.operators._reporting import several
 from passes.transforms.operators._vocabulary import (
@@ -23,7 +24,12 @@ from passes.transforms.operators._vocabulary import (
 
 MAX_INHERITED_CONTROL_EDGES = 64
 
-FOLDING_FAULTS = ("A producer that is left without consumers is removed even if it writes a variable.",)
+FOLDING_FAULTS = (
+    read_in_source("A producer that is left without consumers is removed even if it writes a variable."),
+    read_in_source(
+        "Each consumer's input takes the constant's shape, even one that read it in another shape."
+    ),
+)
 FOLDING_DEPARTURES = (
     "A new constant is named after the node and its output; the original uses a thread id and a counter.",
     "On a walk shared with infer-shape, only nodes in a While wait for its end; in the original all do.",
@@ -62,14 +68,14 @@ def replace_by_constants(
     in_order |= bool(edit.graph.control_successors(node))
     for output, value in enumerate(values):
         if edit.graph.uses(node.port(output)):
-            constant = _add_constant(edit, node, output, value)
+            constant = _add_constant(edit, node, output, value, corrected)
             if in_order:
                 edit.add_control(node, constant)
     if not in_order:
         remove_unread(edit, [node])
         return
     isolate_and_delete(edit, node)
-    for producer in producers:
+    for producer in sorted(producers, key=lambda each: each.name):
         if edit.graph.uses(producer) or producer.op in GRAPH_INPUTS | ENTERS:
             continue
         if writes_variable(producer):
@@ -86,24 +92,42 @@ def _keep_conditional(edit: Rewriter, node: Node) -> None:
         if edit.graph.node(source.node).op in SWITCHES:
             branch = edit.graph.node(source.node).tensors[source.output]
             name = edit.free_name(f"{node.name}_ctrl_identity_{index}", node.scope)
-            marker = edit.add(name, "Identity", [source], [branch], after=source.node)
+            marker = edit.add(
+                name, "Identity", [source], [branch], {"_is_inserted_by_ge": True}, after=source.node
+            )
             edit.connect(None, node, index)
             edit.add_control(marker, node)
 
 
-def _add_constant(edit: Rewriter, node: Node, output: int, value: Constant) -> Node:
+def _add_constant(edit: Rewriter, node: Node, output: int, value: Constant, corrected: bool) -> Node:
     declared = node.tensors[output]
     tensor = _describing(value, declared)
+    # The original's ReduceProd can give another shape than the declared one, and corrects only the stored.
+    is_stale = not corrected and _is_misfolded(node, value)
+    own = replace(tensor, origin_shape=declared.origin_shape) if is_stale else tensor
     attrs: dict[str, Any] = {"value": value, "_is_from_constant_folding": True}
     if STREAM_LABEL in node.attrs:
         attrs[STREAM_LABEL] = node.attrs[STREAM_LABEL]
     name = edit.free_name(f"{node.name}_const{output}", node.scope)
-    constant = edit.add(name, "Const", (), [tensor], attrs, first=True, scope=node.scope)
+    constant = edit.add(name, "Const", (), [own], attrs, first=True, scope=node.scope)
     edit.explain(constant, f"the value of output {output} of {node.name}")
     for use in edit.replace_uses(node.port(output), constant):
-        if edit.graph.node(use.node).inputs[use.input].tensor == declared:
-            edit.set_input_tensor(use.node, use.input, tensor)
+        reader = edit.graph.node(use.node)
+        read = reader.inputs[use.input].tensor
+        if read == declared:
+            edit.set_input_tensor(reader, use.input, tensor)
+        elif read and read.shape != value.shape and not corrected:
+            edit.set_input_tensor(reader, use.input, _describing(value, read))
+            if value.shape == declared.shape and is_known(read.shape):
+                was, now = shape_text(read.shape), shape_text(value.shape)
+                edit.report(
+                    "warning", reader, f"It read input {use.input} as {was}, and now reads it as {now}."
+                )
     return constant
+
+
+def _is_misfolded(node: Node, value: Constant) -> bool:
+    return node.op == "ReduceProd" and is_known(shape := node.tensors[0].shape) and shape != value.shape
 
 
 def _describing(value: Constant, declared: Tensor) -> Tensor:

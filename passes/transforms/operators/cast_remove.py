@@ -5,6 +5,7 @@ from passes._support.wording import count
 from passes.engine import Applied, Declined, NodePass, Outcome, Rewriter
 from passes.ir import Graph, Node
 from passes.ir.dtypes import UNDEFINED
+from passes.transforms._evidence import read_in_source
 from passes.transforms.operators._deletion import isolate_and_delete
 from passes.transforms.operators._reporting import Fault, name_of_new_node, several
 from passes.transforms.operators._trans_ops import NO_DATA, TRANS_OPS, TransOp, narrowing, reblocking
@@ -20,8 +21,10 @@ class CastRemove(NodePass):
 
     faults = (
         "Narrowing does not count as lossy, so float32 → int8 → float32 is removed as if it changed nothing.",
-        "A TransData in the chain keeps its shape, though the block size depends on the dtype.",
-        "The new names are not checked to be free.",
+        read_in_source(
+            "A TransData in the chain keeps its shape, though the block size depends on the dtype."
+        ),
+        read_in_source("The new names are not checked to be free."),
     )
 
     def looks_at(self, node: Node) -> bool:

@@ -1,12 +1,14 @@
+from collections import Counter, deque
+
 from passes._support.wording import shape_text
 from passes.engine import Declined, Pass, Rewriter
-from passes.ir import Graph, Node, Tensor, is_known
-from passes.ir.order import topological
+from passes.ir import Graph, Node, NodeId, Tensor, is_known
+from passes.transforms._evidence import read_in_source
 from passes.transforms.operators._deletion import absorb
 from passes.transforms.operators._folding import has_folding_kernel
 from passes.transforms.operators._reporting import Fault, layout_text, several
 from passes.transforms.operators._twins import Traits, Twins, attributes, node_set, sources
-from passes.transforms.operators._vocabulary import NO_NEED_TO_FOLD, draws_at_random
+from passes.transforms.operators._vocabulary import FAN_OUT_ORDER, NO_NEED_TO_FOLD, draws_at_random
 
 
 class CommonSubexpressionElimination(Pass):
@@ -14,39 +16,66 @@ class CommonSubexpressionElimination(Pass):
 
     They must agree in their inputs, in order (a + b is not b + a), in the descriptions of those, in their
     control predecessors and in every attribute. Only ops with a folding kernel take part, which keeps
-    stateful and unknown ones out. The earlier node survives, and then its consumers may merge in turn.
+    stateful and unknown ones out. Candidates wait in a queue, and the first of them survives. Its consumers
+    then join the queue, so merges cascade.
     """
 
     aliases = ("cse",)
     faults = (
-        "The outputs are not compared, so nodes that store their results differently are merged.",
-        "Having a folding kernel is taken to mean having no state, which fails for a Dropout in training.",
+        read_in_source(
+            "The outputs are not compared, so nodes that store their results differently are merged."
+        ),
+        read_in_source(
+            "Having a folding kernel is taken to mean having no state, which fails for a Dropout in training."
+        ),
     )
 
     def run(self, edit: Rewriter) -> None:
-        twins = Twins(edit)
-        for each in topological(edit.graph, None):
-            node = edit.graph.node(each)
-            first_source = next((source for _, source in node.connected()), None)
-            if first_source is None:
-                continue
-            edit.visit(node)
-            if not has_folding_kernel(node.op):
-                edit.decline(node, Declined(f"{node.op} has no folding kernel, so it may have a state"))
-            elif NO_NEED_TO_FOLD in node.attrs:
-                edit.decline(node, Declined(f"it has the attribute {NO_NEED_TO_FOLD}"))
-            elif twin := twins.earlier(node, (node.op, first_source), _traits(node, edit.graph)):
-                self._merge(node, twin, edit)
+        twins, queue = Twins(edit), deque(_with_siblings(edit.graph))
+        queued = set(queue)
+        for node in edit.graph.nodes:
+            if node.id not in queued and any(node.connected()):
+                edit.decline(
+                    node, _why_kept_out(node) or Declined(f"no other {node.op} reads the same output")
+                )
+        survivors: set[NodeId] = set()
+        while queue:
+            queued.remove(node_id := queue.popleft())
+            edit.visit(node := edit.graph.node(node_id))
+            family = node.op, next(source for _, source in node.connected())
+            if refusal := _why_kept_out(node):
+                edit.decline(node, refusal)
+            elif twin := twins.earlier(node, family, _traits(node, edit.graph)):
+                # The survivor's own consumers need to be queued only once.
+                readers = [*(() if twin.id in survivors else edit.graph.uses(twin)), *edit.graph.uses(node)]
+                if self._merge(node, twin, edit):
+                    survivors.add(twin.id)
+                    fresh = dict.fromkeys(use.node for use in readers if use.node not in queued)
+                    queue.extend(fresh)
+                    queued.update(fresh)
 
-    def _merge(self, node: Node, twin: Node, edit: Rewriter) -> None:
+    def _merge(self, node: Node, twin: Node, edit: Rewriter) -> bool:
         if fault := _different_draws(node, twin, edit.graph) or _different_result(node, twin):
             if self.corrected:
                 edit.decline(node, Declined(fault.cause, at=twin, met=6))
-                return
+                return False
             fault.report(edit, twin)
         read = several(edit.graph.producers(node))
         absorb(edit, twin, node)
-        edit.step(f"Merge {node.name} into {twin.name}", f"Both compute the same {node.op} of {read}.")
+        return edit.step(f"Merge {node.name} into {twin.name}", f"Both compute the same {node.op} of {read}.")
+
+
+def _with_siblings(graph: Graph) -> list[NodeId]:
+    """The nodes that read an output together with another node of their op."""
+    reads = {node.id: {(node.op, source) for _, source in node.connected()} for node in graph.nodes}
+    readers = Counter(each for own in reads.values() for each in own)
+    return [node for node, own in reads.items() if any(readers[each] > 1 for each in own)]
+
+
+def _why_kept_out(node: Node) -> Declined | None:
+    if not has_folding_kernel(node.op):
+        return Declined(f"{node.op} has no folding kernel, so it may have a state")
+    return Declined(f"it has the attribute {NO_NEED_TO_FOLD}") if NO_NEED_TO_FOLD in node.attrs else None
 
 
 def _traits(node: Node, graph: Graph) -> Traits:
@@ -54,7 +83,7 @@ def _traits(node: Node, graph: Graph) -> Traits:
         "inputs": sources(node, graph),
         "input descriptions": ", ".join(_described(each.tensor) for each in node.inputs),
         "control predecessors": node_set(graph.control_predecessors(node)),
-        "attributes": attributes(node.attrs),
+        "attributes": attributes({name: each for name, each in node.attrs.items() if name != FAN_OUT_ORDER}),
         "the number of outputs": len(node.outputs),
     }
 

@@ -4,6 +4,7 @@ from passes._support.wording import count, shape_text
 from passes.engine import Applied, Declined, NodePass, Outcome, PassFailed, Rewriter
 from passes.ir import UNKNOWN_RANK, Constant, Node, Shape, Tensor, is_known
 from passes.ir.dtypes import UNDEFINED
+from passes.transforms._evidence import read_in_source
 from passes.transforms.operators._folding import (
     FOLDING_DEPARTURES,
     FOLDING_FAULTS,
@@ -27,7 +28,7 @@ class DimensionCompute(NodePass):
     ops = ("Shape", "ShapeN", "Size", "Rank")
     faults = (
         "Shape reports the origin dims, but ShapeN, Size and Rank use the stored ones, padding included.",
-        "Rank writes 32 bits whatever the dtype of its output.",
+        read_in_source("Rank writes 32 bits whatever the dtype of its output."),
         *FOLDING_FAULTS,
     )
     departures = FOLDING_DEPARTURES

@@ -5,6 +5,7 @@ from typing import Any
 from passes.engine import Declined, Pass, PassFailed, Rewriter
 from passes.ir import Graph, Node, NodeId, dtypes
 from passes.ir.order import topological
+from passes.transforms._evidence import read_in_source
 from passes.transforms.operators._deletion import copy_control_successors
 from passes.transforms.operators._reporting import Fault, name_of_new_node, several
 from passes.transforms.operators._vocabulary import SPLIT_ORIGIN
@@ -20,7 +21,7 @@ class MergeUnknownShapeN(Pass):
 
     faults = (
         "The merged node has no dtype attribute, whose default is int32, while its outputs may say int64.",
-        "The new name is not checked to be free.",
+        read_in_source("The new name is not checked to be free."),
         "Members are merged even if one depends on another, which makes a cycle.",
         "A control edge between two members becomes a loop on the merged node.",
         "The groups of one graph are not forgotten before the next. So the pass fails if it merged and a "

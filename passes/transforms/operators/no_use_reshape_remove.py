@@ -1,6 +1,7 @@
 from passes._support.wording import shape_text
 from passes.engine import Applied, Declined, NodePass, Outcome, Rewriter
 from passes.ir import Node, is_known
+from passes.transforms._evidence import read_in_source
 from passes.transforms.operators._trans_ops import (
     NO_DATA,
     TransOp,
@@ -17,7 +18,11 @@ class NoUseReshapeRemove(NodePass):
     """
 
     ops = ("Reshape",)
-    faults = ("Only the stored shapes are compared, and in a padded format different origins can share one.",)
+    faults = (
+        read_in_source(
+            "Only the stored shapes are compared, and in a padded format different origins can share one."
+        ),
+    )
 
     def rewrite(self, node: Node, edit: Rewriter) -> Outcome:
         if (reshape := TransOp.of(node)) is None:

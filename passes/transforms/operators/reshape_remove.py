@@ -1,6 +1,7 @@
 from passes._support.wording import shape_text
 from passes.engine import Applied, Declined, NodePass, Outcome, Rewriter
 from passes.ir import ROOT, Graph, Node, is_known
+from passes.transforms._evidence import read_in_source
 from passes.transforms.operators._deletion import isolate_and_delete
 from passes.transforms.operators._reporting import layout_text
 from passes.transforms.operators._trans_ops import NO_DATA, TransOp, constant_producer, hidden_rearrangement
@@ -19,7 +20,11 @@ class ReshapeRemove(NodePass):
     """
 
     ops = ("Reshape", "ReFormat")
-    faults = ("A Reshape is removed even in a blocked format, where a new origin shape does move elements.",)
+    faults = (
+        read_in_source(
+            "A Reshape is removed even in a blocked format, where a new origin shape does move elements."
+        ),
+    )
 
     def rewrite(self, node: Node, edit: Rewriter) -> Outcome:
         if (conversion := TransOp.of(node)) is None:

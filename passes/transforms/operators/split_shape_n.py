@@ -4,6 +4,7 @@ from typing import Any
 from passes._support.wording import count, shape_text
 from passes.engine import Applied, Declined, NodePass, Outcome, PassFailed, Rewriter
 from passes.ir import Node, is_known
+from passes.transforms._evidence import read_in_source
 from passes.transforms.operators._deletion import copy_control_successors, isolate_and_delete
 from passes.transforms.operators._reporting import name_of_new_node, several
 from passes.transforms.operators._vocabulary import SPLIT_ORIGIN, STREAM_LABEL, folding_ban
@@ -21,7 +22,7 @@ class SplitShapeN(NodePass):
     faults = (
         "The halves lose the dtype attribute, whose default is int32, while their outputs may say int64.",
         "The halves lose the stream label and the marks that forbid folding.",
-        "The new names are not checked to be free.",
+        read_in_source("The new names are not checked to be free."),
         "If there are more outputs than inputs, the consumers of the extra ones lose their input.",
     )
 

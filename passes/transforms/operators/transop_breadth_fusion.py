@@ -3,6 +3,7 @@ from collections.abc import Hashable
 from passes._support.wording import shape_text
 from passes.engine import Declined, Pass, Rewriter
 from passes.ir import UNKNOWN_RANK, Graph, Node, Tensor
+from passes.transforms._evidence import read_in_source
 from passes.transforms._sorting import from_sources
 from passes.transforms.operators._deletion import absorb, wait_for
 from passes.transforms.operators._reporting import Fault, format_text, layout_text
@@ -33,7 +34,7 @@ class TransopBreadthFusion(Pass):
 
     faults = (
         "For UnsqueezeV2 neither shapes nor axes are compared, so two with different axes are merged.",
-        "Unknown dims count as equal, so Reshapes to different dynamic shapes are merged.",
+        read_in_source("Unknown dims count as equal, so Reshapes to different dynamic shapes are merged."),
     )
 
     def run(self, edit: Rewriter) -> None:

@@ -3,6 +3,7 @@ from math import prod
 from passes._support.wording import shape_text
 from passes.engine import Applied, Declined, NodePass, Outcome, Rewriter
 from passes.ir import UNKNOWN_RANK, Graph, Node, Tensor, is_known
+from passes.transforms._evidence import read_in_source
 from passes.transforms.operators._deletion import copy_control_successors, isolate_and_delete, wait_for
 from passes.transforms.operators._reporting import Fault, format_text, layout_text, several
 from passes.transforms.operators._trans_ops import NO_DATA, TransOp, narrowing, permutation_of
@@ -30,8 +31,10 @@ class TransopSymmetryElimination(NodePass):
     ops = tuple(_UNDONE_BY)
     faults = (
         "Narrowing does not count as lossy, so float32 → float16 → float32 is removed as harmless.",
-        "A TransData pair that ends on another shape with the same bytes goes, so an edge's ends disagree.",
-        "The shapes between the two are not compared.",
+        read_in_source(
+            "A TransData pair that ends on another shape of the same bytes goes, so edge ends disagree."
+        ),
+        read_in_source("The shapes between the two are not compared."),
     )
 
     def rewrite(self, node: Node, edit: Rewriter) -> Outcome:

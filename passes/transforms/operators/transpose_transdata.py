@@ -4,6 +4,7 @@ from passes._support.wording import shape_text
 from passes.engine import Applied, Declined, NodePass, Outcome, Rewriter
 from passes.formats.names import LETTERED
 from passes.ir import Graph, Input, Node, is_known
+from passes.transforms._evidence import read_in_source
 from passes.transforms.operators._deletion import copy_control_successors, wait_for
 from passes.transforms.operators._reporting import Fault, layout_text, name_of_new_node, several
 from passes.transforms.operators._trans_ops import NO_DATA, TransOp, permutation_of
@@ -19,7 +20,7 @@ class TransposeTransdata(NodePass):
     ops = ("Transpose", "TransposeD")
     faults = (
         "The perm is never read: the transpose is trusted to do just what its two formats say.",
-        "The new name is not checked to be free.",
+        read_in_source("The new name is not checked to be free."),
     )
 
     def rewrite(self, node: Node, edit: Rewriter) -> Outcome:

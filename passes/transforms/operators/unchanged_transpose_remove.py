@@ -2,6 +2,7 @@ from passes._support.wording import shape_text
 from passes.engine import Applied, Declined, NodePass, Outcome, Rewriter
 from passes.formats.names import has_own_format
 from passes.ir import UNKNOWN_RANK, Node, Shape, Tensor
+from passes.transforms._evidence import read_in_source
 from passes.transforms.operators._reporting import Fault
 from passes.transforms.operators._trans_ops import NO_DATA, TransOp, bypass_with_its_constant, permutation_of
 from passes.transforms.operators._trust import unconfirmed
@@ -14,7 +15,11 @@ class UnchangedTransposeRemove(NodePass):
     """
 
     ops = ("Transpose",)
-    faults = ("Only the stored dims are examined, even where the perm speaks of an origin in another order.",)
+    faults = (
+        read_in_source(
+            "Only the stored dims are examined, even where the perm speaks of an origin in another order."
+        ),
+    )
 
     def rewrite(self, node: Node, edit: Rewriter) -> Outcome:
         if (transpose := TransOp.of(node)) is None:

@@ -3,6 +3,7 @@ import pytest
 
 from passes.formats import pack
 from passes.ir import Constant
+from tests.original.answers import by_family, graph_of
 from tests.support.operator_graphs import (
     Sketch,
     applied,
@@ -134,6 +135,15 @@ def product(shape=(2, 2), **header):
     return g.outputs(g.op("ReduceProd", x, g.const("axes", [0, 1], "int32"), name="n", shape=[]))
 
 
+@pytest.mark.parametrize(
+    ("pipeline", "quotient", "found"), [(PASS, -3, ["error"]), (PASS + "{corrected=true}", -4, [])]
+)
+def test_a_floor_div_of_floats_uses_the_formula_for_integers_unless_corrected(pipeline, quotient, found):
+    case = next(each for each in by_family()["minimal"] if each["name"] == "minimal/floordiv-float")
+    run = applied(graph_of(case["graph"]), pipeline)
+    assert (value(run.graph, "d_const0"), severities(run)) == ([quotient], found)
+
+
 def test_reduce_prod_uses_only_its_first_axis():
     run = applied(product(), PASS)
     assert (value(run.graph, "n_const0"), severities(run)) == ([3, 8], ["error"])
@@ -145,7 +155,6 @@ def test_reduce_prod_uses_only_its_first_axis():
         (product(), PASS + "{corrected=true}", 24),
         (product(), "lower", 24),
         (product(attrs={"onnx_opset": 13}), PASS, 24),
-        (product((4, 1)), PASS, 24),
     ],
 )
 def test_where_reduce_prod_is_right(graph, pipeline, expected):

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from passes.engine import Declined, PassFailed, Rewriter
 from passes.ir import Axis, Graph, Node
 from passes.ops.kernel import BUFFERS, IO_BUFFERS
+from passes.transforms._evidence import read_in_source
 from passes.transforms.kernels._wording import axes_text, sizes_text
 from passes.transforms.kernels.expand_dims_for_all_reduce.numbering import AppendedIds, ShiftedIds
 
@@ -17,7 +18,7 @@ FAULTS = (
     "Each view's axes are overwritten with the schedule, so a transposed view loses its transposition.",
     "Data, Scalar and Output nodes keep their old ids, which now mean other axes.",
     "Axes lose their parents, split pairs and tiling hints; loop and vectorized axes keep their old ids.",
-    "The graph is changed before it is checked, so a mismatch leaves it half rewritten.",
+    read_in_source("The graph is changed before it is checked, so a mismatch leaves it half rewritten."),
     "A Workspace, an IndexExpr or a reduce without a schedule makes the pass fail.",
     "An axis of size 1 hides a full reduction, because the input's stride on it is 0 already.",
 )

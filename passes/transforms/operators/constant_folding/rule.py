@@ -3,11 +3,11 @@ from math import prod
 from typing import cast
 
 from passes import ops
-from passes._support.wording import count, shape_text
+from passes._support.wording import count
 from passes.engine import Applied, Declined, NodePass, Outcome, Rewriter, option
 from passes.formats import Layout, UnknownElementOrder
 from passes.formats.names import has_own_format
-from passes.ir import Array, Constant, Graph, Node, Shape, dtypes, is_known
+from passes.ir import Constant, Graph, Node, Shape, dtypes, is_known
 from passes.transforms.operators._folding import (
     FOLDING_DEPARTURES,
     has_folding_kernel,
@@ -17,6 +17,7 @@ from passes.transforms.operators._folding import (
 from passes.transforms.operators._reporting import several
 from passes.transforms.operators._trust import default_on, warn_of_default
 from passes.transforms.operators._vocabulary import came_from_onnx
+from passes.transforms.operators.constant_folding.faulty_kernels import FAULTY_KERNELS, value_text
 from passes.transforms.operators.constant_folding.lazy_values import PendingValue, arrays_of
 from passes.transforms.operators.dimension_compute import DimensionCompute, fold_dimensions
 
@@ -26,7 +27,6 @@ SMALL = 4096
 MAX_GROWTH = 16 * 1024
 """The bytes that one fold may add to a model that is to be saved."""
 
-_ELEMENTS_SHOWN = 6
 _CANNOT_FAIL_LATE = frozenset({
     "BroadcastTo", "Cast", "Expand", "ExpandDims", "Fill", "Flatten", "Identity", "Reshape", "Squeeze",
     "SqueezeV3", "TransData", "Transpose", "TransposeD", "Unsqueeze", "UnsqueezeV3",
@@ -46,7 +46,9 @@ class ConstantFolding(NodePass):
     """
 
     faults = (
-        "ReduceProd uses only the first of several axes. Graphs that came from ONNX are spared this.",
+        "ReduceProd uses only the first of several axes, and keeps its declared origin shape. Graphs that "
+        "came from ONNX are spared this.",
+        "FloorDiv of floats uses a formula for integers, so -2 / 0.5 gives -3.",
         *DimensionCompute.faults,
     )
     departures = (
@@ -77,7 +79,7 @@ class ConstantFolding(NodePass):
             values = self._values(node, inputs, edit)
         except (ops.Unsupported, ops.Invalid, UnknownElementOrder) as why:
             return Declined(f"its inputs are constants, but {why}", met=4)
-        sources, results = several(edit.graph.producers(node)), several(map(_text, values))
+        sources, results = several(edit.graph.producers(node)), several(map(value_text, values))
         for default in defaults:
             warn_of_default(edit, node, default, "value")
         if _is_quantization(node) and "Dequant" in node.op:
@@ -103,8 +105,8 @@ class ConstantFolding(NodePass):
             return [pending]
         arrays = arrays_of(inputs)
         values = ops.evaluate(node, arrays)
-        if node.op == "ReduceProd" and not self.corrected and not came_from_onnx(edit.graph):
-            values = _product_over_first_axis(node, arrays, values, edit)
+        if node.op in FAULTY_KERNELS and not self.corrected and not came_from_onnx(edit.graph):
+            values = [FAULTY_KERNELS[node.op](node, arrays, values[0], edit)]
         return [Constant.of(each) for each in values]
 
     def _require_within_limit(self, what: str, shape: Shape) -> None:
@@ -169,28 +171,3 @@ def _put_off(node: Node, inputs: Inputs, results: Sequence[ops.Operand]) -> Cons
         if has_own_format(tensor):
             Layout(tensor)  # Raises if the order of its elements is not established.
     return Constant(declared.dtype, declared.shape, PendingValue(node, inputs))
-
-
-def _product_over_first_axis(
-    node: Node, arrays: Sequence[Array | None], right: list[Array], edit: Rewriter
-) -> list[Array]:
-    data, axes = (*arrays, None)[:2]
-    if axes is None or axes.size < 2:
-        return right
-    first = axes.reshape(-1)[:1]
-    values = ops.evaluate(node, [data, first])
-    if values[0].size == right[0].size:
-        return right
-    edit.report(
-        "error",
-        node,
-        f"The original multiplies along only the first of the axes {axes.reshape(-1).tolist()}. It gives "
-        f"{_text(Constant.of(values[0]))}, where {_text(Constant.of(right[0]))} is right.",
-    )
-    return values
-
-
-def _text(value: Constant) -> str:
-    if value.size <= _ELEMENTS_SHOWN and (array := value.array()) is not None:
-        return str(array.tolist())
-    return f"{value.dtype} {shape_text(value.shape)}"

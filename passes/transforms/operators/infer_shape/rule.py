@@ -9,6 +9,7 @@ from passes.ir.dtypes import UNDEFINED
 from passes.ir.records import updated
 from passes.ops.stored import acts_on_stored
 from passes.ops.structure import FUSED
+from passes.transforms._evidence import read_in_source
 from passes.transforms.operators._descriptions import Describer, hand_over, reshape_outputs, stored_text
 from passes.transforms.operators._trust import is_resized, shape_of
 from passes.transforms.operators.infer_shape.catch_update import CatchUpdate
@@ -39,7 +40,9 @@ class InferShape(NodePass):
     only_shapes = True
     faults = (
         "An unknown rank in a blocked format is corrupted: NCHW [-2] as NC1HWC0 becomes [-2,1,1,1,16].",
-        "A shape that cannot be converted keeps its dims, and is labelled with the storage format anyway.",
+        read_in_source(
+            "A shape that cannot be converted keeps its dims, under the name of the storage format."
+        ),
         "Dims that a format has no place for vanish, and an unknown dim can turn into a known one.",
         "A tensor that is stored as ND and has a lettered origin comes out in that origin's format.",
         "An input whose origin shape was never set becomes a scalar.",
@@ -125,7 +128,7 @@ def _by_rule(caught: Node, stored: Node, edit: Rewriter) -> list[ops.Operand]:
 
 def _is_static(node: Node) -> bool:
     tensors = (*node.tensors, *(tensor for source, tensor in node.inputs if source and tensor))
-    return all(is_known(each.shape) for each in tensors)
+    return all(is_known(each.shape + each.model_shape) for each in tensors)
 
 
 def _constant_values(node: Node, graph: Graph) -> list[Array | None]:

@@ -25,7 +25,11 @@ class InferSymbolic(Pass):
 
     only_shapes = True
     faults = (
-        "The ExpandDims kernel adds the rank, not rank + 1, to a negative axis: [3] and -1 give [1, 3].",
+        "The ExpandDims kernel adds the rank, not rank + 1, to a negative axis: [3] and -1 give [1, 3]. "
+        "At the lowest axis it fails.",
+        "The StridedSlice kernel stops a backward slice with end_mask before element 0, and applies begin "
+        "and end to a new axis.",
+        "The ConcatD and ConcatV2D kernels copy a single input without checking the axis.",
         "The ReduceProd kernel and the shape rule of the Reduce ops ignore noop_with_empty_axes, so empty "
         "axes never mean all axes. Graphs that came from ONNX are spared this.",
     )

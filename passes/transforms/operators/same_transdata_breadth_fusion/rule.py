@@ -8,6 +8,7 @@ from passes._support.wording import shape_text
 from passes.engine import Declined, Pass, Rewriter
 from passes.ir import Graph, Input, Node, Port, Tensor
 from passes.ir.order import ancestry
+from passes.transforms._evidence import read_in_source
 from passes.transforms._sorting import from_sources
 from passes.transforms.operators._deletion import copy_control_successors, wait_for
 from passes.transforms.operators._reporting import Fault, format_text, layout_text, several
@@ -41,7 +42,9 @@ class SameTransdataBreadthFusion(Pass):
         "The stored shapes of the results are not compared.",
         "The graph's results do not count as readers of a Cast or of a subgraph's input, so a result can "
         "change its format.",
-        "A TransData that stays in place keeps its control edges, even one from a Cast that now reads it.",
+        read_in_source(
+            "A TransData that stays in place keeps its control edges, even one from a Cast that now reads it."
+        ),
     )
     departures = ("The only subgraphs that branches are followed through are those of a PartitionedCall.",)
 
