@@ -34,8 +34,11 @@ def test_each_example_walks_forward_and_back_and_nothing_moves(visit, example):
     seen, path = {}, []
 
     def walk(key):
+        # A kernel that a step opens is laid out for that pass alone.
+        in_kernel = workbench.page.locator("#after-legend .breadcrumb").count()
+        layout = workbench.query("at").partition(".")[0] if in_kernel else None
         for (_, node), point in positions(workbench).items():
-            assert seen.setdefault(node, point) == point
+            assert seen.setdefault((layout, node), point) == point
         workbench.press(key)
 
     while workbench.query("at") not in path and len(path) < LONGEST_WALK:

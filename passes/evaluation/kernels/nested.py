@@ -94,7 +94,7 @@ def _sizes(node: Node, inputs: Sequence[Array | None]) -> dict[str, int]:
         claimed = tuple(substitute(dim, sizes) for dim in exact_shape(tensor) or ())
         if claimed and all(isinstance(dim, int) for dim in claimed) and claimed != array.shape:
             made_for = list_text(exact_shape(tensor) or ())
-            raise ops.Invalid(
+            raise ops.Unsupported(
                 f"its kernel was made for an input {index} of {made_for}, not {list_text(array.shape)}"
             )
     return sizes

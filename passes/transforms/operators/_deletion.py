@@ -64,7 +64,9 @@ def remove_unread(edit: Rewriter, nodes: Iterable[Node]) -> list[Node]:
     pending, gone = list(nodes), []
     while pending:
         node = edit.graph.get(pending.pop())
-        if node and node.outputs and not edit.graph.successors(node) and not _has_a_job(node, edit.graph):
+        # `successors` would list every reader of a constant that thousands share.
+        is_needed = node and (edit.graph.uses(node) or edit.graph.control_successors(node))
+        if node and node.outputs and not is_needed and not _has_a_job(node, edit.graph):
             pending += edit.graph.predecessors(node)
             edit.remove(node)
             gone.append(node)

@@ -31,6 +31,7 @@ class LowerToKernels(Pass):
     """
 
     departures = (
+        "A slice read from ONNX may start at a symbolic position, such as 2 before the end of a dynamic dim.",
         "Concat, Split, Gather, MatMul and Conv2D are never lowered, and nor are the nodes of subgraphs.",
         "An operator whose tensors are stored in a blocked format stays. The original runs before there "
         "are any.",
