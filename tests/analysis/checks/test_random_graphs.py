@@ -22,6 +22,7 @@ ARGUMENTS = {
 def corrected_passes(graph):
     arguments = ARGUMENTS | {"reorder": f"order={','.join(axis.name for axis in reversed(graph.axes))}"}
     names = [each.name for each in passes.registry().passes if each.level == graph.level]
+    names = [name for name in names if name != "set-sizes"]  # These graphs have no named sizes.
     return [f"{name}{{corrected=true {arguments.get(name, '')}}}" for name in names]
 
 
