@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 from passes import Cancelled, Error, Expr, expression_text
 
+UNKNOWN_RANK = "[?…]"
 _SHORT_DTYPES = (("bfloat", "bf"), ("float", "f"), ("uint", "u"), ("int", "i"))
 _SHORT_PAIR = 40
 
@@ -23,6 +24,8 @@ def size(value: Expr | None) -> str:
 def sizes(values: Iterable[Expr]) -> str:
     """Numbers are set tight, as in dumps; expressions need the spaces."""
     listed = list(values)
+    if listed == [-2]:
+        return UNKNOWN_RANK
     separator = "," if all(isinstance(each, int) for each in listed) else ", "
     return f"[{separator.join(map(size, listed))}]"
 

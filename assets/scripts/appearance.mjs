@@ -15,6 +15,7 @@ export function applyTheme() {
 const SIZES = {
   sidebar: ({ clientX }) => `${clamp(clientX, 200, innerWidth / 2)}px`,
   inspector: ({ clientY }) => `${clamp(innerHeight - clientY, 40, innerHeight - 240)}px`,
+  aside: ({ clientX }) => `${clamp(innerWidth - clientX, 240, innerWidth / 2)}px`,
   split({ clientX }) {
     const { left, width } = document.querySelector(".panes").getBoundingClientRect();
     return `${clamp((clientX - left) / width, 0.15, 0.85) * 100}%`;
@@ -22,7 +23,8 @@ const SIZES = {
 };
 
 function drag(divider, event) {
-  const name = divider.dataset.resizes;
+  const isBeside = divider.dataset.resizes === "inspector" && document.body.dataset.panes === "lone";
+  const name = isBeside ? "aside" : divider.dataset.resizes;
   event.preventDefault();
   divider.setPointerCapture(event.pointerId);
   divider.onpointermove = (moved) => root.style.setProperty(`--${name}`, remembered(name, SIZES[name](moved)));

@@ -1,85 +1,112 @@
-// @ts-nocheck
-// Where the panes look. Boxes are [left, top, right, bottom] of node centres, in the layout's pixels.
+// Where the panes look. This is arithmetic alone, shared by the live page and the offline page.
 
-import { clamp } from "./dom.mjs";
-import { magnification } from "./presenting.mjs";
+/** @typedef {number[]} Box Left, top, right and bottom, in the layout's pixels. */
+/** @typedef {{zoom: number, pan: {x: number, y: number}}} Viewport */
+/** @typedef {{width: number, height: number, magnification: number}} Screen The size of the smaller pane. */
+/**
+ * @typedef {object} Camera
+ * @property {[Box, number][]} views Best first, each with the least zoom at which it is worth showing.
+ * @property {number} usual The zoom for a new scene.
+ * @property {number} readable
+ * @property {boolean} hasLegend
+ */
 
-const READABLE_ZOOM = 0.66;
-/** Seeing a small graph whole is worth slightly smaller type. */
-const WHOLE_GRAPH_ZOOM = 0.6;
-const CLOSE_ZOOM = 0.9;
 const LARGEST_ZOOM = 1.1;
+const MARGIN_PIXELS = 10;
 const LEGEND_PIXELS = 100;
-/** The emptiness that is shown beyond the outermost nodes. On the right it holds the longest edge label. */
-const BORDER = [100, 45, 180, 45];
+/** The emptiness that is shown beyond the outermost boxes. On the right it holds their labels. */
+const BORDER = [30, 16, 130, 30];
 
-/** With room for the nodes themselves, and for edge labels on the right. */
-const padded = ([left, top, right, bottom]) => [left - 82, top - 26, right + 100, bottom + 30];
-
-function size(panes) {
-  const all = Object.values(panes);
-  return [Math.min(...all.map((cy) => cy.width())), Math.min(...all.map((cy) => cy.height()))];
+/**
+ * @param {Screen} screen
+ * @param {Box} box
+ */
+export function zoomToFit({ width, height, magnification }, [left, top, right, bottom]) {
+  const [across, down] = [width - 2 * MARGIN_PIXELS, height - 2 * MARGIN_PIXELS];
+  return Math.min(across / (right - left || 1), down / (bottom - top || 1), LARGEST_ZOOM * magnification);
 }
 
-function zoomToFit(panes, box) {
-  const [left, top, right, bottom] = padded(box);
-  const [width, height] = size(panes);
-  return Math.min(width / (right - left), height / (bottom - top), LARGEST_ZOOM * magnification());
+/**
+ * @param {Screen} screen
+ * @param {number[]} centre
+ * @param {number} zoom
+ * @returns {Viewport}
+ */
+export const centredOn = ({ width, height }, [x, y], zoom) => ({
+  zoom,
+  pan: { x: width / 2 - zoom * x, y: height / 2 - zoom * y },
+});
+
+/**
+ * @param {Screen} screen
+ * @param {Viewport} viewport
+ */
+export const centreOf = ({ width, height }, { zoom, pan }) => [(width / 2 - pan.x) / zoom, (height / 2 - pan.y) / zoom];
+
+/**
+ * @param {Screen} screen
+ * @param {Box} box
+ */
+export function fitted(screen, box) {
+  const [left, top, right, bottom] = box;
+  return centredOn(screen, [(left + right) / 2, (top + bottom) / 2], zoomToFit(screen, box));
 }
 
-function look(panes, box, zoom) {
-  const [left, top, right, bottom] = padded(box);
-  const [width, height] = size(panes);
-  const pan = { x: width / 2 - (zoom * (left + right)) / 2, y: height / 2 - (zoom * (top + bottom)) / 2 };
-  panes.before.viewport({ zoom, pan });
+/**
+ * @param {Screen} screen
+ * @param {Viewport} viewport
+ * @param {Box} box
+ */
+function shows({ width, height }, { zoom, pan }, box) {
+  const [left, top, right, bottom] = box.map((edge, index) => edge * zoom + (index % 2 ? pan.y : pan.x));
+  return left >= 0 && top >= 0 && right <= width && bottom <= height;
 }
 
-function inView(panes, box) {
-  const [left, top, right, bottom] = padded(box);
-  const [width, height] = size(panes);
-  const { x1, y1 } = panes.before.extent();
-  const zoom = panes.before.zoom();
-  return left >= x1 - 1 && top >= y1 - 1 && right <= x1 + width / zoom + 1 && bottom <= y1 + height / zoom + 1;
-}
-
-export function fit(panes, box) {
-  look(panes, box, Math.max(zoomToFit(panes, box), panes.before.minZoom()));
-}
-
-/** Slide a box so that the view around it shows no more emptiness than it has to. */
-function keptInside(panes, box, bounds, zoom) {
-  const centre = size(panes).map((pixels, axis) => {
+/**
+ * The centre for a view of `box` that shows no more emptiness around `bounds` than it has to.
+ * @param {Screen} screen
+ * @param {Box} box
+ * @param {Box} bounds
+ * @param {number} zoom
+ */
+function keptInside({ width, height }, box, bounds, zoom) {
+  return [width, height].map((pixels, axis) => {
     const half = pixels / zoom / 2;
-    const [low, high] = [bounds[axis] - BORDER[axis] + half, bounds[axis + 2] + BORDER[axis + 2] - half];
-    return low > high ? (low + high) / 2 : clamp((box[axis] + box[axis + 2]) / 2, low, high);
+    const low = Math.min(bounds[axis] - BORDER[axis], box[axis] - MARGIN_PIXELS) + half;
+    const high = Math.max(bounds[axis + 2] + BORDER[axis + 2], box[axis + 2] + MARGIN_PIXELS) - half;
+    const middle = (box[axis] + box[axis + 2]) / 2;
+    return low > high ? (low + high) / 2 : Math.min(Math.max(middle, low), high);
   });
-  return [...centre, ...centre];
 }
 
-/** Bring what the frame is about into view, readably, moving as little as possible. */
-export function aim(panes, { camera, bounds }, isNewScene) {
-  if (size(panes).includes(0)) return;
-  const { focus, anchor } = camera;
-  const [readable, whole, close] = [READABLE_ZOOM, WHOLE_GRAPH_ZOOM, CLOSE_ZOOM].map((each) => each * magnification());
-  const spot = [...anchor, ...anchor];
-  const both = focus.map((edge, index) => (index < 2 ? Math.min : Math.max)(edge, spot[index]));
-  const target = [both, focus].find((box) => zoomToFit(panes, box) >= readable) ?? spot;
-  const current = panes.before.zoom();
-  if (!isNewScene && current >= whole && inView(panes, target)) return;
-  if (zoomToFit(panes, bounds) >= whole) {
-    fit(panes, bounds);
-  } else {
-    const wished = isNewScene || current < readable ? close : current;
-    const zoom = Math.max(readable, Math.min(wished, zoomToFit(panes, target)));
-    look(panes, keptInside(panes, target, bounds, zoom), zoom);
-  }
-  if (camera.hasLegend) stepAside(panes, bounds);
+/**
+ * The viewport that shows what a frame is about, readably. `current` is returned if it does so already.
+ * @param {Screen} screen
+ * @param {{camera: Camera, bounds: Box, drawn: Box}} frame
+ * @param {Viewport | null} current Null in a new scene.
+ * @returns {Viewport}
+ */
+export function aimed(screen, { camera, bounds, drawn }, current) {
+  const [usual, readable] = [camera.usual * screen.magnification, camera.readable * screen.magnification];
+  const [target] = camera.views.find(([box, least]) => zoomToFit(screen, box) >= least) ?? camera.views[0];
+  const closest = zoomToFit(screen, target);
+  if (current && current.zoom >= Math.min(readable, closest) - 0.001 && shows(screen, current, target)) return current;
+  const whole = bounds.map((edge, index) => (index < 2 ? Math.min : Math.max)(edge, drawn[index], target[index]));
+  const zoom = Math.min(current && current.zoom >= usual ? current.zoom : usual, closest);
+  const viewport =
+    zoomToFit(screen, whole) >= Math.min(readable, closest)
+      ? fitted(screen, whole)
+      : centredOn(screen, keptInside(screen, target, bounds, zoom), zoom);
+  return camera.hasLegend ? clearOfLegend(screen, viewport, whole) : viewport;
 }
 
-/** Out from under the legend of a kernel's axes, as far as there is room on the right. */
-function stepAside(panes, bounds) {
-  const [pan, zoom] = [panes.before.pan(), panes.before.zoom()];
-  const [left, , right] = padded(bounds).map((edge) => pan.x + zoom * edge);
-  const by = Math.min(LEGEND_PIXELS - left, size(panes)[0] - right);
-  if (by > 0) panes.before.viewport({ zoom, pan: { x: pan.x + by, y: pan.y } });
+/**
+ * Out from under the legend of a kernel's axes, as far as there is room on the right.
+ * @param {Screen} screen
+ * @param {Viewport} viewport
+ * @param {Box} box
+ */
+function clearOfLegend({ width }, { zoom, pan }, [left, , right]) {
+  const by = Math.min(LEGEND_PIXELS - (pan.x + zoom * left), width - MARGIN_PIXELS - (pan.x + zoom * right));
+  return { zoom, pan: { x: pan.x + Math.max(by, 0), y: pan.y } };
 }

@@ -68,6 +68,7 @@ function advance(cy, mostOutOfView) {
 /** Each with its gap to the view, which is negative inside it. */
 function byDistance(elements, view) {
   const gapOf = ({ ends, data }) => {
+    if (data.id === "outline") return -Infinity;
     const [one, other] = [ends[0].position, ends.at(-1).position];
     const across = Math.max(view.x1 - Math.max(one.x, other.x), Math.min(one.x, other.x) - view.x2);
     // An edge that skips rows may swing far to the side of its ends.

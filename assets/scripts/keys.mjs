@@ -3,7 +3,7 @@
 
 import { byId, delegate } from "./dom.mjs";
 import { act } from "./navigation.mjs";
-import { fitGraph } from "./panes.mjs";
+import { fitGraph, toggleMerged } from "./panes.mjs";
 import * as presenting from "./presenting.mjs";
 import * as search from "./search.mjs";
 
@@ -33,6 +33,7 @@ const KEYS = {
   "/": search.focus,
   b: () => act({ do: "first-bad-step" }),
   f: fitGraph,
+  m: toggleMerged,
   "?": showHelp,
   Escape: () => act({ do: "dismiss" }),
 };

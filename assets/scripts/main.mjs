@@ -24,16 +24,16 @@ appearance.applyTheme();
 export async function start(stylesheets) {
   await panes.attach(stylesheets);
   appearance.listen(panes.restyle);
-  navigation.listen(show);
   for (const part of [singleClick, recent, keys, search, forms, files, exporting, presenting, memory, values, live, plugins, editor, passSource]) part.listen();
+  navigation.listen(show, panes.viewpoint);
   navigation.restore();
 }
 
-function show(frame) {
+function show(frame, viewpoint) {
   document.body.classList.toggle("outcome-hidden", new URLSearchParams(frame.address).has("veil"));
   document.body.classList.toggle("simplified", frame.simplified);
   recent.note(frame.address);
-  panes.show(frame);
+  panes.show(frame, viewpoint);
 }
 
 export { drawn } from "./regions.mjs";

@@ -18,6 +18,7 @@ let showFrame = null;
 let noticeTimer = null;
 /** The last action, as text. */
 let lastAsked = null;
+let viewpoint = null;
 
 export const currentAddress = () => address;
 export const isBusy = () => document.body.hasAttribute("data-busy");
@@ -54,7 +55,8 @@ async function work() {
 /** Send all that is queued, and show the outcome. Returns whether the panels must be drawn again. */
 async function move() {
   const [restores, form] = [wantsRestore, queued.at(-1)?.form];
-  const request = { address: restores ? location.search : address, actions: queued.map((each) => each.action) };
+  const view = viewpoint(restores);
+  const request = { address: restores ? location.search : address, view, actions: queued.map((each) => each.action) };
   [queued, wantsRestore] = [[], false];
   const { frame, title, error, notice } = await sendUntilAnswered(request);
   const moved = frame.address !== address;
@@ -69,7 +71,7 @@ async function move() {
   // If Back was pressed meanwhile, the entry in the history is no longer this move's.
   if (!wantsRestore && (restores ? !error : moved)) history[restores ? "replaceState" : "pushState"](null, "", address);
   document.title = `${title} · Pass Workbench`;
-  showFrame(frame);
+  showFrame(frame, view);
   return moved || !inForm;
 }
 
@@ -100,8 +102,8 @@ async function sendUntilAnswered(request) {
   }
 }
 
-export function listen(onFrame) {
-  showFrame = onFrame;
+export function listen(onFrame, viewpointOf) {
+  [showFrame, viewpoint] = [onFrame, viewpointOf];
   window.addEventListener("popstate", restore);
   delegate("click", "button[data-action]", (button) => {
     closeMenuAround(button);

@@ -13,8 +13,11 @@ from benchmarks.memory import resident_megabytes
 from benchmarks.plan import Plan
 from benchmarks.processes import in_fresh_process
 from benchmarks.transformer import BLOCK_NODES
-from workbench.drawing.layout import lay_out
-from workbench.drawing.scene import union_of, versions_of
+from workbench.drawing.box_sizes import box_sizes
+from workbench.drawing.inner_nodes import inner_nodes
+from workbench.drawing.labels import Labeller
+from workbench.drawing.scene import Scene, union_of, versions_of
+from workbench.drawing.view_options import ViewOptions
 
 _SMALL, _LARGE = 5_000, 50_000
 _NEARLY_LINEAR = Target("at most", 13)
@@ -62,8 +65,12 @@ def _work(path: Path) -> dict[str, float]:
         difference = passes.diff(graph, run.graph)
         changes = difference.changes
     with timed("layout"):
-        union = union_of(versions_of(graph, [difference.as_stage("lower")], ""))
-        layout = lay_out(dict(union.widths), union.edges)
+        versions, options = (
+            versions_of(graph, [difference.as_stage("lower")], ""),
+            ViewOptions(is_compact=True),
+        )
+        sizes = box_sizes(versions, inner_nodes(versions), Labeller(options), (), options.is_compact)
+        layout = Scene(union_of(versions, sizes, options.spacing)).layout
     if run.error or not changes or layout.simplified:
         raise RuntimeError(f"The work on {path.name} was cut short: {run.error or 'no change, or no time'}.")
     return seconds

@@ -9,9 +9,11 @@ from passes.analysis.diff.fields import Difference
 from passes.analysis.diff.graph_diff import Diff, node_differences
 from passes.analysis.diff.summary import Summary
 from passes.analysis.kernel_steps import KernelStep, kernel_step
+from passes.analysis.inferred_shapes import InferredShapes, InferredTensor
 from passes.analysis.node_history import Event, history
 from passes.analysis.overview import Conversion, conversions, dynamic_sources, op_counts
 from passes.analysis.parting import Parting, where_runs_part
+from passes.analysis.provenance import SourceLine, file_op, scoped_name, source_lines
 from passes.analysis.searching import search
 from passes.analysis.shrinking import shrink
 from passes.analysis.why_here import Verdict, passes_at
@@ -30,7 +32,10 @@ __all__ = [
     "Difference",
     "Event",
     "KernelStep",
+    "InferredShapes",
+    "InferredTensor",
     "Parting",
+    "SourceLine",
     "StepCheck",
     "Summary",
     "TensorComparison",
@@ -41,6 +46,7 @@ __all__ = [
     "check_step",
     "conversions",
     "dynamic_sources",
+    "file_op",
     "history",
     "is_bookkeeping",
     "kernel_step",
@@ -48,8 +54,10 @@ __all__ = [
     "op_counts",
     "pair_tensors",
     "passes_at",
+    "scoped_name",
     "search",
     "shrink",
+    "source_lines",
     "what_would_help",
     "where_runs_part",
 ]

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 
 from passes._support.cancelling import with_checkpoints
+from passes.analysis.provenance import file_op, scoped_name
 from passes.ir import Graph, Node, Tensor, View, dtypes, is_known
 from passes.ir.expressions import symbols_in
 
@@ -94,8 +95,8 @@ def _dtype_spellings(node: Node) -> list[str]:
 
 
 _FIELDS: dict[str, Callable[[Node], Iterable[str]]] = {
-    "name": lambda node: [node.name],
-    "op": lambda node: [node.op],
+    "name": lambda node: [node.name, scoped_name(node)],
+    "op": lambda node: [node.op, file_op(node)],
     "tensor": lambda node: [each.name for each in node.outputs if isinstance(each, Tensor)],
     "format": lambda node: {each.format for each in _tensors(node)},
     "dtype": _dtype_spellings,

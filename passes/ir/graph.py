@@ -153,6 +153,10 @@ class Graph:
         nodes = map(self.node, self._named.get(name, ()))
         return [node for node in nodes if scope in (None, node.scope)]
 
+    def differing(self, other: Graph) -> list[NodeId]:
+        """The nodes that the two graphs do not share. It is quick if one was edited from the other."""
+        return list(self._nodes.differing(other._nodes))
+
     def place(self, node: NodeRef) -> Place:
         """A key that sorts nodes into list order."""
         return self._places.get(key := id_of(node)) or (key, 0)

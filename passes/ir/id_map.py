@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from itertools import compress, count
+from operator import is_not
 from typing import Any, Generic, TypeVar
 
 _Value = TypeVar("_Value")
@@ -45,6 +47,13 @@ class IdMap(Generic[_Value]):
         """In the order of their ids."""
         rows = (row for _, page in sorted(self._pages.items()) for row in page if row is not _EMPTY_ROW)
         return (value for row in rows for value in row if value is not None)
+
+    def differing(self, other: IdMap[_Value]) -> Iterator[int]:
+        """The ids whose values are not the same object in both. Shared pages and rows are passed over."""
+        for number in sorted(self._pages.keys() | other._pages.keys()):
+            ours, theirs = self._pages.get(number, _EMPTY_PAGE), other._pages.get(number, _EMPTY_PAGE)
+            for row in compress(count(), map(is_not, ours, theirs)):
+                yield from compress(count(number * _PAGE + row * _WIDTH), map(is_not, ours[row], theirs[row]))
 
     def insert(self, key: int, value: _Value | None) -> IdMap[_Value]:
         pages = self._pages.copy()

@@ -8,7 +8,7 @@ from benchmarks.transformer import transformer
 from passes import examples
 from tests.support.client import graph_file
 from workbench.actions.moves import MOVES
-from workbench.drawing.frames import WINDOW, frame
+from workbench.drawing.frames import WINDOW, Viewpoint, frame
 from workbench.resolver import Resolver
 from workbench.state.address import Address
 
@@ -20,7 +20,8 @@ class Page:
         self.held, self.panes, self.nodes_sent = "", {}, 0
 
     def show(self, state, centre=None):
-        sent, whole = frame(state, centre, self.held), frame(state, centre)
+        viewpoint = centre and Viewpoint(centre)
+        sent, whole = frame(state, viewpoint, self.held), frame(state, viewpoint)
         for side in SIDES:
             patched = (self.panes[side] if sent["patches"] else {}) | sent[side]
             self.panes[side] = {node: elements for node, elements in patched.items() if elements}
@@ -31,7 +32,7 @@ class Page:
 @pytest.fixture(scope="module")
 def large(tmp_path_factory):
     path = tmp_path_factory.mktemp("frames") / "model.onnx"
-    path.write_bytes(transformer(2 * WINDOW).SerializeToString())
+    path.write_bytes(transformer(4 * WINDOW).SerializeToString())
     return Resolver([path], "infer-shape,assign-formats")
 
 

@@ -9,8 +9,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from workbench.drawing.layout import LABEL_DROP, NODE_HEIGHT, NODE_WIDTH, dot, dot_worker, lay_out
+from workbench.drawing.layout import NODE_WIDTH, ROOMY, dot, dot_worker, lay_out
 
+LABEL_DROP, NODE_HEIGHT = ROOMY.label_drop, ROOMY.node_height
 HALF = NODE_HEIGHT / 2
 
 

@@ -1,22 +1,13 @@
-import passes
-from passes import examples
-from workbench.drawing.layout import lay_out
-from workbench.drawing.node_drawing import node_drawings
 from workbench.drawing.picture import paint
-from workbench.drawing.scene import Scene, union_of, versions_of
+from workbench.drawing.projection import projection_of
+from workbench.resolver import Resolver
+from workbench.state.address import Address
 
 
 def pictures(name):
-    example = examples.find(name)
-    graph = example.build()
-    run = passes.run(graph, example.pipeline)
-    union = union_of(versions_of(graph, run.stages, ""))
-    scene = Scene(union, lay_out(dict(union.widths), union.edges))
-    step = run.steps[-1]
-    return [
-        paint(scene, node_drawings(scene, each, scene.widths, step.changes).values())
-        for each in (step.before, step.after)
-    ]
+    projection = projection_of(Resolver().resolve(Address({"example": name, "at": "result"})))
+    drawings = projection.drawings(list(projection.scene.widths))
+    return [paint(projection.scene.spacing, each.values()) for each in drawings.values()]
 
 
 def test_an_edge_goes_straight_through_the_place_of_nodes_that_are_gone():

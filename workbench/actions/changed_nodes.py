@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import passes
 from workbench.actions.table import ActionRequest, ActionTable
-from workbench.drawing.projection import scene_of
+from workbench.drawing.projection import projection_of
 from workbench.state.address import Address, Position
 from workbench.state.page_state import PageState
 
@@ -32,11 +32,15 @@ def _changes_in_order(state: PageState) -> list[int]:
     changes = state.pair.changes
     order: list[int] = []
     for scope in sorted({change.node.scope for change in changes.values()}):
-        positions = scene_of(replace(state, address=state.address.changed(scope=scope))).layout.positions
-        inside = [
-            node for node, change in changes.items() if change.node.scope == scope and node in positions
-        ]
-        order += [node for _, node in sorted((positions[node][::-1], node) for node in inside)]
+        there = state.address.changed(scope=scope, lens=None, node=None)
+        projection = projection_of(replace(state, address=there))
+        boxes = {
+            node: projection.shown_as(node) for node, each in changes.items() if each.node.scope == scope
+        }
+        places = (
+            (projection.scene.positions[box][::-1], node) for node, box in boxes.items() if box is not None
+        )
+        order += [node for _, node in sorted(places)]
     return order
 
 

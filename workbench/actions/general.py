@@ -38,14 +38,18 @@ def _close_form(request: ActionRequest) -> Address:
 @ACTIONS.add("select")
 def _select(request: ActionRequest) -> Address:
     node = request.arguments.get("node")
-    return request.state.address.changed(node=node, scope=request.state.scope if node is None else None)
+    state = request.state
+    if node is not None:
+        return state.address.changed(node=node, scope=None, around=None, outline=None)
+    around = state.centre.id if state.centre and state.address.get("lens") else None
+    return state.address.changed(node=None, scope=state.scope, around=around, outline=None)
 
 
 @ACTIONS.add("dismiss")
 def _dismiss(request: ActionRequest) -> Address:
     """Close the open form, or else clear the selection."""
     address, closed = request.state.address, _close_form(request)
-    return _select(request) if closed == address and "node" in address.query else closed
+    return _select(request) if closed == address and address.query.keys() & {"node", "outline"} else closed
 
 
 @ACTIONS.add("enter")

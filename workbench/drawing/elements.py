@@ -3,67 +3,88 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from workbench.drawing import labels
-from workbench.drawing.layout import LABEL_DROP, Point
+from workbench.drawing.box_sizes import DETAIL_INSET, LABEL_INSET, OP_INSET
+from workbench.drawing.labels import mono_width
+from workbench.drawing.layout import Point
 from workbench.drawing.node_drawing import CONTROL
-from workbench.drawing.picture import Box, Line, Picture, Stub
+from workbench.drawing.picture import STRIPE_INSET, STRIPE_WIDTH, Box, Line, Picture, Stub
+from workbench.drawing.scene import Bounds
 
 Element = dict[str, Any]
 
 
 def elements(picture: Picture, centres: Mapping[int, Point]) -> dict[int, list[Element]]:
     """For each node: its box, its stubs and the edges into it."""
-    by_node = {box.node.id: list(_box(box)) for box in picture.boxes}
+    by_node = {box.node: list(_box(box, picture.is_compact)) for box in picture.boxes}
     for stub in picture.stubs:
-        by_node[stub.node] += _stub(stub)
+        by_node[stub.node] += _stub(stub, centres[stub.node])
     for line in picture.lines:
-        by_node[line.target].append(_line(line, centres))
+        by_node[line.target].append(_line(line, centres, picture.spacing.label_drop))
     return by_node
+
+
+def outline_element(bounds: Bounds, mark: str) -> Element:
+    left, top, right, bottom = bounds
+    return {
+        "data": {"id": "outline", "width": right - left, "height": bottom - top},
+        "position": _at(((left + right) / 2, (top + bottom) / 2)),
+        "classes": _classes("outline", mark),
+    }
 
 
 def _at(point: Point) -> dict[str, float]:
     return {"x": round(point[0], 1), "y": round(point[1], 1)}
 
 
-def _box(box: Box) -> Iterator[Element]:
-    node = box.node
-    data = {"id": f"n{node.id}", "node": node.id, "name": node.name, "op": node.op, "width": box.width}
+def _classes(*names: str | bool) -> str:
+    return " ".join(each for each in names if each and isinstance(each, str))
+
+
+def _box(box: Box, is_compact: bool) -> Iterator[Element]:
+    """A node has one label in one style, so the detail belongs to a second node, which is also the stripe."""
+    (x, y), compact = box.centre, is_compact and "compact"
+    data = {"id": f"n{box.node}", "node": box.node, "name": box.name, "op": box.op, "width": box.width}
     yield {
-        "data": {**data, "label": labels.node_label(node, box.mark)},
+        "data": {**data, "label": box.label, "shift": OP_INSET - box.width},
         "position": _at(box.centre),
-        "classes": f"box {box.mark or ('boundary' if box.is_boundary else '')}".strip(),
+        "classes": _classes("box", compact, box.mark or (box.is_boundary and "boundary")),
     }
-    # A node has one label in one style, so the name is a second, invisible node on top.
     yield {
-        "data": {"id": f"c{node.id}", "label": labels.node_caption(node)},
-        "position": _at(box.centre),
-        "classes": "caption",
+        "data": {"id": f"c{box.node}", "label": box.detail, "shift": box.width - STRIPE_INSET - DETAIL_INSET},
+        "position": _at(
+            (x - box.width / 2 + STRIPE_INSET + STRIPE_WIDTH / 2, y) if is_compact else box.centre
+        ),
+        "classes": _classes("caption", compact, box.family, box.is_inferred and "inferred"),
     }
 
 
-def _stub(stub: Stub) -> Iterator[Element]:
+def _stub(stub: Stub, node_centre: Point) -> Iterator[Element]:
     key, node = f"{'i' if stub.incoming else 'o'}{stub.node}", f"n{stub.node}"
     yield {
-        "data": {"id": key, "node": stub.other, "label": stub.label},
+        "data": {"id": key, "node": stub.other, "label": stub.label, "hint": stub.hint, "width": stub.width},
         "position": _at(stub.centre),
         "classes": "stub",
     }
-    ends = {"source": key, "target": node} if stub.incoming else {"source": node, "target": key}
-    yield {"data": {"id": f"{key}e", **ends}, "classes": f"stub-{'in' if stub.incoming else 'out'}"}
+    if stub.arrow:
+        ends = [(key, stub.centre), (node, node_centre)][:: 1 if stub.incoming else -1]
+        (source, start), (target, end) = ends
+        offsets = {"from": _offset(stub.arrow[0], start), "to": _offset(stub.arrow[1], end)}
+        yield {"data": {"id": f"{key}e", "source": source, "target": target, **offsets}, "classes": "short"}
 
 
-def _line(line: Line, centres: Mapping[int, Point]) -> Element:
+def _line(line: Line, centres: Mapping[int, Point], label_drop: int) -> Element:
     start, end = centres[line.source], centres[line.target]
     data = {
         "id": f"e{line.source}_{line.output}_{line.target}_{line.input}",
         "source": f"n{line.source}",
         "target": f"n{line.target}",
     }
-    classes = f"{'control' if line.output == CONTROL else ''} {line.mark}".strip()
+    classes = _classes(line.output == CONTROL and "control", line.is_inferred and "inferred", line.mark)
     if line.source == line.target:
         return {"data": data, "classes": classes}
     weights, distances = zip(*(_relative(point, start, end) for point in line.points[1:-1]), strict=True)
     widest = max(map(len, line.label.splitlines()), default=0)
+    along = min(label_drop / 2 + 1, line.points[1][1] - line.points[0][1])
     geometry = {
         "from": _offset(line.points[0], start),
         "to": _offset(line.points[-1], end),
@@ -71,10 +92,10 @@ def _line(line: Line, centres: Mapping[int, Point]) -> Element:
         "distances": distances,
         # Cytoscape clips left-justified edge labels, so the lines are padded to one length instead.
         "label": "\n".join(_padded(each, widest) for each in line.label.splitlines()),
-        "labelAlong": LABEL_DROP / 2 + 1,
-        "labelAside": round(widest * labels.CHARACTER_WIDTH / 2 + 7, 1),
+        "labelAlong": along,
+        "labelAside": round(mono_width(line.label) / 2 + LABEL_INSET, 1),
     }
-    return {"data": {**data, **geometry}, "classes": f"routed {classes}".strip()}
+    return {"data": {**data, **geometry}, "classes": _classes("routed", classes)}
 
 
 def _padded(text: str, length: int) -> str:

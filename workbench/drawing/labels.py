@@ -1,81 +1,153 @@
-"""The text on nodes and edges."""
+"""The text on nodes and edges, and the room that it takes."""
 
 import re
-import textwrap
+import unicodedata
+from collections.abc import Callable, Container
+from functools import lru_cache
+from typing import NamedTuple
 
-from passes import Constant, Node, Tensor, View
-from workbench.wording import short_dtype, short_name, shortened, sizes
+from passes import Node
+from passes.analysis import InferredTensor, file_op
+from workbench.drawing.op_details import detail_of, family_of
+from workbench.drawing.tensor_text import Letters, TensorText, tensor_text
+from workbench.drawing.view_options import ViewOptions
+from workbench.wording import UNKNOWN_RANK, short_name, shortened
 
 SIGNS = {"added": "+", "removed": "−", "changed": "~", "rewired": "↪"}
-CHARACTER_WIDTH = 6.6
-"""Of the monospaced type of edge labels, and about that of captions."""
-_SHOWN_ELEMENTS = 6
+CHARACTER_WIDTH = 6.65
+"""Of the monospaced type of edge labels, names and details."""
+MAX_LABELLED_PORTS = 4
 _LINE_CHARACTERS = 25
 _PORT_CHARACTERS = 14
 """Where several outputs stand side by side."""
+_REMEMBERED = 5000
+_BOLD_WIDTHS = (("+−~↪", 0.84), ("iljI.,:' ", 0.38), ("frt", 0.5), ("mwMW", 1.08), ("abcdeghknopqsuvxyz0123456789_", 0.7))
+"""In ems, of DejaVu Sans Bold, the widest type that the page is likely to get."""
+
+Inferred = Callable[[int], tuple[InferredTensor, ...]]
 
 
-def node_label(node: Node, mark: str) -> str:
+class NodeText(NamedTuple):
+    op: str
+    detail: str
+    """The name in a roomy box."""
+    family: str
+    outputs: tuple[str, ...] = ()
+    """The label under each output."""
+    is_inferred: bool = False
+    """Whether a shape in it is not the graph's own."""
+
+
+def signed(op: str, mark: str) -> str:
     """Marks are told by sign as well as by colour."""
-    holds = " ▸" if node.subgraphs or node.kernel is not None else ""
-    return f"{SIGNS.get(mark, '')} {shortened(node.op, 18)}{holds}".strip()
+    return f"{SIGNS.get(mark, '')} {op}".strip()
 
 
-def node_caption(node: Node) -> str:
-    return short_name(" ".join(node.name.split()), 24)
+@lru_cache(maxsize=4096)
+def bold_width(text: str, size: int) -> float:
+    def ems(character: str) -> float:
+        usual = 0.82 if character.isascii() else 1.05
+        return next((width for group, width in _BOLD_WIDTHS if character in group), usual)
+
+    return size * sum(map(ems, text))
 
 
-def output_label(node: Node, index: int) -> str:
-    """Up to two lines: dtype, format and shape, and the value if it is small."""
-    if index >= len(node.outputs):
-        return ""
-    output = node.outputs[index]
-    width = _LINE_CHARACTERS if len(node.outputs) == 1 else _PORT_CHARACTERS
-    if isinstance(output, View):
-        parts = [short_dtype(output.dtype), sizes(output.repeats) if output.axes else ""]
-    else:
-        parts = [
-            f"{short_dtype(output.dtype)} {'' if output.format == 'ND' else output.format}".strip(),
-            _shape(output),
-        ]
-    line = " ".join(parts).strip()
-    value = _value(node, output)
+def mono_width(text: str) -> float:
+    """Of its longest line."""
+    if text.isascii():
+        return max(map(len, text.split("\n"))) * CHARACTER_WIDTH
+    cells = (
+        sum(1 + (unicodedata.east_asian_width(each) in "WF") for each in line) for line in text.split("\n")
+    )
+    return max(cells) * CHARACTER_WIDTH
+
+
+def fitted(text: str, width: float) -> str:
+    length = len(text)
+    while length > 2 and mono_width(shortened(text, length)) > width + 0.5:
+        length = min(length - 1, int(width / CHARACTER_WIDTH) + 1)
+    return shortened(text, length) if length > 2 or length == len(text) else ""
+
+
+def roomy_label(tensor: TensorText, width: int = _LINE_CHARACTERS) -> str:
+    """Up to two lines: dtype, format and shape, and the value if it is small. Only the value is ever cut."""
+    kind = f"{tensor.dtype} {tensor.format}".strip()
+    line = f"{kind} {tensor.shape}".strip()
     if len(line) <= width:
-        parts = [line, value and f"= {value}"]
-    elif len(parts[1]) > width:
-        first, *rest = textwrap.wrap(line, width, break_long_words=False)
-        parts = [first, " ".join(rest)]
-    return "\n".join(part if len(part) <= width else part[: width - 1] + "…" for part in parts if part)
+        return f"{line}\n{shortened(f'= {tensor.value}', width)}" if tensor.value else line
+    breaks = [match.end() for match in re.finditer("[, ]", line)]
+    if len(tensor.shape) <= width or not breaks:
+        return f"{kind}\n{tensor.shape}".strip()
+    middle = min(breaks, key=lambda at: abs(at - len(line) / 2))
+    return f"{line[:middle].rstrip()}\n{line[middle:]}"
 
 
-def label_width(node: Node) -> float:
-    """Of the longest line under any of its outputs."""
-    lines = (line for index in range(len(node.outputs)) for line in output_label(node, index).splitlines())
-    return max(map(len, lines), default=0) * CHARACTER_WIDTH
+class Labeller:
+    """Words the nodes of one scene. It remembers, since most nodes read the same from step to step."""
 
+    def __init__(self, options: ViewOptions, inner: Container[int] = (), letters: Letters = ()) -> None:
+        self._options, self._inner, self._letters = options, inner, letters
+        self._known: dict[tuple[int, ...], tuple[object, NodeText]] = {}
 
-def text_width(node: Node) -> float:
-    """Of the text inside it, with a sign in front."""
-    return max(len(node_label(node, "added")) * 7.8, len(node_caption(node)) * 6.0)
+    def text(
+        self, node: Node, lookup: Callable[[int], Node | None], inferred: Inferred, *, in_full: bool = False
+    ) -> NodeText:
+        """`in_full` labels its outputs whole, and only with what the graph itself says."""
+        sources = [port and lookup(port.node) for port, _ in node.inputs] if self._options.is_compact else []
+        facts = [node, inferred(node.id), *sources, *[inferred(each.id) for each in sources if each]]
+        key = (in_full, *map(id, facts))
+        if (known := self._known.get(key)) is None:
+            if len(self._known) > _REMEMBERED:
+                self._known = {}
+            # Holding the facts keeps their ids from being used again.
+            known = self._known[key] = facts, self._text(node, sources, inferred, in_full)
+        return known[1]
 
-
-def _shape(tensor: Tensor) -> str:
-    if tensor.symbolic_shape is not None and tensor.shape == tensor.model_shape:
-        return sizes(tensor.symbolic_shape)
-    return "[?…]" if tensor.shape == (-2,) else sizes(tensor.shape)
-
-
-def _value(node: Node, output: Tensor | View) -> str:
-    if isinstance(output, Tensor) and output.symbolic_value is not None:
-        text = sizes(output.symbolic_value[: _SHOWN_ELEMENTS * 2])
-        return text[1:-1] if output.symbolic_shape == () else text
-    value = node.attrs.get("value")
-    if isinstance(value, Constant) and value.size <= _SHOWN_ELEMENTS and (array := value.array()) is not None:
-        text = ",".join(
-            f"{each:g}" if isinstance(each, float) else str(each) for each in array.reshape(-1).tolist()
+    def _text(self, node: Node, sources: list[Node | None], inferred: Inferred, in_full: bool) -> NodeText:
+        op, own = file_op(node), () if in_full else inferred(node.id)
+        ports = len(node.outputs) if len(node.outputs) <= MAX_LABELLED_PORTS else 0
+        outputs = [tensor_text(node, index, own, self._letters) for index in range(ports)]
+        title = shortened(" ".join(op.split()), 28) + (
+            " ▸" if node.subgraphs or node.kernel is not None else ""
         )
-        return f"[{text}]" if value.shape else text
-    if node.op != "Scalar" or not isinstance(value, str):
-        return ""
-    # Lowering writes a float with 20 decimals.
-    return f"{float(value):g}" if re.fullmatch(r"-?[0-9]\.[0-9]{20}e[+-][0-9]+", value) else value
+        name = short_name(" ".join(node.name.split()), 24)
+        is_inferred = any(each.is_inferred for each in outputs)
+        if not self._options.is_compact:
+            width = _LINE_CHARACTERS if ports == 1 else _PORT_CHARACTERS
+            return NodeText(title, name, "", tuple(roomy_label(each, width) for each in outputs), is_inferred)
+        result = outputs[0] if outputs else TensorText()
+        if node.id in self._inner:
+            return NodeText(title, result.value or result.shape, family_of(op), (), is_inferred)
+        inside, flowing = self._inputs(node, sources, inferred)
+        detail, covered = detail_of(node, op, inside, result)
+        if node.id < 0 or (self._options.shows_names and detail != name):
+            detail = f"{detail} {name}".strip()
+        usual = TensorText() if in_full else flowing
+        labels = tuple(_news(each, usual, "" if in_full else covered) for each in outputs)
+        return NodeText(title, shortened(detail, 64), family_of(op), labels, is_inferred)
+
+    def _inputs(
+        self, node: Node, sources: list[Node | None], inferred: Inferred
+    ) -> tuple[dict[int, TensorText], TensorText]:
+        """Those that sit inside the box, and the first that comes along an edge."""
+        inside, flowing = {}, None
+        for index, port in node.connected():
+            if (source := sources[index]) is None:
+                continue
+            if source.id in self._inner:
+                inside[index] = tensor_text(
+                    source, port.output, inferred(source.id), self._letters, origin=True
+                )
+            elif flowing is None:
+                flowing = tensor_text(source, port.output, inferred(source.id), self._letters)
+        return inside, flowing or TensorText()
+
+
+def _news(output: TensorText, input: TensorText, covered: str) -> str:
+    """The dtype, format and shape of an output, each only if it is not that of the input."""
+    differing = (
+        getattr(output, field) or ("ND" if field == "format" else "")
+        for field in ("dtype", "format", "shape")
+        if field != covered and getattr(output, field) != getattr(input, field)
+    )
+    return " ".join(filter(None, differing)).removeprefix(UNKNOWN_RANK)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from passes import Graph, Node, NodeChange, Port
 from passes._support.wording import count
+from passes.analysis import scoped_name
 from workbench.drawing.node_drawing import edges_into
 
 
@@ -105,7 +106,7 @@ def collapse_scopes(
     `nodes` may hold several versions of one. Those in `transient` are not there at every step.
     """
     first = {node.id: node for node in reversed(nodes)}
-    scopes = {node: scopes_of(each.name) for node, each in first.items()}
+    scopes = {node: scopes_of(scoped_name(each)) for node, each in first.items()}
     # A scope around everything would collapse the graph into a single box.
     around_all = _common([each for each in scopes.values() if each])
     members = defaultdict(list)

@@ -4,14 +4,14 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
-from passes import Node
-from workbench.drawing import labels
-from workbench.drawing.layout import LABEL_DROP, NODE_HEIGHT, Point
-from workbench.drawing.node_drawing import IncomingEdge, NodeDrawing, edges_into, port_point
-from workbench.drawing.scene import MAX_LABELLED_PORTS, Scene
-from workbench.wording import shortened
+from workbench.drawing.box_sizes import detail_room
+from workbench.drawing.labels import fitted, mono_width, signed
+from workbench.drawing.layout import COMPACT, Point, Spacing
+from workbench.drawing.node_drawing import NodeDrawing
+from workbench.wording import short_name
 
-_APPROACH = 22
+STUB_HEIGHT = 16
+STRIPE_INSET, STRIPE_WIDTH, STRIPE_HEIGHT = 3, 3, 14
 _BOUNDARY_OPS = {
     "Data",
     "Const",
@@ -27,11 +27,18 @@ _BOUNDARY_OPS = {
 
 @dataclass(frozen=True, slots=True)
 class Box:
-    node: Node
+    node: int
+    name: str
+    op: str
+    label: str
+    detail: str
     centre: Point
     width: float
     mark: str
+    family: str
     is_boundary: bool
+    is_inferred: bool
+    """Whether its detail is an inferred shape."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +50,7 @@ class Line:
     points: tuple[Point, ...]
     """From the source's lower side to the target's upper side."""
     label: str
+    is_inferred: bool
     mark: str
 
 
@@ -54,64 +62,72 @@ class Stub:
     other: int
     incoming: bool
     centre: Point
+    width: float
     label: str
+    hint: str
+    arrow: tuple[Point, ...]
+    """Its two ends. A stub that touches its box has none."""
 
 
 @dataclass
 class Picture:
+    spacing: Spacing
     boxes: list[Box] = field(default_factory=list)
     lines: list[Line] = field(default_factory=list)
     stubs: list[Stub] = field(default_factory=list)
 
+    @property
+    def is_compact(self) -> bool:
+        return self.spacing is COMPACT
 
-def paint(scene: Scene, drawings: Iterable[NodeDrawing]) -> Picture:
-    picture = Picture()
+
+def paint(spacing: Spacing, drawings: Iterable[NodeDrawing]) -> Picture:
+    picture = Picture(spacing)
     for drawing in drawings:
-        node, mark = drawing.node, drawing.change.mark if drawing.change else ""
-        centre, width = scene.layout.positions[node.id], scene.widths[node.id]
-        picture.boxes.append(Box(node, centre, width, mark, node.op in _BOUNDARY_OPS))
+        picture.boxes.append(_box(drawing, picture.is_compact))
         picture.lines += (
             Line(
-                each.source.id,
+                each.source,
                 each.output,
-                node.id,
+                drawing.node,
                 each.input,
                 points,
-                _label(each),
-                _edge_mark(each, drawing),
+                each.label,
+                each.is_inferred,
+                each.mark,
             )
-            for each, points in zip(drawing.incoming_edges, _routes(scene, drawing), strict=True)
+            for each, points in zip(drawing.incoming_edges, _routes(spacing, drawing), strict=True)
         )
-        picture.stubs += _stubs(scene, drawing)
+        picture.stubs += _stubs(spacing, drawing)
     return picture
 
 
-def _edge_mark(edge: IncomingEdge, drawing: NodeDrawing) -> str:
-    if (change := drawing.change) is None:
-        return ""
-    is_before = change.after is None or (
-        change.before is not None and edges_into(drawing.node) == edges_into(change.before)
+def _box(drawing: NodeDrawing, is_compact: bool) -> Box:
+    text, label = drawing.text, signed(drawing.text.op, drawing.mark)
+    return Box(
+        drawing.node,
+        drawing.name,
+        drawing.op,
+        label,
+        fitted(text.detail, detail_room(label, drawing.width, is_compact)),
+        drawing.centre,
+        drawing.width,
+        drawing.mark,
+        text.family,
+        drawing.op in _BOUNDARY_OPS,
+        text.is_inferred and text.detail.startswith("→ ["),
     )
-    other = change.after if is_before else change.before
-    if other and (edge.source.id, edge.output, edge.input) in edges_into(other):
-        return ""
-    return "removed" if is_before else "added"
 
 
-def _label(edge: IncomingEdge) -> str:
-    has_room = len(edge.source.outputs) <= MAX_LABELLED_PORTS
-    return labels.output_label(edge.source, edge.output) if edge.is_labelled and has_room else ""
-
-
-def _routes(scene: Scene, drawing: NodeDrawing) -> Iterator[tuple[Point, ...]]:
-    x, y = scene.layout.positions[drawing.node.id]
-    top, reach = y - NODE_HEIGHT / 2, scene.widths[drawing.node.id] / 2 - 12
-    total, seen = Counter(edge.source.id for edge in drawing.incoming_edges), Counter[int]()
+def _routes(spacing: Spacing, drawing: NodeDrawing) -> Iterator[tuple[Point, ...]]:
+    x, y = drawing.centre
+    top, reach, approach = y - spacing.node_height / 2, drawing.width / 2 - 12, spacing.clearance + 10
+    total, seen = Counter(edge.source for edge in drawing.incoming_edges), Counter[int]()
     for edge in drawing.incoming_edges:
-        source, start = edge.source.id, port_point(scene, edge.source, edge.output)
-        points = [start, (start[0], start[1] + LABEL_DROP), *edge.bends]
+        source, start = edge.source, edge.start
+        points = [start, (start[0], start[1] + spacing.label_drop), *edge.bends]
         last_x, last_y = points[-1]
-        turns_in = len(points) > 2 and top - last_y < _APPROACH and abs(last_x - x) <= reach
+        turns_in = len(points) > 2 and top - last_y < approach and abs(last_x - x) <= reach
         # Each edge lands on the side that it comes from, and edges from one source side by side.
         shift = (points[-2][0] if turns_in else last_x) - x
         shift = shift / 5 + (seen[source] - (total[source] - 1) / 2) * 14
@@ -119,16 +135,29 @@ def _routes(scene: Scene, drawing: NodeDrawing) -> Iterator[tuple[Point, ...]]:
         seen[source] += 1
         if turns_in:
             points[-1] = (landing, last_y)
-        elif top - last_y > 3 * _APPROACH and abs(last_x - x) <= reach:
-            points.append((last_x, top - _APPROACH))
+        elif top - last_y > 3 * approach and abs(last_x - x) <= reach:
+            points.append((last_x, top - approach))
+        elif spacing is COMPACT and last_x != landing:
+            # Rows are close, so a slanting arrow would lie flat on its box.
+            level = top - spacing.clearance
+            points[-1:] = [(last_x, min(last_y, level)), (landing, level)]
         yield (*points, (landing, top))
 
 
-def _stubs(scene: Scene, drawing: NodeDrawing) -> Iterator[Stub]:
-    node = drawing.node.id
-    x, y = scene.layout.positions[node]
-    for incoming, others in ((True, drawing.far_sources), (False, drawing.far_targets)):
-        if others:
-            name = shortened(others[0].name, 11) if len(others) == 1 else f"{len(others):,} nodes"
-            centre = (x - scene.widths[node] / 2 + 20, y + (NODE_HEIGHT / 2 + 19) * (-1 if incoming else 1))
-            yield Stub(node, others[0].id, incoming, centre, f"{'↑' if incoming else '↓'} {name}")
+def _stubs(spacing: Spacing, drawing: NodeDrawing) -> Iterator[Stub]:
+    x, y = drawing.centre
+    for way, far in ((-1, drawing.far_sources), (1, drawing.far_targets)):
+        if far is None:
+            continue
+        hint = far.name if far.count == 1 else f"{far.count:,} nodes"
+        sign = "↑" if way < 0 else "↓"
+        label = f"{sign} {fitted(short_name(' '.join(hint.split()), 10), 68)}"
+        if spacing is COMPACT:
+            label = label if far.has_room else sign
+            width = mono_width(label) + 6
+            centre, arrow = (x + way * (drawing.width + width + 3) / 2, y), ()
+            yield Stub(drawing.node, far.first, way < 0, centre, width, label, hint, arrow)
+        else:
+            left, side = x - drawing.width / 2 + 8, y + way * spacing.node_height / 2
+            ends = ((left, side), (left, side + way * 11))[::way]
+            yield Stub(drawing.node, far.first, way < 0, (left - 4, side + way * 19), 84, label, hint, ends)

@@ -1,26 +1,33 @@
 """One layout for many graphs: that of their union, so that stepping moves nothing that survives."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+import copy
+from collections import ChainMap, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
+from types import MappingProxyType
 
 import numpy as np
 
 from passes import Graph, Node, NodeChange, Stage
-from workbench.drawing import labels
-from workbench.drawing.layout import NODE_WIDTH, GraphLayout, Point
+from workbench.drawing.box_sizes import BoxSize
+from workbench.drawing.layout import GraphLayout, Point, Spacing, lay_out
 
-_NARROWEST = 96
-_MEASURED_VERSIONS = 2000
-MAX_LABELLED_PORTS = 4
+Bounds = tuple[float, float, float, float]
+"""Left, top, right and bottom."""
+OPENED_WIDTH = 152
+_OPENED_GAP = 18
 
 
 @dataclass(frozen=True)
 class GraphUnion:
     """Every node and edge that any of the graphs has."""
 
-    widths: tuple[tuple[int, float], ...]
+    sizes: tuple[tuple[int, BoxSize], ...]
     edges: tuple[tuple[int, int], ...]
+    spacing: Spacing
+    places: tuple[tuple[int, int], ...] = ()
+    """Each node that shares the place of another, with that one."""
 
 
 def versions_of(graph: Graph, stages: Iterable[Stage], scope: str) -> list[Node]:
@@ -43,46 +50,57 @@ def _changes(stages: Iterable[Stage]) -> Iterator[NodeChange]:
     return (change for part in parts for change in part.changes.values())
 
 
-def union_of(versions: Sequence[Node]) -> GraphUnion:
-    usual = _usual_width(versions)
-    widths: dict[int, float] = {}
+def union_of(
+    versions: Sequence[Node], sizes: Mapping[int, BoxSize], spacing: Spacing, places: Mapping[int, int] = MappingProxyType({})
+) -> GraphUnion:
+    """Of the nodes that have a size."""
     sources: dict[int, dict[int, None]] = defaultdict(dict)
     for node in versions:
-        ports = len(node.outputs) if 1 < len(node.outputs) <= MAX_LABELLED_PORTS else 0
-        for_ports = ports * (labels.label_width(node) + 12) if ports else 0
-        widths[node.id] = max(widths.get(node.id, usual), round(for_ports))
-        sources[node.id].update(
-            dict.fromkeys((*(port.node for _, port in node.connected()), *node.control_inputs))
-        )
-    edges = tuple((source, target) for target, each in sources.items() for source in each if source in widths)
-    return GraphUnion(tuple(widths.items()), edges)
+        if node.id in sizes:
+            sources[node.id].update(
+                dict.fromkeys((*(port.node for _, port in node.connected()), *node.control_inputs))
+            )
+    edges = tuple(
+        (source, target) for target, each in sources.items() for source in each if source in sources
+    )
+    shared = tuple((node, place) for node, place in places.items() if node in sources and place in sources)
+    return GraphUnion(tuple((node, sizes[node]) for node in sources), edges, spacing, shared)
 
 
-def _usual_width(nodes: Sequence[Node]) -> float:
-    """As narrow as the text allows, so that more of a small graph fits the pane."""
-    if len(nodes) > _MEASURED_VERSIONS:
-        return NODE_WIDTH
-    # A label starts under the middle of its node and may run on into the gap beside it.
-    needs = (max(labels.text_width(node) + 14, labels.label_width(node) - 18) for node in nodes)
-    return min(round(max(_NARROWEST, *needs, 0)), NODE_WIDTH)
+def _laid_out(union: GraphUnion, checkpoint: Callable[[], None]) -> GraphLayout:
+    place = {node: node for node, _ in union.sizes} | dict(union.places)
+    rooms: dict[int, float] = {}
+    for node, size in union.sizes:
+        rooms[place[node]] = max(rooms.get(place[node], 0), size.room)
+    placed = {(source, target): (place[source], place[target]) for source, target in union.edges}
+    layout = lay_out(rooms, list(placed.values()), union.spacing, checkpoint=checkpoint)
+    return GraphLayout(
+        {node: layout.positions[each] for node, each in place.items()},
+        {edge: layout.bends[each] for edge, each in placed.items() if each in layout.bends},
+        frozenset(edge for edge, each in placed.items() if each in layout.stubs),
+        layout.simplified,
+    )
 
 
 class Scene:
     """A laid-out union, which can say what lies near a point."""
 
-    def __init__(self, union: GraphUnion, layout: GraphLayout) -> None:
-        self.layout = layout
-        self.widths = dict(union.widths)
+    def __init__(self, union: GraphUnion, checkpoint: Callable[[], None] = lambda: None) -> None:
+        self.spacing = union.spacing
+        self.layout = layout = _laid_out(union, checkpoint)
+        self.positions: Mapping[int, Point] = layout.positions
+        self.widths: Mapping[int, float] = {node: size.width for node, size in union.sizes}
+        self.with_stubs = frozenset(node for edge in layout.stubs for node in edge)
+        self.opened: Mapping[int, Point] = {}
+        """The inner nodes that stand beside their host for now."""
+        self._sizes = dict(union.sizes)
         # From the top row down, and in a row from the trunk outwards.
-        ids = sorted(
-            layout.positions, key=lambda node: (layout.positions[node][1], abs(layout.positions[node][0]))
-        )
+        ids = sorted(self.positions, key=lambda node: (self.positions[node][1], abs(self.positions[node][0])))
         self._ids = np.array(ids, dtype=np.int64)
         self._widths = np.array([self.widths[node] for node in ids], dtype=float)
         # Column by column in memory, which makes the sweeps at each step many times quicker.
-        self._points = np.array([layout.positions[node] for node in ids], dtype=float, order="F").reshape(
-            -1, 2
-        )
+        self._points = np.array([self.positions[node] for node in ids], dtype=float, order="F").reshape(-1, 2)
+        self.extent = self.bounds(ids)
 
     def __len__(self) -> int:
         return len(self._ids)
@@ -90,13 +108,22 @@ class Scene:
     def __contains__(self, node: int) -> bool:
         return node in self.widths
 
+    def has_line(self, source: int, target: int) -> bool:
+        """Whether an edge is drawn whole, and not as stubs. No lane is kept for those of opened nodes."""
+        if source in self.opened or target in self.opened:
+            drop = self.positions[target][1] - self.positions[source][1]
+            return drop > 0 and (
+                source in self.opened or drop <= self.spacing.node_height + self.spacing.row_gap
+            )
+        return (source, target) not in self.layout.stubs
+
     def nearest(self, point: Point, limit: int) -> tuple[list[int], float | None]:
-        """Up to `limit` nodes, and how far from the point they reach; None if they are all there are."""
+        """Up to `limit` nodes and the opened ones, and how far they reach; None if they are all there are."""
         if len(self) <= limit:
-            return self._ids.tolist(), None
+            return [*self._ids.tolist(), *self.opened], None
         distances = np.maximum(*np.abs(self._points - point).T)
         chosen = np.argpartition(distances, limit - 1)[:limit]
-        return self._ids[chosen].tolist(), float(distances[chosen].max())
+        return [*self._ids[chosen].tolist(), *self.opened], float(distances[chosen].max())
 
     def close_to(self, left: float, top: float, right: float, bottom: float) -> list[int]:
         """The nodes between these heights that are less than their own width away from these sides."""
@@ -105,11 +132,56 @@ class Scene:
         is_close = (xs[rows] > left - self._widths[rows]) & (xs[rows] < right + self._widths[rows])
         return list(self._ids[rows][is_close].tolist())
 
-    def bounds(self, nodes: Sequence[int] | None = None) -> list[float]:
-        """Left, top, right and bottom of the centres of these nodes, or of all."""
-        points = self._points if nodes is None else np.array([self.layout.positions[each] for each in nodes])
-        return [*points.min(axis=0).tolist(), *points.max(axis=0).tolist()] if len(points) else [0.0] * 4
+    def bounds(self, nodes: Iterable[int]) -> Bounds:
+        """Around the boxes of these nodes."""
+        boxes = np.array(
+            [(*self.positions[each], self.widths[each] / 2) for each in nodes] or [(0.0, 0.0, 0.0)]
+        )
+        (xs, ys, halves), half = boxes.T, self.spacing.node_height / 2
+        return (
+            float(min(xs - halves)),
+            float(ys.min() - half),
+            float(max(xs + halves)),
+            float(ys.max() + half),
+        )
 
     def first(self) -> int | None:
         """A node of the top row, near the trunk."""
         return int(self._ids[0]) if len(self) else None
+
+    def with_opened(self, paths: Iterable[Sequence[int]]) -> "Scene":
+        """With inner nodes set in the free room above their readers. Each path leads to a box."""
+        opened: dict[int, Point] = {}
+        scene = copy.copy(self)
+        scene.opened, scene.positions = opened, ChainMap(opened, self.positions)  # type: ignore[arg-type]
+        for path in paths:
+            for reader, node in pairwise(reversed(path)):
+                if node not in opened and reader in scene.positions:
+                    opened[node] = scene._free_place(scene.positions[reader])
+        scene.widths = ChainMap(dict.fromkeys(opened, OPENED_WIDTH), self.widths)  # type: ignore[arg-type]
+        return scene if opened else self
+
+    def _free_place(self, below: Point) -> Point:
+        """The nearest in the row above a point."""
+        (x, y), ys, height = below, self._points[:, 1], self.spacing.node_height
+        pitch, above = height + self.spacing.row_gap, ys[: ys.searchsorted(y - height)]
+        y = float(above[-1]) if len(above) and y - above[-1] <= pitch else y - pitch
+        taken = [
+            self._span(each) for each in self.close_to(-np.inf, y - pitch * 0.75, np.inf, y + pitch * 0.75)
+        ]
+        half = OPENED_WIDTH / 2
+        taken += [(at - half, at + half) for at, row in self.opened.values() if abs(row - y) < pitch * 0.75]
+        reach = half + _OPENED_GAP
+        places = [x, *(left - reach for left, _ in taken), *(right + reach for _, right in taken)]
+        free = (
+            each
+            for each in sorted(places, key=lambda each: abs(each - x))
+            if all(each + reach <= left + 1 or right - 1 <= each - reach for left, right in taken)
+        )
+        return next(free), y
+
+    def _span(self, node: int) -> tuple[float, float]:
+        """Of a box with its stubs and the label under it."""
+        x, stubs = self.positions[node][0], self.spacing.stub_room * (node in self.with_stubs)
+        half = self.widths[node] / 2 + stubs
+        return x - half, x + max(half, self._sizes[node].label_reach)

@@ -2,8 +2,11 @@
 
 from typing import Any
 
+from workbench.drawing.box_sizes import OP_SIZE
 from workbench.drawing.labels import SIGNS
-from workbench.drawing.layout import NODE_HEIGHT
+from workbench.drawing.layout import COMPACT, ROOMY
+from workbench.drawing.op_details import FAMILIES
+from workbench.drawing.picture import STRIPE_HEIGHT, STRIPE_WIDTH, STUB_HEIGHT
 
 _TEXT = {
     "label": "data(label)",
@@ -18,15 +21,23 @@ _RULES: dict[str, dict[str, Any]] = {
         **_TEXT,
         "shape": "round-rectangle",
         "width": "data(width)",
-        "height": NODE_HEIGHT,
+        "height": ROOMY.node_height,
         "background-color": "var(--surface)",
         "border-color": "var(--node-line)",
         "border-width": 1.25,
         "color": "var(--text)",
-        "font-size": 13,
+        "font-size": OP_SIZE[False],
         "font-weight": 600,
         "text-margin-y": -7,
         "overlay-opacity": 0,
+    },
+    ".box.compact": {
+        "height": COMPACT.node_height,
+        "border-width": 1,
+        "font-size": OP_SIZE[True],
+        "text-halign": "right",
+        "text-margin-x": "data(shift)",
+        "text-margin-y": 1,
     },
     ".boundary": {"background-color": "var(--page)"},
     **{
@@ -38,26 +49,57 @@ _RULES: dict[str, dict[str, Any]] = {
         for mark in SIGNS
     },
     ".box.guessed": {"border-style": "dashed"},
-    ".box.chosen": {"outline-color": "var(--accent)", "outline-width": 2, "outline-offset": 3},
+    ".box.chosen": {"outline-color": "var(--accent)", "outline-width": 2, "outline-offset": 2},
     ".caption": {
         **_TEXT,
         "width": 1,
         "height": 1,
         "background-opacity": 0,
         "color": "var(--muted)",
+        "font-family": "var(--mono)",
         "font-size": 11,
         "text-margin-y": 9,
         "events": "no",
         "z-index": 2,
     },
+    ".caption.compact": {
+        "shape": "rectangle",
+        "width": STRIPE_WIDTH,
+        "height": STRIPE_HEIGHT,
+        "background-opacity": 1,
+        "background-color": "var(--node-line)",
+        "text-halign": "left",
+        "text-margin-x": "data(shift)",
+        "text-margin-y": 1,
+    },
+    **{f".caption.{family}": {"background-color": f"var(--family-{family})"} for family in FAMILIES},
+    ".inferred": {"font-style": "italic"},
+    ".outline": {
+        "shape": "round-rectangle",
+        "width": "data(width)",
+        "height": "data(height)",
+        "background-color": "var(--edge)",
+        "background-opacity": 0.04,
+        "border-color": "var(--edge)",
+        "border-opacity": 0.6,
+        "border-style": "dashed",
+        "border-width": 1,
+        "events": "no",
+        "z-compound-depth": "bottom",
+    },
+    **{
+        f".outline.{mark}": {"background-color": f"var(--{mark})", "border-color": f"var(--{mark})"}
+        for mark in ("added", "removed")
+    },
     ".stub": {
         **_TEXT,
         "shape": "round-rectangle",
-        "width": 86,
-        "height": 16,
+        "width": "data(width)",
+        "height": STUB_HEIGHT,
         "background-color": "var(--accent-fill)",
         "color": "var(--accent-text)",
-        "font-size": 10,
+        "font-family": "var(--mono)",
+        "font-size": 11,
     },
     "edge": {
         "width": 1.25,
@@ -65,7 +107,7 @@ _RULES: dict[str, dict[str, Any]] = {
         "line-color": "var(--edge)",
         "target-arrow-color": "var(--edge)",
         "target-arrow-shape": "triangle",
-        "arrow-scale": 0.8,
+        "arrow-scale": 0.65,
         "events": "no",
     },
     ".routed": {
@@ -92,8 +134,7 @@ _RULES: dict[str, dict[str, Any]] = {
         f"edge.{mark}": {"line-color": f"var(--{mark})", "target-arrow-color": f"var(--{mark})"}
         for mark in ("added", "removed")
     },
-    ".stub-in": {"curve-style": "straight", "source-endpoint": "0 50%", "target-endpoint": "-37% -50%"},
-    ".stub-out": {"curve-style": "straight", "source-endpoint": "-37% 50%", "target-endpoint": "0 -50%"},
+    ".short": {"curve-style": "straight", "source-endpoint": "data(from)", "target-endpoint": "data(to)"},
 }
 
 # From afar, outlines are thinner than a pixel.

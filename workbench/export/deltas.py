@@ -1,14 +1,14 @@
 """What differs for each node from one slide to the next."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
 from passes import Graph, Node, NodeChange
-from workbench.drawing.node_drawing import node_drawings
+from workbench.drawing.node_drawing import NodeDrawing, Side, node_drawings
 from workbench.drawing.picture import paint
-from workbench.drawing.scene import Scene
 from workbench.export.markup import markup
 from workbench.export.shapes import shapes
 from workbench.panels.tabs.changes import node_rows
+from workbench.state.graph_pair import GraphPair
 from workbench.state.page_state import PageState
 
 Delta = dict[int, str]
@@ -21,39 +21,42 @@ def _update(shown: dict[int, str], fresh: Mapping[int, str]) -> Delta:
     return delta
 
 
-def _with_neighbours(graph: Graph, nodes: Iterable[int]) -> set[int]:
-    found = set(nodes)
-    for node in filter(None, map(graph.get, list(found))):
-        found.update(each.id for each in (*graph.predecessors(node), *graph.successors(node)))
-    return found
-
-
 class PaneDeltas:
-    """The shapes of one pane. Only the neighbourhood of a change is painted again."""
+    """The shapes of one pane. Only the nodes that a change can reach are looked at again."""
 
     def __init__(self) -> None:
         self._shown: dict[int, str] = {}
-        self._last: tuple[Scene, Graph, Mapping[int, NodeChange]] | None = None
+        self._drawings: dict[int, NodeDrawing] = {}
+        self._last: Side | None = None
 
-    def advance(self, scene: Scene, graph: Graph, changes: Mapping[int, NodeChange]) -> Delta:
-        stale = self._stale(scene, graph, changes)
-        self._last = scene, graph, changes
-        # A node's edges, labels and stubs come out right only if its neighbours are painted with it.
-        needed = [each for each in _with_neighbours(graph, stale) if each in scene]
-        painted = shapes(paint(scene, node_drawings(scene, graph, needed, changes).values()))
-        return _update(self._shown, {node: painted.get(node, "") for node in sorted(stale)})
+    def advance(self, side: Side) -> Delta:
+        stale, self._last = self._stale(side), side
+        drawings = node_drawings(side, side.scene, stale)
+        differing = [each for node, each in drawings.items() if self._drawings.get(node) != each]
+        gone = [node for node in stale if node not in drawings and self._drawings.pop(node, None)]
+        self._drawings |= drawings
+        return _update(self._shown, dict.fromkeys(gone, "") | shapes(paint(side.scene.spacing, differing)))
 
-    def _stale(self, scene: Scene, graph: Graph, changes: Mapping[int, NodeChange]) -> set[int]:
-        if self._last is None or self._last[0] is not scene:
-            return {*scene.widths, *self._shown}
-        _, last_graph, last_changes = self._last
-        edited = [each for each in scene.widths if graph.get(each) is not last_graph.get(each)]
-        return {
-            *_with_neighbours(graph, edited),
-            *_with_neighbours(last_graph, edited),
-            *changes,
-            *last_changes,
-        }
+    def _stale(self, side: Side) -> list[int]:
+        last = self._last
+        if last is None or last.scene.layout is not side.scene.layout or last.labeller is not side.labeller:
+            return sorted({*side.scene.widths, *self._shown})
+        edited = {*side.graph.differing(last.graph), *side.scene.opened, *last.scene.opened}
+        edited |= side.redescribed ^ last.redescribed
+        if side.inferred != last.inferred:
+            edited.update(each for each in side.scene.widths if side.inferred(each) != last.inferred(each))
+        found = edited | {*side.marks, *last.marks}
+        for graph in (side.graph, last.graph):
+            found |= _reached_by(graph, edited, side)
+        return sorted(found)
+
+
+def _reached_by(graph: Graph, edited: set[int], side: Side) -> set[int]:
+    """A node's label depends on its sources, and is drawn with one of the edges that leave it."""
+    nodes = [each for each in edited if each in graph]
+    around = {other.id for each in nodes for other in (*graph.predecessors(each), *graph.successors(each))}
+    boxes = (each for each in around if each not in side.inner)
+    return around | {use.node for each in boxes for use in graph.uses(each)}
 
 
 class TableDeltas:
@@ -62,18 +65,19 @@ class TableDeltas:
     def __init__(self) -> None:
         self._shown: dict[int, str] = {}
         self._versions: dict[int, tuple[Node | None, Node | None, str | None]] = {}
-        self._axes: object = None
+        self._last: GraphPair | None = None
 
-    def advance(self, scene: Scene, state: PageState) -> Delta:
-        pair, fresh = state.pair, {}
-        if (axes := (pair.before.axes, pair.after.axes)) != self._axes:
-            self._axes, self._versions = axes, {}
-        for node in scene.widths:
-            before, after, how = (
-                pair.before.get(node),
-                pair.after.get(node),
-                pair.explanations.get(node),
-            )
+    def advance(self, state: PageState) -> Delta:
+        pair, last, fresh = state.pair, self._last, {}
+        self._last = pair
+        if last is None or (pair.before.axes, pair.after.axes) != (last.before.axes, last.after.axes):
+            self._versions = {}
+            due = {node.id for graph in (pair.before, pair.after) for node in graph.nodes}
+        else:
+            due = {*pair.before.differing(last.before), *pair.after.differing(last.after)}
+            due.update(pair.explanations, last.explanations)
+        for node in sorted(due):
+            before, after, how = pair.before.get(node), pair.after.get(node), pair.explanations.get(node)
             if (before or after) and self._versions.get(node) != (before, after, how):
                 self._versions[node] = before, after, how
                 fresh[node] = markup(node_rows(state, NodeChange(before, after), in_full=True), ("select",))

@@ -3,32 +3,42 @@
 import math
 from collections import defaultdict
 
-from workbench.drawing import labels
-from workbench.drawing.layout import LABEL_DROP, NODE_HEIGHT, Point
+from workbench.drawing.box_sizes import DETAIL_INSET, LABEL_INSET, OP_INSET
+from workbench.drawing.layout import Point
 from workbench.drawing.node_drawing import CONTROL
-from workbench.drawing.picture import Box, Line, Picture, Stub
+from workbench.drawing.picture import (
+    STRIPE_HEIGHT,
+    STRIPE_INSET,
+    STRIPE_WIDTH,
+    STUB_HEIGHT,
+    Box,
+    Line,
+    Picture,
+    Stub,
+)
+from workbench.drawing.scene import Bounds
 from workbench.export.markup import text
 
-_ARROW_LENGTH, _ARROW_WIDTH = 7, 6
+_ARROW_LENGTH, _ARROW_WIDTH = 6, 5
 _LABEL_LINE = 12
-STUB_WIDTH, STUB_HEIGHT = 86, 16
 
 
 def shapes(picture: Picture) -> dict[int, str]:
-    """For each node: the edges into it, its stubs, its box, and the labels of its outputs."""
-    under, over = defaultdict(list), defaultdict(list)
+    """For each node: the edges into it with their labels, its stubs and its box."""
+    around = defaultdict(list)
     for line in picture.lines:
-        under[line.target].append(_line(line))
-        if line.label:
-            over[line.source].append((line.output, _label(line)))
+        around[line.target] += _line(line), _label(line, picture.spacing.label_drop)
     for stub in picture.stubs:
-        under[stub.node].append(_stub(stub))
-    return {
-        box.node.id: "".join(
-            (*under[box.node.id], _box(box), *(label for _, label in sorted(over[box.node.id])))
-        )
-        for box in picture.boxes
-    }
+        around[stub.node].append(_stub(stub))
+    return {box.node: "".join((*around[box.node], _box(box, picture))) for box in picture.boxes}
+
+
+def outline(bounds: Bounds | None, mark: str) -> str:
+    if bounds is None:
+        return ""
+    left, top, right, bottom = bounds
+    centre = (left + right) / 2, (top + bottom) / 2
+    return f'<g class="outline {mark}">{_rectangle(centre, right - left, bottom - top)}</g>'
 
 
 def words(kind: str, at: Point, content: str) -> str:
@@ -40,14 +50,22 @@ def _rectangle(centre: Point, width: float, height: float) -> str:
     return f'<rect x="{left:.0f}" y="{top:.0f}" width="{width:.0f}" height="{height:.0f}" rx="6"/>'
 
 
-def _box(box: Box) -> str:
-    node, (x, y) = box.node, box.centre
-    kind = box.mark or ("boundary" if box.is_boundary else "")
+def _box(box: Box, picture: Picture) -> str:
+    (x, y), inferred = box.centre, " inferred" * box.is_inferred
+    kinds = ("box", "compact" * picture.is_compact, box.mark or "boundary" * box.is_boundary)
+    if picture.is_compact:
+        left, right = x - box.width / 2, x + box.width / 2
+        content = (
+            f'<path class="stripe {box.family}" d="M{left + STRIPE_INSET:.0f} {y - STRIPE_HEIGHT / 2:.0f}'
+            f'h{STRIPE_WIDTH}v{STRIPE_HEIGHT}h-{STRIPE_WIDTH}z"/>'
+            f"{words('op', (left + OP_INSET, y + 4), box.label)}"
+            f"{words(f'name{inferred}', (right - DETAIL_INSET, y + 4), box.detail)}"
+        )
+    else:
+        content = words("op", (x, y - 3), box.label) + words("name", (x, y + 12), box.detail)
     return (
-        f'<g class="{f"box {kind}".strip()}" data-node="{node.id}"><title>{text(node.name)}</title>'
-        f"{_rectangle(box.centre, box.width, NODE_HEIGHT)}"
-        f"{words('op', (x, y - 3), labels.node_label(node, box.mark))}"
-        f"{words('name', (x, y + 12), labels.node_caption(node))}</g>"
+        f'<g class="{" ".join(filter(None, kinds))}" data-node="{box.node}"><title>{text(box.name)}</title>'
+        f"{_rectangle(box.centre, box.width, picture.spacing.node_height)}{content}</g>"
     )
 
 
@@ -75,17 +93,21 @@ def _points(*points: Point) -> str:
     return " ".join(f"{x:.0f},{y:.0f}" for x, y in points)
 
 
-def _label(line: Line) -> str:
+def _label(line: Line, drop: int) -> str:
     (x, y), rows = line.points[0], line.label.splitlines()
-    top = y + LABEL_DROP / 2 + 5 - (len(rows) - 1) * _LABEL_LINE / 2
-    return "".join(words("tensor", (x + 7, top + index * _LABEL_LINE), row) for index, row in enumerate(rows))
+    top, kind = (
+        y + drop / 2 + 5 - (len(rows) - 1) * _LABEL_LINE / 2,
+        "tensor" + " inferred" * line.is_inferred,
+    )
+    return "".join(
+        words(kind, (x + LABEL_INSET, top + index * _LABEL_LINE), row) for index, row in enumerate(rows)
+    )
 
 
 def _stub(stub: Stub) -> str:
     x, y = stub.centre
-    ends = (STUB_HEIGHT / 2, 19) if stub.incoming else (-19, -STUB_HEIGHT / 2)
     return (
-        f"{_arrow('edge', tuple((x, y + each) for each in ends))}"
-        f'<g class="stub" data-other="{stub.other}">{_rectangle(stub.centre, STUB_WIDTH, STUB_HEIGHT)}'
-        f"{words('far', (x, y + 3), stub.label)}</g>"
+        f"{_arrow('edge', stub.arrow) if stub.arrow else ''}"
+        f'<g class="stub" data-other="{stub.other}"><title>{text(stub.hint)}</title>'
+        f"{_rectangle(stub.centre, stub.width, STUB_HEIGHT)}{words('far', (x, y + 4), stub.label)}</g>"
     )

@@ -6,11 +6,12 @@ from typing import Any
 
 import passes
 from workbench.actions.moves import MOVES
-from workbench.drawing.frames import camera
-from workbench.drawing.projection import anchor_of, scene_of
-from workbench.drawing.scene import Scene
+from workbench.drawing.frames import outline_kinds
+from workbench.drawing.framing import framing
+from workbench.drawing.projection import projection_of
 from workbench.export.deltas import PaneDeltas, TableDeltas
 from workbench.export.markup import markup
+from workbench.export.shapes import outline
 from workbench.panels import panes, sidebar, stepper
 from workbench.panels.tabs import TABS, changes
 from workbench.runtime.jobs import report
@@ -29,6 +30,7 @@ CHECKED_SLIDES = 200
 _INSTEAD = "Export a workspace instead, or a shorter run."
 _TEXT_TABS = ("symbols", "why-not", "checks", "history", "attributes")
 """Besides Changes, the tabs that a slide can show without a server."""
+_KEPT_KEYS = ("diff", "boxes", "names")
 
 Json = dict[str, Any]
 
@@ -45,7 +47,9 @@ def deck(resolve: Resolve, state: PageState) -> Json:
         _check(len(positions), MAX_SLIDES, "passes, steps and phases")
         is_short = state.timeline.is_small and len(positions) <= CHECKED_SLIDES
         checks = state.address.query.get("checks") if is_short else "off"
-        address = Address().changed(diff=state.address.query.get("diff"), checks=checks)
+        address = Address().changed(
+            checks=checks, **{key: state.address.query.get(key) for key in _KEPT_KEYS}
+        )
         states = [replace(state, address=address, position=each) for each in positions]
         moves, start, actions = (
             _moves(state.timeline, positions),
@@ -103,39 +107,41 @@ class _Recorder:
         self._characters = 0
         self._actions = actions
         self._before, self._after, self._tables = PaneDeltas(), PaneDeltas(), TableDeltas()
-        self._scene: Scene | None = None
+        self._layout: object = None
         self._scenes = 0
 
     def slide(self, state: PageState) -> Json:
-        scene, pair = scene_of(state), state.pair
+        state = replace(state, address=state.address.changed(lens=None, panes=None))
+        projection = projection_of(state)
+        scene, framed = projection.scene, framing(state, projection)
         _check(len(scene), MAX_NODES, "nodes in one drawing")
-        self._scenes += scene is not self._scene
-        self._scene = scene
+        self._scenes += scene.layout is not self._layout
+        self._layout = scene.layout
         tab = next((each for each in TABS if each.key == state.address.get("tab") in _TEXT_TABS), changes.TAB)
         regions: dict[str, Children] = {
             **sidebar.offline_regions(self._resolve, state),
             "step-story": stepper.description(state),
             "before-legend": panes.legend("before", state),
             "after-legend": panes.legend("after", state),
+            "symbols-legend": panes.symbols(state),
             "tab-name": tab.label,
             "tab-body": tab.render(state),
         }
         return {
             "at": str(state.position),
             "regions": {name: self._number(markup(each, self._actions)) for name, each in regions.items()},
-            "before": self._numbers(self._before.advance(scene, pair.before, pair.changes)),
-            "after": self._numbers(self._after.advance(scene, pair.after, pair.changes)),
-            "tables": self._numbers(self._tables.advance(scene, state)),
+            "before": self._numbers(self._before.advance(projection.before)),
+            "after": self._numbers(self._after.advance(projection.after)),
+            "tables": self._numbers(self._tables.advance(state)),
             "selected": state.selected.id if state.selected else None,
             "hidesOutcome": state.hides_outcome,
             "scene": self._scenes,
-            "bounds": scene.bounds(),
-            "camera": camera(
-                state,
-                scene,
-                anchor_of(scene, state.of_interest.id if state.of_interest else None),
-                pair.changes,
-            ),
+            "panes": projection.panes,
+            "outlines": {
+                side: outline(framed.outline, kind) for side, kind in outline_kinds(state, projection).items()
+            },
+            "bounds": scene.extent,
+            "camera": framed.as_camera(state),
         }
 
     def _number(self, content: str) -> int:

@@ -7,15 +7,19 @@ from dataclasses import dataclass
 
 from passes import Graph
 from passes._support.wording import count
-from workbench.drawing import labels
-from workbench.drawing.frames import WINDOW
-from workbench.drawing.layout import NODE_HEIGHT, Point
-from workbench.drawing.node_drawing import node_drawings
+from workbench.drawing.box_sizes import LABEL_INSET
+from workbench.drawing.frames import WINDOW, outline_kinds
+from workbench.drawing.framing import Framing, framing
+from workbench.drawing.inference import letters_of
+from workbench.drawing.labels import mono_width
+from workbench.drawing.layout import Point
 from workbench.drawing.picture import Picture, paint
-from workbench.drawing.projection import anchor_of, projection_of
+from workbench.drawing.projection import Projection, projection_of
+from workbench.drawing.view_options import PANE_NAMES
 from workbench.export.markup import text
-from workbench.export.shapes import STUB_HEIGHT, STUB_WIDTH, shapes, words
+from workbench.export.shapes import outline, shapes, words
 from workbench.export.static import drawing_styles
+from workbench.panels.compare import recorded_stages
 from workbench.state.page_state import PageState
 from workbench.ui.axes import COLOURS, kernel_colour
 from workbench.wording import shortened, size
@@ -25,6 +29,8 @@ _LINE = 18
 _NARROWEST_PANE = 380
 _PROSE_CHARACTER = 7.0
 _SHOWN_FINDINGS = 5
+_TALLEST_WHOLE = 2400
+_LEAST_CUT = 700
 
 
 @dataclass(frozen=True)
@@ -36,25 +42,19 @@ class _Extent:
 
 
 def draw(state: PageState, theme: str = "light") -> str:
-    """The SVG text. A large graph is cut down to the nodes around the node of interest."""
+    """The SVG text, with the panes that the page has. A large graph is cut down to what the page frames."""
     projection, pair = projection_of(state), state.pair
-    scene = projection.scene
-    subject = projection.collapsed.shown_as(state.of_interest.id) if state.of_interest else None
-    window, _ = scene.nearest(anchor_of(scene, subject), WINDOW)
-    graphs = {"Before": pair.before, "After": pair.after}
-    pictures = [
-        paint(scene, node_drawings(scene, graph, window, projection.changes).values())
-        for graph in (projection.before, projection.after)
-    ]
-    extent = _extent(pictures)
-    legends = [
-        list(_legend(state, side, graph, picture))
-        for (side, graph), picture in zip(graphs.items(), pictures, strict=True)
-    ]
+    framed = framing(state, projection)
+    drawings = projection.drawings(_shown_nodes(projection, framed))
+    sides = ("before", "after") if projection.panes == "both" else ("after",)
+    pictures = [paint(projection.scene.spacing, drawings[side].values()) for side in sides]
+    outlines = [outline(framed.outline, outline_kinds(state, projection)[side]) for side in sides]
+    extent = _extent(pictures, framed)
+    legends = [list(_legend(state, projection, side)) for side in sides]
     legend_height = _LINE * max(map(len, legends)) + _MARGIN
     pane_width = max(extent.width + 2 * _MARGIN, _NARROWEST_PANE)
     pane_height = legend_height + extent.height + _MARGIN
-    width = 2 * pane_width + 3 * _MARGIN
+    width = len(sides) * (pane_width + _MARGIN) + _MARGIN
     description = list(_description(state, int((width - 2 * _MARGIN) / _PROSE_CHARACTER)))
     top = _LINE * len(description) + 1.5 * _MARGIN
     shift = ((pane_width - extent.width) / 2 - extent.left, legend_height - extent.top)
@@ -63,7 +63,7 @@ def draw(state: PageState, theme: str = "light") -> str:
             (_MARGIN + index * (pane_width + _MARGIN), top),
             f'<rect class="frame" width="{pane_width:.0f}" height="{pane_height:.0f}" rx="8"/>'
             + _lines(legend)
-            + _moved(shift, "\n".join(shapes(picture).values())),
+            + _moved(shift, outlines[index] + "\n".join(shapes(picture).values())),
         )
         for index, (legend, picture) in enumerate(zip(legends, pictures, strict=True))
     ]
@@ -74,6 +74,21 @@ def draw(state: PageState, theme: str = "light") -> str:
         f"<style>{_styles(theme)}</style>\n"
         f'<rect class="ground" width="100%" height="100%"/>\n{_lines(description)}\n{"".join(panes)}</svg>\n'
     )
+
+
+def _shown_nodes(projection: Projection, framed: Framing) -> list[int]:
+    scene = projection.scene
+    window, _ = scene.nearest(framed.anchor, WINDOW)
+    if scene.extent[3] - scene.extent[1] <= _TALLEST_WHOLE and len(scene) <= WINDOW:
+        return window
+    left, top, right, bottom = next(box for box, _ in framed.views if box[3] - box[1] <= _TALLEST_WHOLE)
+    down, across = max((_LEAST_CUT - (bottom - top)) / 2, 60), _LEAST_CUT
+    return [
+        each
+        for each in window
+        if left - across <= scene.positions[each][0] <= right + across
+        and top - down <= scene.positions[each][1] <= bottom + down
+    ]
 
 
 def _styles(theme: str) -> str:
@@ -93,8 +108,10 @@ def _lines(lines: list[tuple[str, str]]) -> str:
 def _description(state: PageState, characters: int) -> Iterator[tuple[str, str]]:
     pair = state.pair
     yield "heading", shortened(pair.title, characters * 4 // 5)
+    yield "prose", shortened(state.timeline.source.title, characters)
     paragraphs = [
-        ("prose", pair.summary),
+        ("prose", state.timeline.source.description if state.is_one_graph else pair.summary),
+        ("prose", " · ".join(f"{letter} = {name}" for name, letter in letters_of(state))),
         *([("prose error", str(pair.failure))] if pair.failure else []),
         *((f"prose {each.severity}", str(each)) for each in pair.findings[:_SHOWN_FINDINGS]),
     ]
@@ -104,27 +121,29 @@ def _description(state: PageState, characters: int) -> Iterator[tuple[str, str]]
         yield from ((kind, line) for line in textwrap.wrap(paragraph, characters))
 
 
-def _legend(state: PageState, side: str, graph: Graph, picture: Picture) -> Iterator[tuple[str, str]]:
-    part = f"{len(picture.boxes):,} of " if len(picture.boxes) < len(graph) else ""
-    yield "side", f"{side} · {part}{count(len(graph), 'node')}"
+def _legend(state: PageState, projection: Projection, side: str) -> Iterator[tuple[str, str]]:
+    graph: Graph = getattr(state.pair, side)
+    words = (PANE_NAMES[projection.panes] or side.capitalize(), recorded_stages.pane_title(state, side))
+    yield "side", " · ".join([*(shortened(each, 30) for each in words if each), count(len(graph), "node")])
     for index, axis in enumerate(graph.axes):
         colour = kernel_colour(graph, index, state.timeline.input) % COLOURS
         yield f"loop loop-{colour}", shortened(f"{axis.name}: {size(axis.size)}", 52)
 
 
-def _extent(pictures: list[Picture]) -> _Extent:
+def _extent(pictures: list[Picture], framed: Framing) -> _Extent:
     points = [point for picture in pictures for point in _corners(picture)] or [(0, 0)]
+    if framed.outline:
+        points += framed.outline[:2], framed.outline[2:]
     xs, ys = zip(*points, strict=True)
     return _Extent(min(xs), min(ys), max(xs) - min(xs), max(ys) - min(ys))
 
 
 def _corners(picture: Picture) -> Iterator[Point]:
-    for box in picture.boxes:
-        x, y = box.centre
-        yield from ((x - box.width / 2, y - NODE_HEIGHT / 2), (x + box.width / 2, y + NODE_HEIGHT / 2))
+    half = picture.spacing.node_height / 2
+    for (x, y), width in [(each.centre, each.width) for each in picture.boxes] + [
+        (each.centre, each.width) for each in picture.stubs
+    ]:
+        yield from ((x - width / 2, y - half), (x + width / 2, y + half))
     for line in picture.lines:
-        (x, y), longest = line.points[0], max(map(len, line.label.splitlines()), default=0)
-        yield from (*line.points, (x + 7 + longest * labels.CHARACTER_WIDTH, y))
-    for stub in picture.stubs:
-        x, y = stub.centre
-        yield from ((x - STUB_WIDTH / 2, y - STUB_HEIGHT / 2), (x + STUB_WIDTH / 2, y + STUB_HEIGHT / 2))
+        x, y = line.points[0]
+        yield from (*line.points, (x + LABEL_INSET + mono_width(line.label), y))

@@ -7,7 +7,9 @@ from dash import dcc, html
 
 from passes import Graph
 from passes._support.wording import count
+from workbench.drawing.inference import is_inferring, letters_of
 from workbench.drawing.styles import STYLESHEETS
+from workbench.drawing.view_options import PANE_NAMES, panes_of, view_options
 from workbench.panels import view_modes
 from workbench.panels.breadcrumbs import breadcrumbs, step_breadcrumb
 from workbench.panels.compare import recorded_stages
@@ -39,7 +41,7 @@ def _pane(side: str) -> html.Section:
     )
     return html.Section(
         [graph, Region(html.Div(id=f"{side}-legend", className="legend"), partial(legend, side))],
-        className="pane",
+        className=f"pane {side}",
     )
 
 
@@ -56,6 +58,7 @@ def component() -> html.Div:
             _pane("after"),
             overview,
             view_modes.component(),
+            Region(html.Div(id="symbols-legend", className="symbols-legend"), symbols),
             dcc.Store(id=STYLES, data=STYLESHEETS),
         ],
         className="panes",
@@ -74,6 +77,19 @@ def _axis(state: PageState, graph: Graph, index: int) -> html.Div:
     return html.Div([kernel_chip(graph, index, state.timeline.input), html.Code(shown, title=text)])
 
 
+def symbols(state: PageState) -> Children:
+    """The line under the panes: the selected node's name, and what the letters and italics stand for."""
+    parts = [html.Span([html.B(letter), name]) for name, letter in letters_of(state)]
+    if is_inferring(state):
+        hint = (
+            "Worked out from the inputs for display alone, taking named sizes to exceed 1"
+        )
+        parts.append(html.Span([html.I("italic"), "inferred"], title=hint))
+    if state.selected and view_options(state).is_compact:
+        parts.append(html.Code(shortened(state.selected.name, 70), title=state.selected.name))
+    return parts
+
+
 def legend(side: str, state: PageState) -> Children:
     graph = state.pair.before if side == "before" else state.pair.after
     amount = count(len(graph), "node")
@@ -82,7 +98,7 @@ def legend(side: str, state: PageState) -> Children:
     return [
         html.Div(
             [
-                html.B(side.capitalize()),
+                html.B(PANE_NAMES[panes_of(state)] or side.capitalize()),
                 " ",
                 *_title(state, side),
                 *step_breadcrumb(state, graph),

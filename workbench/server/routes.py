@@ -11,7 +11,8 @@ from werkzeug.exceptions import RequestEntityTooLarge
 
 import passes
 from workbench.actions.dispatch import navigate
-from workbench.drawing.frames import frame
+from workbench.drawing.frames import Viewpoint, frame
+from workbench.drawing.inference import pending_shapes
 from workbench.export import kinds
 from workbench.export.command import file_stem
 from workbench.panels import plugins
@@ -42,9 +43,10 @@ def _serve_moves(server: flask.Flask, resolver: Resolver) -> None:
         request = received(job=str, address=str, actions=list, held=str)
         for action in request["actions"]:
             check_fields(action)
-        draw = partial(frame, held=request["held"])
+        draw = partial(frame, viewpoint=_viewpoint(request.get("view")), held=request["held"])
         with resolver.jobs.run(request["job"]):
             arrival = navigate(resolver, Address.parse(request["address"]), request["actions"], draw)
+        _infer_shapes(resolver, arrival.state)
         title = arrival.state.timeline.source.title
         return {"title": title, "frame": arrival.drawn, "error": arrival.error, "notice": arrival.notice}
 
@@ -52,7 +54,13 @@ def _serve_moves(server: flask.Flask, resolver: Resolver) -> None:
     def window() -> dict[str, Any]:
         request = received(address=str, x=Real, y=Real, held=str)
         state = resolver.resolve(Address.parse(request["address"]))
-        return {"frame": frame(state, (request["x"], request["y"]), request["held"])}
+        _infer_shapes(resolver, state)
+        return {"frame": frame(state, Viewpoint((request["x"], request["y"])), request["held"])}
+
+    @server.get("/shapes")
+    def shapes() -> dict[str, bool]:
+        state = resolver.resolve(Address.parse(flask.request.args.get("address", "")))
+        return {"isPending": _infer_shapes(resolver, state)}
 
     @server.route("/jobs/<name>", methods=["GET", "DELETE"])
     def job_status(name: str) -> dict[str, str]:
@@ -62,6 +70,24 @@ def _serve_moves(server: flask.Flask, resolver: Resolver) -> None:
             for job in jobs:
                 job.cancelled = True
         return {"doing": jobs[-1].doing if jobs else ""}
+
+
+def _viewpoint(view: Any) -> Viewpoint | None:
+    if view is None:
+        return None
+    check_fields(view, x=Real, y=Real)
+    if (box := view.get("box")) is not None:
+        check_fields(box, node=int, name=str, x=Real, y=Real)
+        box = box["node"], box["name"], (box["x"], box["y"])
+    return Viewpoint((view["x"], view["y"]), view.get("place"), view.get("chosen"), box)
+
+
+def _infer_shapes(resolver: Resolver, state: PageState) -> bool:
+    """Start inferring the shapes of a very large graph, or keep at it. Returns whether they are still due."""
+    tasks = pending_shapes(state)
+    for task in tasks:
+        resolver.background.schedule(task)
+    return bool(tasks)
 
 
 def _serve_uploads(server: flask.Flask, resolver: Resolver) -> None:

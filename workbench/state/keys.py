@@ -39,7 +39,9 @@ KEYS: Mapping[str, Lifetime] = {
     "at": Lifetime.DISPLAY,  # the position
     "diff": Lifetime.DISPLAY,  # "all" counts bookkeeping as a change
     "bookkeeping": Lifetime.DISPLAY,  # "1" lists it in the Attributes tab
-    "lens": Lifetime.DISPLAY,  # the view mode, "fold" or "near"
+    "lens": Lifetime.DISPLAY,  # the view modes that are on, of "fold" and "near", joined by a comma
+    "boxes": Lifetime.DISPLAY,  # "compact" or "roomy"; without it, the size of the graph decides
+    "names": Lifetime.DISPLAY,  # "1" shows them in compact boxes
     "unfolded": Lifetime.DISPLAY,  # the name scopes that are open, one to a line
     "port": Lifetime.DISPLAY,  # the controls of a memory map
     "colour": Lifetime.DISPLAY,
@@ -60,8 +62,11 @@ KEYS: Mapping[str, Lifetime] = {
     "explore-c0": Lifetime.DISPLAY,
     "explore-reshape": Lifetime.DISPLAY,
     "tab": Lifetime.PREFERENCE,  # of the inspector
+    "panes": Lifetime.PREFERENCE,  # "merged" draws both sides of a step in one
     "checks": Lifetime.PREFERENCE,  # "off" switches them off
     "node": Lifetime.SELECTION,  # the id of the selected node
+    "around": Lifetime.SELECTION,  # the node that was selected last, which "fold" and "near" still show
+    "outline": Lifetime.SELECTION,  # the name scope that is chosen in the outline
     "scope": Lifetime.SELECTION,  # the subgraph on show
     "edit": Lifetime.FORM,  # "text", "compare", or the place of a pass whose options are edited
     "add": Lifetime.FORM,  # the name of a pass that needs options before it is added

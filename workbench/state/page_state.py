@@ -6,7 +6,7 @@ from pathlib import Path
 
 from passes import Node, Registry
 from passes._support.lazy import cached_property
-from workbench.state.address import Address, Position
+from workbench.state.address import INPUT, Address, Position
 from workbench.state.graph_pair import GraphPair, pair_at, without_outcome
 from workbench.state.kernel_pair import opened
 from workbench.state.timeline import Timeline
@@ -44,6 +44,15 @@ class PageState:
         """The selected node, or else the one that the step is about."""
         first_changed = next(iter(self.pair.changes), None)
         return self.selected or self.node(self.pair.subject) or self.node(first_changed)
+
+    @cached_property
+    def centre(self) -> Node | None:
+        """The node that the panes are arranged around. It stays that when the selection is cleared."""
+        return self.selected or self.node(self.address.number("around")) or self.of_interest
+
+    @property
+    def is_one_graph(self) -> bool:
+        return self.position.stage == INPUT and not self.hides_outcome
 
     @cached_property
     def scope(self) -> str:

@@ -1,5 +1,5 @@
 // @ts-nocheck
-// A pane of an exported page: SVG that pans and zooms, with the few Cytoscape methods that the camera calls.
+// A pane of an exported page: SVG that pans and zooms.
 
 import { clamp } from "../dom.mjs";
 
@@ -10,11 +10,15 @@ export class Pane {
   #svg;
   #drawn = new Map();
   #view = { zoom: 1, pan: { x: 0, y: 0 } };
+  #outline;
   twin = null;
+  /** Whether the user has left the camera where the last move put it. */
+  isUntouched = true;
 
   /** `onTap` gets the element under a press that was no drag. */
   constructor(svg, onTap) {
     this.#svg = svg;
+    this.#outline = svg.firstChild.appendChild(document.createElementNS(svg.namespaceURI, "g"));
     svg.addEventListener("wheel", (event) => this.#wheel(event), { passive: false });
     svg.addEventListener("pointerdown", (event) => this.#drag(event, onTap));
   }
@@ -22,9 +26,7 @@ export class Pane {
   width = () => this.#svg.clientWidth;
   height = () => this.#svg.clientHeight;
   zoom = () => this.#view.zoom;
-  pan = () => this.#view.pan;
-  minZoom = () => MIN_ZOOM;
-  extent = () => ({ x1: -this.#view.pan.x / this.zoom(), y1: -this.#view.pan.y / this.zoom() });
+  view = () => this.#view;
   box = (node) => this.#drawn.get(String(node))?.group.querySelector(".box");
 
   viewport(view) {
@@ -35,7 +37,8 @@ export class Pane {
   }
 
   /** Touch only the nodes whose markup differs. */
-  show(wanted) {
+  show(wanted, outline) {
+    this.#outline.innerHTML = outline;
     for (const [node, { markup, group }] of this.#drawn) {
       if (wanted.get(node) === markup) continue;
       group.remove();
@@ -54,13 +57,18 @@ export class Pane {
     this.box(node)?.classList.add("chosen");
   }
 
+  #byHand(view) {
+    this.isUntouched = this.twin.isUntouched = false;
+    this.viewport(view);
+  }
+
   #wheel(event) {
     event.preventDefault();
     const { left, top } = this.#svg.getBoundingClientRect();
     const [x, y] = [event.clientX - left, event.clientY - top];
     const zoom = clamp(this.zoom() * Math.exp(-event.deltaY / 600), MIN_ZOOM, MAX_ZOOM);
     const [{ pan }, growth] = [this.#view, zoom / this.zoom()];
-    this.viewport({ zoom, pan: { x: x - (x - pan.x) * growth, y: y - (y - pan.y) * growth } });
+    this.#byHand({ zoom, pan: { x: x - (x - pan.x) * growth, y: y - (y - pan.y) * growth } });
   }
 
   #drag(press, onTap) {
@@ -70,7 +78,7 @@ export class Pane {
     this.#svg.onpointermove = ({ clientX, clientY }) => {
       const [dx, dy] = [clientX - press.clientX, clientY - press.clientY];
       isDrag ||= Math.hypot(dx, dy) > DRAG_PIXELS;
-      if (isDrag) this.viewport({ zoom, pan: { x: pan.x + dx, y: pan.y + dy } });
+      if (isDrag) this.#byHand({ zoom, pan: { x: pan.x + dx, y: pan.y + dy } });
     };
     this.#svg.onlostpointercapture = () => {
       this.#svg.onpointermove = null;

@@ -2,7 +2,7 @@
 // The script of an exported page. Python drew and escaped all markup; this only chooses what to show.
 
 import * as appearance from "../appearance.mjs";
-import { aim, fit } from "../camera.mjs";
+import { aimed, fitted } from "../camera.mjs";
 import { byId, delegate } from "../dom.mjs";
 import * as presenting from "../presenting.mjs";
 import { Pane } from "./pane.mjs";
@@ -45,18 +45,31 @@ function replay(part, upTo) {
 }
 
 function show(number) {
-  const isNewScene = slides[number].scene !== slide?.scene;
+  const isAfresh = slides[number].scene !== slide?.scene || slides[number].panes !== slide?.panes;
   slide = slides[number];
+  document.body.dataset.panes = slide.panes;
   document.body.classList.toggle("outcome-hidden", slide.hidesOutcome);
   for (const [region, markup] of Object.entries(slide.regions)) byId(region).innerHTML = pool[markup];
   for (const [side, pane] of Object.entries(panes)) {
-    pane.show(replay(side, number));
+    pane.show(replay(side, number), slide.outlines[side]);
     pane.choose(slide.selected);
   }
   tables = replay("tables", number);
-  aim(panes, slide, isNewScene);
+  aim(slide.camera, isAfresh);
   // A sandboxed frame, as in a notebook, has no address of its own.
   if (location.protocol !== "about:") history.replaceState(null, "", `#${number + 1}`);
+}
+
+function screen() {
+  const shown = slide.panes === "both" ? Object.values(panes) : [panes.after];
+  const width = Math.min(...shown.map((pane) => pane.width()));
+  return { width, height: panes.after.height(), magnification: presenting.magnification() };
+}
+
+function aim(camera, afresh) {
+  panes.after.isUntouched = true;
+  if (!screen().width || !screen().height) return;
+  panes.after.viewport(aimed(screen(), { camera, bounds: slide.bounds, drawn: slide.bounds }, afresh ? null : panes.after.view()));
 }
 
 function select(node) {
@@ -70,8 +83,7 @@ function visit(node) {
   select(node);
   const box = (panes.after.box(node) ?? panes.before.box(node))?.getBBox();
   if (!box) return;
-  const anchor = [box.x + box.width / 2, box.y + box.height / 2];
-  aim(panes, { ...slide, camera: { anchor, focus: [...anchor, ...anchor] } }, false);
+  aim({ ...slide.camera, views: [[[box.x, box.y, box.x + box.width, box.y + box.height], 0]] }, false);
 }
 
 /** To the next or the previous marked node, from the top down. */
@@ -96,7 +108,7 @@ const ACTIONS = {
   select: ({ node }) => visit(node),
 };
 const KEYS = {
-  f: () => fit(panes, slide.bounds),
+  f: () => panes.after.viewport(fitted(screen(), slide.bounds)),
   n: () => walk(1),
   p: () => walk(-1),
   P: presenting.toggle,
@@ -126,4 +138,4 @@ delegate("click", "button[data-action]", (button) => {
   ACTIONS[action.do](action);
 });
 restore();
-new ResizeObserver(() => aim(panes, slide, false)).observe(byId("before-graph"));
+new ResizeObserver(() => panes.after.isUntouched && aim(slide.camera, true)).observe(byId("after-graph"));

@@ -73,6 +73,8 @@ def of_initializer(proto: TensorProto, *, is_sparse: bool, is_default: bool) -> 
 def of_node(proto: NodeProto, name: str, read: Draft, translated: Draft) -> dict[str, Any]:
     """Only what the translated node does not say itself."""
     record: dict[str, Any] = {"op": text(proto.op_type), "opset": read.opset}
+    if translated.op != record["op"] and not translated.op.startswith(PREFIX):
+        record["read_as"] = translated.op
     if proto.domain:
         record["domain"] = text(proto.domain)
     if not proto.name:

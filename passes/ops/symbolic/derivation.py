@@ -77,7 +77,7 @@ class Derivation:
         # No file's name for a dim has a line break.
         names = (f"\n{number}" for number in count())
         self._new_dim = new_dim or (lambda: symbol(next(names)))
-        self._solver = _Solver(self._new_dim)
+        self._solver: CautiousSolver = _Solver(self._new_dim)
         self._varying: set[str] = set()
         self._outputs: dict[NodeId, list[Operand]] = {}
         self._arguments: dict[str, Arguments] = {}

@@ -6,6 +6,6 @@ of time). `routing` follows the lanes, and `packing` sets the components beside 
 """
 
 from workbench.drawing.layout.assembly import GraphLayout, lay_out
-from workbench.drawing.layout.geometry import LABEL_DROP, NODE_HEIGHT, NODE_WIDTH, Point
+from workbench.drawing.layout.geometry import COMPACT, NODE_GAP, NODE_WIDTH, ROOMY, Point, Spacing
 
-__all__ = ["LABEL_DROP", "NODE_HEIGHT", "NODE_WIDTH", "GraphLayout", "Point", "lay_out"]
+__all__ = ["COMPACT", "NODE_GAP", "NODE_WIDTH", "ROOMY", "GraphLayout", "Point", "Spacing", "lay_out"]

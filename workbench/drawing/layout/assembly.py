@@ -4,12 +4,12 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from workbench.drawing.layout.dot import arrange_with_dot
-from workbench.drawing.layout.geometry import ROW_PITCH, Edge, Point
+from workbench.drawing.layout.geometry import ROOMY, Edge, Point, Spacing
 from workbench.drawing.layout.layers import Layers, build_layers
 from workbench.drawing.layout.packing import pack
 from workbench.drawing.layout.pieces import cut
 from workbench.drawing.layout.ranking import Ranking, components, rank
-from workbench.drawing.layout.routing import route, straighten
+from workbench.drawing.layout.routing import route, stack, straighten
 from workbench.drawing.layout.simple import arrange_simply
 
 # An edge that spans more rows than this is too long to follow by eye, and would stall dot.
@@ -20,7 +20,7 @@ LONGEST_SPAN = 30
 class GraphLayout:
     """A drawing, in pixels with y growing downward.
 
-    An edge runs from the bottom of its source straight down for `LABEL_DROP`, then through its
+    An edge runs from the bottom of its source straight down for the label's drop, then through its
     bends, if it has any, to the top of its target. That line crosses no node. Self-loops are not routed.
     """
 
@@ -33,6 +33,7 @@ class GraphLayout:
 def lay_out(
     widths: Mapping[int, float],
     edges: Sequence[Edge],
+    spacing: Spacing = ROOMY,
     *,
     seconds: float = 20,
     checkpoint: Callable[[], None] = lambda: None,
@@ -49,18 +50,26 @@ def lay_out(
         edge for edge in distinct if abs(ranking.rows[edge[1]] - ranking.rows[edge[0]]) > LONGEST_SPAN
     )
     checkpoint()
+    with_stubs = {node for edge in stubs for node in edge}
+    widths = {node: width + 2 * spacing.stub_room * (node in with_stubs) for node, width in widths.items()}
     parts = _split(widths, [edge for edge in distinct if edge not in stubs], ranking)
     checkpoint()
     simplified = _arrange([layers for layers, _ in parts], seconds, checkpoint)
+    for layers, _ in parts:
+        stack(layers.rows, spacing)
 
     positions: dict[int, Point] = {}
     bends: dict[Edge, tuple[Point, ...]] = {}
-    for (layers, part_edges), (dx, dy) in zip(parts, pack([layers for layers, _ in parts]), strict=True):
+    for (layers, part_edges), (dx, dy) in zip(
+        parts, pack([layers for layers, _ in parts], spacing), strict=True
+    ):
         for node, vertex in layers.nodes.items():
-            positions[node] = (vertex.x + dx, vertex.row * ROW_PITCH + dy)
+            positions[node] = (vertex.x + dx, vertex.y + dy)
         for edge in part_edges:
             checkpoint()
-            if points := route(layers.nodes[edge[0]], layers.lanes.get(edge, ()), layers.nodes[edge[1]]):
+            if points := route(
+                layers.nodes[edge[0]], layers.lanes.get(edge, ()), layers.nodes[edge[1]], spacing
+            ):
                 bends[edge] = tuple((x + dx, y + dy) for x, y in points)
     return GraphLayout({node: positions[node] for node in widths}, bends, stubs, simplified)
 

@@ -1,14 +1,28 @@
 """The measures of a drawing, in pixels; y grows downward."""
 
+from dataclasses import dataclass
+
 Point = tuple[float, float]
 Edge = tuple[int, int]
 
-NODE_HEIGHT = 40
 NODE_WIDTH = 150
-# An edge first runs this far straight down from its source, beside its label.
-LABEL_DROP = 30
-
 NODE_GAP = 32
 LANE_GAP = 14
-ROW_GAP = 62
-ROW_PITCH = NODE_HEIGHT + ROW_GAP
+
+
+@dataclass(frozen=True)
+class Spacing:
+    node_height: int
+    label_drop: int
+    """An edge first runs this far straight down from its source, beside its label."""
+    clearance: int
+    """Sideways moves end this far above a row, so as not to graze its nodes."""
+    row_gap: int
+    straight_gap: int
+    """Above a row that no edge enters from the side."""
+    stub_room: int = 0
+    """On either side of a node that has a stub, if stubs stand there and not above and below."""
+
+
+ROOMY = Spacing(node_height=40, label_drop=30, clearance=12, row_gap=62, straight_gap=62)
+COMPACT = Spacing(node_height=20, label_drop=14, clearance=8, row_gap=28, straight_gap=17, stub_room=84)

@@ -28,6 +28,7 @@ class Vertex:
     keeps_port_order: bool = False
     inputs: dict["Vertex", int] = field(default_factory=dict)
     x: float = 0
+    y: float = 0
 
 
 @dataclass(frozen=True)

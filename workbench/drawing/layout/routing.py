@@ -2,13 +2,12 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import pairwise
 from math import copysign, inf
 
-from workbench.drawing.layout.geometry import LABEL_DROP, NODE_HEIGHT, ROW_PITCH, Point
+from workbench.drawing.layout.geometry import Point, Spacing
 from workbench.drawing.layout.layers import Vertex
 
-# Sideways moves end this far above a row, so as not to graze its nodes.
-CLEARANCE = 12
 # An edge from further aside than this levels off above the row, and dips only near its target.
 FAR_ASIDE = 260
 DIP_WIDTH = 24
@@ -35,9 +34,18 @@ def _has_room(row: Sequence[Vertex], index: int, x: float) -> bool:
     return left <= x - row[index].width / 2 and x + row[index].width / 2 <= right
 
 
-def route(source: Vertex, lane: Sequence[Vertex], target: Vertex) -> list[Point]:
+def stack(rows: Sequence[Sequence[Vertex]], spacing: Spacing) -> None:
+    """Give every vertex its y."""
+    for upper, row in pairwise(rows):
+        is_straight = all(vertex.inputs and all(up.x == vertex.x for up in vertex.inputs) for vertex in row)
+        y = upper[0].y + spacing.node_height + (spacing.straight_gap if is_straight else spacing.row_gap)
+        for vertex in row:
+            vertex.y = y
+
+
+def route(source: Vertex, lane: Sequence[Vertex], target: Vertex, spacing: Spacing) -> list[Point]:
     """The bends between the end of the drop below `source` and the top of `target`."""
-    stretches = _stretches(lane)
+    stretches = _stretches(lane, spacing)
     bends = stretches if target.row > source.row else stretches[::-1]
     if bends and bends[0][0] == source.x:
         del bends[0]
@@ -45,21 +53,21 @@ def route(source: Vertex, lane: Sequence[Vertex], target: Vertex) -> list[Point]
     if last_x == target.x:
         return bends[:-1]
     if target.row < source.row or abs(last_x - target.x) > FAR_ASIDE:
-        bends.append((target.x + copysign(DIP_WIDTH, last_x - target.x), _above(target)))
+        bends.append((target.x + copysign(DIP_WIDTH, last_x - target.x), _above(target, spacing)))
     return bends
 
 
-def _stretches(lane: Sequence[Vertex]) -> list[Point]:
+def _stretches(lane: Sequence[Vertex], spacing: Spacing) -> list[Point]:
     """The two ends of each vertical stretch of a lane, from top to bottom."""
     ends: list[Point] = []
     for vertex in lane:
         if ends and ends[-1][0] == vertex.x:
             ends.pop()
         else:
-            ends.append((vertex.x, _above(vertex)))
-        ends.append((vertex.x, vertex.row * ROW_PITCH + NODE_HEIGHT / 2 + LABEL_DROP))
+            ends.append((vertex.x, _above(vertex, spacing)))
+        ends.append((vertex.x, vertex.y + spacing.node_height / 2 + spacing.label_drop))
     return ends
 
 
-def _above(vertex: Vertex) -> float:
-    return vertex.row * ROW_PITCH - NODE_HEIGHT / 2 - CLEARANCE
+def _above(vertex: Vertex, spacing: Spacing) -> float:
+    return vertex.y - spacing.node_height / 2 - spacing.clearance

@@ -4,7 +4,8 @@ from dash import html
 
 from passes import Graph, Node, analysis
 from passes._support.wording import count
-from workbench.drawing import labels
+from workbench.drawing.labels import roomy_label
+from workbench.drawing.tensor_text import tensor_text
 from workbench.figures.op_counts import op_count_chart
 from workbench.panels.compare.recorded_stages import read_all
 from workbench.panels.tabs.tab import Tab
@@ -53,7 +54,7 @@ def _conversions(graph: Graph) -> Children:
 
 
 def _dynamic(node: Node) -> list[Children]:
-    outputs = ", ".join(labels.output_label(node, index) for index in range(min(len(node.outputs), 2)))
+    outputs = ", ".join(roomy_label(tensor_text(node, index)) for index in range(min(len(node.outputs), 2)))
     return [node_link(node), html.Code(shortened(outputs, 48))]
 
 

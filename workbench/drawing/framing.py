@@ -1,0 +1,138 @@
+"""What the camera should show at a position. The page takes the first view that fits its panes."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any, NamedTuple
+
+from passes.analysis import scoped_name
+from workbench.drawing.labels import mono_width
+from workbench.drawing.layout import COMPACT, Point
+from workbench.drawing.name_scopes import scopes_of
+from workbench.drawing.name_tree import name_tree
+from workbench.drawing.projection import Projection
+from workbench.drawing.scene import Bounds
+from workbench.state.page_state import PageState
+
+_MOST_NODES = 200
+"""More than this never fit a pane readably."""
+_OUTLINE_MARGIN = 7
+
+
+class _Zooms(NamedTuple):
+    usual: float
+    readable: float
+    least: float
+    """What it is worth to see a whole step."""
+
+
+_ZOOMS = {True: _Zooms(1.0, 0.92, 0.5), False: _Zooms(0.9, 0.6, 0.42)}
+
+
+@dataclass(frozen=True)
+class Framing:
+    anchor: Point
+    """The window of a large graph is cut around this point."""
+    views: list[tuple[Bounds, float]]
+    """Best first, each with the least zoom at which it is worth showing."""
+    outline: Bounds | None
+    """Around what a step removes and adds, or around a chosen name scope."""
+    zooms: _Zooms
+
+    def as_camera(self, state: PageState) -> dict[str, Any]:
+        return {"views": self.views, **self.zooms._asdict(), "hasLegend": bool(state.pair.after.axes)}
+
+
+def framing(state: PageState, projection: Projection) -> Framing:
+    scene, zooms = projection.scene, _ZOOMS[projection.scene.spacing is COMPACT]
+    subject = projection.shown_as(state.centre.id) if state.centre else None
+    marked = list(islice((each for each in projection.marks if each in scene), _MOST_NODES + 1))
+    replaced = [each for each in marked if projection.marks[each] in ("added", "removed")]
+    outlined = replaced if state.pair.step and 1 < len(replaced) <= _MOST_NODES else []
+    groups: list[tuple[list[int], float]] = []
+    if members := _in_scope(state, projection, state.address.get("outline")):
+        outlined, subject = members, min(members, key=lambda each: scene.positions[each][::-1])
+        groups = [(members, zooms.least)]
+    elif state.selected and subject is not None:
+        block = scopes_of(scoped_name(state.selected))[-1:] if scene.spacing is COMPACT else []
+        groups = [([subject, *_in_scope(state, projection, each)], zooms.readable) for each in block]
+        if state.timeline.source.guide.has_stops:
+            groups.append((_with_neighbours(projection, [subject, *marked], everywhere=True), zooms.least))
+        groups.append((_with_neighbours(projection, [subject]), zooms.readable))
+    elif marked:
+        subject = subject if subject is not None and subject in projection.marks else marked[0]
+        wanted = zooms.least if state.pair.step else zooms.readable
+        for nodes in (marked, replaced) if len(marked) <= _MOST_NODES else ():
+            groups += [(_with_neighbours(projection, nodes), (zooms.readable + wanted) / 2), (nodes, wanted)]
+        cluster = _cluster(projection, subject)
+        groups += [(_with_neighbours(projection, cluster), zooms.readable), (cluster, zooms.least)]
+    subject = scene.first() if subject is None else subject
+    if subject is None:
+        return Framing((0.0, 0.0), [((0.0, 0.0, 0.0, 0.0), 0.0)], None, zooms)
+    views = [(extent(projection, nodes), least) for nodes, least in (*groups, ([subject], 0.0)) if nodes]
+    outline = _grown(extent(projection, outlined), _OUTLINE_MARGIN) if outlined else None
+    return Framing(scene.positions[subject], views, outline, zooms)
+
+
+def extent(projection: Projection, nodes: list[int]) -> Bounds:
+    """Around these boxes and the labels under them."""
+    scene = projection.scene
+    left, top, right, bottom = scene.bounds(nodes)
+    for side in (projection.before, projection.after):
+        for node in filter(None, map(side.graph.get, nodes)):
+            labels, (x, y) = side.text(node).outputs, scene.positions[node.id]
+            if any(labels):
+                right = max(right, x + 8 + mono_width(labels[0])) if len(labels) == 1 else right
+                bottom = max(bottom, y + scene.spacing.node_height / 2 + scene.spacing.label_drop - 2)
+    return left, top, right, bottom
+
+
+def _grown(bounds: Bounds, by: float) -> Bounds:
+    left, top, right, bottom = bounds
+    return left - 2 * by, top - by, right + 2 * by, bottom + by
+
+
+def _in_scope(state: PageState, projection: Projection, scope: str) -> list[int]:
+    """The boxes of a name scope."""
+    if not scope:
+        return []
+    ids = map(projection.collapsed.shown_as, name_tree(state).members(scope))
+    return [each for each in dict.fromkeys(ids) if each in projection.scene and projection.has(each)]
+
+
+def _adjacent(projection: Projection, node: int) -> Iterable[int]:
+    for graph in (projection.before.graph, projection.after.graph):
+        if node in graph:
+            around = (*graph.predecessors(node), *graph.successors(node))
+            yield from (each.id for each in around if each.id in projection.scene)
+
+
+def _with_neighbours(projection: Projection, nodes: list[int], *, everywhere: bool = False) -> list[int]:
+    """With those that are close by. A distant one would only bring empty space into view."""
+    if not nodes:
+        return []
+    scene = projection.scene
+    left, top, right, bottom = scene.bounds(nodes)
+    reach = float("inf") if everywhere else 1.5 * (scene.spacing.node_height + scene.spacing.row_gap)
+    around = dict.fromkeys(
+        each for node in nodes for each in islice(_adjacent(projection, node), _MOST_NODES)
+    )
+    return nodes + [
+        each
+        for each in around
+        if top - reach <= scene.positions[each][1] <= bottom + reach
+        and left - 3 * reach <= scene.positions[each][0] <= right + 3 * reach
+    ]
+
+
+def _cluster(projection: Projection, start: int) -> list[int]:
+    """The marked boxes that edges join to this one, as far as a pane's worth."""
+    found, (_, y) = {start: None}, projection.scene.positions[start]
+    pending = [start]
+    while pending and len(found) < _MOST_NODES:
+        for each in _adjacent(projection, pending.pop(0)):
+            is_close = abs(projection.scene.positions[each][1] - y) < 400
+            if each in projection.marks and each not in found and is_close:
+                found[each] = None
+                pending.append(each)
+    return list(found)

@@ -1,0 +1,64 @@
+"""The inferred shapes of the graphs on show. They are for display: no graph and no step is changed."""
+
+from passes import Graph
+from passes.analysis import InferredShapes, InferredTensor
+from workbench.drawing.labels import Inferred
+from workbench.drawing.tensor_text import Letters, letters_for
+from workbench.runtime.background import Task, TaskPoll
+from workbench.state.page_state import PageState
+
+MEASURED_NODES = 3000
+"""Up to this many nodes, shapes are inferred at once. A larger graph gets them from a background task."""
+_RECENT = 4
+
+
+def _nothing(_: int) -> tuple[InferredTensor, ...]:
+    return ()
+
+
+def is_inferring(state: PageState) -> bool:
+    """The examples and the lessons on them teach inference, so they show only what a pass has found."""
+    source = state.timeline.source
+    return state.timeline.input.level == "operator" and not (source.flags or source.guide.has_stops)
+
+
+def inferred_in(state: PageState, graph: Graph) -> Inferred:
+    """Gives nothing while `pending_shapes` has a task for this graph."""
+    shapes = _shapes(state, graph, TaskPoll(state.timeline.cache))
+    return shapes.outputs if shapes else _nothing
+
+
+def pending_shapes(state: PageState) -> list[Task[InferredShapes]]:
+    poll = TaskPoll(state.timeline.cache)
+    _shapes(state, state.pair.before, poll)
+    return poll.pending
+
+
+def letters_of(state: PageState) -> Letters:
+    timeline = state.timeline
+    return timeline.cache.get(
+        ("letters", timeline.source.key), lambda: letters_for(timeline.input), lambda _: 1
+    )
+
+
+def _shapes(state: PageState, graph: Graph, poll: TaskPoll) -> InferredShapes | None:
+    if not is_inferring(state) or state.pair.holder:
+        return None
+    cache, key = state.timeline.cache, ("shapes", state.timeline.source.key)
+    recent: tuple[InferredShapes, ...] = cache.peek(key) or ()
+    if same := next((each for each in recent if each.graph is graph), None):
+        return same
+    similar = recent[0] if recent else None
+    if len(graph) > MEASURED_NODES and not (
+        similar and len(graph.differing(similar.graph)) <= MEASURED_NODES
+    ):
+        stage = state.position.stage
+        task = Task(
+            (*key, state.timeline.key(stage), stage), lambda: InferredShapes(graph), cost=len(graph) // 2
+        )
+        similar = poll.result_of(task).value
+        if similar is None or len(graph.differing(similar.graph)) > MEASURED_NODES:
+            return None
+    shapes = InferredShapes(graph, similar)
+    cache.put(key, (shapes, *recent)[:_RECENT], 1 + len(graph) // 2)
+    return shapes

@@ -1,0 +1,50 @@
+"""How the address asks for the graphs to be drawn."""
+
+from dataclasses import dataclass
+
+from workbench.drawing.layout import COMPACT, ROOMY, Spacing
+from workbench.state.page_state import PageState
+
+ROOMY_NODES = 30
+"""A graph of up to this many nodes is drawn with roomy boxes, unless the address says otherwise."""
+PANE_NAMES = {"lone": "Graph", "merged": "Before and after", "both": ""}
+"""What a single pane is called."""
+
+
+@dataclass(frozen=True)
+class ViewOptions:
+    is_compact: bool = False
+    shows_names: bool = False
+    """In compact boxes. Roomy ones always do."""
+    is_folded: bool = False
+    is_near: bool = False
+    is_merged: bool = False
+
+    @property
+    def spacing(self) -> Spacing:
+        return COMPACT if self.is_compact else ROOMY
+
+
+def view_options(state: PageState) -> ViewOptions:
+    address, graph = state.address, state.timeline.input
+    is_merged = panes_of(state) == "merged"
+    if state.pair.holder:
+        return ViewOptions(is_near="near" in address.get("lens"), is_merged=is_merged)
+    is_large = len(graph) > ROOMY_NODES and graph.level == "operator"
+    is_compact = {"compact": True, "roomy": False}.get(address.get("boxes"), is_large)
+    modes = address.get("lens").split(",")
+    return ViewOptions(
+        is_compact, is_compact and address.get("names") == "1", "fold" in modes, "near" in modes, is_merged
+    )
+
+
+def can_merge(state: PageState) -> bool:
+    """Operators and the kernel that they are lowered to are two graphs, not two versions of one."""
+    return not (state.is_one_graph or state.hides_outcome or state.pair.counterparts)
+
+
+def panes_of(state: PageState) -> str:
+    """``lone`` where there is only one graph to show, and otherwise ``merged`` or ``both``."""
+    if state.is_one_graph:
+        return "lone"
+    return "merged" if state.address.get("panes") == "merged" and can_merge(state) else "both"
