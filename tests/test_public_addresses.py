@@ -10,6 +10,7 @@ from workbench.state.keys import KEYS, SOURCE_KINDS
 ROUTES = {
     "/move": "POST",
     "/window": "POST",
+    "/shapes": "GET",
     "/jobs/<name>": "GET DELETE",
     "/upload": "GET POST",
     "/stored": "GET",
@@ -24,6 +25,7 @@ ADDRESS_KEYS = """
     explore explore-shape explore-origin explore-format explore-dtype explore-groups explore-c0
     explore-reshape tab checks node scope edit add stop veil guess
     aside edition inputs slots rtol atol trial
+    boxes names panes around outline
 """
 
 

@@ -25,6 +25,7 @@ NAMES = {
     "passes.analysis": """
         Addressing Advice Change Checker Conversion Counterexample Diff Difference Event Parting
         KernelStep kernel_step
+        InferredShapes InferredTensor SourceLine file_op scoped_name source_lines
         StepCheck Summary Verdict check_input check_step conversions dynamic_sources history is_bookkeeping
         node_differences op_counts passes_at search shrink what_would_help where_runs_part
         TensorComparison TensorPair ValueComparison pair_tensors

@@ -3,7 +3,7 @@ const UNFINISHED = '[data-drawing], [data-filling]';
 const seen = new Set();
 const isIdle = () => !document.body?.hasAttribute("data-busy");
 
-reportWhenDrawn(() => isIdle() && ["before", "after"].every((side) => pane(side)?.nodes().nonempty()));
+reportWhenDrawn(() => isIdle() && pane("after")?.nodes().nonempty());
 
 window.probe = {
   /** Resolves once the window is full and the panels have caught up with the panes. */
@@ -22,7 +22,7 @@ window.probe = {
 
   /** Pans at a steady speed on screen, downwards if that is positive, and gives each frame's length. */
   async pan(milliseconds, pixelsPerSecond) {
-    const cy = pane("before");
+    const cy = pane("after");
     const frames = [];
     const note = ({ target }) => seen.add(target.id());
     cy.on("add", ".box", note);

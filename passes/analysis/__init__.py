@@ -8,8 +8,8 @@ from passes.analysis.diff.changes import Change
 from passes.analysis.diff.fields import Difference
 from passes.analysis.diff.graph_diff import Diff, node_differences
 from passes.analysis.diff.summary import Summary
-from passes.analysis.kernel_steps import KernelStep, kernel_step
 from passes.analysis.inferred_shapes import InferredShapes, InferredTensor
+from passes.analysis.kernel_steps import KernelStep, kernel_step
 from passes.analysis.node_history import Event, history
 from passes.analysis.overview import Conversion, conversions, dynamic_sources, op_counts
 from passes.analysis.parting import Parting, where_runs_part
@@ -31,9 +31,9 @@ __all__ = [
     "Diff",
     "Difference",
     "Event",
-    "KernelStep",
     "InferredShapes",
     "InferredTensor",
+    "KernelStep",
     "Parting",
     "SourceLine",
     "StepCheck",

@@ -86,6 +86,12 @@ class InferredShapes:
             shown = self._shown[node] = operands, tuple(map(_inferred, operands))
         return shown[1]
 
+    def differing(self, other: InferredShapes) -> list[NodeId]:
+        """The nodes for which the other has other results, or none."""
+        theirs = other._known
+        suspects = [node for node, operands in self._known.items() if theirs.get(node) is not operands]
+        return [node for node in suspects if self.outputs(node) != other.outputs(node)]
+
 
 def _outdated(derivation: _RepeatableDerivation, similar: InferredShapes) -> set[NodeId] | None:
     """Derive the edited nodes, and forget all that follows from a result that differs.

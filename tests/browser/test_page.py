@@ -72,18 +72,18 @@ def test_the_address_restores_the_view(visit):
 
 def test_the_panes_are_linked_and_refill_while_panning(visit, tmp_path):
     workbench = visit(resolver=Resolver([chain(3 * WINDOW, tmp_path / "long.json")]))
-    near = workbench.boxes("before")
+    near = workbench.boxes("after")
     assert {"x", "relu20"} <= near.keys()
     assert len(near) < WINDOW
     far = f"relu{3 * WINDOW - 1}"
-    assert far not in workbench.boxes("before")
+    assert far not in workbench.boxes("after")
     strip = workbench.page.locator("#overview")
     strip.click(position={"x": 4, "y": strip.bounding_box()["height"] - 1})
     workbench.page.wait_for_function(
         "name => document.getElementById('after-graph')._cyreg.cy.nodes().some(n => n.data('name') === name)",
         arg=far,
     )
-    start = workbench.cytoscape("before", "cy.pan()")
+    start = workbench.cytoscape("after", "cy.pan()")
     box = workbench.page.locator("#after-graph").bounding_box()
     workbench.page.mouse.move(box["x"] + 20, box["y"] + 200)
     workbench.page.mouse.down()
@@ -93,24 +93,24 @@ def test_the_panes_are_linked_and_refill_while_panning(visit, tmp_path):
 
     workbench.press("/").page.keyboard.type("relu450")
     workbench.press("Enter").expect("#changes-tab").to_contain_text("relu450")
-    assert "chosen" in workbench.boxes("before")["relu450"]["classes"]
+    assert "chosen" in workbench.boxes("after")["relu450"]["classes"]
 
 
 def test_a_subgraph_of_a_real_dump_can_be_entered_and_left(visit):
     workbench = visit(resolver=Resolver([sample("ge/ge_proto_00000001_Build.txt")]))
-    call = next(name for name in workbench.boxes("before") if "sub_2" in name)
-    workbench.click_node("before", call, click_count=2).expect("#before-legend .breadcrumb").to_contain_text(
+    call = next(name for name in workbench.boxes("after") if "sub_2" in name)
+    workbench.click_node("after", call, click_count=2).expect("#after-legend .breadcrumb").to_contain_text(
         "unknow"
     )
-    assert "GatherV2" in workbench.boxes("before")
-    assert call in workbench.click("#before-legend .breadcrumb button >> nth=0").boxes("before")
+    assert "GatherV2" in workbench.boxes("after")
+    assert call in workbench.click("#after-legend .breadcrumb button >> nth=0").boxes("after")
 
 
 def test_the_theme_follows_the_system_until_chosen(visit):
     workbench = visit()
-    light = workbench.cytoscape("before", "cy.nodes('.box')[0].style('color')")
+    light = workbench.cytoscape("after", "cy.nodes('.box')[0].style('color')")
     workbench.page.emulate_media(color_scheme="dark")
     workbench.expect("html").to_have_attribute("data-theme", "dark")
-    assert workbench.cytoscape("before", "cy.nodes('.box')[0].style('color')") != light
+    assert workbench.cytoscape("after", "cy.nodes('.box')[0].style('color')") != light
     workbench.click("#switch-theme").page.reload()
     workbench.settled().expect("html").to_have_attribute("data-theme", "light")

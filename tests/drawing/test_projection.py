@@ -55,13 +55,15 @@ def test_a_box_opens_one_level_and_a_selection_opens_all_around_it(resolver):
 
 
 def test_a_neighbourhood_reaches_two_edges_and_leaves_stubs(resolver):
-    assert set(labels(drawn(resolver, "lens=near&node=1"))) == {
+    assert set(labels(drawn(resolver, "lens=near&boxes=roomy&node=1"))) == {
         "bias0",
         "/net/0/dense/add",
         "x",
         "/net/0/dense/relu",
     }
-    assert "↓ 20 nodes" in [stub["label"] for stub in drawn(resolver, "lens=near&node=1", kind="stub")]
+    assert "↓ 20 nodes" in [
+        stub["label"] for stub in drawn(resolver, "lens=near&boxes=roomy&node=1", kind="stub")
+    ]
 
 
 def test_a_long_edge_is_a_stub_that_leads_to_its_other_end(resolver):
@@ -82,5 +84,5 @@ def test_a_fusion_across_two_boxes_leaves_the_edge_between_them(tmp_path):
     head, tail = ("a/neg", "Neg"), (("b/abs", "Abs"), ("b/exp", "Exp"))
     before = save("before.json", head, ("a/conv", "Conv2D"), ("b/relu", "Relu"), *tail)
     after = save("after.json", head, ("a/convb/relu", "Conv2D"), *tail)
-    collapsed = projection_of(arrive(Resolver([before, after]), "lens=fold").state).after
+    collapsed = projection_of(arrive(Resolver([before, after]), "lens=fold").state).after.graph
     assert [each.name for each in collapsed.producers(collapsed.node("b/"))] == ["a/"]

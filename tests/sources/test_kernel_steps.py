@@ -4,7 +4,7 @@ import pytest
 
 from workbench.actions.dispatch import navigate
 from workbench.drawing.frames import frame
-from workbench.drawing.projection import scene_of
+from workbench.drawing.projection import projection_of
 from workbench.panels.tabs import TABS
 from workbench.resolver import Resolver
 from workbench.state.address import Address
@@ -39,7 +39,7 @@ def test_selecting_the_holder_shows_the_graph_around(resolver):
 
 
 def test_the_steps_in_one_kernel_share_a_layout(resolver):
-    assert len({scene_of(at(resolver, each)) for each in (POW, "7.1.1", "7.2")}) == 1
+    assert len({projection_of(at(resolver, each)).scene for each in (POW, "7.1.1", "7.2")}) == 1
 
 
 @pytest.mark.parametrize("position", [LOWERING, "7.1.1", SCHEDULE])

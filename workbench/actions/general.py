@@ -2,6 +2,8 @@
 
 import passes
 from workbench.actions.table import ActionRequest, ActionTable
+from workbench.drawing.name_scopes import scopes_of
+from workbench.drawing.view_options import view_options
 from workbench.sources.kernels import entering
 from workbench.state.address import Address
 from workbench.state.keys import Lifetime
@@ -61,6 +63,19 @@ def _enter(request: ActionRequest) -> Address:
     if node is None or not node.subgraphs:
         return request.state.address
     return request.state.address.changed(scope=node.subgraphs[0], node=None)
+
+
+@ACTIONS.add("outline")
+def _outline(request: ActionRequest) -> Address:
+    """Bring a name scope into view, and unfold it. If it is chosen already, fold it and go to its parent."""
+    state, scope = request.state, request.text("scope")
+    unfolded = [each for each in state.address.get("unfolded").splitlines() if not each.startswith(scope)]
+    if state.address.get("outline").startswith(scope):
+        scope = "".join(scopes_of(scope)[-1:])
+    if view_options(state).is_folded and scope:
+        unfolded += [*scopes_of(scope), scope]
+    address = state.address.changed(node=None, around=None, scope=state.scope, outline=scope or None)
+    return address.changed(unfolded="\n".join(dict.fromkeys(unfolded)) or None)
 
 
 @ACTIONS.add("unfold")

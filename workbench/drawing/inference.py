@@ -1,8 +1,7 @@
 """The inferred shapes of the graphs on show. They are for display: no graph and no step is changed."""
 
 from passes import Graph
-from passes.analysis import InferredShapes, InferredTensor
-from workbench.drawing.labels import Inferred
+from passes.analysis import InferredShapes
 from workbench.drawing.tensor_text import Letters, letters_for
 from workbench.runtime.background import Task, TaskPoll
 from workbench.state.page_state import PageState
@@ -10,10 +9,7 @@ from workbench.state.page_state import PageState
 MEASURED_NODES = 3000
 """Up to this many nodes, shapes are inferred at once. A larger graph gets them from a background task."""
 _RECENT = 4
-
-
-def _nothing(_: int) -> tuple[InferredTensor, ...]:
-    return ()
+_NO_SHAPES = InferredShapes(Graph.of())
 
 
 def is_inferring(state: PageState) -> bool:
@@ -22,10 +18,9 @@ def is_inferring(state: PageState) -> bool:
     return state.timeline.input.level == "operator" and not (source.flags or source.guide.has_stops)
 
 
-def inferred_in(state: PageState, graph: Graph) -> Inferred:
-    """Gives nothing while `pending_shapes` has a task for this graph."""
-    shapes = _shapes(state, graph, TaskPoll(state.timeline.cache))
-    return shapes.outputs if shapes else _nothing
+def inferred_in(state: PageState, graph: Graph) -> InferredShapes:
+    """Empty while `pending_shapes` has a task for this graph."""
+    return _shapes(state, graph, TaskPoll(state.timeline.cache)) or _NO_SHAPES
 
 
 def pending_shapes(state: PageState) -> list[Task[InferredShapes]]:

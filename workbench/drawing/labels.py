@@ -21,7 +21,13 @@ _LINE_CHARACTERS = 25
 _PORT_CHARACTERS = 14
 """Where several outputs stand side by side."""
 _REMEMBERED = 5000
-_BOLD_WIDTHS = (("+−~↪", 0.84), ("iljI.,:' ", 0.38), ("frt", 0.5), ("mwMW", 1.08), ("abcdeghknopqsuvxyz0123456789_", 0.7))
+_BOLD_WIDTHS = (
+    ("+−~↪", 0.84),
+    ("iljI.,:' ", 0.38),
+    ("frt", 0.5),
+    ("mwMW", 1.08),
+    ("abcdeghknopqsuvxyz0123456789_", 0.7),
+)
 """In ems, of DejaVu Sans Bold, the widest type that the page is likely to get."""
 
 Inferred = Callable[[int], tuple[InferredTensor, ...]]

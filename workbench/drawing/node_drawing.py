@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from passes import Graph, Node, NodeChange
+from passes.analysis import InferredShapes
 from workbench.drawing.inner_nodes import InnerNodes
-from workbench.drawing.labels import Inferred, Labeller, NodeText
+from workbench.drawing.labels import Labeller, NodeText
 from workbench.drawing.layout import Point
 from workbench.drawing.scene import Scene
 
@@ -26,12 +27,14 @@ class Side:
     """Those of the changes, and of the boxes with a change inside."""
     inner: InnerNodes
     labeller: Labeller
-    inferred: Inferred
+    shapes: InferredShapes
     redescribed: frozenset[int] = frozenset()
     """The nodes whose outputs this step describes anew."""
 
     def text(self, node: Node) -> NodeText:
-        return self.labeller.text(node, self.graph.get, self.inferred, in_full=node.id in self.redescribed)
+        return self.labeller.text(
+            node, self.graph.get, self.shapes.outputs, in_full=node.id in self.redescribed
+        )
 
 
 class IncomingEdge(NamedTuple):

@@ -109,8 +109,8 @@ def projection_of(state: PageState) -> Projection:
     )
     return Projection(
         key,
-        side(graph=before, is_before=True, inferred=inferred_in(state, pair.before)),
-        side(graph=after, is_before=False, inferred=inferred_in(state, pair.after)),
+        side(graph=before, is_before=True, shapes=inferred_in(state, pair.before)),
+        side(graph=after, is_before=False, shapes=inferred_in(state, pair.after)),
         plan.collapsed,
         panes_of(state),
     )
@@ -161,7 +161,7 @@ def _plan(state: PageState, options: ViewOptions, opened: frozenset[str] | None)
         versions = collapsed.nodes(versions)
     inner = inner_nodes(versions) if options.is_compact else InnerNodes()
     labeller = Labeller(options, inner, letters_of(state))
-    shapes = [inferred_in(state, each) for each in ends] if len(ends[0]) <= MEASURED_NODES else []
+    shapes = [inferred_in(state, each).outputs for each in ends] if len(ends[0]) <= MEASURED_NODES else []
     sizes = box_sizes(versions, inner, labeller, shapes, options.is_compact)
     places: dict[int, int] = {}
     if options.is_compact and not options.is_merged:

@@ -19,7 +19,9 @@ def shared_places(steps: Sequence[Step], boxes: Container[int]) -> dict[int, int
     places: dict[int, int] = {}
     for step in steps:
         for new, old in replacements(step.changes, boxes).items():
-            coexist = (new in graph and old in graph for each in step.phases for graph in (each.before, each.after))
+            coexist = (
+                new in graph and old in graph for each in step.phases for graph in (each.before, each.after)
+            )
             if returning.isdisjoint((new, old)) and not any(coexist):
                 places[new] = places.get(old, old)
     return places

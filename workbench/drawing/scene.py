@@ -51,7 +51,10 @@ def _changes(stages: Iterable[Stage]) -> Iterator[NodeChange]:
 
 
 def union_of(
-    versions: Sequence[Node], sizes: Mapping[int, BoxSize], spacing: Spacing, places: Mapping[int, int] = MappingProxyType({})
+    versions: Sequence[Node],
+    sizes: Mapping[int, BoxSize],
+    spacing: Spacing,
+    places: Mapping[int, int] = MappingProxyType({}),
 ) -> GraphUnion:
     """Of the nodes that have a size."""
     sources: dict[int, dict[int, None]] = defaultdict(dict)

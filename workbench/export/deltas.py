@@ -1,14 +1,15 @@
 """What differs for each node from one slide to the next."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
-from passes import Graph, Node, NodeChange
+from passes import Graph, NodeChange
+from passes.analysis import InferredShapes
+from workbench.drawing.inference import inferred_in
 from workbench.drawing.node_drawing import NodeDrawing, Side, node_drawings
 from workbench.drawing.picture import paint
 from workbench.export.markup import markup
 from workbench.export.shapes import shapes
 from workbench.panels.tabs.changes import node_rows
-from workbench.state.graph_pair import GraphPair
 from workbench.state.page_state import PageState
 
 Delta = dict[int, str]
@@ -43,8 +44,7 @@ class PaneDeltas:
             return sorted({*side.scene.widths, *self._shown})
         edited = {*side.graph.differing(last.graph), *side.scene.opened, *last.scene.opened}
         edited |= side.redescribed ^ last.redescribed
-        if side.inferred != last.inferred:
-            edited.update(each for each in side.scene.widths if side.inferred(each) != last.inferred(each))
+        edited.update(side.shapes.differing(last.shapes))
         found = edited | {*side.marks, *last.marks}
         for graph in (side.graph, last.graph):
             found |= _reached_by(graph, edited, side)
@@ -64,21 +64,33 @@ class TableDeltas:
 
     def __init__(self) -> None:
         self._shown: dict[int, str] = {}
-        self._versions: dict[int, tuple[Node | None, Node | None, str | None]] = {}
-        self._last: GraphPair | None = None
+        self._versions: dict[int, object] = {}
+        self._last: PageState | None = None
+        self._shapes: Sequence[InferredShapes] = ()
 
     def advance(self, state: PageState) -> Delta:
-        pair, last, fresh = state.pair, self._last, {}
-        self._last = pair
-        if last is None or (pair.before.axes, pair.after.axes) != (last.before.axes, last.after.axes):
-            self._versions = {}
-            due = {node.id for graph in (pair.before, pair.after) for node in graph.nodes}
-        else:
+        pair, fresh = state.pair, {}
+        graphs = pair.before, pair.after
+        shapes = [inferred_in(state, each) for each in graphs]
+        if self._last and _same_tables(state, self._last):
+            last = self._last.pair
             due = {*pair.before.differing(last.before), *pair.after.differing(last.after)}
-            due.update(pair.explanations, last.explanations)
+            due.update(
+                pair.explanations, last.explanations, *map(InferredShapes.differing, shapes, self._shapes)
+            )
+        else:
+            self._versions = {}
+            due = {node.id for graph in graphs for node in graph.nodes}
+        self._last, self._shapes = state, shapes
         for node in sorted(due):
-            before, after, how = pair.before.get(node), pair.after.get(node), pair.explanations.get(node)
-            if (before or after) and self._versions.get(node) != (before, after, how):
-                self._versions[node] = before, after, how
+            before, after = pair.before.get(node), pair.after.get(node)
+            version = before, after, pair.explanations.get(node), [each.outputs(node) for each in shapes]
+            if (before or after) and self._versions.get(node) != version:
+                self._versions[node] = version
                 fresh[node] = markup(node_rows(state, NodeChange(before, after), in_full=True), ("select",))
         return _update(self._shown, fresh)
+
+
+def _same_tables(one: PageState, other: PageState) -> bool:
+    """Whether equal nodes read the same in both."""
+    return (one.pair.before.axes, one.pair.after.axes) == (other.pair.before.axes, other.pair.after.axes)

@@ -17,6 +17,7 @@ KEYS = (
     ("Shift P", "Presentation mode"),
     ("/", "Search"),
     ("f", "Fit the graph into the panes"),
+    ("m", "Before and after in one pane, or side by side again"),
     ("Esc", "Close a menu or a form, or clear the selection"),
     ("?", "This sheet"),
 )

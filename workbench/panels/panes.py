@@ -81,9 +81,7 @@ def symbols(state: PageState) -> Children:
     """The line under the panes: the selected node's name, and what the letters and italics stand for."""
     parts = [html.Span([html.B(letter), name]) for name, letter in letters_of(state)]
     if is_inferring(state):
-        hint = (
-            "Worked out from the inputs for display alone, taking named sizes to exceed 1"
-        )
+        hint = "Worked out from the inputs for display alone, taking named sizes to exceed 1"
         parts.append(html.Span([html.I("italic"), "inferred"], title=hint))
     if state.selected and view_options(state).is_compact:
         parts.append(html.Code(shortened(state.selected.name, 70), title=state.selected.name))

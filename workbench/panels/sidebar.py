@@ -2,14 +2,16 @@
 
 from dash import html
 
-from workbench.panels import lesson, pipeline
+from workbench.panels import lesson, outline, pipeline
 from workbench.resolver import Resolver
 from workbench.state.page_state import PageState, Resolve
 from workbench.ui.components import Children
 
 
 def component(resolver: Resolver) -> html.Aside:
-    return html.Aside([lesson.component(resolver), pipeline.component()], className="sidebar")
+    return html.Aside(
+        [lesson.component(resolver), pipeline.component(), outline.component()], className="sidebar"
+    )
 
 
 def offline_regions(resolve: Resolve, state: PageState) -> dict[str, Children]:

@@ -3,15 +3,17 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import zip_longest
 from operator import attrgetter
 from typing import Any, Literal
 
 from dash import html
 
-from passes import Graph, Tensor, View, formats
 from workbench.memory.ports import is_stored_as_origin
+from passes import Expr, Graph, Tensor, View, formats
+from passes.analysis import InferredTensor
+from workbench.drawing.tensor_text import Letters, adds_to, dim_text
 from workbench.ui.axes import axis_name, chip, kernel_chip, origin_colour
 from workbench.ui.components import Children, muted
 from workbench.wording import shortened, size, sizes
@@ -60,26 +62,36 @@ def _is_plain(tensor: Tensor) -> bool:
     return (tensor.format, tensor.shape, tensor.groups) == (tensor.origin_format, tensor.origin_shape, 1)
 
 
-def _operator_groups(tensor: Tensor, merged: bool) -> list[AxisGroup]:
-    def columns(axes: Sequence[formats.TensorAxis], symbols: Sequence[str]) -> list[Column]:
-        return [
-            Column(
-                axis.name,
-                chip(axis.name, origin_colour(axis.origins[0]) if axis.origins else None),
-                (extent or size(axis.size), size(axis.stride)),
-            )
-            for axis, extent in zip_longest(axes, symbols[: len(axes)])
-        ]
+def _columns(
+    axes: Sequence[formats.TensorAxis], dims: Sequence[Expr | None], letters: Letters = ()
+) -> list[Column]:
+    """With the sizes and strides that follow from `dims`, if there is one for each axis."""
+    if len(dims) != len(axes):
+        dims = [axis.size for axis in axes]
+    strides: list[Expr | None] = [1]
+    for dim in reversed(dims[1:]):
+        strides.insert(0, None if dim is None or strides[0] is None else dim * strides[0])
+    text = partial(dim_text, letters=letters) if letters else size
+    return [
+        Column(
+            axis.name,
+            chip(axis.name, origin_colour(axis.origins[0]) if axis.origins else None),
+            (text(dim), text(stride if axis.stride is None else axis.stride)),
+        )
+        for axis, dim, stride in zip(axes, dims, strides, strict=False)
+    ]
 
-    symbols = [size(each) for each in tensor.symbolic_shape or ()]
+
+def _operator_groups(tensor: Tensor, merged: bool) -> list[AxisGroup]:
+    symbols = tensor.symbolic_shape or ()
     origin_shape = "not set" if tensor.origin_shape is None else sizes(tensor.origin_shape)
     origin = AxisGroup(
-        columns(formats.origin_axes(tensor), symbols), "Origin", tensor.origin_format, origin_shape
+        _columns(formats.origin_axes(tensor), symbols), "Origin", tensor.origin_format, origin_shape
     )
     if merged:
         return [replace(origin, title="Origin and stored")]
     format = f"{tensor.format}:{tensor.groups}" if tensor.groups > 1 else tensor.format
-    stored = columns(formats.stored_axes(tensor), symbols if is_stored_as_origin(tensor) else ())
+    stored = _columns(formats.stored_axes(tensor), symbols if is_stored_as_origin(tensor) else ())
     return [origin, AxisGroup(stored, "Stored", format, sizes(tensor.shape))]
 
 
@@ -143,6 +155,23 @@ def _operator_tables(fields: tuple[Any, ...], others: tuple[Any, ...] | None, si
         _table(group, twin, ("Size", "Stride"), side) for group, twin in zip(groups, twins, strict=True)
     ]
     return html.Div([html.Div(tables, className="descriptions"), *symbol_lines(tensor, other)])
+
+
+def inferred_table(tensor: Tensor, inferred: InferredTensor, letters: Letters) -> Children:
+    """None unless inference knows more than the graph says."""
+    if inferred.shape is None or not adds_to(tensor, inferred):
+        return None
+    return _inferred_table(tensor.format, tensor.shape, inferred.shape, letters)
+
+
+@lru_cache(maxsize=1024)
+def _inferred_table(
+    format: str, own: tuple[int, ...], dims: tuple[Expr | None, ...], letters: Letters
+) -> Children:
+    numbers = [dim if isinstance(dim, int) else -1 for dim in dims]
+    columns = _columns(formats.origin_axes(Tensor.plain("float32", numbers, format)), dims, letters)
+    group = AxisGroup(columns, "Inferred. The graph says", format, sizes(own))
+    return _table(group, None, ("Size", "Stride"), "after")
 
 
 def stored_table(tensor: Tensor, other: Tensor | None, side: Side) -> Children:

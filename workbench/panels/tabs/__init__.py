@@ -8,6 +8,7 @@ from workbench.panels.tabs import (
     history,
     loops,
     memory,
+    node,
     overview,
     pass_source,
     products,
@@ -18,6 +19,7 @@ from workbench.panels.tabs import (
 )
 
 TABS = (
+    node.TAB,
     changes.TAB,
     summary.TAB,
     values.TAB,

@@ -8,14 +8,16 @@ from dash import html
 
 import passes
 from passes import Graph, Node, NodeChange, Tensor, analysis
+from workbench.drawing.inference import inferred_in, letters_of
 from workbench.drawing.labels import SIGNS
 from workbench.panels.compare import matches
+from workbench.panels.tabs.node import source_line
 from workbench.panels.tabs.tab import Tab
 from workbench.state.page_state import PageState
 from workbench.state.recorded import counts_bookkeeping
 from workbench.ui.axes import axis_name, kernel_chip
 from workbench.ui.components import Children, empty, muted, node_link, side_by_side, table
-from workbench.ui.tensor_tables import SIDES, Side, kernel_table, marked, operator_tables
+from workbench.ui.tensor_tables import SIDES, Side, inferred_table, kernel_table, marked, operator_tables
 from workbench.wording import shortened, size
 
 _SHOWN_NODES = 6
@@ -38,7 +40,8 @@ _Output = Tensor | passes.View
 
 @dataclass(frozen=True)
 class _Port:
-    label: str
+    kind: str
+    index: int
     before: _Output | None
     after: _Output | None
 
@@ -50,7 +53,7 @@ def _ports(change: NodeChange) -> list[_Port]:
         return list(node.outputs) if kind == "output" else [each.tensor for each in node.inputs]
 
     return [
-        _Port(f"{kind} {index}", *sides)
+        _Port(kind, index, *sides)
         for kind in ("output", "input")
         for index, sides in enumerate(zip_longest(listed(change.before, kind), listed(change.after, kind)))
         if any(each and not (isinstance(each, Tensor) and each.is_absent) for each in sides)
@@ -83,12 +86,25 @@ def _port_side(state: PageState, change: NodeChange, port: _Port, side: Side, is
     how = pair.explanations.get(node.id) if is_after and is_first else None
     dtype = marked(output.dtype, other is not None and other.dtype != output.dtype)
     heading = html.H3(
-        [_sign(change), node_link(node), muted([f"{port.label} · ", dtype, f" · {how}" if how else ""])]
+        [
+            _sign(change),
+            node_link(node),
+            muted([f"{port.kind} {port.index} · ", dtype, f" · {how}" if how else ""]),
+        ]
     )
     if isinstance(output, Tensor):
-        return [heading, operator_tables(output, other if isinstance(other, Tensor) else None, side)]
+        tables = operator_tables(output, other if isinstance(other, Tensor) else None, side)
+        # A description that the step changes is shown as it is.
+        inferred = _inferred(state, graph, node, port, output) if other in (None, output) else None
+        return [heading, *(source_line(node) if is_first and is_after else ()), inferred or tables]
     counterpart = (other_graph, other) if isinstance(other, passes.View) else None
     return [heading, kernel_table(graph, output, counterpart, state.timeline.input, side)]
+
+
+def _inferred(state: PageState, graph: Graph, node: Node, port: _Port, tensor: Tensor) -> Children:
+    source = node.port(port.index) if port.kind == "output" else node.source(port.index)
+    found = inferred_in(state, graph).outputs(source.node)[source.output :] if source else ()
+    return inferred_table(tensor, found[0], letters_of(state)) if found else None
 
 
 def _sign(change: NodeChange) -> Children:
@@ -205,6 +221,7 @@ TAB = Tab(
     "changes",
     "Changes",
     render,
+    lambda state: not state.is_one_graph,
     subject=lambda state: (state.position, state.address.get("node")),
     matters=lambda state: True,
 )
