@@ -10,10 +10,10 @@ from typing import Any, Literal
 
 from dash import html
 
-from workbench.memory.ports import is_stored_as_origin
 from passes import Expr, Graph, Tensor, View, formats
 from passes.analysis import InferredTensor
 from workbench.drawing.tensor_text import Letters, adds_to, dim_text
+from workbench.memory.ports import is_stored_as_origin
 from workbench.ui.axes import axis_name, chip, kernel_chip, origin_colour
 from workbench.ui.components import Children, muted
 from workbench.wording import shortened, size, sizes

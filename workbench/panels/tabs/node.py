@@ -81,5 +81,10 @@ def render(state: PageState) -> Children:
 
 
 TAB = Tab(
-    "changes", "Node", render, lambda state: state.is_one_graph, subject=lambda state: state.address.get("node"), matters=lambda state: True
+    "changes",
+    "Node",
+    render,
+    lambda state: state.is_one_graph,
+    subject=lambda state: state.address.get("node"),
+    matters=lambda state: True,
 )
