@@ -52,18 +52,19 @@ def signature_text(op: str) -> str:
     name = onnx_name(op)
     if op != PREFIX + name or name in REDUCTIONS or not (schema := schema_of(name, 2**31)):
         return str(SIGNATURES["ReduceSum"]) if name in REDUCTIONS else ""
+    marks = {"Optional": "?", "Variadic": "*"}
+    attrs = dict.fromkeys(sorted(schema.attributes), REQUIRED) | onnx_defaults(name)
+    return str(Signature(tuple(each.name + marks.get(each.option.name, "") for each in schema.inputs), attrs))
+
+
+def onnx_defaults(name: str, opset: int | None = None, domain: str = "") -> dict[str, Any]:
+    """Those that ONNX's schema of the op states. Without an opset, the latest is taken."""
     import onnx
 
-    marks = {"Optional": "?", "Variadic": "*"}
-    defaults = {
-        key: onnx.helper.get_attribute_value(each.default_value) if each.default_value.type else None
-        for key, each in sorted(schema.attributes.items())
-    }
-    attrs = {
-        key: REQUIRED if value is None else value.decode() if isinstance(value, bytes) else value
-        for key, value in defaults.items()
-    }
-    return str(Signature(tuple(each.name + marks.get(each.option.name, "") for each in schema.inputs), attrs))
+    schema = schema_of(name, opset or 2**31, domain)
+    stated = {key: each.default_value for key, each in schema.attributes.items()} if schema else {}
+    values = {key: onnx.helper.get_attribute_value(each) for key, each in stated.items() if each.type}
+    return {key: value.decode() if isinstance(value, bytes) else value for key, value in values.items()}
 
 
 def _declare(ops: str, inputs: str, outputs: str = "y", /, **attrs: Any) -> None:

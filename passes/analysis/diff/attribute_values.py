@@ -74,15 +74,19 @@ def value_text(value: Any) -> str:
             items = [f"{key}: {value_text(value[key])}" for key in list(value)[:_SHOWN_ITEMS]]
             return f"{{{_few(items, len(value))}}}"
         case Constant():
-            return _constant_text(value)
+            return _elements_text(value)
         case Tagged():
             return value_text(value.value)
     text = str(value)
     return text if len(text) <= _SHOWN_CHARACTERS else f"{text[:_SHOWN_CHARACTERS]}…"
 
 
-def _constant_text(constant: Constant) -> str:
-    described = f"{dtypes.short_name(constant.dtype)}{list(constant.shape)}"
+def constant_text(constant: Constant) -> str:
+    return f"{dtypes.short_name(constant.dtype)}{list(constant.shape)}"
+
+
+def _elements_text(constant: Constant) -> str:
+    described = constant_text(constant)
     if (array := constant.array()) is None:
         return described
     first = [value_text(each) for each in array.flat[:_SHOWN_ITEMS].tolist()]

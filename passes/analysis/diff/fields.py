@@ -5,16 +5,17 @@ from dataclasses import dataclass, replace
 from itertools import zip_longest
 from typing import Any, Literal
 
-from passes.analysis.diff import bookkeeping
+from passes.analysis.diff import bookkeeping, spelling
 from passes.analysis.diff.attribute_values import is_empty, same_value, value_text
 from passes.analysis.diff.omissions import Omissions
+from passes.analysis.diff.weights import changed_elements
 from passes.ir import ROOT, Graph, Input, Node, NodeId, Port, Tensor, View
 from passes.ir.expressions import list_text, provably_equal
 from passes.ir.graph import axis_labels
 from passes.ir.node import port_text
 from passes.ir.records import identical
 from passes.ops.constants import CONSTANT_OPS
-from passes.ops.onnx_nodes import without_record
+from passes.ops.onnx_nodes import record_of, without_record
 
 Kind = Literal["name", "op", "edge", "port", "schedule", "attribute", "subgraph", "kernel", "graph"]
 
@@ -68,6 +69,9 @@ class Comparison:
         self._old, self._new = _Names(before), _Names(after)
         self._absorbed = absorbed or {}
         self._omitted = Omissions.of(before), Omissions.of(after)
+        records = [record_of(graph.header) for graph in (before, after) if graph is not None]
+        # Within one file's graphs, a shape that becomes known is the work of a pass.
+        self._are_two_onnx_files = len(records) == 2 and all(records) and records[0] != records[1]
 
     def differences(self, old: Node, new: Node, *, inherited: bool = True) -> Iterator[Difference]:
         """Without `inherited`, an input that only repeats its producer's description is not compared."""
@@ -80,10 +84,12 @@ class Comparison:
         yield from self._control_inputs(old, new)
         outputs: Iterable[tuple[Any, Any]] = zip_longest(old.outputs, new.outputs)
         for index, (was, now) in enumerate(outputs):
-            yield from self._description(was, now, new, f"output {index}")
+            yield from self._description(was, now, new, f"output {index}", is_inner=_is_inner(new))
         if old.schedule or new.schedule or old.loop_axis != new.loop_axis:
             yield from self._schedule(old, new)
         yield from _attributes(old, new, self._held(old.attrs, new.attrs))
+        if None not in (windows := (spelling.kernel_shape(old), spelling.kernel_shape(new))):
+            yield from _unequal("attribute", "kernel_shape", *windows)
         yield from _noted("attribute", _entries(without_record(old.fields), without_record(new.fields)))
 
     def _inputs(self, old: Node, new: Node, inherited: bool) -> Iterator[Difference]:
@@ -115,14 +121,24 @@ class Comparison:
             yield Difference("edge", "control inputs", *texts)
 
     def _description(
-        self, was: Tensor | View | None, now: Tensor | View | None, node: Node, port: str = ""
+        self,
+        was: Tensor | View | None,
+        now: Tensor | View | None,
+        node: Node,
+        port: str = "",
+        *,
+        is_inner: bool = True,
     ) -> Iterator[Difference]:
         if isinstance(was, View) and isinstance(now, View):
             yield from self._view(was, now, port)
         elif identical(was, now) or self._omitted[0].everything or self._omitted[1].everything:
             return
         elif isinstance(was, Tensor) and isinstance(now, Tensor):
-            yield from _tensor(was, now, port)
+            for each in _tensor(was, now, port):
+                is_annotation = (
+                    self._are_two_onnx_files and is_inner and spelling.only_annotated(was, now, each.field)
+                )
+                yield replace(each, bookkeeping=True) if is_annotation else each
         else:
             yield Difference("port", "tensor", _brief(was), _brief(now), port)
             return
@@ -183,6 +199,11 @@ class _Names:
         return tuple(map(self.axis, axes))
 
 
+def _is_inner(node: Node) -> bool:
+    """Whether its outputs follow from the rest of the graph, as those of the model's inputs do not."""
+    return node.op != "Data" or node.scope != ROOT
+
+
 def _tensor(was: Tensor, now: Tensor, port: str) -> Iterator[Difference]:
     for field in _TENSOR_FIELDS:
         if (before := getattr(was, field)) != (after := getattr(now, field)):
@@ -216,6 +237,8 @@ def _attributes(old: Node, new: Node, entries: Iterable[_Entry]) -> Iterator[Dif
             noise = _is_due_to_fuse(before) == _is_due_to_fuse(after)
         elif key in _UNORDERED and isinstance(before, tuple | list) and isinstance(after, tuple | list):
             noise = set(map(str, before)) == set(map(str, after))
+        elif len(holders) == 1 and old.op == new.op and not noise:
+            noise = spelling.is_default(*((old, key, after) if before is None else (new, key, before)))
         yield _of_values("attribute", key, before, after, noise)
 
 
@@ -247,6 +270,7 @@ def _unequal(kind: Kind, field: str, before: Any, after: Any, port: str = "") ->
 def _of_values(kind: Kind, field: str, before: Any, after: Any, noise: bool, port: str = "") -> Difference:
     old = None if before is None else value_text(before)
     new = None if after is None else value_text(after)
+    old, new = changed_elements(before, after) or (old, new)
     noise = noise or (kind == "attribute" and is_empty(before) and is_empty(after))
     return Difference(kind, field, old, new, port, noise)
 

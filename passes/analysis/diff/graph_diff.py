@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
 from passes._support.cancelling import with_checkpoints
 from passes._support.lazy import cached_property
@@ -11,7 +12,9 @@ from passes.analysis.diff.changes import Change
 from passes.analysis.diff.fields import Comparison, Difference
 from passes.analysis.diff.headers import header_differences
 from passes.analysis.diff.matching import Match, match_nodes
+from passes.analysis.diff.steps import steps_between
 from passes.analysis.diff.summary import Summary, summarise
+from passes.analysis.diff.weights import is_unread
 from passes.engine import Phase, Stage, Step
 from passes.ir import Graph, Node, NodeId
 from passes.ir.bulk import bulk_work
@@ -90,6 +93,12 @@ class Diff:
         fused = (each for each in self.changes.values() if each.members)
         return [([member.name for member in each.members], each.node.name) for each in fused]
 
+    @cached_property
+    def not_compared(self) -> list[str]:
+        """By their later names, the matched constants whose elements one of the files does not hold."""
+        pairs = (each for each in self.matches if not each.absorbed and each.before.op == each.after.op)
+        return [each.after.name for each in pairs if is_unread(each.before) or is_unread(each.after)]
+
     @property
     def headline(self) -> str:
         """Such as ``2 added, 1 changed``."""
@@ -100,6 +109,8 @@ class Diff:
         parts = [f"{number:,} {word}" for number, word in zip(counts, words, strict=True) if number]
         if self.graph_differences:
             parts.append(f"{count(len(self.graph_differences), 'change')} to the graph itself")
+        if not parts and self.not_compared:
+            return f"no difference found, but {count(len(self.not_compared), 'constant')} not compared"
         return ", ".join(parts) or "no difference"
 
     @cached_property
@@ -140,8 +151,24 @@ class Diff:
                 changes[old.id] = Change(old, new, counted, fused)
         return changes | {new.id: Change(None, new) for new in self._aligned.nodes if new not in self.before}
 
+    @cached_property
+    @bulk_work
+    def steps(self) -> tuple[Step, ...]:
+        """The replacements that lead from one graph to the other, in the order of the graph.
+
+        Their graphs have the ids of `before` for matched nodes. There are none if the graphs are equal.
+        """
+        explanations = dict(self._explanations())
+        found = steps_between(self.before, self._aligned, self.changes, self.graph_differences, explanations)
+        return tuple(found)
+
+    def as_steps(self, name: str) -> Stage:
+        """The diff in the shape of a pass that takes `steps`. It can be chained as `as_stage` can."""
+        steps = tuple(replace(step, pass_name=name) for step in self.steps)
+        return Stage(name, self.before, self._aligned, steps)
+
     def as_stage(self, name: str) -> Stage:
-        """The diff in the shape of a pass: one step, with a phase for each group of the summary.
+        """The whole diff as one step, with a phase for each group of the summary.
 
         The stage's `after` has the ids of `before` for matched nodes. Compare it with the next graph, and
         so on, and a node keeps one id through a whole series. There is no step if the graphs are equal.

@@ -57,7 +57,7 @@ def summarise(before: Graph, after: Graph, changes: Mapping[NodeId, Change]) -> 
     ]
     rewired_by_others = {each for _, ids in occurrences for each in ids}
     occurrences += [
-        (_alteration(change), [key])
+        (alteration(change), [key])
         for key, change in with_checkpoints(changes.items())
         if key not in (rewired_by_others if change.mark == "rewired" else told)
     ]
@@ -142,7 +142,7 @@ def _rewired_by(
     ]
 
 
-def _alteration(change: Change) -> str:
+def alteration(change: Change) -> str:
     assert change.before is not None
     if change.mark == "rewired":
         return f"{change.node.op} rewired"

@@ -1,6 +1,7 @@
 """Which node of one graph is which node of another. Names are evidence of that, and no proof."""
 
 from passes.analysis.diff.matching import by_name
+from passes.analysis.diff.matching.by_kinship import match_kin
 from passes.analysis.diff.matching.by_origin import match_by_origin
 from passes.analysis.diff.matching.by_structure import match_by_structure
 from passes.analysis.diff.matching.costs import cost, cost_of, least_cost
@@ -28,10 +29,10 @@ def match_nodes(before: Graph, after: Graph) -> list[Match]:
     old, new = Side(before, palette), Side(after, palette)
     named = _by_name(old, new)
     edits = cost(named)
-    if not _names_may_mislead(named, edits):
-        return named.matches()
     to_beat = _CLEARLY_SMALLER * edits if named.names_survive else edits - 1
-    return (_without_names(old, new, to_beat) or named).matches()
+    best = (_names_may_mislead(named, edits) and _without_names(old, new, to_beat)) or named
+    match_kin(best)
+    return best.matches()
 
 
 def _names_may_mislead(named: Pairing, edits: int) -> bool:
@@ -46,7 +47,9 @@ def _by_name(old: Side, new: Side) -> Pairing:
     pairing = Pairing(old, new, trusts_names=True)
     by_name.match_namesakes(pairing)
     match_by_origin(pairing)
+    by_name.match_tensor_names(pairing)
     match_by_structure(pairing)
+    by_name.drop_strays(pairing)
     by_name.match_moved(pairing)
     return pairing
 

@@ -8,7 +8,7 @@ from passes.analysis.diff.bookkeeping import is_generated
 from passes.analysis.diff.matching.side import Side
 from passes.ir import Node, NodeId
 
-How = Literal["name", "original names", "structure"]
+How = Literal["name", "original names", "tensor name", "structure"]
 Pair = tuple[NodeId, NodeId]
 """A node of the graph before, and one of the graph after."""
 
