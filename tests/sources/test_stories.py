@@ -70,7 +70,7 @@ def test_reading_reports_progress_and_can_be_cancelled(short):
 
 
 def test_a_step_skips_the_unchanged_stages(resolver):
-    state = state_after(resolver, "", NEXT, NEXT)
+    state = state_after(resolver, "at=1.999", NEXT)
     assert f"Before {label(3)}" in text_of(panes.legend("before", state))
     assert f"After {label(4)}" in text_of(panes.legend("after", state))
 
@@ -94,8 +94,8 @@ def test_history_follows_a_node_from_its_start_to_its_end(story, resolver):
     node = state.pair.after.node("conv1_to_nchw")
     state = state_after(resolver, state.address.changed(node=node.id))
     drawn = history.render(state)
-    assert f"{born} appeared" in text_of(drawn)
-    there = state_after(resolver, state.address, action_of(drawn, died))
+    assert f"{born} · step 1 appeared" in text_of(drawn)
+    there = state_after(resolver, state.address, action_of(drawn, f"{died} · step 1"))
     assert (there.pair.stage.name, there.selected.name) == (died, node.name)
     assert there.pair.changes[node.id].mark == "removed"
 

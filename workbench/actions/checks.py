@@ -17,7 +17,7 @@ ACTIONS = ActionTable()
 def first_bad_step(state: PageState) -> Position | None:
     """Runs and checks as far as it has to. Where the checks find no error, a pass that fails counts."""
     timeline = state.timeline
-    for index in range(len(timeline.source.recorded), len(timeline.lazy_stages)):
+    for index in range(len(timeline.lazy_stages)):
         if (stage := timeline.stage(index)) is None:
             break
         if stage.failure:

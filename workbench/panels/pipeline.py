@@ -1,6 +1,5 @@
 """The pipeline on the left: its passes, and the steps and phases of the current one."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 
 from dash import html
@@ -9,12 +8,12 @@ from passes import Pass, Pipeline
 from passes._support.wording import count
 from workbench.panels import pipeline_editor, set_aside
 from workbench.panels.compare import recorded_stages, two_pipelines
-from workbench.panels.step_rows import LISTED, flag, row, step_rows
+from workbench.panels.step_rows import flag, row, step_rows
 from workbench.state.address import RESULT, Position
 from workbench.state.page_state import PageState
 from workbench.state.source import LazyStage
 from workbench.state.stage import TimelineStage
-from workbench.ui.components import Children, around, button, does, muted
+from workbench.ui.components import Children, button, does, muted
 from workbench.ui.regions import Region
 
 
@@ -52,18 +51,6 @@ def _pass_label(each: Pass) -> Children:
     )
 
 
-def _groups(state: PageState, index: int, stage: TimelineStage) -> Iterator[Children]:
-    """The repeats of one change, where a pass would have its steps."""
-    groups = stage.steps[0].phases if stage.steps else ()
-    listed = around(state.position.phase or 0, len(groups), LISTED)
-    if listed.start:
-        yield row(state, Position(index, 0, listed.start - 1), "group more", f"… {listed.start:,} earlier")
-    for number in listed:
-        yield row(state, Position(index, 0, number), "group phase", groups[number].title)
-    if later := len(groups) - listed.stop:
-        yield row(state, Position(index, 0, listed.stop), "group more", f"… {later:,} later")
-
-
 def _stage(state: PageState, index: int) -> html.Div:
     timeline = state.timeline
     lazy_stage, stage = timeline.lazy_stages[index], timeline.stage(index, compute=timeline.is_small)
@@ -75,7 +62,7 @@ def _stage(state: PageState, index: int) -> html.Div:
     rows = [
         row(
             state,
-            Position(index, stage.own_step if stage else None),
+            Position(index),
             kind,
             label,
             flag(stage.findings if stage else ()),
@@ -86,7 +73,7 @@ def _stage(state: PageState, index: int) -> html.Div:
         rows += pipeline_editor.tools(state, index - len(timeline.source.recorded))
         rows += step_rows(state, stage) if stage else []
     elif is_open and stage:
-        rows += [*recorded_stages.tools(state), *_groups(state, index, stage)]
+        rows += [*recorded_stages.tools(state), *step_rows(state, stage)]
     if index + 1 == len(timeline.source.recorded):
         rows += recorded_stages.later_stages(state)
     return html.Div(rows, className="stage-block")

@@ -20,7 +20,7 @@ def is_on(state: PageState) -> bool:
 def checkable(state: PageState, index: int) -> Stage | None:
     """The stage, if it has been computed and has steps to check. A failed one has none that count."""
     timeline = state.timeline
-    if index < 0 or not timeline.lazy_stages[index].group:
+    if index < 0:
         return None
     stage = timeline.stage(index, compute=False)
     return stage if stage and stage.steps and not stage.failure else None

@@ -1,13 +1,13 @@
 """What the two panes compare at one position of a run."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from passes import Failure, Finding, Graph, Node, NodeChange, Phase, Step
 from passes._support.wording import count
 from workbench.state.address import INPUT, RESULT, Position
-from workbench.state.stage import TimelineStage
+from workbench.state.stage import TimelineStage, net_changes
 from workbench.state.timeline import Timeline
 
 
@@ -106,7 +106,7 @@ def _whole_run(timeline: Timeline, _: int) -> GraphPair:
     stages = timeline.stages()
     steps = [step for stage in stages for step in stage.steps]
     findings = [finding for stage in stages for finding in stage.findings]
-    changes = _net_changes(timeline.input, timeline.result, steps)
+    changes = net_changes(timeline.input, timeline.result, steps)
     reason = f"The input beside the end of the run, after {count(len(steps), 'step')}."
     return GraphPair("Result", reason, timeline.input, timeline.result, changes, findings=findings)
 
@@ -115,25 +115,16 @@ def _whole_stage(timeline: Timeline, index: int) -> GraphPair:
     stage = timeline.stage(index)
     assert stage is not None
     title, reason = stage.headline(timeline.lazy_stages[index].label)
-    changes = _net_changes(stage.before, stage.after, stage.steps)
-    kept = () if stage.failure else stage.steps
-    explanations = {node: how for step in kept for node, how in step.explanations.items()}
     subject = stage.failure.node_id if stage.failure else None
     return GraphPair(
         title,
         reason,
         stage.before,
         stage.after,
-        changes,
-        explanations,
+        stage.changes,
+        stage.explanations,
         subject,
         stage.findings,
         stage.failure,
         stage,
     )
-
-
-def _net_changes(before: Graph, after: Graph, steps: Iterable[Step]) -> dict[int, NodeChange]:
-    touched = dict.fromkeys(node for step in steps for node in step.changes)
-    changes = {node: NodeChange(before.get(node), after.get(node)) for node in touched}
-    return {node: change for node, change in changes.items() if change.before != change.after}

@@ -1,10 +1,10 @@
 """Stages that no pass made: a graph from a file, matched against the graph before it."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 
 import passes
-from passes import Finding, Graph, analysis
+from passes import Finding, Graph, NodeChange, analysis
 from passes._support.wording import count
 from workbench.state.address import Address
 from workbench.state.stage import TimelineStage
@@ -12,37 +12,45 @@ from workbench.state.stage import TimelineStage
 
 @dataclass(frozen=True, eq=False)
 class RecordedStage(TimelineStage):
-    """It has at most one step, whose phases are the groups of like changes."""
+    """Its steps are the replacements that the diff found."""
+
+    title: str = ""
+    """The diff's headline."""
+    marked: Mapping[int, analysis.Change] = field(default_factory=dict, repr=False)
+    matched_how: Mapping[int, str] = field(default_factory=dict, repr=False)
 
     @property
     def is_unreadable(self) -> bool:
         return self.summary is None
 
     @property
-    def own_step(self) -> int | None:
-        return 0 if self.steps else None
+    def opens_whole(self) -> bool:
+        return bool(self.steps)
 
     @property
     def loaded_graph(self) -> Graph | None:
         return None if self.after is self.before else self.after
 
+    @property
+    def changes(self) -> Mapping[int, NodeChange]:
+        return self.marked
+
+    @property
+    def explanations(self) -> Mapping[int, str]:
+        return self.matched_how
+
     def headline(self, label: str) -> tuple[str, str]:
-        if self.steps:
-            return super().headline(label)
-        return "Cannot be read" if self.is_unreadable else "No difference", self.verdict
+        return "Cannot be read" if self.is_unreadable else self.title, self.verdict
 
     def caption(self, reason: str, tally: str) -> str:
-        """The reason counts the changes already."""
+        """The title or the reason counts the changes already."""
         return reason
 
     def where(self, step: int | None, phase: int | None) -> str:
-        if phase is None:
-            return self.name
-        return f"{self.name} · group {phase + 1:,} of {len(self.steps[0].phases):,}"
+        return self.name if step is None else super().where(step, phase)
 
     def fusion_of(self, node_id: int) -> analysis.Change | None:
-        change = self.steps[0].changes.get(node_id) if self.steps else None
-        if not isinstance(change, analysis.Change):
+        if (change := self.marked.get(node_id)) is None:
             return None
         if change.fused_into:
             return self.fusion_of(change.fused_into.id)
@@ -63,30 +71,22 @@ def check_comparable(name: str, before: Graph, after: Graph) -> None:
 
 
 def compare(label: str, before: Graph, after: Graph, *, bookkeeping: bool) -> RecordedStage:
-    """One step with a phase for each group of changes, or no step if the graphs are equal."""
+    """It has no step if the graphs are equal."""
     found = passes.diff(before, after, bookkeeping=bookkeeping)
-    stage = found.as_stage(label)
+    stage = found.as_steps(label)
     guessed = frozenset(each.before.id for each in found.matches if each.guess)
-    verdict = _verdict(found, len(guessed), bookkeeping)
-    steps = tuple(
-        replace(
-            step,
-            reason=f"{step.reason}. {verdict}" if step.reason else verdict,
-            phases=tuple(
-                replace(phase, reason=_group_reason(len(phase.changes), len(guessed & phase.changes.keys())))
-                for phase in step.phases
-            ),
-        )
-        for step in stage.steps
-    )
     return RecordedStage(
         label,
         before,
         stage.after,
-        steps,
+        stage.steps,
         summary=found.summary,
         guessed=guessed,
-        verdict=verdict,
+        verdict=_verdict(found, len(guessed), bookkeeping),
+        not_compared=len(found.not_compared),
+        title=found.headline[0].upper() + found.headline[1:],
+        marked=found.changes,
+        matched_how=found.explanations,
     )
 
 
@@ -106,16 +106,21 @@ def read_stage(
 
 
 def _verdict(found: analysis.Diff, guesses: int, bookkeeping: bool) -> str:
+    names = found.not_compared
+    unread = f"Not compared, since a file lacks the values: {count(len(names), 'constant')}." if names else ""
     if not found.differs:
         aside = "names and list order" if bookkeeping else "names, list order and bookkeeping"
-        return f"The graphs are equal, {aside} aside."
+        return (
+            f"{unread} All else is the same, {aside} aside."
+            if unread
+            else f"The graphs are equal, {aside} aside."
+        )
+    own = "; ".join(map(str, found.graph_differences))
     guessing = f", {guesses:,} of them by a guess" if guesses else ""
-    return (
-        f"Matched {len(found.matches):,} of {count(len(found.before), 'node')}{guessing}. "
-        "The n and p keys walk from change to change."
+    parts = (
+        own and f"{own}.",
+        f"Matched {len(found.matches):,} of {count(len(found.before), 'node')}{guessing}.",
+        unread,
+        f"The → key goes through {count(len(found.steps), 'step')}.",
     )
-
-
-def _group_reason(nodes: int, guesses: int) -> str:
-    guessing = f", {guesses:,} of them matched by a guess" if guesses else ""
-    return f"This group marks {count(nodes, 'node')}{guessing}."
+    return " ".join(filter(None, parts))

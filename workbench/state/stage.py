@@ -1,8 +1,9 @@
 """A stage as the page shows it. Stages that come from files override what differs, in `recorded`."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields
 
-from passes import Graph, Pass, Stage, analysis
+from passes import Graph, NodeChange, Pass, Stage, Step, analysis
 from passes._support.lazy import cached_property
 from passes._support.wording import count
 from workbench.state.step_kinds import StepKind, kinds_of
@@ -18,6 +19,8 @@ class TimelineStage(Stage):
     """The nodes whose match is a guess, by their ids in `before`."""
     verdict: str = ""
     """How the matching came out, in a sentence or two. A pass needs no matching, and has none."""
+    not_compared: int = 0
+    """How many constants the diff could not read."""
 
     @classmethod
     def of(cls, stage: Stage, group: tuple[Pass, ...]) -> "TimelineStage":
@@ -35,9 +38,19 @@ class TimelineStage(Stage):
         return False
 
     @property
-    def own_step(self) -> int | None:
-        """The index of the step that stands for the whole stage, if there is one."""
-        return None
+    def opens_whole(self) -> bool:
+        """Whether stepping halts at the stage as a whole, ahead of its first step."""
+        return False
+
+    @property
+    def changes(self) -> Mapping[int, NodeChange]:
+        """Of the stage as a whole."""
+        return net_changes(self.before, self.after, self.steps)
+
+    @property
+    def explanations(self) -> Mapping[int, str]:
+        kept = () if self.failure else self.steps
+        return {node: how for step in kept for node, how in step.explanations.items()}
 
     @property
     def loaded_graph(self) -> Graph | None:
@@ -79,3 +92,9 @@ class TimelineStage(Stage):
         if 1 < len(alike) < len(self.steps):
             text += f" · {alike.index(step) + 1:,} of {len(alike):,} alike"
         return text if phase is None else f"{text} · phase {phase + 1} of {len(shown.phases)}"
+
+
+def net_changes(before: Graph, after: Graph, steps: Iterable[Step]) -> dict[int, NodeChange]:
+    touched = dict.fromkeys(node for step in steps for node in step.changes)
+    changes = {node: NodeChange(before.get(node), after.get(node)) for node in touched}
+    return {node: change for node, change in changes.items() if change.before != change.after}

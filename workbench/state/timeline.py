@@ -104,7 +104,7 @@ class Timeline:
             last = self.stage(self._last)
             return Position(self._last if last and last.failure else RESULT)
         if position.step is None or not stage.steps:
-            return Position(position.stage, stage.own_step)
+            return Position(position.stage)
         step = min(position.step, len(stage.steps) - 1)
         has_phase = position.phase is not None and position.phase < len(stage.steps[step].phases)
         return Position(position.stage, step, position.phase if has_phase else None)
@@ -120,7 +120,7 @@ class Timeline:
                 stops = _after(position, stage)
             if stop := next(stops, None):
                 return stop
-        return self.nearest(Position(RESULT))
+        return position if self.is_comparison and position.stage == 0 else self.nearest(Position(RESULT))
 
     def previous_step(self, position: Position) -> Position:
         if position.stage == INPUT:
@@ -128,6 +128,8 @@ class Timeline:
         if position.step:
             return Position(position.stage, position.step - 1)
         stage = self.stage(position.stage) if position.stage >= 0 else None
+        if stage and stage.opens_whole and position.step == 0:
+            return Position(position.stage)
         if stage and stage.failure and stage.steps and position.step is None:
             return Position(position.stage, len(stage.steps) - 1)
         for index in range(self.previous_pass(position).stage, INPUT, -1):
@@ -177,11 +179,15 @@ class Timeline:
             return Position()
         labels = [lazy_stage.label for lazy_stage in self.lazy_stages]
         before = labels.index(self.source.opens_at) if self.source.opens_at in labels else None
-        return self.next_step(Position()) if before is None else self.nearest(Position(before, 0))
+        if before is None:
+            return self.next_step(Position())
+        return self.nearest(Position(before, 0 if self.lazy_stages[before].group else None))
 
 
 def _stops(index: int, stage: TimelineStage) -> Iterator[Position]:
     """Stepping halts at each step, and at a pass that has no step but something to say."""
+    if stage.opens_whole:
+        yield Position(index)
     yield from (Position(index, step) for step in range(len(stage.steps)))
     if stage.failure or (stage.notices and not stage.steps):
         yield Position(index)

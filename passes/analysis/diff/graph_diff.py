@@ -158,9 +158,13 @@ class Diff:
 
         Their graphs have the ids of `before` for matched nodes. There are none if the graphs are equal.
         """
-        explanations = dict(self._explanations())
-        found = steps_between(self.before, self._aligned, self.changes, self.graph_differences, explanations)
-        return tuple(found)
+        ends = self.before, self._aligned
+        return tuple(steps_between(*ends, self.changes, self.graph_differences, self.explanations))
+
+    @cached_property
+    def explanations(self) -> Mapping[NodeId, str]:
+        """How a node was matched, in a few words, unless its name says it all."""
+        return dict(self._explanations())
 
     def as_steps(self, name: str) -> Stage:
         """The diff in the shape of a pass that takes `steps`. It can be chained as `as_stage` can."""
@@ -176,7 +180,7 @@ class Diff:
         if not self.differs:
             return Stage(name, self.before, self._aligned)
         span = Snapshot(self.before), Snapshot(self._aligned)
-        explanations = dict(self._explanations())
+        explanations = self.explanations
         phases = tuple(
             Phase(group.title, "", group.changes, explanations, None, None, *span)
             for group in self.summary.groups

@@ -64,7 +64,8 @@ def test_a_scale_that_goes_into_a_weight_is_one_step():
 
 
 def test_a_branch_that_is_inlined_goes_with_its_subgraphs():
-    branches = "then_branch = t () => (float[2,3] p) { p = Relu(x) }, else_branch = e () => (float[2,3] q) { q = Abs(x) }"
+    branches = "then_branch = t () => (float[2,3] p) { p = Relu(x) },"
+    branches += "else_branch = e () => (float[2,3] q) { q = Abs(x) }"
     before, after = (
         model(f"a = If<{branches}>(c) y = Neg(a)", "bool c = {1}"),
         model("a = Relu(x) y = Neg(a)"),

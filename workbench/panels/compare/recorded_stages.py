@@ -18,22 +18,28 @@ def status(lazy_stage: LazyStage, stage: TimelineStage | None) -> tuple[str, str
         return "bad file", "error"
     if stage is None:
         return "not read", ""
-    return (count(len(stage.after), "node"), "fired") if stage.steps else ("no change", "")
+    if stage.steps:
+        return count(len(stage.steps), "step"), "fired"
+    return f"{stage.not_compared:,} not compared" if stage.not_compared else "no change", ""
 
 
 def pane_title(state: PageState, side: str) -> str:
     """The file or the stage that a pane shows; empty where a pass made its graph."""
     timeline, index = state.timeline, state.position.stage
-    source = timeline.source
+    source, step, stage = timeline.source, state.position.step, state.pair.stage
+    # Between two steps, the graph is in neither file.
+    taken = 0 if step is None else step + (side == "after")
+    is_between = stage is not None and 0 < taken < len(stage.steps)
     if index == RESULT:
         index = INPUT if side == "before" else len(timeline.lazy_stages) - 1
-    elif side == "before" and 0 <= index < len(source.recorded):
+    elif (side == "before" or is_between) and 0 <= index < len(source.recorded):
         index -= 1
     if index >= len(source.recorded):
         return ""
     while index != INPUT and (stage := timeline.stage(index)) and stage.is_unreadable:
         index -= 1
-    return source.input_label if index == INPUT else source.recorded[index].label
+    label = source.input_label if index == INPUT else source.recorded[index].label
+    return f"{label} + {count(taken, 'step')}" if is_between else label
 
 
 def bookkeeping_switch(state: PageState) -> html.Button:

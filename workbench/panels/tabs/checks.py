@@ -55,8 +55,6 @@ def _value_buttons(state: PageState) -> html.Div:
 def _why_no_check(state: PageState) -> str:
     if state.pair.failure:
         return "This pass failed and changed nothing, so its steps are not checked."
-    if state.pair.step:
-        return "This change was not made by a pass here, so it is not checked."
     return "Go to a step to see its verdict."
 
 
@@ -114,7 +112,7 @@ def _run(state: PageState, poll: TaskPoll, _: str) -> Children:
     total = "Checking…" if poll.pending else tally(checks) if checks else "No step to check"
     return [
         html.H3([html.Span("The run"), muted(total)]),
-        _buttons(has_failed or any(each.has_error for each in checks), bool(not_run)),
+        _buttons(state, has_failed or any(each.has_error for each in checks), bool(not_run)),
         table(rows, kind="run-checks"),
         html.P(muted(f"{count(not_run, 'pass', 'passes')} not run yet.")) if not_run else None,
     ]
@@ -125,13 +123,14 @@ def _progress(state: PageState, stage: Stage) -> str:
     return f"checked {done:,} of {count(len(stage.steps), 'step')}…"
 
 
-def _buttons(is_bad: bool, is_unfinished: bool) -> html.Div:
+def _buttons(state: PageState, is_bad: bool, is_unfinished: bool) -> html.Div:
     first_bad = button("First bad step (b)", does("first-bad-step"), "tool", id="first-bad-step")
     shrink = button(
         "Shrink", does("shrink"), "tool", "Cut the graph down to a small one that fails alike", id="shrink"
     )
     off = button("Switch checks off", does("set", checks="off"), "tool", id="switch-checks")
-    shown = [first_bad] * (is_bad or is_unfinished) + [shrink] * is_bad + [off]
+    has_passes = bool(state.timeline.pipeline.groups)
+    shown = [first_bad] * (is_bad or is_unfinished) + [shrink] * (is_bad and has_passes) + [off]
     return html.Div(shown, className="check-buttons")
 
 

@@ -32,7 +32,7 @@ def _place(state: PageState, event: analysis.Event) -> html.Button:
     if event.stage is None:
         return _link(timeline.source.input_label or "Input graph", event, event.node)
     stage, label = timeline.stage(event.stage), timeline.lazy_stages[event.stage].label
-    if stage is None or event.step is None or event.step == stage.own_step:
+    if stage is None or event.step is None:
         return _link(label, event, event.node)
     return _link(f"{label} · step {event.step + 1:,}", event, event.node, stage.steps[event.step].title)
 

@@ -72,6 +72,6 @@ TAB = Tab(
     "Summary",
     render,
     applies=lambda state: bool(state.pair.stage and state.pair.stage.verdict),
-    leads=lambda state: state.selected is None and state.position.phase is None,
+    leads=lambda state: state.selected is None and state.position.step is None,
     matters=lambda state: True,
 )

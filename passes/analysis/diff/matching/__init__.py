@@ -29,10 +29,10 @@ def match_nodes(before: Graph, after: Graph) -> list[Match]:
     old, new = Side(before, palette), Side(after, palette)
     named = _by_name(old, new)
     edits = cost(named)
+    if match_kin(named) or not _names_may_mislead(named, edits):
+        return named.matches()
     to_beat = _CLEARLY_SMALLER * edits if named.names_survive else edits - 1
-    best = (_names_may_mislead(named, edits) and _without_names(old, new, to_beat)) or named
-    match_kin(best)
-    return best.matches()
+    return (_without_names(old, new, to_beat) or named).matches()
 
 
 def _names_may_mislead(named: Pairing, edits: int) -> bool:

@@ -15,14 +15,15 @@ _FARTHEST = 6
 """How many unmatched nodes may lie between a node and the matched one that it is found from."""
 
 
-def match_kin(pairing: Pairing) -> None:
-    """Two such nodes match if they follow the same matched node. Among several, the closest name decides."""
+def match_kin(pairing: Pairing) -> bool:
+    """Two such nodes match if they follow the same matched node, the closest names first. Tells if any do."""
     old, new = pairing.old, pairing.new
     olds, news = pairing.left_over()
     if not any(
-        is_stored_otherwise(side.nodes[each]) for side, ids in ((old, olds), (new, news)) for each in ids
+        _is_stored_otherwise(side.nodes[each]) for side, ids in ((old, olds), (new, news)) for each in ids
     ):
-        return
+        return False
+    matched = len(pairing.forward)
     for now in with_checkpoints(news):
         node = new.nodes[now]
         if not _family(node) or (above := _matched_above(new, now, pairing.backward)) is None:
@@ -31,13 +32,14 @@ def match_kin(pairing: Pairing) -> None:
         likeness = {
             was: SequenceMatcher(None, old.nodes[was].name, node.name).ratio()
             for was in sorted(found)
-            if is_stored_otherwise(old.nodes[was]) != is_stored_otherwise(node)
+            if _is_stored_otherwise(old.nodes[was]) != _is_stored_otherwise(node)
         }
         if likeness:
             pairing.add(max(likeness, key=likeness.__getitem__), now, "structure", guess=True)
+    return len(pairing.forward) > matched
 
 
-def is_stored_otherwise(node: Node) -> bool:
+def _is_stored_otherwise(node: Node) -> bool:
     return node.attrs.get(DOMAIN) == NCHWC or record_of(node).get("op", "").startswith(("QLinear", "QGemm"))
 
 
@@ -48,11 +50,14 @@ def _family(node: Node) -> str:
 
 
 def _matched_above(side: Side, node: NodeId, matched: dict[NodeId, NodeId]) -> NodeId | None:
-    """The nearest matched node on the way up through the first inputs."""
+    """The nearest matched node on the way up through the first computed inputs."""
     for _ in range(_FARTHEST + 1):
-        if (source := side.nodes[node].source(0)) is None:
+        sources = (
+            each for each in side.neighbours(node, Way.PRODUCER) if side.nodes[each].op not in CONSTANT_OPS
+        )
+        if (source := next(sources, None)) is None:
             return None
-        if (node := source.node) in matched:
+        if (node := source) in matched:
             return node
     return None
 

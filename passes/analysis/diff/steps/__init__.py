@@ -11,7 +11,7 @@ from passes.analysis.diff.steps.evidence import Evidence
 from passes.analysis.diff.steps.grouping import replacements
 from passes.analysis.diff.steps.wording import Told, tell
 from passes.engine import Step
-from passes.ir import Graph, NodeId
+from passes.ir import Graph, NodeId, Port
 from passes.ir.graph import Edit, NodeEdit
 from passes.ir.history import Snapshot
 from passes.ir.node import port_text
@@ -81,14 +81,12 @@ def _change(key: NodeId, before: Graph, after: Graph, changes: Mapping[NodeId, C
     if whole and whole.after is new and old is not new and (whole.mark == "changed" or whole.before is old):
         return replace(whole, before=old)
     rewired = [
-        Difference("edge", "source", *texts, port=f"input {at}")
+        Difference("edge", "source", _source_text(before, was), _source_text(after, now), f"input {at}")
         for at, ((was, _), (now, _)) in enumerate(zip(old.inputs, new.inputs, strict=False))
         if was != now
-        for texts in [
-            [
-                port and port_text(graph.node(port.node).name, port.output)
-                for graph, port in ((before, was), (after, now))
-            ]
-        ]
     ]
     return Change(old, new, tuple(rewired)) if rewired else None
+
+
+def _source_text(graph: Graph, port: Port | None) -> str | None:
+    return None if port is None else port_text(graph.node(port.node).name, port.output)

@@ -10,9 +10,8 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-import networkx as nx
-
 from passes._support.cancelling import checkpoint, with_checkpoints
+from passes._support.slow_imports import nx
 from passes.analysis.diff.attribute_values import same_value
 from passes.analysis.diff.changes import Change
 from passes.analysis.diff.steps.evidence import Evidence, Version
