@@ -65,7 +65,9 @@ def test_the_samples_folder_opens_on_a_story_and_offers_its_files(samples):
 def test_real_dumps_show_their_groups_and_summary(samples):
     state = samples.resolve(Address({"compare": f"open={WITH_CASTS}", "with": f"open={WITHOUT_CASTS}"}))
     assert state.timeline.source.title == "00026 → 00046"
-    assert "Cast and TransData removed, PlaceHolder changed (float32 → float16) 54×" in text_of(pipeline.render(state))
+    assert "Cast and TransData removed, PlaceHolder changed (float32 → float16) 54×" in text_of(
+        pipeline.render(state)
+    )
     summary = text_of(inspector.render(state))
     for line in (
         "Cast 109 → 1 −108",
