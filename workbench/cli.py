@@ -54,6 +54,9 @@ main.add_command(export)
 @click.argument("paths", nargs=-1, type=click.Path(exists=True, path_type=Path))
 @click.option("-p", "--pipeline", help="Passes to apply, such as infer-shape,split-shape-n.")
 @click.option(
+    "--address", default="", metavar="QUERY", help="What to show, as in the page's URL: story=main&at=3."
+)
+@click.option(
     "--port", type=click.IntRange(0, 65535), help=f"By default the first free one from {DEFAULT_PORTS[0]}."
 )
 @click.option(
@@ -73,6 +76,7 @@ main.add_command(export)
 def serve(
     paths: tuple[Path, ...],
     pipeline: str | None,
+    address: str,
     port: int | None,
     host: str,
     plugins: tuple[Path, ...],
@@ -81,7 +85,7 @@ def serve(
     """Open the workbench. This is what happens when no command is named."""
     # Graphs are millions of long-lived objects without cycles: at the usual pace, collecting stalls the page.
     gc.set_threshold(ALLOCATIONS_BETWEEN_COLLECTIONS)
-    resolver = Resolver(paths, pipeline, plugins=plugins)
+    resolver = Resolver(paths, pipeline, plugins=plugins, address=address)
     broken = resolver.plugins.current().errors
     for error in broken:
         console.complain(*error.traceback.splitlines(), str(error))

@@ -43,7 +43,9 @@ class Resolver:
         pipeline: str | None = None,
         uploads: Uploads | None = None,
         plugins: Sequence[Path] = (),
+        address: str = "",
     ) -> None:
+        """`pipeline` and `address` say how the page opens."""
         self.uploads = uploads or Uploads(default_folder())
         self.paths = GivenPaths(paths)
         self.cache = Cache(cache_cost.CAPACITY)
@@ -51,6 +53,7 @@ class Resolver:
         self.background = Background(self.cache)
         self.plugins = passes.Plugins(plugins)
         self._pipeline = pipeline
+        self._opening = Address.typed(address)
 
     @property
     def lookup(self) -> Lookup:
@@ -59,7 +62,8 @@ class Resolver:
     def resolve(self, address: Address) -> PageState:
         """Resolve an address, filling in what it leaves open. A bad one raises `passes.Error`."""
         if address.source is None:
-            address = self._start().changed(p=self._pipeline).changed(**address.query)
+            start = Address() if self._opening.source else self._start()
+            address = start.changed(p=self._pipeline).changed(**self._opening.query).changed(**address.query)
         elif address.source[0] == "open" and address.pipeline is None:
             address = address.changed(p=self._pipeline)
         assert address.source is not None
@@ -68,7 +72,9 @@ class Resolver:
     def resolve_in(self, source: Source, address: Address) -> PageState:
         """Resolve an address in a source that is already found."""
         if address.position is None or source.guide.is_outdated(address):
-            address = source.guide.complete(source, address)
+            asked, address = address, source.guide.complete(source, address)
+            if address.source != asked.source:
+                return self.resolve(address)
         report(f"Reading {source.title}")
         graph = self.lookup.graph(source.key, source.load)
         registry = self.plugins.current().registry
@@ -80,10 +86,12 @@ class Resolver:
         return PageState(address.changed(at=position), timeline, position, registry, self.uploads.path)
 
     def _start(self) -> Address:
-        """What opens when the address names no source. Two files open as a comparison."""
+        """What opens when the address names no source. Two graphs open as a comparison."""
         names = [self.paths.name_of(path) for path in self.paths.given]
         if not names:
             return examples.first()
-        if len(names) == 2 and not any(OpenedPath.named("open", name, self.lookup).stories for name in names):
+        if len(names) == 2 and all(
+            len(OpenedPath.named("open", name, self.lookup).dumps) <= 1 for name in names
+        ):
             return comparisons.comparing(*(Address({"open": name}) for name in names))
         return Address({"open": names[0]})

@@ -1,70 +1,96 @@
-// @ts-nocheck
-// Opening a file, or two to compare, from the picker or by dropping them anywhere on the page.
+// Sending files to the server, from a picker or from a drop anywhere on the page. The server sorts out what they are.
 
 import { closeMenuAround, create, delegate, showError } from "./dom.mjs";
+import { droppedFiles } from "./dropped.mjs";
 import { act } from "./navigation.mjs";
 import { withProgress } from "./progress.mjs";
 import { ask } from "./server.mjs";
 
-const TOO_MANY = "Open one file, or two to compare. For more, pack their folder as a .zip or .tar.gz and open that.";
+/** @typedef {import("./dropped.mjs").Named} Named */
+/** @typedef {(keys: string) => {do: string}} ActionFor It is given the keys of the uploads, one to a line. */
 
-function upload(file) {
-  const sending = new AbortController();
-  return withProgress(
-    () => sending.abort(),
-    async (say) => {
-      say(`Sending ${file.name}`);
-      const { error } = await ask(`upload?size=${file.size}`);
-      if (error) throw new Error(error);
-      const options = { method: "POST", headers: { "Content-Type": "application/octet-stream" }, body: file };
-      return (await ask(`upload?name=${encodeURIComponent(file.name)}`, { ...options, signal: sending.signal })).key;
-    },
-  );
-}
-
-/** Upload the files, and ask for the action that `actionFor` makes of their keys. */
-async function send(files, actionFor) {
+/** @type {(files: Named[], signal: AbortSignal, say: (words: string) => void) => Promise<string[]>} */
+async function upload(files, signal, say) {
+  const largest = files.reduce((most, { file }) => Math.max(most, file.size), 0);
+  const { error } = await ask(`upload?size=${largest}`);
+  if (error) throw new Error(error);
   const keys = [];
-  for (const file of files) {
-    try {
-      keys.push(await upload(file));
-    } catch (error) {
-      return showError(`Cannot open ${file.name}: ${error.message}`);
-    }
+  for (const { name, file } of files) {
+    say(files.length > 1 ? `Sending ${name} (${keys.length + 1} of ${files.length})` : `Sending ${name}`);
+    // The browser reports a file that it cannot read just as it does a server that is down.
+    await file.slice(0, 1).arrayBuffer();
+    const options = {
+      method: "POST",
+      headers: { "Content-Type": "application/octet-stream" },
+      body: file,
+      signal,
+    };
+    keys.push((await ask(`upload?name=${encodeURIComponent(name.replaceAll("\n", " "))}`, options)).key);
   }
-  if (keys.length) act(actionFor(...keys));
+  return keys;
 }
 
-/** Of two files, the first by name is the one before, since dumps carry a counter in their names. */
-async function open(files) {
-  if (files.length > 2) return showError(TOO_MANY);
-  files.sort((one, other) => one.name.localeCompare(other.name, "en", { numeric: true }));
-  await send(files, (before, after) => (after ? { do: "compare-uploads", before, after } : { do: "open", upload: before }));
+/** @type {(what: string, listing: Named[] | Promise<Named[]>, actionFor: ActionFor) => Promise<void>} */
+async function send(what, listing, actionFor) {
+  const sending = new AbortController();
+  try {
+    // Of two files of one name, the older is the one before.
+    const files = (await listing).sort((one, other) => one.file.lastModified - other.file.lastModified);
+    if (!files.length) throw new Error("There are no files in it.");
+    const keys = await withProgress(
+      () => sending.abort(),
+      (/** @type {(words: string) => void} */ say) => upload(files, sending.signal, say),
+    );
+    act(actionFor(keys.join("\n")));
+  } catch (error) {
+    showError(`Cannot open ${what}: ${/** @type {Error} */ (error).message}`);
+  }
 }
 
-const compareWith = (files) => send(files, (upload) => ({ do: "compare", upload }));
-const useInputs = (files) => send(files, (inputs) => ({ do: "set-checks", inputs }));
+/** @type {(files: File[]) => string} */
+const described = (files) => (files.length === 1 ? files[0].name : `these ${files.length} files`);
 
-function addPicker(button, properties, take) {
-  const picker = create("input", { type: "file", hidden: true, ...properties });
+/** @type {ActionFor} */
+const open = (uploads) => ({ do: "open-uploads", uploads });
+
+/** @type {(button: string, properties: object, actionFor: ActionFor) => void} */
+function addPicker(button, properties, actionFor) {
+  const picker = /** @type {HTMLInputElement} */ (
+    create("input", { type: "file", hidden: true, ...properties })
+  );
   document.body.append(picker);
-  picker.onchange = () => take([...picker.files]).then(() => (picker.value = ""));
+  picker.onchange = async () => {
+    const files = [...(picker.files ?? [])];
+    const named = files.map((file) => ({ name: file.name, file }));
+    if (files.length) await send(described(files), named, actionFor);
+    picker.value = "";
+  };
   delegate("click", button, (pressed) => {
     closeMenuAround(pressed);
     picker.click();
   });
 }
 
+/** @param {DragEvent} event */
+function onDrag(event) {
+  const transfer = event.dataTransfer;
+  if (!transfer?.types.includes("Files")) return;
+  event.preventDefault();
+  document.body.classList.toggle("dropping", event.type === "dragover");
+  if (event.type === "drop") send(described([...transfer.files]), droppedFiles([...transfer.items]), open);
+}
+
 export function listen() {
   addPicker("#open-file", { id: "file-picker", multiple: true }, open);
-  addPicker("#compare-file", { id: "compare-picker" }, compareWith);
-  addPicker("#pick-inputs", { id: "inputs-picker", accept: ".npz" }, useInputs);
-  for (const type of ["dragover", "dragleave", "drop"]) {
-    document.addEventListener(type, (event) => {
-      if (!event.dataTransfer.types.includes("Files")) return;
-      event.preventDefault();
-      document.body.classList.toggle("dropping", type === "dragover");
-      if (type === "drop") open([...event.dataTransfer.files]);
-    });
-  }
+  addPicker("#compare-file", { id: "compare-picker", multiple: true }, (uploads) => ({
+    do: "compare",
+    uploads,
+  }));
+  addPicker("#pick-inputs", { id: "inputs-picker", accept: ".npz" }, (inputs) => ({
+    do: "set-checks",
+    inputs,
+  }));
+  document.addEventListener("dragover", onDrag);
+  document.addEventListener("dragleave", onDrag);
+  document.addEventListener("drop", onDrag);
 }

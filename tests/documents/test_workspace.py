@@ -70,7 +70,7 @@ def test_a_workspace_cannot_name_another_source():
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"workspace": 2}, 'version 1, but "workspace" is 2'),
+        ({"workspace": 3}, 'version 1 or 2, but "workspace" is 3'),
         ({"plugin": "code.py"}, "no key 'plugin'"),
         ({"pipline": ""}, "Did you mean 'pipeline'"),
         ({"pipeline": "__import__('os')"}, "__import__"),

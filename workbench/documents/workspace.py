@@ -14,8 +14,10 @@ from passes._support.errors import within
 from workbench.documents import files as documents
 from workbench.documents.saved_state import SavedState, Selection
 
-VERSION = 1
+VERSIONS = (1, 2)
+"""Version 2 adds the key ``kernel``. A workspace without it is written as version 1."""
 _KEYS = ("workspace", "title", "pipeline", "view", "selection", "graphs")
+_VIEW_KEYS = _KEYS[2:5]
 _KIND_NAMES = {str: "text", int: "a whole number", dict: "an object", list: "a list"}
 _Value = TypeVar("_Value")
 
@@ -29,21 +31,29 @@ class StoredGraph:
 
 
 @dataclass(frozen=True)
+class KernelView:
+    """Where the user was inside the kernel of the selected node."""
+
+    pipeline: str
+    state: SavedState
+
+
+@dataclass(frozen=True)
 class Workspace:
     title: str
     pipeline: str
     state: SavedState
     graphs: tuple[StoredGraph, ...]
+    kernel: KernelView | None = None
 
 
 def write(workspace: Workspace) -> bytes:
-    selection = workspace.state.selection
+    kernel = workspace.kernel
     head = {
-        "workspace": VERSION,
+        "workspace": 2 if kernel else 1,
         "title": workspace.title,
-        "pipeline": workspace.pipeline,
-        "view": workspace.state.keys,
-        **({"selection": asdict(selection)} if selection else {}),
+        **_view_json(workspace),
+        **({"kernel": _view_json(kernel)} if kernel else {}),
     }
     lines = "".join(f' "{key}": {json.dumps(value)},\n' for key, value in head.items())
     graphs, total = [], 0
@@ -54,6 +64,11 @@ def write(workspace: Workspace) -> bytes:
                 f"A workspace holds up to {documents.MAX_BYTES // 2**20} MB, and this has more."
             )
     return b'{\n%s "graphs": [\n%s\n ]\n}\n' % (lines.encode(), b",\n".join(graphs))
+
+
+def _view_json(saved: Workspace | KernelView) -> dict[str, Any]:
+    selection = {"selection": asdict(saved.state.selection)} if saved.state.selection else {}
+    return {"pipeline": saved.pipeline, "view": saved.state.keys, **selection}
 
 
 def _graph_json(stored: StoredGraph) -> bytes:
@@ -70,22 +85,31 @@ def read(text: str, name: str) -> Workspace:
     with within(name):
         # The limit holds for each graph by itself, when that is read.
         document = json_text.parse(text, limit_nesting=False)
-        if (version := document.get("workspace")) != VERSION:
+        if (version := document.get("workspace")) not in VERSIONS:
             raise passes.Error(
-                f'This workbench reads workspaces of version {VERSION}, but "workspace" is {version!r:.40}.'
+                f'This workbench reads workspaces of version 1 or 2, but "workspace" is {version!r:.40}.'
             )
-        _check_keys(document, _KEYS)
-        state = _field(document, "view", dict, {})
-        keys = {"at": "input"} | {key: _field(state, key, str, "") for key in state}
+        _check_keys(document, _KEYS if version == 1 else (*_KEYS, "kernel"))
+        kernel = _field(document, "kernel", dict, {})
+        _check_keys(kernel, _VIEW_KEYS)
         graphs = _field(document, "graphs", list, [])
         if not graphs or not all(isinstance(each, dict) for each in graphs):
             raise passes.Error('"graphs" must list one object or more.')
         return Workspace(
             _field(document, "title", str, "") or name,
-            _field(document, "pipeline", str, ""),
-            SavedState(keys, _selection(_field(document, "selection", dict, {}))),
+            *_view(document),
             tuple(_stored_graph(each, f"{name}, graph {number}") for number, each in enumerate(graphs, 1)),
+            KernelView(*_view(kernel)) if kernel else None,
         )
+
+
+def _view(fields: Mapping[str, Any]) -> tuple[str, SavedState]:
+    """The pipeline, and the state."""
+    view = _field(fields, "view", dict, {})
+    keys = {"at": "input"} | {key: _field(view, key, str, "") for key in view}
+    return _field(fields, "pipeline", str, ""), SavedState(
+        keys, _selection(_field(fields, "selection", dict, {}))
+    )
 
 
 def _check_keys(fields: Mapping[str, Any], known: tuple[str, ...]) -> None:

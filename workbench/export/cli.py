@@ -27,6 +27,9 @@ _OF_ONE_POSITION = ("svg", "json", "txt", "onnx")
 @click.option(
     "--select", metavar="NODE", help="The node to select. A picture of a large graph is cut around it."
 )
+@click.option(
+    "--address", default="", metavar="QUERY", help="What to show, as in the page's URL: story=main&at=3."
+)
 @click.option("--theme", type=click.Choice(THEMES), default=THEMES[0], help="The colours of a picture.")
 @click.option(
     "--plugin",
@@ -44,6 +47,7 @@ def export(
     output: Path,
     at: str | None,
     select: str | None,
+    address: str,
     theme: str,
     plugins: tuple[Path, ...],
     example: str | None,
@@ -63,18 +67,25 @@ def export(
       .sh         the command line that repeats the run
     """
     ending = kinds.ending_of(output.name)
-    if [bool(paths), bool(example), bool(lesson)].count(True) != 1:
+    asked = Address.typed(address)
+    named = [bool(paths), bool(example), bool(lesson)].count(True)
+    if named > 1 or not (named or asked.source):
         raise passes.Error("Name what to export: either PATHS, --example or --lesson.")
     _check_paths(paths, output)
-    resolver = Resolver(paths, pipeline, plugins=plugins)
+    resolver = Resolver(paths, pipeline, plugins=plugins, address=address)
     if broken := resolver.plugins.current().errors if plugins else ():
         raise broken[-1]
-    state = resolver.resolve(Address().changed(example=example, lesson=lesson, p=pipeline))
-    if len(paths) == 2 and "compare" not in state.address.query:
+    if len(resolver.paths.given) > 2 and not asked.source:
+        raise passes.Error("Name one path, or two graphs to compare. For more, name their folder.")
+    state = resolver.resolve(
+        asked.changed(**Address().changed(example=example, lesson=lesson, p=pipeline).query)
+    )
+    if len(resolver.paths.given) == 2 and not asked.source and "compare" not in state.address.query:
         raise passes.Error("Only two graph files can be compared. Export a folder or an archive by itself.")
     if state.timeline.source.guide.has_stops and pipeline is not None:
         raise passes.Error("A lesson has its own pipeline. Leave out -p.")
-    state = resolver.resolve(state.address.changed(veil=None, at=_position(state, at, ending)))
+    position = _position(state, at or asked.query.get("at"), ending)
+    state = resolver.resolve(state.address.changed(veil=None, at=position))
     if select is not None:
         state = resolver.resolve(state.address.changed(node=state.pair.named(select).id))
     failure = next((each.failure for each in state.timeline.stages() if each.failure), None)
@@ -88,8 +99,6 @@ def export(
 
 
 def _check_paths(paths: tuple[Path, ...], output: Path) -> None:
-    if len(paths) > 2:
-        raise passes.Error("Name one path, or two graphs to compare. For more, name their folder.")
     for path in paths:
         if not os.path.exists(path):  # noqa: PTH110 (Path's own raises on a name that is too long)
             raise passes.Error(f"{path}: There is no such file or folder.")
@@ -100,7 +109,10 @@ def _check_paths(paths: tuple[Path, ...], output: Path) -> None:
 def _position(state: PageState, at: str | None, ending: str) -> Position:
     """A picture or a graph shows the result, unless ``--at`` or a workspace names another position."""
     if at is None:
-        wants_result = ending in _OF_ONE_POSITION and not state.timeline.source.guide.has_saved_position
+        source = state.timeline.source
+        wants_result = ending in _OF_ONE_POSITION and not (
+            source.guide.has_saved_position or source.ancestors
+        )
         return Position(RESULT) if wants_result else state.position
     position = Position.parse(at)
     if str(position) != at:

@@ -46,7 +46,7 @@ def _inputs(request: ExportRequest) -> bytes:
 WRITERS: dict[str, Callable[[ExportRequest], bytes]] = {
     "html": _page,
     "svg": lambda request: svg.draw(request.state, request.theme).encode(),
-    "workspace": lambda request: workspace.write(shared_workspace(request.state)),
+    "workspace": lambda request: workspace.write(shared_workspace(request.state, request.resolver.resolve)),
     "json": partial(_graph, "graph.json"),
     "txt": partial(_graph, "graph.txt"),
     # A model must stay whole to run, so nothing is left out of it.

@@ -4,15 +4,23 @@ from dataclasses import replace
 from functools import partial
 
 import passes
-from workbench.documents.workspace import StoredGraph, Workspace, refuse
+from workbench.documents.workspace import KernelView, StoredGraph, Workspace, refuse
 from workbench.sources.workspaces import of_workspace, saved_state
 from workbench.state.address import RESULT
-from workbench.state.page_state import PageState
+from workbench.state.page_state import PageState, Resolve
 from workbench.state.source import Source
 from workbench.state.stage import TimelineStage
 
 
-def shared_workspace(state: PageState) -> Workspace:
+def shared_workspace(state: PageState, resolve: Resolve) -> Workspace:
+    """From inside a kernel it holds the graph around too, so that the way out is still there."""
+    if (outer := state.address.inner.get("inside")) is None:
+        return _workspace(state)
+    kernel = KernelView(str(state.timeline.pipeline), saved_state(state))
+    return replace(_workspace(resolve(outer)), kernel=kernel)
+
+
+def _workspace(state: PageState) -> Workspace:
     timeline = state.timeline
     source = timeline.source
     recorded = [timeline.stage(index) for index in range(len(source.recorded))]
@@ -35,5 +43,5 @@ def _stored_graph(stage: TimelineStage) -> StoredGraph:
 def shared_source(state: PageState) -> Source:
     """The source with its stages computed anew, so that no step still holds what was left out."""
     source = state.timeline.source
-    shared = of_workspace(shared_workspace(state), ("shared", state.timeline.key(RESULT)), state.address)
+    shared = of_workspace(_workspace(state), ("shared", state.timeline.key(RESULT)), state.address)
     return replace(shared, description=source.description, guide=source.guide)

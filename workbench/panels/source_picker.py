@@ -1,7 +1,8 @@
 """The menus that open a story, a file or an example, or compare what is open with one."""
 
+from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from dash import html
@@ -91,7 +92,22 @@ def entries(resolver: Resolver, state: PageState) -> tuple[list[MenuEntry], list
             files += _files(opened)
         except passes.Error as error:
             files.append(MenuEntry(opened.title, f"✕ {error}", opened.address))
-    return stories, sorted(files, key=lambda each: each.is_stage)
+    return _told_apart(resolver, stories), sorted(
+        _told_apart(resolver, files), key=lambda each: each.is_stage
+    )
+
+
+def _told_apart(resolver: Resolver, listed: list[MenuEntry]) -> list[MenuEntry]:
+    """Entries of one title also say where they come from."""
+    titles = Counter(each.title for each in listed)
+
+    def placed(entry: MenuEntry) -> MenuEntry:
+        assert entry.address.source is not None
+        return replace(
+            entry, title=f"{entry.title} ({OpenedPath.named(*entry.address.source, resolver.lookup).origin})"
+        )
+
+    return [placed(each) if titles[each.title] > 1 else each for each in listed]
 
 
 def _current(resolver: Resolver, state: PageState) -> Address:

@@ -20,6 +20,14 @@ def compared(address: Address) -> list[Address]:
     return [Address.parse(address.get(key)) for key in ("compare", "with")]
 
 
+def two_sides(state: PageState) -> tuple[Address, Address] | None:
+    """Where just two recorded graphs are on show, as in a comparison or the workspace made of one."""
+    match state.timeline.source.own_addresses:
+        case [Address() as before, Address() as after] if "until" not in state.address.query:
+            return before, after
+    return None
+
+
 def graph_address(state: PageState) -> Address:
     """Names the graph in the right pane. A recorded one is named by itself, so no other need be read."""
     source, stage = state.timeline.source, state.position.stage
@@ -38,7 +46,7 @@ def graph_address(state: PageState) -> Address:
 def find(address: Address, lookup: Lookup) -> Source:
     sides = compared(address)
     before, after = (_side(each, lookup) for each in sides)
-    titles = [_title(before), _title(after)]
+    title, titles = _titles(before, after)
     check_comparable(titles[1], before.pair.after, after.pair.after)
     bookkeeping = counts_bookkeeping(address)
 
@@ -48,7 +56,7 @@ def find(address: Address, lookup: Lookup) -> Source:
 
     return Source(
         _key(before),
-        " → ".join(distinctive(*titles)),
+        title,
         lambda: before.pair.after,
         description="The first of the two graphs. The → key shows how the second differs.",
         opens_at=titles[1],
@@ -61,14 +69,33 @@ def find(address: Address, lookup: Lookup) -> Source:
 
 
 def _side(address: Address, lookup: Lookup) -> PageState:
-    """Without a position, it is the source's own graph, whatever pipeline would follow."""
+    """Without a position, it is a workspace's saved one, or else the source's own graph."""
     if address.source is None:
         raise Error("A comparison needs two graphs, and this address names only one.")
-    return lookup.resolve(address if address.position else address.changed(p="", at=Position()))
+    if address.position:
+        return lookup.resolve(address)
+    state = lookup.resolve(address.changed(p="", at=Position()))
+    source = state.timeline.source
+    return lookup.resolve_in(source, address) if source.guide.has_saved_position else state
 
 
 def _key(state: PageState) -> tuple[object, ...]:
     return state.timeline.key(state.position.stage), state.position
+
+
+def _titles(before: PageState, after: PageState) -> tuple[str, list[str]]:
+    """Of the comparison, and of each side. Equal ones get the first detail in which the sides differ."""
+    one, other = _title(before), _title(after)
+    if one != other:
+        return " → ".join(distinctive(one, other)), [one, other]
+    details = zip(_details(before, "first"), _details(after, "second"), strict=True)
+    differing = next(pair for pair in details if pair[0] != pair[1])
+    return f"{one}: {' → '.join(differing)}", [f"{one} ({each})" for each in differing]
+
+
+def _details(state: PageState, order: str) -> list[str]:
+    source, pipeline = state.timeline.source, str(state.timeline.pipeline)
+    return [source.origin or "built in", source.title, f"at {state.position}", pipeline or "no passes", order]
 
 
 def _title(state: PageState) -> str:

@@ -5,12 +5,12 @@ that the pipeline starts from there.
 """
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import partial
 
 import passes
 from passes import Dump, Graph, Story
 from passes._support.wording import count
-from workbench.documents.files import kind_of
 from workbench.runtime.jobs import report
 from workbench.sources.lookup import Lookup
 from workbench.sources.opened_path import OpenedPath
@@ -26,14 +26,19 @@ def find(
     """`documents` has the function that opens each kind of document."""
     assert address.source is not None
     opened = OpenedPath.named(*address.source, lookup)
-    if kind := kind_of(opened.path):
-        return documents[kind](opened, address)
-    if not opened.stories:
-        return Source(opened.key, opened.title, partial(_read_file, opened))
-    if "dump" in address.query:
-        dump = _dump(opened, address.get("dump"))
-        return Source(opened.key_of(dump), dump.name, dump.load)
-    return _story(opened, story_at(opened, address), address)
+    dump = None
+    if opened.document_kind:
+        source = documents[opened.document_kind](opened, address)
+    elif not opened.stories:
+        source = Source(opened.key, opened.title, opened.load)
+    elif "dump" in address.query:
+        dump = opened.dump(address.get("dump"))
+        source = Source(opened.key_of(dump), dump.name, partial(opened.load, dump))
+    else:
+        story = story_at(opened, address)
+        source, dump = _story(opened, story, address), story.stages[0]
+    title = f"{source.title} (deleted)" if opened.is_deleted(dump) else source.title
+    return replace(source, title=title, origin=opened.origin)
 
 
 def story_at(opened: OpenedPath, address: Address) -> Story:
@@ -41,24 +46,7 @@ def story_at(opened: OpenedPath, address: Address) -> Story:
     if "story" not in address.query:
         readable = (each for each in opened.stories if not all(dump.problem for dump in each.stages))
         return next(readable, opened.stories[0])
-    for story in opened.stories:
-        if story.title == address.get("story"):
-            return story
-    raise passes.Error(f"{opened.title} has no story {address.get('story')!r}.")
-
-
-def _read_file(opened: OpenedPath) -> Graph:
-    if "upload" in opened.address.query:
-        return passes.from_bytes(opened.path.read_bytes(), opened.title)
-    return passes.load(opened.path)
-
-
-def _dump(opened: OpenedPath, name: str) -> Dump:
-    for story in opened.stories:
-        for dump in story.stages:
-            if dump.name == name:
-                return dump
-    raise passes.Error(f"{opened.title} has no graph file {name!r}.")
+    return opened.story(address.get("story"))
 
 
 def _story(opened: OpenedPath, story: Story, address: Address) -> Source:
@@ -69,7 +57,7 @@ def _story(opened: OpenedPath, story: Story, address: Address) -> Source:
         LazyStage(
             f"{opened.key_of(dump)} {dump.label} {bookkeeping}",
             dump.label,
-            partial(_read_stage, dump, f"{number:,} of {len(story.stages):,}", bookkeeping),
+            partial(_read_stage, opened, dump, f"{number:,} of {len(story.stages):,}", bookkeeping),
             own_address=opened.address.changed(dump=dump.name),
             problem=dump.problem,
         )
@@ -78,7 +66,7 @@ def _story(opened: OpenedPath, story: Story, address: Address) -> Source:
     return Source(
         opened.key_of(first),
         story.title if later else first.name,
-        first.load,
+        partial(opened.load, first),
         description=_advice(opened, story, bool(lazy_stages)),
         recorded=tuple(lazy_stages),
         input_label=first.label if later else "",
@@ -100,7 +88,7 @@ def _first_readable(opened: OpenedPath, story: Story) -> Dump:
         for index, dump in enumerate(story.stages):
             report(f"Reading {dump.name}")
             try:
-                opened.lookup.graph(opened.key_of(dump), dump.load)
+                opened.lookup.graph(opened.key_of(dump), partial(opened.load, dump))
             except passes.Error:
                 continue
             return index
@@ -110,6 +98,8 @@ def _first_readable(opened: OpenedPath, story: Story) -> Dump:
     return story.stages[opened.lookup.cache.get(key, search, lambda _: len(key))]
 
 
-def _read_stage(dump: Dump, place: str, bookkeeping: bool, before: Graph) -> TimelineStage:
+def _read_stage(
+    opened: OpenedPath, dump: Dump, place: str, bookkeeping: bool, before: Graph
+) -> TimelineStage:
     report(f"Reading stage {place}: {dump.label}")
-    return read_stage(dump.label, dump.name, before, dump.load, bookkeeping=bookkeeping)
+    return read_stage(dump.label, dump.name, before, partial(opened.load, dump), bookkeeping=bookkeeping)

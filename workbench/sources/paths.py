@@ -5,11 +5,14 @@ from pathlib import Path
 
 import passes
 from passes._support.confinement import real_path_in
+from workbench.sources.picked import without_side_files
+from workbench.sources.versions import Versions
 
 
 class GivenPaths:
     def __init__(self, paths: Sequence[Path]) -> None:
-        self.given = tuple(path.resolve() for path in paths)
+        self.given = tuple(without_side_files([path.resolve() for path in paths]))
+        self.versions = Versions()
         self.by_name: Mapping[str, Path] = {self.name_of(path): path for path in self.given}
 
     def add(self, path: Path) -> str:
@@ -37,6 +40,8 @@ class GivenPaths:
             if name.startswith(f"{label}/")
         ]
         for root, rest in (*inner, *((root, name) for root in self.given)):
+            if self.versions.is_deleted(root / rest):
+                return root / rest
             try:
                 inside = real_path_in(root, rest)
                 if inside and (inside.is_file() or inside.is_dir()):

@@ -4,8 +4,11 @@ import hashlib
 import io
 import os
 import re
+import shutil
+import tempfile
 import time
-from collections.abc import Callable, Iterator
+import zipfile
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import IO
@@ -41,6 +44,11 @@ def default_folder() -> Path:
     )
 
 
+def name_of(key: str) -> str:
+    """The name of a folder ends with a slash."""
+    return key.partition("/")[2]
+
+
 class Uploads:
     def __init__(
         self, folder: Path, max_folder_bytes: int = MAX_FOLDER_BYTES, max_file_bytes: int = MAX_FILE_BYTES
@@ -58,9 +66,29 @@ class Uploads:
                 digest = hashed.hexdigest()[:32]
                 self._publish(written, self._folder / digest)
         except OSError as error:
-            raise passes.Error(f"Cannot keep {name} in {self._folder}: {error.strerror}.") from None
+            raise self._cannot_keep(name, error) from None
         self._trim(keep=digest)
         return f"{digest}/{name[-_LONGEST_NAME:]}"
+
+    def store_packed(self, keys: Mapping[str, str], name: str) -> str:
+        """Stores an archive of earlier uploads, which `keys` holds under their paths in it."""
+        try:
+            with tempfile.TemporaryFile(dir=self._folder) as file:
+                with zipfile.ZipFile(file, "w") as archive:
+                    for inner, key in sorted(keys.items()):
+                        # A bare ZipInfo has a fixed date, so the same files always give the same key.
+                        with (
+                            self.path(key).open("rb") as source,
+                            archive.open(zipfile.ZipInfo(inner), "w", force_zip64=True) as target,
+                        ):
+                            shutil.copyfileobj(source, target)
+                file.seek(0)
+                return self.store(file, name)
+        except OSError as error:
+            raise self._cannot_keep(name, error) from None
+
+    def _cannot_keep(self, name: str, error: OSError) -> passes.Error:
+        return passes.Error(f"Cannot keep {name} in {self._folder}: {error.strerror}.")
 
     def path(self, key: str) -> Path:
         digest, _, name = key.partition("/")

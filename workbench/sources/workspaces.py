@@ -1,10 +1,10 @@
 """A workspace as a source, and the page's state as a workspace saves it."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 
-from passes import Graph
+from passes import Error, Graph
 from workbench.documents import workspace
 from workbench.documents.saved_state import SavedState, Selection
 from workbench.documents.workspace import StoredGraph, Workspace
@@ -23,15 +23,23 @@ from workbench.state.stage import TimelineStage
 class WorkspaceGuide(Guide):
     """Opens a workspace where it was saved."""
 
-    saved: SavedState
+    saved: Workspace
     lookup: Lookup
 
     has_saved_position = True
 
     def complete(self, source: Source, address: Address) -> Address:
-        address = address.changed(tab=None).changed(**_saved_keys(Address(self.saved.keys)))
-        pair, selection = self.lookup.resolve_in(source, address).pair, self.saved.selection
-        return address.changed(node=selection and selection.find(pair.before, pair.after))
+        outer = _restored(self.saved.state, address, partial(self.lookup.resolve_in, source))
+        if (kernel := self.saved.kernel) is None:
+            return outer
+        inside = Address({"inside": outer.as_reference.changed(node=outer.query.get("node")).nested})
+        return _restored(kernel.state, inside.changed(p=kernel.pipeline), self.lookup.resolve)
+
+
+def _restored(saved: SavedState, address: Address, resolve: Callable[[Address], PageState]) -> Address:
+    address = address.changed(tab=None).changed(**_saved_keys(Address(saved.keys)))
+    pair, selection = resolve(address).pair, saved.selection
+    return address.changed(node=selection and selection.find(pair.before, pair.after))
 
 
 def saved_state(state: PageState) -> SavedState:
@@ -45,8 +53,28 @@ def _saved_keys(address: Address) -> Mapping[str, str]:
 
 
 def in_file(opened: OpenedPath, address: Address) -> Source:
+    """As in a story, ``until`` ends it early, and ``dump`` names one graph, here by its number from 1."""
     found = opened.document(workspace.read)
-    return replace(of_workspace(found, opened.key, address), guide=WorkspaceGuide(found.state, opened.lookup))
+    if "dump" in address.query:
+        return _one_graph(found, opened, address)
+    source = replace(of_workspace(found, opened.key, address), guide=WorkspaceGuide(found, opened.lookup))
+    if not source.recorded:
+        return source
+    recorded = [
+        replace(lazy_stage, own_address=opened.address.changed(dump=number))
+        for number, lazy_stage in enumerate(source.recorded[: address.number("until")], 2)
+    ]
+    return replace(source, recorded=tuple(recorded), own_address=opened.address.changed(dump=1))
+
+
+def _one_graph(found: Workspace, opened: OpenedPath, address: Address) -> Source:
+    number = address.number("dump") or 0
+    if not 1 <= number <= len(found.graphs):
+        raise Error(f"{opened.title} has no graph {address.get('dump')!r}. They are numbered from 1.")
+    stored = found.graphs[number - 1]
+    return Source(
+        opened.key if number == 1 else (opened.key, number), stored.label or found.title, stored.load
+    )
 
 
 def of_workspace(found: Workspace, key: Hashable, address: Address) -> Source:

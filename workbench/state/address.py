@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from urllib.parse import parse_qsl, urlencode
 
-from workbench.state.keys import KEYS, SOURCE_KINDS, Lifetime
+from passes import Error, did_you_mean
+from workbench.state.keys import KEYS, NESTING_KEYS, SOURCE_KINDS, Lifetime
 
 INPUT, RESULT = -1, -2
 
@@ -41,6 +42,14 @@ class Address:
     def parse(cls, search: str) -> "Address":
         return cls(dict(parse_qsl(search.removeprefix("?"), keep_blank_values=True)))
 
+    @classmethod
+    def typed(cls, text: str) -> "Address":
+        """As given to a command: the query, or the page's whole URL. An unknown key is an error."""
+        address = cls.parse(re.sub(r"^(https?://[^?]*|/)", "", text.strip())).changed(token=None)
+        for key in address.query.keys() - KEYS:
+            raise Error(f"An address has no key {key!r}.{did_you_mean(key, KEYS)}")
+        return address
+
     def __str__(self) -> str:
         return "?" + urlencode(self.query, safe=",/{}=():")
 
@@ -48,6 +57,11 @@ class Address:
     def nested(self) -> str:
         """As the value of a key in another address."""
         return str(self).removeprefix("?")
+
+    @property
+    def inner(self) -> dict[str, "Address"]:
+        """The addresses that this one holds, by their keys."""
+        return {key: Address.parse(self.query[key]) for key in NESTING_KEYS if key in self.query}
 
     def get(self, key: str, default: str = "") -> str:
         return self.query.get(key, default)

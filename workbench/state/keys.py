@@ -24,6 +24,9 @@ class Lifetime(Enum):
 SOURCE_KINDS = ("example", "open", "upload", "compare", "inside", "pipelines", "lesson")
 """The keys that name a source by themselves. The `Resolver` has the function that finds each kind."""
 
+NESTING_KEYS = ("compare", "with", "inside", "pipelines")
+"""The keys whose value is another address."""
+
 KEYS: Mapping[str, Lifetime] = {
     **dict.fromkeys(SOURCE_KINDS, Lifetime.SOURCE),
     "with": Lifetime.SOURCE,  # the second graph of a comparison

@@ -34,7 +34,7 @@ class Guide:
     """Whether it opens where someone left off."""
 
     def complete(self, source: "Source", address: Address) -> Address:
-        """Fill in an address that has no position, or is outdated."""
+        """Fill in an address that has no position, or is outdated. It may lead on to another source."""
         return address
 
     def is_outdated(self, address: Address) -> bool:
@@ -65,8 +65,15 @@ class Source:
     ancestors: tuple[tuple[str, Address], ...] = ()
     """For a nested kernel: the graphs around it, outermost first, each with its name."""
     guide: Guide = field(default_factory=Guide)
+    origin: str = ""
+    """Tells it from another source of the same title."""
     flags: tuple[str, ...] = ()
     """If it is built in, the words that name it to ``pass-workbench export``."""
+
+    @property
+    def own_addresses(self) -> list[Address | None]:
+        """Of the first graph and each recorded stage."""
+        return [self.own_address, *(lazy_stage.own_address for lazy_stage in self.recorded)]
 
     def name_for(self, how: str) -> str:
         """Of a Graph JSON file that is made from this source, as in ``model-edited.json``."""

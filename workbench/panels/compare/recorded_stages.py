@@ -3,7 +3,7 @@
 from dash import html
 
 from passes._support.wording import count
-from workbench.sources.comparisons import compared, comparing
+from workbench.sources.comparisons import two_sides
 from workbench.state.address import INPUT, RESULT
 from workbench.state.page_state import PageState
 from workbench.state.recorded import counts_bookkeeping
@@ -64,14 +64,14 @@ def tools(state: PageState) -> list[Children]:
         ]
     if stage and stage.summary is not None:
         offered.append(bookkeeping_switch(state))
-    if "compare" in state.address.query:
-        before, after = compared(state.address)
-        own_address = before if index == INPUT else after
+    if sides := two_sides(state):
+        own_address = sides[0] if index == INPUT else sides[1]
         offered += [
-            button("swap", does("open", **comparing(after, before).query), "tool", "Swap the two graphs"),
+            button("swap", does("swap"), "tool", "Swap the two graphs"),
             button("open", does("open", **own_address.query), "tool", "Open this graph by itself"),
         ]
-    elif source.own_address and index + 1 < len(source.recorded):
+    can_be_cut = source.own_address and "compare" not in state.address.query
+    if can_be_cut and index + 1 < len(source.recorded):
         hint = "Set the later stages aside, so that passes start from this one"
         offered.append(button("passes from here", does("set", until=index + 1), "tool", hint, id="cut-story"))
     return [html.Div(offered, className="tools")] if offered else []

@@ -69,6 +69,22 @@ def _more(items: tuple[object, ...], shown: int) -> Children:
     return html.Small(f"and {len(items) - shown:,} more") if len(items) > shown else None
 
 
+def _unread_before(state: PageState, event: analysis.Event) -> Children:
+    """A stage after a bad file also shows what happened in that file."""
+    labels: list[str] = []
+    for index in range((event.stage or 0) - 1, -1, -1):
+        stage = state.timeline.stage(index, compute=False)
+        if not (stage and stage.is_unreadable):
+            break
+        labels.insert(0, stage.name)
+    is_recorded = (event.stage or 0) < len(state.timeline.source.recorded)
+    return (
+        html.Div(muted(f"or in {', '.join(labels)}, which cannot be read"))
+        if labels and is_recorded
+        else None
+    )
+
+
 def _row(state: PageState, event: analysis.Event) -> list[Children]:
     stage = None if event.stage is None else state.timeline.stage(event.stage)
     is_guess = stage is not None and event.node.id in stage.guessed
@@ -76,7 +92,7 @@ def _row(state: PageState, event: analysis.Event) -> list[Children]:
     is_here = _position(event) in (Position(here.stage), Position(here.stage, here.step))
     kind = html.Span(event.kind, className=f"mark {_MARKS.get(event.kind, 'changed')}")
     return [
-        html.Td(_place(state, event), className="here" if is_here else ""),
+        html.Td([_place(state, event), _unread_before(state, event)], className="here" if is_here else ""),
         [kind, guess_tag() if is_guess else None],
         _details(event),
     ]
