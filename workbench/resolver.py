@@ -48,7 +48,7 @@ class Resolver:
         """`pipeline` and `address` say how the page opens."""
         self.uploads = uploads or Uploads(default_folder())
         self.paths = GivenPaths(paths)
-        self.cache = Cache(cache_cost.CAPACITY)
+        self.cache = Cache(cache_cost.CAPACITY, cache_cost.HUGE_MODELS)
         self.jobs = Jobs()
         self.background = Background(self.cache)
         self.plugins = passes.Plugins(plugins)

@@ -47,6 +47,9 @@ def _errors_as_messages() -> Iterator[None]:
     except KeyboardInterrupt:
         complain("Interrupted.")
         raise click.exceptions.Exit(INTERRUPTED) from None
+    except MemoryError:
+        complain("Error: There is not enough memory for that.")
+        raise click.exceptions.Exit(BAD_INPUT) from None
     except Exception as error:
         complain(f"Error: {error if isinstance(error, Error) else _unexpected(error)}")
         raise click.exceptions.Exit(BAD_INPUT) from None

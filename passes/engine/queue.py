@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from passes._support.cancelling import with_checkpoints
 from passes.ir import Editor, Graph, Node, NodeId
-from passes.ir.node import predecessor_ids
+from passes.ir.node import predecessor_ids, touched_inputs
 from passes.ir.order import BACK_EDGE_OPS
 
 MANY_PREDECESSORS = 1000
@@ -25,6 +25,8 @@ class Queue:
         self._due: deque[NodeId] = deque()
         self._later: dict[NodeId, None] = {}
         self._crowded: dict[NodeId, None] = {}
+        self._awaited: dict[NodeId, tuple[Node, NodeId | None]] = {}
+        """A node as it was last offered, and a predecessor that had not come. It saves a look at them all."""
         nodes = list(filter(None, map(edit.graph.get, with_checkpoints(members))))
         self.starting_size = len(nodes)
         for source in sorted(
@@ -46,16 +48,22 @@ class Queue:
             return  # A widely shared constant is revisited for each of its consumers that folds.
         self._left.add(node.id)
         for graph in (now,) if now is before else (before, now):
-            for successor in [each.id for each in graph.successors(node)]:
+            for successor in graph.successor_ids(node):
                 if successor not in self._seen and successor not in self._crowded:
                     self._offer(successor)
 
     def _offer(self, node_id: NodeId) -> None:
-        if node := self._edit.graph.get(node_id):
-            if len(predecessors := predecessor_ids(node)) > MANY_PREDECESSORS:
-                self._crowded[node_id] = None
-            elif self._have_come(predecessors):
-                self._push(node_id)
+        if (node := self._edit.graph.get(node_id)) is None:
+            return
+        version, awaited = self._awaited.get(node_id, (None, None))
+        if awaited not in self._seen and version and (version is node or _waits_alike(version, node)):
+            self._awaited[node_id] = node, awaited
+        elif len(predecessors := predecessor_ids(node)) > MANY_PREDECESSORS:
+            self._crowded[node_id] = None
+        elif (awaited := self._missing(predecessors)) is None:
+            self._push(node_id)
+        else:
+            self._awaited[node_id] = node, awaited
 
     def request(self, requests: list[tuple[NodeId, bool]]) -> None:
         for node_id, immediately in requests:
@@ -75,12 +83,14 @@ class Queue:
         return sorted(filter(None, nodes), key=graph.place)
 
     def _is_ready(self, node: Node) -> bool:
-        return self._have_come(predecessor_ids(node))
+        return self._missing(predecessor_ids(node)) is None
 
-    def _have_come(self, predecessors: set[NodeId]) -> bool:
-        # A loop's back edge cannot be seen before the loop's head.
-        missing = predecessors - self._seen
-        return not missing or all(self._edit.graph.node(each).op in BACK_EDGE_OPS for each in missing)
+    def _missing(self, predecessors: set[NodeId]) -> NodeId | None:
+        """The one that will probably come last. A loop's back edge cannot be seen before the loop's head."""
+        for each in sorted(predecessors - self._seen, reverse=True):
+            if self._edit.graph.node(each).op not in BACK_EDGE_OPS:
+                return each
+        return None
 
     def _push(self, node_id: NodeId) -> None:
         self._seen.add(node_id)
@@ -102,3 +112,8 @@ class Queue:
             for node in self.unseen():
                 self._push_if_ready(node.id)
         return bool(self._due)
+
+
+def _waits_alike(old: Node, new: Node) -> bool:
+    same_sources = all(old.source(at) == new.source(at) for at in touched_inputs(old, new))
+    return same_sources and old.control_inputs == new.control_inputs

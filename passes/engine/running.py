@@ -115,7 +115,7 @@ def _finish(name: str, edit: Rewriter, error: BaseException | None = None) -> St
 
 def _failure(error: BaseException, edit: Rewriter) -> Failure:
     node = (error.node if isinstance(error, PassFailed) else None) or edit.subject
-    gave_up = isinstance(error, PassFailed | Error) and not isinstance(error, GraphError)
+    gave_up = isinstance(error, PassFailed | Error | MemoryError) and not isinstance(error, GraphError)
     return Failure(
         edit.pass_name,
         node.name if node else None,
@@ -129,6 +129,8 @@ def _failure(error: BaseException, edit: Rewriter) -> Failure:
 def _cause(error: BaseException) -> str:
     if isinstance(error, PassFailed | Error):
         return str(error)
+    if isinstance(error, MemoryError):
+        return "there is not enough memory"
     # NumPy's refusal does not say what to do instead.
     advice = f". {HOW_TO_EDIT_VALUES}" if isinstance(error, ValueError) and "read-only" in str(error) else ""
     return f"{type(error).__name__}: {error}{advice}"

@@ -57,6 +57,17 @@ class Constant:
     def size(self) -> int:
         return prod(self.shape)
 
+    @property
+    def nbytes(self) -> int:
+        """What the elements take when they are fetched; 0 if they are not known."""
+        return max(self.size, 0) * -(-(dtypes.describe(self.dtype).bits or 8) // 8) if self.fetch else 0
+
+    @property
+    def held_bytes(self) -> int:
+        """The memory that it keeps. A `fetch` that reads or computes on demand states its own."""
+        held: int = getattr(self.fetch, "held_bytes", self.nbytes)
+        return held
+
     def array(self) -> Array | None:
         """The elements, read-only. None if they are not known."""
         array = self.fetch() if self.fetch else None

@@ -8,6 +8,7 @@ from passes.ir.graph import Edit, Graph, NodeEdit, Place
 from passes.ir.node import ROOT, Input, Node, NodeId, NodeRef, Port, Use, id_of, port_of, touched_inputs
 from passes.ir.records import updated
 from passes.ir.tensors import Tensor, View
+from passes.ir.wide import with_item
 
 InputSource = Node | Port | Input | None
 """What feeds an input. A node stands for its output 0."""
@@ -56,7 +57,7 @@ class Editor:
             attrs=attrs or {},
             **_with_tuples(fields),
         )
-        self._check_edges(node, range(len(wired)))
+        self._check_edges(node)
         self._apply(NodeEdit(node.id, node, self._place(node, after, first)))
         return node
 
@@ -64,7 +65,7 @@ class Editor:
         """Put a node that was removed back, with its id and in its place."""
         if node in self.graph or node.id >= self.graph.next_id:
             raise GraphError(f"{node.name} was not removed from this graph.")
-        self._check_edges(node, range(len(node.inputs)))
+        self._check_edges(node)
         self._apply(NodeEdit(node.id, node))
         return node
 
@@ -73,7 +74,7 @@ class Editor:
         old = self.graph.node(node)
         new = updated(old, **_with_tuples(fields))
         if new is not old and ("inputs" in fields or "control_inputs" in fields):
-            self._check_edges(new, touched_inputs(old, new))
+            self._check_edges(new, old)
         return self._replace(old, new)
 
     def update_attrs(self, node: NodeRef, **attrs: Any) -> Node:
@@ -82,7 +83,7 @@ class Editor:
     def set_output(self, node: NodeRef, index: int, output: Tensor | View) -> Node:
         """Describe an output anew. Consumers keep their own descriptions."""
         old = self.graph.node(node)
-        return self._replace(old, updated(old, outputs=_with(old.outputs, index, output)))
+        return self._replace(old, updated(old, outputs=tuple(_with(old.outputs, index, output))))
 
     def set_input_tensor(self, node: NodeRef, index: int, tensor: Tensor) -> Node:
         old = self.graph.node(node)
@@ -123,7 +124,7 @@ class Editor:
         gone = self.graph.node(node)
         self._feed(self.graph.uses(gone), Input(None))
         freed = [
-            updated(after, control_inputs=tuple(each for each in after.control_inputs if each != gone.id))
+            updated(after, control_inputs=tuple(filter(gone.id.__ne__, after.control_inputs)))
             for after in self.graph.control_successors(gone)
         ]
         self._apply(*[NodeEdit(each.id, each) for each in freed], NodeEdit(gone.id, None))
@@ -181,10 +182,12 @@ class Editor:
         produced = self.graph.output(port := port_of(source))
         return Input(port, produced if isinstance(produced, Tensor) else None)
 
-    def _check_edges(self, node: Node, inputs: Iterable[int]) -> None:
+    def _check_edges(self, node: Node, old: Node | None = None) -> None:
+        """Those that it has in addition to its `old` version."""
+        inputs = touched_inputs(old, node) if old else range(len(node.inputs))
         for other in (
             *[source.node for index in inputs if (source := node.source(index))],
-            *node.control_inputs,
+            *set(node.control_inputs).difference(old.control_inputs if old else ()),
         ):
             if other not in self.graph:
                 raise GraphError(f"{node.name} cannot have an edge from a node that is not in the graph.")
@@ -208,4 +211,4 @@ def _fed(inputs: tuple[Input, ...], index: int, new: Input) -> tuple[Input, ...]
 def _with(items: tuple[Any, ...], index: int, item: Any) -> tuple[Any, ...]:
     if not 0 <= index <= len(items):
         raise GraphError(f"There is no port {index}: the node has {len(items)}.")
-    return (*items[:index], item, *items[index + 1 :])
+    return with_item(items, index, item)

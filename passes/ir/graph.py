@@ -17,7 +17,7 @@ from passes.ir.attributes import NO_ATTRS
 from passes.ir.expressions import Guard
 from passes.ir.frozen import freeze_fields
 from passes.ir.id_map import IdMap
-from passes.ir.index import IndexChange, changed
+from passes.ir.index import IndexChange, Items, changed, listed
 from passes.ir.node import ROOT, Node, NodeId, NodeRef, Port, Use, id_of, touched_inputs
 from passes.ir.scopes import ScopeIndex
 from passes.ir.tensors import Axis, Tensor, View
@@ -59,9 +59,9 @@ class Graph:
     _nodes: IdMap[Node]
     _places: IdMap[Place]
     """Only for nodes that were not simply appended."""
-    _uses: IdMap[tuple[Use, ...]]
-    _controlled: IdMap[tuple[NodeId, ...]]
-    _named: HashTrieMap[str, tuple[NodeId, ...]]
+    _uses: IdMap[Items[Use]]
+    _controlled: IdMap[Items[NodeId]]
+    _named: HashTrieMap[str, Items[NodeId]]
     _scopes: ScopeIndex
 
     @classmethod
@@ -150,7 +150,7 @@ class Graph:
 
     def named(self, name: str, scope: str | None = None) -> list[Node]:
         """The nodes of this name. Names need to be unique only within one scope."""
-        nodes = map(self.node, self._named.get(name, ()))
+        nodes = map(self.node, listed(self._named.get(name)))
         return [node for node in nodes if scope in (None, node.scope)]
 
     def differing(self, other: Graph) -> list[NodeId]:
@@ -172,9 +172,17 @@ class Graph:
     def uses(self, of: NodeRef | Port) -> tuple[Use, ...]:
         """The inputs that read one output, or any output of a node, in the order the edges were made."""
         if not isinstance(of, Port):
-            return self._uses.get(id_of(of)) or ()
-        uses = self._uses.get(of.node) or ()
+            return listed(self._uses.get(id_of(of)))
+        uses = listed(self._uses.get(of.node))
         return tuple([use for use in uses if self.node(use.node).inputs[use.input].source == of])
+
+    def uses_by_output(self, node: NodeRef) -> dict[int, list[Use]]:
+        """`uses` of each output that is read, in one go through them."""
+        found: dict[int, list[Use]] = {}
+        for use in self.uses(node):
+            if source := self.node(use.node).source(use.input):
+                found.setdefault(source.output, []).append(use)
+        return found
 
     def producers(self, node: NodeRef) -> list[Node]:
         return self._distinct(source.node for _, source in self.node(node).connected())
@@ -186,7 +194,7 @@ class Graph:
         return self._distinct(self.node(node).control_inputs)
 
     def control_successors(self, node: NodeRef) -> list[Node]:
-        return self._distinct(self._controlled.get(id_of(node)) or ())
+        return self._distinct(listed(self._controlled.get(id_of(node))))
 
     def predecessors(self, node: NodeRef) -> list[Node]:
         """By data and by control edges."""
@@ -195,8 +203,12 @@ class Graph:
 
     def successors(self, node: NodeRef) -> list[Node]:
         """By data and by control edges."""
-        uses, waiting = self._uses.get(id_of(node)) or (), self._controlled.get(id_of(node)) or ()
-        return self._distinct([*[use.node for use in uses], *waiting])
+        return self._distinct(self.successor_ids(node))
+
+    def successor_ids(self, node: NodeRef) -> list[NodeId]:
+        """One for each data edge, and then for each control edge."""
+        uses, waiting = listed(self._uses.get(id_of(node))), listed(self._controlled.get(id_of(node)))
+        return [*[use.node for use in uses], *waiting]
 
     def _distinct(self, ids: Iterable[NodeId]) -> list[Node]:
         return list(map(self.node, dict.fromkeys(ids)))
@@ -251,7 +263,7 @@ def axis_labels(graph: Graph) -> list[str]:
     return [axis.name + (f"#{index}" if uses[axis.name] > 1 else "") for index, axis in enumerate(graph.axes)]
 
 
-def _frozen(index: Mapping[_Key, list[_Item]]) -> dict[_Key, tuple[_Item, ...]]:
+def _frozen(index: Mapping[_Key, list[_Item]]) -> dict[_Key, Items[_Item]]:
     return {key: tuple(items) for key, items in index.items()}
 
 
@@ -267,6 +279,6 @@ def _use_entries(node: NodeId, old: Node, new: Node) -> Iterator[IndexChange[Nod
             yield now.node, Use(node, index), True
 
 
-def _control_entries(node: NodeId, old: Node, new: Node) -> Iterator[IndexChange[NodeId, NodeId]]:
+def _control_entries(node: NodeId, old: Node, new: Node) -> list[IndexChange[NodeId, NodeId]]:
     waits_for = set(new.control_inputs)
-    return ((each, node, each in waits_for) for each in waits_for.symmetric_difference(old.control_inputs))
+    return [(each, node, each in waits_for) for each in waits_for.symmetric_difference(old.control_inputs)]

@@ -65,3 +65,17 @@ class IdMap(Generic[_Value]):
 
     def discard(self, key: int) -> IdMap[_Value]:
         return self.insert(key, None)
+
+    def updated(self, values: Mapping[int, _Value | None]) -> IdMap[_Value]:
+        """Like `insert` for each, but no page or row is copied twice."""
+        pages, size = self._pages.copy(), self._size
+        rows: dict[int, list[_Value | None]] = {}
+        for key, value in values.items():
+            if (row := rows.get(key // _WIDTH)) is None:
+                number, at = key // _PAGE, key % _PAGE // _WIDTH
+                if pages.get(number) is self._pages.get(number):
+                    pages[number] = pages.get(number, _EMPTY_PAGE).copy()
+                row = rows[key // _WIDTH] = pages[number][at] = pages[number][at].copy()
+            size += (value is not None) - (row[key % _WIDTH] is not None)
+            row[key % _WIDTH] = value
+        return IdMap(pages, size)

@@ -1,14 +1,13 @@
 """Nodes, and the two ends of a data edge."""
 
-import operator
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from itertools import compress, count
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from passes.ir.attributes import NO_ATTRS
 from passes.ir.frozen import FrozenDict, freeze_fields
 from passes.ir.tensors import Tensor, View
+from passes.ir.wide import differing
 
 if TYPE_CHECKING:
     from passes.ir.graph import Graph
@@ -56,6 +55,7 @@ class Node:
     name: str
     op: str
     inputs: tuple[Input, ...] = ()
+    """Where an edit changed one of hundreds, a sequence that behaves as a tuple."""
     outputs: tuple[Tensor, ...] | tuple[View, ...] = ()
     control_inputs: tuple[NodeId, ...] = ()
     attrs: Mapping[str, Any] = NO_ATTRS
@@ -108,8 +108,7 @@ def touched_inputs(old: Node, new: Node) -> Iterable[int]:
     """The indexes of the inputs in which two versions of a node may differ."""
     if len(old.inputs) != len(new.inputs):
         return range(max(len(old.inputs), len(new.inputs)))
-    # A sink can have thousands of inputs, and an edit leaves nearly all of them the same objects.
-    return compress(count(), map(operator.is_not, old.inputs, new.inputs))
+    return differing(old.inputs, new.inputs)
 
 
 def predecessor_ids(node: Node) -> set[NodeId]:

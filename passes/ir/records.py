@@ -3,13 +3,15 @@
 import dataclasses
 from collections.abc import Mapping, Sequence
 from functools import cache
-from itertools import compress, starmap
-from operator import attrgetter, is_not
+from operator import attrgetter
 from typing import Any, TypeVar
 
 import numpy as np
 
+from passes.ir.wide import Chunked, differing
+
 _Record = TypeVar("_Record")
+_SEQUENCES = frozenset({tuple, list, Chunked})
 
 
 def updated(record: _Record, /, **fields: Any) -> _Record:
@@ -43,8 +45,10 @@ def identical(left: Any, right: Any) -> bool:
         if _is_record(kind):
             read_all = _layout(kind)[1]
             return _identical_items(read_all(left), read_all(right))
-    if isinstance(left, tuple | list):
-        return isinstance(right, tuple | list) and _identical_items(left, right)
+    if kind in _SEQUENCES or isinstance(left, tuple | list):
+        return (type(right) in _SEQUENCES or isinstance(right, tuple | list)) and _identical_items(
+            left, right
+        )
     if isinstance(left, dict):
         has_same_keys = isinstance(right, Mapping) and left.keys() == right.keys()
         return has_same_keys and all(identical(each, right[key]) for key, each in left.items())
@@ -54,9 +58,10 @@ def identical(left: Any, right: Any) -> bool:
 def _identical_items(left: Sequence[Any], right: Sequence[Any]) -> bool:
     if len(left) != len(right):
         return False
-    # An edit leaves nearly all items the same objects, and those are passed over without a call.
-    distinct = compress(zip(left, right, strict=True), map(is_not, left, right))
-    return all(starmap(identical, distinct))
+    for at in differing(left, right):  # noqa: SIM110 (a generator is slower, and little is called more often)
+        if not identical(left[at], right[at]):
+            return False
+    return True
 
 
 def _identical_values(left: Any, right: Any) -> bool:

@@ -182,8 +182,6 @@ def _guarded(action: Callable[[], _Result]) -> _Result:
     """A file can give any attribute any value, so what Python or NumPy then rejects is the node's fault."""
     try:
         return action()
-    except MemoryError:
-        raise TooLarge("the result is too large to compute") from None
     except Error as error:
         raise Unsupported(str(error).rstrip(".")) from error
     except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:

@@ -49,7 +49,7 @@ def _followers(graph: Graph, node: Node) -> list[NodeId]:
     if node.op in BACK_EDGE_OPS:
         return []
     uses = sorted(graph.uses(node), key=lambda use: graph.node(use.node).source(use.input) or ())
-    return [use.node for use in uses] + [each.id for each in graph.control_successors(node)]
+    return [use.node for use in uses] + graph.successor_ids(node)[len(uses) :]
 
 
 def from_sinks(graph: Graph) -> list[Node]:

@@ -17,6 +17,7 @@ def test_every_version_stays_as_a_dict_would_be(start, changes):
             versions.append((latest.discard(key), {k: v for k, v in expected.items() if k != key}))
         else:
             versions.append((latest.insert(key, value), expected | {key: value}))
+    versions.append((versions[0][0].updated(dict(changes)), versions[-1][1]))
     for version, expected in versions:
         assert len(version) == len(expected)
         assert list(version.values()) == [expected[key] for key in sorted(expected)]

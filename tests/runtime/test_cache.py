@@ -56,11 +56,13 @@ def test_constants_cost_what_they_take():
 
 
 def test_two_huge_models_leave_room_for_their_stages():
-    cache, huge = Cache(cache_cost.CAPACITY), with_weight(10**10)
+    cache, huge = Cache(cache_cost.CAPACITY, cache_cost.HUGE_MODELS), with_weight(10**10)
     for key in ("before", "after"):
         cache.get(key, lambda: huge, cache_cost.of_graph)
     cache.put("stages", [], cache_cost.CAPACITY // 3)
     assert (cache.peek("before"), cache.peek("after")) == (huge, huge)
+    cache.get("third", lambda: huge, cache_cost.of_graph)
+    assert cache.peek("before") is None
 
 
 def test_what_is_taken_is_gone():

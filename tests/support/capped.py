@@ -16,7 +16,7 @@ PROCESSOR_SECONDS = 60
 def capped(function, *arguments):
     """The function has to be one that the child can import."""
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload([__name__])
+    context.set_forkserver_preload([__name__, "passes._public", "passes.ir.formulas", "networkx", "onnx"])
     with ProcessPoolExecutor(1, context, _set_caps) as child:
         return child.submit(function, *arguments).result()
 

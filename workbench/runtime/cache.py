@@ -4,6 +4,7 @@ import threading
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
+from heapq import nlargest
 from typing import Any, TypeVar, cast
 
 import passes
@@ -25,8 +26,9 @@ class _Work:
 class Cache:
     """Drops the least recently used. Two threads that want the same value compute it once."""
 
-    def __init__(self, capacity: int) -> None:
-        self.capacity = capacity
+    def __init__(self, capacity: int, huge_entries: int = 0) -> None:
+        """However large the `huge_entries` largest are, half of the capacity is left to the rest."""
+        self.capacity, self._huge_entries = capacity, huge_entries
         self.cost = 0
         self._entries: OrderedDict[Hashable, tuple[Any, int]] = OrderedDict()
         self._computing: dict[Hashable, _Work] = {}
@@ -87,5 +89,9 @@ class Cache:
         with self._lock:
             self.cost += cost - self._entries.get(key, (None, 0))[1]
             self._entries[key] = (value, cost)
-            while self.cost > self.capacity and len(self._entries) > 1:
+            while self.cost > self.capacity and len(self._entries) > 1 and self.cost > self._stretched():
                 self.cost -= self._entries.popitem(last=False)[1][1]
+
+    def _stretched(self) -> int:
+        costs = (cost for _, cost in self._entries.values())
+        return sum(nlargest(self._huge_entries, costs)) + self.capacity // 2

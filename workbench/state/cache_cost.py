@@ -7,16 +7,12 @@ from workbench.state.stage import TimelineStage
 
 NODE_BYTES = 4096
 CAPACITY = 2**31 // NODE_BYTES
-
-# Elements are fetched only on demand, so a huge model's are seldom all in memory. Counted in full,
-# they would leave no room for its stages or a model to compare it with, and it would be read at every step.
-_MOST_FOR_A_GRAPHS_CONSTANTS = CAPACITY // 4
-_MOST_FOR_A_STAGES_CONSTANTS = CAPACITY // 32
-_ELEMENT_BYTES = 4
+HUGE_MODELS = 2
+"""Those of a comparison. They stay even beyond the capacity, or they would be read again at every step."""
 
 
 def of_graph(graph: Graph) -> int:
-    return 100 + _of_nodes(graph) + min(_of_constants(graph.nodes), _MOST_FOR_A_GRAPHS_CONSTANTS)
+    return 100 + _of_nodes(graph) + _of_constants(graph.nodes)
 
 
 def of_stage(stage: TimelineStage) -> int:
@@ -26,8 +22,9 @@ def of_stage(stage: TimelineStage) -> int:
     if (graph := stage.loaded_graph) is not None:
         nodes, constants = _of_nodes(graph), _of_constants(graph.nodes)
     else:
-        nodes, constants = 0, _of_constants(each.node for each in changes if each.before is None)
-    return 10 + len(changes) + records + nodes + min(constants, _MOST_FOR_A_STAGES_CONSTANTS)
+        earlier = filter(None, (stage.before.get(each.node) for each in changes))
+        nodes, constants = 0, _of_constants((each.node for each in changes), apart_from=earlier)
+    return 10 + len(changes) + records + nodes + constants
 
 
 def of_bytes(size: int) -> int:
@@ -38,6 +35,15 @@ def _of_nodes(graph: Graph) -> int:
     return len(graph) + sum(len(node.kernel) for node in graph.nodes if node.kernel is not None)
 
 
-def _of_constants(nodes: Iterable[Node]) -> int:
-    constants = (each for node in nodes for each in node.attrs.values() if isinstance(each, Constant))
-    return sum(max(each.size, 0) for each in constants if each.fetch) * _ELEMENT_BYTES // NODE_BYTES
+def _of_constants(nodes: Iterable[Node], apart_from: Iterable[Node] = ()) -> int:
+    """Elements that several nodes or steps share count once, and those that stay on disk not at all."""
+    counted = _by_elements(apart_from)
+    return (
+        sum(each.held_bytes for key, each in _by_elements(nodes).items() if key not in counted) // NODE_BYTES
+    )
+
+
+def _by_elements(nodes: Iterable[Node]) -> dict[int, Constant]:
+    return {
+        id(each.fetch): each for node in nodes for each in node.attrs.values() if isinstance(each, Constant)
+    }

@@ -79,6 +79,11 @@ class Inline:
         self.proto = proto
         self._array: Array | None = None
 
+    @property
+    def held_bytes(self) -> int:
+        """In the message, and once more when it is decoded."""
+        return 2 * byte_size(dtype_name(self.proto.data_type), self.proto.dims)
+
     def __call__(self) -> Array | None:
         if self._array is None:
             self._array = _decoded(self.proto)
@@ -99,6 +104,10 @@ class External:
             self._lent = weakref.ref(array)
             self._kept = array if self._size <= _KEPT_BYTES else None
         return None if array is None else array.reshape(self._proto.dims)
+
+    @property
+    def held_bytes(self) -> int:
+        return self._size if self._size <= _KEPT_BYTES else 0
 
     def _read(self) -> Array | None:
         kind, elements = onnx.helper.tensor_dtype_to_np_dtype(self._proto.data_type), prod(self._proto.dims)

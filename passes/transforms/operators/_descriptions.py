@@ -97,9 +97,9 @@ def hand_over(before: Node, edit: Rewriter, corrected: bool) -> int:
         for index, (old, new) in enumerate(zip(before.tensors, edit.graph.node(before).tensors, strict=True))
         if (old.model_shape, old.dtype) != (new.model_shape, new.dtype)
     }
-    handed = 0
+    handed, uses = 0, edit.graph.uses_by_output(before) if changed else {}
     for index, output in changed.items():
-        for use in edit.graph.uses(before.port(index)):
+        for use in uses.get(index, ()):
             consumer = edit.graph.node(use.node)
             own = consumer.inputs[use.input].tensor
             if own is None or own.is_absent:

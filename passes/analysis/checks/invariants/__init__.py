@@ -1,12 +1,12 @@
 """What must hold of any graph, and what a step must keep."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import zip_longest
 
 from passes._support.cancelling import with_checkpoints
 from passes.analysis.checks.invariants import cycles, descriptions, interface, views, wiring
 from passes.analysis.checks.invariants.breach import Breach
 from passes.ir import Graph, Node, NodeChange, NodeId, Use
+from passes.ir.node import touched_inputs
 
 BAR_EVALUATION = frozenset({cycles.RULE, wiring.EDGE_RULE})
 """The rules without which a graph has no values to compare."""
@@ -40,8 +40,13 @@ def of_change(
 def _touched_edges(before: Graph, after: Graph, changes: Iterable[NodeChange]) -> Iterator[Use]:
     for change in changes:
         old, new, node = change.before, change.after, change.node
-        pairs = zip_longest(old.inputs if old else (), new.inputs if new else ())
-        yield from (Use(node.id, index) for index, (left, right) in enumerate(pairs) if left != right)
+        if old and new:
+            touched = (
+                at for at in touched_inputs(old, new) if old.inputs[at : at + 1] != new.inputs[at : at + 1]
+            )
+            yield from (Use(node.id, at) for at in touched)
+        else:
+            yield from (Use(node.id, at) for at in range(len(node.inputs)))
         if not (old and new) or old.outputs != new.outputs:
             yield from (*before.uses(node), *after.uses(node))
 

@@ -8,8 +8,9 @@ from passes._support.cancelling import with_checkpoints
 from passes._support.slow_imports import nx
 from passes.analysis.checks.invariants.breach import Breach, breach
 from passes.ir import Graph, Node, NodeChange, NodeId
-from passes.ir.node import predecessor_ids
+from passes.ir.node import predecessor_ids, touched_inputs
 from passes.ir.order import BACK_EDGE_OPS
+from passes.ir.wide import WIDE
 
 RULE = "no cycle"
 _NEAR_ANCESTORS = 32
@@ -20,7 +21,8 @@ def of_graph(graph: Graph) -> Iterator[Breach]:
 
 
 def of_change(before: Graph, after: Graph, changes: Mapping[NodeId, NodeChange]) -> Iterator[Breach]:
-    yield from _among(after, [change.node for change in changes.values() if change.before is None])
+    if added := [change.node for change in changes.values() if change.before is None]:
+        yield from _among(after, added)
     for change in changes.values():
         if change.before and change.after and _closes_cycle(before, after, change.before, change.after):
             yield _breach(change.after)
@@ -33,13 +35,19 @@ def _closes_cycle(before: Graph, after: Graph, old: Node, new: Node) -> bool:
     That misses no cycle: its earliest node, in the order of the old graph, has a new edge and no old ancestor
     on it. And a rewrite nearly always connects a node to its near ancestors, so the search ends at once.
     """
-    had, has = predecessor_ids(old), predecessor_ids(new)
+    width = max(len(old.inputs), len(new.inputs))
+    touched = range(width) if width < WIDE else list(touched_inputs(old, new))
+    had, has = _predecessors_at(old, touched), _predecessors_at(new, touched)
     if not (gained := has - had):
         return False
     earlier = had.union(islice(_ancestors(before, had - has), _NEAR_ANCESTORS))
     if new.id not in _ancestors(after, gained, earlier.__contains__):
         return False
-    return old.id not in _ancestors(before, had)
+    return old.id not in _ancestors(before, predecessor_ids(old))
+
+
+def _predecessors_at(node: Node, inputs: Iterable[int]) -> set[NodeId]:
+    return {source.node for at in inputs if (source := node.source(at))}.union(node.control_inputs)
 
 
 def _ancestors(

@@ -7,6 +7,7 @@ from passes._support.wording import count
 from passes.analysis.checks.invariants import descriptions
 from passes.analysis.checks.invariants.breach import Breach, breach
 from passes.ir import ROOT, Graph, Node, NodeChange, Tensor
+from passes.ir.node import touched_inputs
 from passes.ops.kernel import KERNEL_INPUTS
 from passes.ops.structure import GRAPH_INPUTS
 
@@ -83,12 +84,15 @@ def _redescribed(before: Graph, old: Node, new: Node) -> Iterator[Breach]:
     if old.op == "NetOutput" and len(old.inputs) != len(new.inputs):
         results = count(len(old.inputs), "result")
         yield breach(_RULE, "error", new, f"The graph had {results} and now has {len(new.inputs)}.")
-    for index, (left, right) in enumerate(zip(_seen_outside(old), _seen_outside(new), strict=False)):
+    for index, left, right in _seen_outside(old, new):
         if left and right and left is not right and not descriptions.agree(left, right):
             what = f"Result {index}" if old.op == "NetOutput" else "This input"
             message = f"{what} was {descriptions.text(left)} and is now {descriptions.text(right)}."
             yield breach(_RULE, "error", new, message)
 
 
-def _seen_outside(node: Node) -> Iterable[Tensor | None]:
-    return (each.tensor for each in node.inputs) if node.op == "NetOutput" else node.tensors
+def _seen_outside(old: Node, new: Node) -> Iterable[tuple[int, Tensor | None, Tensor | None]]:
+    if old.op != "NetOutput":
+        return ((at, *pair) for at, pair in enumerate(zip(old.tensors, new.tensors, strict=False)))
+    shared = (at for at in touched_inputs(old, new) if at < min(len(old.inputs), len(new.inputs)))
+    return ((at, old.inputs[at].tensor, new.inputs[at].tensor) for at in shared)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from passes._support.wording import count
 from passes.analysis.checks.invariants.breach import Breach, breach
 from passes.ir import Graph, Node, NodeChange, Port
+from passes.ir.node import touched_inputs
 
 EDGE_RULE = "edges resolve"
 
@@ -39,7 +40,9 @@ def lost_inputs(after: Graph, changes: Iterable[NodeChange]) -> Iterator[Breach]
         old, new = change.before, change.after
         if not (old and new) or old.op != new.op:
             continue
-        is_needed = not new.outputs or new.op == "Output" or bool(after.uses(new))
-        for index, (was, now) in enumerate(zip(old.inputs, new.inputs, strict=False)):
-            if is_needed and was.source and not now.source and not (now.tensor and now.tensor.is_absent):
+        for index in touched_inputs(old, new):
+            if not old.source(index) or new.source(index) or index >= len(new.inputs):
+                continue
+            is_needed = not new.outputs or new.op == "Output" or bool(after.uses(new))
+            if is_needed and not ((tensor := new.inputs[index].tensor) and tensor.is_absent):
                 yield breach("inputs stay fed", "error", new, f"Nothing feeds input {index} any more.")

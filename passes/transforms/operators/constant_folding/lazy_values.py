@@ -15,15 +15,19 @@ MAX_KEPT_BYTES = 2**20
 class PendingValue:
     """The `fetch` of a constant that a node with one output computes from other constants."""
 
-    def __init__(self, node: Node, inputs: Sequence[Constant | None]) -> None:
+    def __init__(self, node: Node, inputs: Sequence[Constant | None], nbytes: int) -> None:
         self._node = node
         self._inputs = tuple(inputs)
         self._value: Array | None = None
         self._in_use: weakref.ref[Array] | None = None
         earlier = (each.fetch for each in inputs if each and isinstance(each.fetch, PendingValue))
         self._depth: int = 1 + max((each._depth for each in earlier), default=0)
+        self.held_bytes = nbytes if nbytes <= MAX_KEPT_BYTES or self._depth > MAX_PENDING_CHAIN else 0
+
+    def shorten_chain(self) -> None:
+        """Fetching recurses along the chain, so the chain must stay short."""
         if self._depth > MAX_PENDING_CHAIN:
-            self._keep(self())  # Fetching recurses along the chain, so the chain must stay short.
+            self._keep(self())
 
     def __call__(self) -> Array | None:
         if not self._depth:

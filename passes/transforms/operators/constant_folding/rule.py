@@ -1,6 +1,7 @@
 from collections.abc import Sequence
 from math import prod
 from typing import cast
+from weakref import WeakKeyDictionary
 
 from passes import ops
 from passes._support.wording import count
@@ -18,7 +19,7 @@ from passes.transforms.operators._reporting import several
 from passes.transforms.operators._trust import default_on, warn_of_default
 from passes.transforms.operators._vocabulary import came_from_onnx
 from passes.transforms.operators.constant_folding.faulty_kernels import FAULTY_KERNELS, value_text
-from passes.transforms.operators.constant_folding.lazy_values import PendingValue, arrays_of
+from passes.transforms.operators.constant_folding.lazy_values import MAX_KEPT_BYTES, PendingValue, arrays_of
 from passes.transforms.operators.dimension_compute import DimensionCompute, fold_dimensions
 
 SMALL = 4096
@@ -33,6 +34,9 @@ _CANNOT_FAIL_LATE = frozenset({
 })  # fmt: skip
 """Ops that have a result whenever their shape rule does, so that computing it can be put off."""
 
+_HELD: WeakKeyDictionary[Rewriter, int] = WeakKeyDictionary()
+"""The bytes of the large results of each stage so far. Its steps keep them all, also those folded further."""
+
 Inputs = Sequence[Constant | None]
 
 
@@ -42,7 +46,8 @@ class ConstantFolding(NodePass):
     The node's consumers then have a constant input themselves, so whole chains fold. This is also how a
     filter gets into its blocked format before the model runs. An op with no NumPy evaluation stays, and so
     does a node with an input or a result of more than max_elements. Large weights that are only filled,
-    cast or rearranged are not computed until their values are asked for.
+    cast or rearranged are not computed until their values are asked for. Other large results stay in
+    memory, and once they come to max_mib, the pass warns and folds only small ones.
     """
 
     faults = (
@@ -53,11 +58,12 @@ class ConstantFolding(NodePass):
     )
     departures = (
         "Every op with a NumPy evaluation folds; in the original that depends on the operator package.",
-        "Tensors of more than max_elements are not folded.",
+        "Tensors of more than max_elements are not folded, nor large ones beyond max_mib in all.",
         *FOLDING_DEPARTURES,
     )
 
     max_elements: int = option("the most elements that an input or a result may have", 2**24)
+    max_mib: int = option("the most memory, in MiB, that the large results may take together", 256)
     for_saving: bool = option(
         "leave quantized weights, the defaults of inputs, and nodes whose result would swell the file", False
     )
@@ -101,8 +107,33 @@ class ConstantFolding(NodePass):
         results = _foreseen(node, inputs)
         for result in results:
             self._require_within_limit("the result", cast(Shape, result.shape or ()))
-        if pending := _put_off(node, inputs, results):
-            return [pending]
+        sizes = [cast(Shape, each.shape or ()) for each in results]
+        needed = sum(_bits(each.dtype, shape) for each, shape in zip(results, sizes, strict=True)) // 8
+        pending = PendingValue(node, inputs, needed) if _can_wait(node, results) else None
+        # What is cheap to compute again is never refused: a model may have thousands of such weights.
+        is_counted = not (pending and pending.held_bytes <= MAX_KEPT_BYTES)
+        if is_counted and any(prod(shape) > SMALL for shape in sizes):
+            self._require_room(needed, edit)
+        if pending:
+            pending.shorten_chain()
+            values = [Constant(node.tensors[0].dtype, node.tensors[0].shape, pending)]
+        else:
+            values = self._computed(node, inputs, edit)
+        if is_counted:
+            _HELD[edit] = _HELD.get(edit, 0) + sum(each.held_bytes for each in values if each.size > SMALL)
+        return values
+
+    def _require_room(self, needed: int, edit: Rewriter) -> None:
+        if _HELD.get(edit, 0) + needed > self.max_mib * 2**20:
+            limit = f"the folded values would take more than {self.max_mib:,} MiB"
+            edit.report(
+                "warning",
+                None,
+                f"Some nodes are not folded, because {limit}. constant-folding{{max_mib=...}} raises that.",
+            )
+            raise ops.Unsupported(f"{limit}, which is max_mib")
+
+    def _computed(self, node: Node, inputs: Inputs, edit: Rewriter) -> list[Constant]:
         arrays = arrays_of(inputs)
         values = ops.evaluate(node, arrays)
         if node.op in FAULTY_KERNELS and not self.corrected and not came_from_onnx(edit.graph):
@@ -158,16 +189,16 @@ def _foreseen(node: Node, inputs: Inputs) -> list[ops.Operand]:
         return []
 
 
-def _put_off(node: Node, inputs: Inputs, results: Sequence[ops.Operand]) -> Constant | None:
-    """A large result as a constant that is computed on demand, if nothing can go wrong then."""
+def _can_wait(node: Node, results: Sequence[ops.Operand]) -> bool:
+    """Whether the result is large, and nothing can go wrong if it is computed only on demand."""
     declared = node.tensors[0]
     if node.op not in _CANNOT_FAIL_LATE or len(results) != 1 or not is_known(declared.shape):
-        return None
+        return False
     if (results[0].dtype, results[0].shape) != (declared.dtype, declared.model_shape):
-        return None
+        return False
     if prod(declared.shape) <= SMALL:
-        return None
+        return False
     for tensor in (declared, *(port.tensor for port in node.inputs if port.source and port.tensor)):
         if has_own_format(tensor):
             Layout(tensor)  # Raises if the order of its elements is not established.
-    return Constant(declared.dtype, declared.shape, PendingValue(node, inputs))
+    return True
