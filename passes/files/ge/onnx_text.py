@@ -172,7 +172,7 @@ class _Descriptor:
 
     def add_json(self, text: str) -> None:
         """A side with 20 or more ports has a JSON object for each, with attributes as protobuf text."""
-        document = json_text.parse(text)
+        document = json_text.parse(text.replace("\t", " "))  # An editor may have turned indents into tabs.
         if not isinstance(document, dict):
             raise FileError("A port's description should be a JSON object.")
         for key, content in document.items():
