@@ -4,7 +4,7 @@ NODE_BIN := node_modules/.bin
 # A script that starts with @ts-nocheck is exempt from both checks. Whoever rewrites it removes that line.
 CHECKED_SCRIPTS = $(shell grep -rL '^// @ts-nocheck' --include='*js' assets tests/scripts)
 
-.PHONY: run test test-scripts sweep lint lint-scripts docs bench browser
+.PHONY: run test test-scripts sweep score lint lint-scripts docs bench browser
 
 run: .venv/run-installed
 	$(BIN)/python app.py $(ARGS)
@@ -17,6 +17,9 @@ test-scripts:
 
 sweep: .venv/dev-installed
 	$(BIN)/python -m tests.sweep $(ARGS)
+
+score: .venv/dev-installed
+	$(BIN)/python -m tests.sweep.score $(ARGS)
 
 lint: .venv/dev-installed lint-scripts
 	$(BIN)/ruff check .
