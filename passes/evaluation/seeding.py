@@ -50,7 +50,10 @@ def elements(key: object, shape: Shape, dtype: np.dtype[Any], spread: Spread) ->
     if spread == "wide":
         reach = 4 if dtype == np.float16 else 7
         return np.asarray((unit * 2 - 1) * 10.0 ** random.integers(0, reach, shape)).astype(dtype)
-    return np.asarray(unit * 1.5 + 0.5 if spread == "positive" else unit * 6 - 3).astype(dtype)
+    # In place, since a weight can be large.
+    unit *= 1.5 if spread == "positive" else 6
+    unit += 0.5 if spread == "positive" else -3
+    return unit.astype(dtype, copy=False)
 
 
 def _integers(random: np.random.Generator, shape: Shape, dtype: np.dtype[Any], spread: Spread) -> Array:
