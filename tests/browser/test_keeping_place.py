@@ -7,8 +7,10 @@ import pytest
 from werkzeug.middleware.dispatcher import DispatcherMiddleware
 from werkzeug.serving import make_server
 
+import passes
 from workbench.resolver import Resolver
 from workbench.server.page import create_app
+from workbench.state.address import Address
 
 TEXT = "#pipeline textarea"
 
@@ -96,3 +98,15 @@ def prefixed_url():
 def test_the_page_works_behind_a_path_prefix(prefixed_url, visit):
     workbench = visit("?example=one-convolution&tab=memory&checks=off", url=prefixed_url)
     workbench.press("ArrowRight").expect(".map .main-svg >> nth=0").to_be_visible()
+
+
+def test_why_not_scrolls_to_the_selected_node(visit):
+    build = passes.OperatorBuilder("casts")
+    value = build.data("x", [2])
+    for number in range(30):
+        value = build.op("Cast", value, name=f"cast{number}", shape=[2], dtype=f"int{8 << number % 2}")
+    resolver, graph = Resolver(), build.outputs(value)
+    key = resolver.uploads.store(passes.to_bytes(graph, "casts.json"), "casts.json")
+    address = f"?upload={key}&p=cast-remove&at=1&tab=why-not&checks=off"
+    last = resolver.resolve(Address.parse(address)).pair.stage.refusals[-1].node
+    visit(f"{address}&node={last.id}", resolver).expect("#why-not-tab td.selected").to_be_in_viewport()

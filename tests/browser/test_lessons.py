@@ -30,3 +30,23 @@ def test_a_lesson_opens_from_the_menu_and_can_be_presented(visit):
     workbench.press("Shift+P").expect(".toolbar").to_be_hidden()
     assert workbench.page.locator("#stop-title").bounding_box()["height"] > 1.25 * height
     workbench.click("#stop-presenting").expect(".toolbar").to_be_visible()
+
+
+def _bottom(workbench, selector):
+    box = workbench.page.locator(selector).first.bounding_box()
+    return box["y"] + box["height"]
+
+
+def test_a_presented_answer_and_its_figures_fit_a_small_screen(visit):
+    workbench = visit("?lesson=blocked-formats&stop=5")
+    workbench.page.set_viewport_size({"width": 1280, "height": 720})
+    workbench.press("PageDown", "Shift+P").expect("#verdict").to_be_visible()
+    assert _bottom(workbench, "#changes-tab .sides") <= 720
+    assert _bottom(workbench, "#stop-presenting") < _bottom(workbench, ".stepper")
+    workbench.go("?example=one-convolution&tab=memory&checks=off")
+    label = workbench.page.locator(".map .textpoint text").first
+    usual = label.bounding_box()["height"]
+    workbench.press("Shift+P").page.wait_for_function(
+        "usual => document.querySelector('.map .textpoint text')?.getBoundingClientRect().height > 1.15 * usual",
+        arg=usual,
+    )

@@ -86,3 +86,18 @@ def test_names_from_a_file_stay_text(visit, tmp_path):
     workbench.open_tab("loops")
     workbench.expect(".after .loop-nest").to_contain_text(f"for {NAMES[1]} < 3")
     workbench.expect("#inspector script").to_have_count(0)
+
+
+def test_a_long_sum_is_shown_whole(visit):
+    workbench = visit("?explore=1&explore-shape=32,17,224,224&element=31,16,223,223&checks=off")
+    workbench.page.set_viewport_size({"width": 950, "height": 720})
+    line = workbench.page.locator(".explorer .after .readout .chosen")
+    assert line.evaluate(
+        "line => [line.scrollWidth - line.clientWidth, line.scrollHeight - line.clientHeight]"
+    ) == [0, 0]
+
+
+def test_a_slot_that_is_visited_again_grows_no_paler(visit):
+    workbench = visit("?example=sum-of-squares&tab=loops&checks=off").click(".one-turn").click(".one-turn")
+    workbench.expect(".trail > div >> nth=0").to_have_css("opacity", "1")
+    workbench.expect(".trail >> nth=0").to_have_css("opacity", "0.6")

@@ -5,6 +5,7 @@ import pytest
 from tests.support.visiting import arrive, parts_of, state_after, text_of
 from workbench.lessons import library
 from workbench.panels import lesson
+from workbench.panels.tabs import changes
 from workbench.resolver import Resolver
 
 TOP = "# Sums\nlesson: 1\nexample: sum-of-squares\n\n"
@@ -63,6 +64,11 @@ def test_a_tab_or_a_port_that_the_stop_lacks_is_reported_in_its_card(opened, set
 def test_a_stop_chooses_its_port(opened):
     arrival, card = opened(f"{TOP}## One\nselect: pow\ntab: memory\nport: input 0\n")
     assert arrival.state.address.get("port") == "in0" and "Line" not in text_of(card)
+
+
+def test_the_stop_about_inputs_leads_with_an_input():
+    state = state_after(Resolver(), "lesson=blocked-formats&stop=3")
+    assert "input 0" in text_of(changes.render(state)[0])
 
 
 def test_prose_may_start_with_the_word_of_a_setting():

@@ -72,12 +72,16 @@ def _options_form(kind: type[Pass], present: Pass | None, action: dict[str, Any]
 
 
 def tools(state: PageState, group: int) -> list[Children]:
-    """A row of buttons for each pass of the group."""
+    """A row of buttons for each pass of the group. At a step, only for the pass that took it."""
     members = state.timeline.pipeline.groups[group]
     is_last = group == len(state.timeline.pipeline.groups) - 1
+    names = {each.name for each in members}
+    acting = names & {state.pair.step and state.pair.step.pass_name} or names
     rows: list[Children] = []
     for member, each in enumerate(members):
         which, key = {"group": group, "member": member}, f"{group}.{member}"
+        if each.name not in acting and state.address.get("edit") != key:
+            continue
         mend = button(
             "corrected",
             does("switch-pass", option="corrected", **which),

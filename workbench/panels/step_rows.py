@@ -19,7 +19,7 @@ LISTED = 24
 _FEW_STEPS = 8
 """So many are listed one by one."""
 _LISTED_OF_A_KIND = 7
-_LONGEST_WORD = 26
+_LONGEST_WORD = 30
 _FLAGS = {"error": "✕", "warning": "!", "note": "i"}
 
 
@@ -43,11 +43,16 @@ def flag(findings: Sequence[Finding]) -> Children:
 
 
 def _brief(title: str) -> str:
-    """A name at the start gets more room, since only its outer scopes may tell it from its like."""
-    first, *rest = title.split(" ")
-    return " ".join(
-        [short_name(first, 2 * _LONGEST_WORD), *(short_name(word, _LONGEST_WORD) for word in rest)]
-    )
+    return " ".join(map(_short_word, title.split(" ")))
+
+
+def _short_word(word: str) -> str:
+    """Of a long name, the numbered scopes stay: they tell one layer from the next."""
+    *scopes, last = word.split("/")
+    numbered = [each for each in scopes if any(map(str.isdigit, each))]
+    kept = "/".join([*numbered, "…", last])
+    is_better = numbered and len(kept) <= _LONGEST_WORD < len(word)
+    return kept if is_better else short_name(word, _LONGEST_WORD)
 
 
 def step_rows(state: PageState, stage: TimelineStage) -> Iterator[Children]:

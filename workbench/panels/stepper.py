@@ -44,7 +44,10 @@ def description(state: PageState) -> Children:
     pair = state.pair
     lines = [*([_failure(pair.failure)] if pair.failure else []), *finding_lines(pair.findings)]
     return [
-        html.Div([html.H2(pair.title, id="step-title"), html.Small(_where(state))], className="step-head"),
+        html.Div(
+            [html.H2(pair.title, id="step-title", title=pair.title), html.Small(_where(state))],
+            className="step-head",
+        ),
         html.Div(
             [html.Span(pair.summary, id="step-reason"), " ", step_verdict(state)],
             className="step-line",

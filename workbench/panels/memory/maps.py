@@ -21,9 +21,6 @@ from workbench.ui.components import Children, attributes, muted, plotly_graph, s
 from workbench.ui.tensor_tables import SIDES, kernel_table, stored_table
 from workbench.wording import short_dtype
 
-_ONE_LINE = 44
-"""The characters of an element's reading that fit under a narrow pane."""
-
 Iteration = tuple[Sequence[int], Element | None]
 """The counters of a loop nest, and the element that they stand for."""
 
@@ -131,9 +128,9 @@ def _readout(map_slice: Slice, element: Element | None, values: Mapping[Element,
         holds = f" is {values[element]}," if element in values else ""
         text = [html.Span(f"({indices}){holds} at {working}", title=working), " = ", html.B(str(address))]
     last = map_slice.elements_by_slot.get(max(map_slice.elements_by_slot, default=0))
-    longest = "".join(map(str, _readings(map_slice.placement, [last]).get(last, ())))
-    kind = "readout long" if len(longest) > _ONE_LINE else "readout"
-    return html.Div([html.Code(text, className="chosen"), html.Code(className="hovered")], className=kind)
+    length = len("({}) at {} = {}".format(*_readings(map_slice.placement, [last]).get(last, ("",) * 3)))
+    lines = [html.Code(text, className="chosen"), html.Code(className="hovered")]
+    return html.Div(lines, className="readout", style={"--length": str(length + (12 if values else 0))})
 
 
 def _map(

@@ -130,5 +130,5 @@ TAB = Tab(
     "Attributes",
     render,
     subject=lambda state: state.of_interest and state.of_interest.id,
-    matters=lambda state: state.selected is not None,
+    matters=lambda state: state.selected is not None and state.pair.stage is None,
 )

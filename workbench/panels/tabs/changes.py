@@ -45,6 +45,11 @@ class _Port:
     before: _Output | None
     after: _Output | None
 
+    @property
+    def key(self) -> str:
+        """As in the address: ``in0``."""
+        return self.label.replace("put ", "")
+
 
 def _ports(change: NodeChange) -> list[_Port]:
     def listed(node: Node | None, kind: str) -> list[_Output | None]:
@@ -142,7 +147,8 @@ def _other_differences(state: PageState, change: NodeChange, with_heading: bool)
 
 
 def node_rows(state: PageState, change: NodeChange, in_full: bool) -> list[Children]:
-    ports = sorted(_ports(change), key=lambda port: not _reads_differently(state, port))
+    chosen = state.address.get("port") if in_full else ""
+    ports = sorted(_ports(change), key=lambda port: (port.key != chosen, not _reads_differently(state, port)))
     if not in_full:
         exists_once = change.before is None or change.after is None
         ports = ports[:1] if exists_once else [port for port in ports if _reads_differently(state, port)]

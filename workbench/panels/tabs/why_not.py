@@ -157,10 +157,10 @@ def render(state: PageState) -> Children:
 
 
 def _matters(state: PageState) -> bool:
-    """At a pass that left something alone, and at a node that no step is about."""
-    if state.pair.step:
-        return bool(state.pair.stage and state.pair.stage.refusals)
-    return state.selected is not None or bool(state.pair.stage and state.pair.stage.group)
+    """At a pass that declined a node or did nothing, and at a node outside any pass."""
+    if stage := state.pair.stage:
+        return bool(stage.group and (stage.refusals or not stage.steps))
+    return state.selected is not None
 
 
 TAB = Tab("why-not", "Why not", render, matters=_matters)
