@@ -43,10 +43,8 @@ def test_a_presented_answer_and_its_figures_fit_a_small_screen(visit):
     workbench.press("PageDown", "Shift+P").expect("#verdict").to_be_visible()
     assert _bottom(workbench, "#changes-tab .sides") <= 720
     assert _bottom(workbench, "#stop-presenting") < _bottom(workbench, ".stepper")
-    workbench.go("?example=one-convolution&tab=memory&checks=off")
+    workbench.go("?lesson=tiling&stop=6")
     label = workbench.page.locator(".map .textpoint text").first
     usual = label.bounding_box()["height"]
-    workbench.press("Shift+P").page.wait_for_function(
-        "usual => document.querySelector('.map .textpoint text')?.getBoundingClientRect().height > 1.15 * usual",
-        arg=usual,
-    )
+    height = "document.querySelector('.map .textpoint text')?.getBoundingClientRect().height"
+    workbench.press("Shift+P").page.wait_for_function(f"() => {height} > 1.15 * {usual}")

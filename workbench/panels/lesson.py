@@ -75,7 +75,7 @@ def _mistakes(resolve: Resolve, lesson: Lesson, state: PageState) -> Iterator[st
         yield f"{tab.place}: There is no tab {tab.value!r} at this stop.{hint}"
     if port := stop.settings.get("port"):
         node = there.of_interest
-        if node is None or stop.port not in (each.key for each in port_pairs_at(there.pair, node)):
+        if node is None or stop.port not in [each.key for each in port_pairs_at(there.pair, node)]:
             cause = f"{node.name} has no {port.value}" if node else "A port needs a node. Add 'select: NODE'"
             yield f"{port.place}: {cause}."
 

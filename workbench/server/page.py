@@ -44,7 +44,7 @@ def create_app(resolver: Resolver, token: str | None = None) -> Dash:
         index_string=Path(__file__).with_name("page.html").read_text(encoding="utf-8"),
     )
     # Relative URLs work behind a proxy's path prefix too. Dash's constructor takes only absolute ones.
-    app.init_app(flask.Flask(__name__), requests_pathname_prefix="./")  # type: ignore[no-untyped-call]
+    app.init_app(flask.Flask(__name__), requests_pathname_prefix="./")
     head = html.Div([stepper.component(), two_pipelines.component(resolver), plugins.component(resolver)])
     work = html.Main([head, panes.component(), divider("inspector"), inspector.component()])
 

@@ -8,6 +8,7 @@ from workbench.runtime.background import Task
 from workbench.state import checkers
 from workbench.state.address import INPUT
 from workbench.state.page_state import PageState
+from workbench.state.stage import TimelineStage
 
 # What is on show goes first, and then the passes in their order.
 _CURRENT_STEP, _INPUT, _STAGES = 0, 2, 3
@@ -17,7 +18,7 @@ def is_on(state: PageState) -> bool:
     return state.address.get("checks") != "off"
 
 
-def checkable(state: PageState, index: int) -> Stage | None:
+def checkable(state: PageState, index: int) -> TimelineStage | None:
     """The stage, if it has been computed and has steps to check. A failed one has none that count."""
     timeline = state.timeline
     if index < 0:

@@ -1,5 +1,6 @@
 """A tensor as a table with one column for each axis, and what differs from its counterpart marked."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -20,6 +21,7 @@ from workbench.wording import shortened, size, sizes
 
 Side = Literal["before", "after"]
 SIDES: tuple[Side, Side] = ("before", "after")
+_LONGEST_UNBROKEN = 20
 _described = attrgetter(
     "dtype", "shape", "format", "origin_shape", "origin_format", "groups", "c0", "reshape_type",
     "symbolic_shape", "symbolic_value",
@@ -105,6 +107,13 @@ def _keyed(columns: Sequence[Column]) -> dict[tuple[str, int], Column]:
     return keyed
 
 
+def _breakable(text: str) -> Children:
+    """Where the style sheet lets a long expression wrap, it does so after an operator."""
+    if len(text) <= _LONGEST_UNBROKEN:
+        return text
+    return [each for piece in re.split(r"(?<=[*/])(?!\*)", text) for each in (piece, html.Wbr())]
+
+
 def _table(group: AxisGroup, other: AxisGroup | None, rows: Sequence[str], side: Side) -> html.Div:
     counterparts = _keyed(other.columns) if other else None
     lines: list[list[Children]] = [[html.Th(each)] for each in ("Axis", *rows)]
@@ -113,7 +122,9 @@ def _table(group: AxisGroup, other: AxisGroup | None, rows: Sequence[str], side:
         alone = "" if twin else "added" if side == "after" else "removed"
         lines[0].append(html.Td(column.chip, className=alone))
         for line, cell, twin_cell in zip(lines[1:], column.cells, (twin or column).cells, strict=True):
-            line.append(html.Td(cell, className=alone or ("changed" if cell != twin_cell else "")))
+            line.append(
+                html.Td(_breakable(cell), className=alone or ("changed" if cell != twin_cell else ""))
+            )
     caption = [
         muted(group.title),
         html.Code(marked(group.format, other is not None and other.format != group.format)),
