@@ -48,7 +48,7 @@ class _Port:
     @property
     def key(self) -> str:
         """As in the address: ``in0``."""
-        return self.label.replace("put ", "")
+        return f"{self.kind.removesuffix('put')}{self.index}"
 
 
 def _ports(change: NodeChange) -> list[_Port]:
