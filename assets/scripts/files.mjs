@@ -55,9 +55,8 @@ const open = (uploads) => ({ do: "open-uploads", uploads });
 
 /** @type {(button: string, properties: object, actionFor: ActionFor) => void} */
 function addPicker(button, properties, actionFor) {
-  const picker = /** @type {HTMLInputElement} */ (
-    create("input", { type: "file", hidden: true, ...properties })
-  );
+  const picker = create("input", { type: "file", hidden: true });
+  Object.assign(picker, properties);
   document.body.append(picker);
   picker.onchange = async () => {
     const files = [...(picker.files ?? [])];

@@ -4,7 +4,11 @@ from playwright.sync_api import expect
 import passes
 import workbench as package
 from passes import examples
+from tests.export.test_offline_page import BRANCHES
+from tests.support.dump_folders import write_story
 from tests.support.hostile import NAMES, hostile_graph
+from tests.support.onnx_text import loaded
+from tests.support.side_files import write_model
 from workbench import notebook
 from workbench.export.kinds import ExportRequest, export
 from workbench.resolver import Resolver
@@ -117,3 +121,33 @@ def test_a_notebook_cell_shows_the_page(browser, live):
     if live:
         notebook.running_server().stop()
         notebook.running_server.cache_clear()
+
+
+def test_an_exported_page_enters_subgraphs_and_walks_on(offline, tmp_path):
+    passes.save(loaded(BRANCHES), tmp_path / "if.onnx")
+    page = offline(Resolver([tmp_path / "if.onnx"], "cse"), at="input")
+    page.locator("#after-graph .box", has_text="If").click()
+    page.locator(".ways-in button").first.click()
+    expect(page.locator("#after-graph .box", has_text="If")).to_have_count(0)
+    page.locator("#after-legend .breadcrumb button").first.click()
+    page.locator("#after-graph .box", has_text="If").dblclick()
+    expect(page.locator("#after-legend .breadcrumb")).to_be_visible()
+    page.keyboard.press("n")
+    expect(page.locator(".step-head")).to_contain_text("step 1 of")
+    expect(page.locator(".chosen").first).to_be_visible()
+
+
+def test_a_model_is_picked_with_its_side_file_and_a_folder_is_dropped(visit, tmp_path):
+    workbench = visit("?example=flatten")
+    workbench.page.set_input_files("#file-picker", list(write_model(tmp_path / "m").parent.iterdir()))
+    workbench.expect("#source-menu summary").to_contain_text("model.onnx ▾")
+    workbench.page.set_input_files(
+        "#compare-picker", list(write_model(tmp_path / "n", scale=2).parent.iterdir())
+    )
+    workbench.expect("#step-title").to_contain_text("changed")
+    write_story(tmp_path / "dumps", 3)
+    devtools = workbench.page.context.new_cdp_session(workbench.page)
+    data = {"items": [], "files": [str(tmp_path / "dumps")], "dragOperationsMask": 1}
+    for kind in ("dragEnter", "dragOver", "drop"):
+        devtools.send("Input.dispatchDragEvent", {"type": kind, "x": 600, "y": 300, "data": data})
+    workbench.expect("#pipeline").to_contain_text("Stage2")

@@ -19,7 +19,7 @@ def _walk(request: ActionRequest) -> Address:
         raise passes.Error(f"There is no change {request.text('to')!r}.")
     state, forwards = request.state, request.text("to") == "next"
     for there in () if state.hides_outcome else _states_from(state, forwards):
-        order = _changes_in_order(there)[:: 1 if forwards else -1]
+        order = changes_in_order(there)[:: 1 if forwards else -1]
         if there is state and state.selected and state.selected.id in order:
             order = order[order.index(state.selected.id) + 1 :]
         if order:
@@ -27,7 +27,7 @@ def _walk(request: ActionRequest) -> Address:
     return state.address
 
 
-def _changes_in_order(state: PageState) -> list[int]:
+def changes_in_order(state: PageState) -> list[int]:
     """Subgraph by subgraph, as they are drawn from top to bottom."""
     changes = state.pair.changes
     order: list[int] = []

@@ -2,13 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 
+from dash import html
+
 from passes import Graph, NodeChange
 from passes.analysis import InferredShapes
 from workbench.drawing.inference import inferred_in
 from workbench.drawing.node_drawing import NodeDrawing, Side, node_drawings
 from workbench.drawing.picture import paint
-from workbench.export.markup import markup
+from workbench.export.markup import ENTER, markup
 from workbench.export.shapes import shapes
+from workbench.panels.breadcrumbs import into_subgraphs
 from workbench.panels.tabs.changes import node_rows
 from workbench.state.page_state import PageState
 
@@ -87,7 +90,10 @@ class TableDeltas:
             version = before, after, pair.explanations.get(node), [each.outputs(node) for each in shapes]
             if (before or after) and self._versions.get(node) != version:
                 self._versions[node] = version
-                fresh[node] = markup(node_rows(state, NodeChange(before, after), in_full=True), ("select",))
+                rows = node_rows(state, NodeChange(before, after), in_full=True)
+                ways_in = into_subgraphs(after or before)
+                ways = html.Div(ways_in, className="ways-in") if ways_in else None
+                fresh[node] = markup([ways, rows], ("select", ENTER))
         return _update(self._shown, fresh)
 
 

@@ -13,10 +13,13 @@ from workbench.ui.components import Children
 from workbench.ui.plain import Plain
 
 _UNWRITABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+ENTER = "enter-scope"
+"""Among the `actions`, this stands for a ``set`` that only goes to another subgraph."""
+
 _ATTRIBUTES = ("id", "title", "role", "aria-label", "colSpan", "rowSpan", "open", "data-action")
 _NEED_A_SERVER = {"form", "input", "select", "textarea"}
-_LEFT_OUT = {"tools", "traceback"}
-"""Classes. The tools edit the pipeline, and a traceback holds paths."""
+_LEFT_OUT = {"tools", "traceback", "advice"}
+"""Classes. The tools edit the pipeline, a traceback holds paths, and advice is about the live page."""
 _TEXT_BUTTONS = {"link", "row", "verdict"}
 
 
@@ -43,13 +46,18 @@ def _element(component: Component, actions: tuple[str, ...]) -> str:
     tag, classes = type(component).__name__.lower(), (props.get("className") or "").split()
     if not _is_html(component) or tag in _NEED_A_SERVER or _LEFT_OUT.intersection(classes):
         return ""
-    if tag == "button" and json.loads(props.get("data-action", "{}")).get("do") not in actions:
+    if tag == "button" and _action(props) not in actions:
         if not _TEXT_BUTTONS.intersection(classes):
             return ""
         tag, classes, props = "span", [*classes, "inert"], {"children": props.get("children")}
     attributes = {"class": " ".join(classes), **{name: props[name] for name in _ATTRIBUTES if name in props}}
     written = "".join(f' {name}="{text(value)}"' for name, value in attributes.items() if value)
     return f"<{tag}{written}>{markup(props.get('children'), actions)}</{tag}>"
+
+
+def _action(props: dict[str, Any]) -> object:
+    asked = json.loads(props.get("data-action", "{}"))
+    return ENTER if asked == {"do": "set", "scope": asked.get("scope"), "node": None} else asked.get("do")
 
 
 # The panels hand out the very same table for tensors that are described alike.

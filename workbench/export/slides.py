@@ -1,17 +1,16 @@
 """The data of an exported page: a slide for each position of the run, or for each stop of a guide."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any
 
 import passes
+from workbench.actions.changed_nodes import changes_in_order
 from workbench.actions.moves import MOVES
-from workbench.drawing.frames import outline_kinds
-from workbench.drawing.framing import framing
 from workbench.drawing.projection import projection_of
-from workbench.export.deltas import PaneDeltas, TableDeltas
-from workbench.export.markup import markup
-from workbench.export.shapes import outline
+from workbench.export.deltas import TableDeltas
+from workbench.export.markup import ENTER
+from workbench.export.pool import Pool
+from workbench.export.views import Json, OtherScopes, Track
 from workbench.panels import panes, sidebar, stepper
 from workbench.panels.tabs import TABS, changes
 from workbench.runtime.jobs import report
@@ -25,43 +24,51 @@ MAX_NODES = 3_000
 MAX_SLIDES = 5_000
 MAX_CHARACTERS = 100_000_000
 """Of all markup before compression, which is what the reader's browser has to hold."""
-CHECKED_SLIDES = 200
-"""A longer run is exported without the checks, which would take longer than all the rest."""
+CHECKED_STEPS = 200
+"""A longer run is checked only if the address says ``checks=on``: that takes longer than all the rest."""
 _INSTEAD = "Export a workspace instead, or a shorter run."
 _TEXT_TABS = ("symbols", "why-not", "checks", "history", "attributes")
 """Besides Changes, the tabs that a slide can show without a server."""
-_KEPT_KEYS = ("diff", "boxes", "names")
-
-Json = dict[str, Any]
+_KEPT_KEYS = ("diff", "boxes", "names", "inputs", "rtol", "atol")
 
 
 def deck(resolve: Resolve, state: PageState) -> Json:
-    """The slides, the pool of markup that they refer to by number, and the slide to start on."""
+    """The slides, their pool of markup, views of subgraphs, and the first slide."""
     _check(len(state.timeline.input.nodes_in(state.scope)), MAX_NODES, "nodes in one drawing")
     source = state.timeline.source
+    unchecked = ""
     if source.guide.has_stops:
         states = list(map(resolve, source.guide.stops(source, state.address)))
         moves, start, actions = _turns(len(states)), 0, ("select", "turn")
     else:
         positions = list(_positions(state.timeline))
         _check(len(positions), MAX_SLIDES, "passes, steps and phases")
-        is_short = state.timeline.is_small and len(positions) <= CHECKED_SLIDES
-        checks = state.address.query.get("checks") if is_short else "off"
-        address = Address().changed(
-            checks=checks, **{key: state.address.query.get(key) for key in _KEPT_KEYS}
-        )
+        kept = {key: state.address.query.get(key) for key in _KEPT_KEYS}
+        unchecked = _why_unchecked(state)
+        address = Address().changed(checks="off" if unchecked else None, **kept)
         states = [replace(state, address=address, position=each) for each in positions]
         moves, start, actions = (
             _moves(state.timeline, positions),
             positions.index(state.position),
             ("select", "go"),
         )
-    recorder = _Recorder(resolve, actions)
-    slides = []
+    recorder = _Recorder(resolve, actions, unchecked)
+    slides: list[Json] = []
     for number, (each, ways) in enumerate(zip(states, moves, strict=True), 1):
         report(f"Exporting slide {number:,} of {len(states):,}")
-        slides.append({**recorder.slide(each), "moves": ways})
-    return {"slides": slides, "pool": list(recorder.pool), "start": start}
+        slides.append({**recorder.slide(each, len(slides)), "moves": ways})
+    scopes, pool = recorder.other_scopes.views, list(recorder.pool.pieces)
+    return {"slides": slides, "scopes": scopes, "pool": pool, "start": start}
+
+
+def _why_unchecked(state: PageState) -> str:
+    """Empty if the steps are to be checked."""
+    asked, steps = state.address.get("checks"), sum(len(each.steps) for each in state.timeline.stages())
+    if asked == "off":
+        return "Not checked: the checks were off when this page was exported"
+    if asked != "on" and steps > CHECKED_STEPS:
+        return f"Not checked: an export checks up to {CHECKED_STEPS} steps, and this has {steps:,}"
+    return ""
 
 
 def _check(number: int, limit: int, what: str) -> None:
@@ -101,58 +108,41 @@ def _turns(total: int) -> list[dict[str, int]]:
 
 
 class _Recorder:
-    def __init__(self, resolve: Resolve, actions: tuple[str, ...]) -> None:
-        self._resolve = resolve
-        self.pool = {"": 0}
-        self._characters = 0
-        self._actions = actions
-        self._before, self._after, self._tables = PaneDeltas(), PaneDeltas(), TableDeltas()
-        self._layout: object = None
-        self._scenes = 0
+    def __init__(self, resolve: Resolve, actions: tuple[str, ...], unchecked: str) -> None:
+        """`unchecked` says why the steps have no verdicts, if they have none."""
+        self.pool = Pool((*actions, ENTER), _check_characters)
+        self.other_scopes = OtherScopes(self.pool, MAX_NODES)
+        self._resolve, self._unchecked = resolve, unchecked
+        self._track, self._tables = Track(self.pool), TableDeltas()
 
-    def slide(self, state: PageState) -> Json:
+    def slide(self, state: PageState, number: int) -> Json:
         state = replace(state, address=state.address.changed(lens=None, panes=None))
-        projection = projection_of(state)
-        scene, framed = projection.scene, framing(state, projection)
-        _check(len(scene), MAX_NODES, "nodes in one drawing")
-        self._scenes += scene.layout is not self._layout
-        self._layout = scene.layout
+        _check(len(projection_of(state).scene), MAX_NODES, "nodes in one drawing")
         tab = next((each for each in TABS if each.key == state.address.get("tab") in _TEXT_TABS), changes.TAB)
         regions: dict[str, Children] = {
             **sidebar.offline_regions(self._resolve, state),
-            "step-story": stepper.description(state),
+            "step-story": stepper.description(state, self._unchecked),
             "before-legend": panes.legend("before", state),
             "after-legend": panes.legend("after", state),
             "symbols-legend": panes.symbols(state),
             "tab-name": tab.label,
             "tab-body": tab.render(state),
         }
+        self.other_scopes.record(state, number)
         return {
+            **self._track.view(state),
             "at": str(state.position),
-            "regions": {name: self._number(markup(each, self._actions)) for name, each in regions.items()},
-            "before": self._numbers(self._before.advance(projection.before)),
-            "after": self._numbers(self._after.advance(projection.after)),
-            "tables": self._numbers(self._tables.advance(state)),
+            "regions": {name: self.pool.markup(each) for name, each in regions.items()},
+            "tables": self.pool.numbers(self._tables.advance(state)),
+            "marked": [(str(each), state.pair.changes[each].node.scope) for each in changes_in_order(state)],
             "selected": state.selected.id if state.selected else None,
             "hidesOutcome": state.hides_outcome,
-            "scene": self._scenes,
-            "panes": projection.panes,
-            "outlines": {
-                side: outline(framed.outline, kind) for side, kind in outline_kinds(state, projection).items()
-            },
-            "bounds": scene.extent,
-            "camera": framed.as_camera(state),
         }
 
-    def _number(self, content: str) -> int:
-        if content not in self.pool:
-            self._characters += len(content)
-            if self._characters > MAX_CHARACTERS:
-                raise passes.Error(
-                    f"An HTML export holds up to {MAX_CHARACTERS // 10**6} MB of drawings and tables, "
-                    f"and this has more. {_INSTEAD}"
-                )
-        return self.pool.setdefault(content, len(self.pool))
 
-    def _numbers(self, delta: Mapping[int, str]) -> dict[int, int]:
-        return {node: self._number(content) for node, content in delta.items()}
+def _check_characters(characters: int) -> None:
+    if characters > MAX_CHARACTERS:
+        raise passes.Error(
+            f"An HTML export holds up to {MAX_CHARACTERS // 10**6} MB of drawings and tables, "
+            f"and this has more. {_INSTEAD}"
+        )

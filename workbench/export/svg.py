@@ -108,9 +108,9 @@ def _lines(lines: list[tuple[str, str]]) -> str:
 def _description(state: PageState, characters: int) -> Iterator[tuple[str, str]]:
     pair = state.pair
     yield "heading", shortened(pair.title, characters * 4 // 5)
-    yield "prose", shortened(state.timeline.source.title, characters)
     paragraphs = [
-        ("prose", state.timeline.source.description if state.is_one_graph else pair.summary),
+        ("prose", _origin(state)),
+        ("prose", pair.summary),
         ("prose", " · ".join(f"{letter} = {name}" for name, letter in letters_of(state))),
         *([("prose error", str(pair.failure))] if pair.failure else []),
         *((f"prose {each.severity}", str(each)) for each in pair.findings[:_SHOWN_FINDINGS]),
@@ -119,6 +119,22 @@ def _description(state: PageState, characters: int) -> Iterator[tuple[str, str]]
         paragraphs.append(("prose", f"… and {count(more, 'more finding')}."))
     for kind, paragraph in paragraphs:
         yield from ((kind, line) for line in textwrap.wrap(paragraph, characters))
+
+
+def _origin(state: PageState) -> str:
+    """The files in full, and the pass. A picture is seen without the page around it."""
+    source, stage = state.timeline.source, state.pair.stage
+    sides = dict.fromkeys(
+        filter(None, (recorded_stages.pane_title(state, each) for each in ("before", "after")))
+    )
+    is_comparison = (
+        state.timeline.is_comparison and len(sides) == 2 and "pipelines" not in state.address.query
+    )
+    names = (
+        [" → ".join(sides)] if is_comparison and not source.ancestors else [source.title, " → ".join(sides)]
+    )
+    place = stage.where(state.position.step, state.position.phase) if stage and not sides else ""
+    return " · ".join(filter(None, [*names, place]))
 
 
 def _legend(state: PageState, projection: Projection, side: str) -> Iterator[tuple[str, str]]:

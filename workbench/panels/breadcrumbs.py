@@ -2,7 +2,7 @@
 
 from dash import html
 
-from passes import Graph
+from passes import Graph, Node
 from workbench.state.page_state import PageState
 from workbench.ui.components import Children, button, does
 from workbench.wording import shortened
@@ -15,7 +15,7 @@ def breadcrumbs(state: PageState, graph: Graph) -> list[Children]:
     return [
         *_kernel_breadcrumb(state),
         *_subgraph_breadcrumb(state, graph),
-        *_into_subgraphs(state, graph),
+        *into_subgraphs(graph.get(state.selected) if state.selected else None),
         *_into_kernel(state, graph),
         *_into_unowned(state, graph),
     ]
@@ -54,8 +54,7 @@ def _subgraph_breadcrumb(state: PageState, graph: Graph) -> list[Children]:
     return [html.Div(links, className="breadcrumb")] if ancestors else []
 
 
-def _into_subgraphs(state: PageState, graph: Graph) -> list[Children]:
-    node = graph.get(state.selected) if state.selected else None
+def into_subgraphs(node: Node | None) -> list[Children]:
     return [
         button(f"Enter {shortened(each, 34)} ▸", does("set", scope=each, node=None), "tool")
         for each in (node.subgraphs if node else ())

@@ -40,8 +40,15 @@ def _failure(failure: Failure) -> html.Div:
     return html.Div(parts, className="finding error failure")
 
 
-def description(state: PageState) -> Children:
+def description(state: PageState, unchecked: str = "") -> Children:
+    """`unchecked` is said of a step in place of its verdict."""
     pair = state.pair
+    reason = [pair.summary, html.Span(f" {pair.advice}", className="advice") if pair.advice else None]
+    verdict = (
+        html.Span(unchecked, className="verdict")
+        if unchecked and pair.stage and pair.stage.steps
+        else step_verdict(state)
+    )
     lines = [*([_failure(pair.failure)] if pair.failure else []), *finding_lines(pair.findings)]
     return [
         html.Div(
@@ -49,7 +56,7 @@ def description(state: PageState) -> Children:
             className="step-head",
         ),
         html.Div(
-            [html.Span(pair.summary, id="step-reason"), " ", step_verdict(state)],
+            [html.Span(reason, id="step-reason"), " ", verdict],
             className="step-line",
         ),
         html.Div(lines, id="findings", className="findings"),

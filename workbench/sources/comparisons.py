@@ -58,7 +58,8 @@ def find(address: Address, lookup: Lookup) -> Source:
         _key(before),
         title,
         lambda: before.pair.after,
-        description="The first of the two graphs. The → key shows how the second differs.",
+        description="The first of the two graphs.",
+        advice="The → key shows how the second differs.",
         opens_at=titles[1],
         recorded=(
             LazyStage((_key(after), titles[1], bookkeeping), titles[1], compute, own_address=sides[1]),

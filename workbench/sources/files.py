@@ -63,22 +63,26 @@ def _story(opened: OpenedPath, story: Story, address: Address) -> Source:
         )
         for number, dump in enumerate(later[: address.number("until")], 2)
     ]
+    description, advice = _introduction(opened, story, bool(lazy_stages))
     return Source(
         opened.key_of(first),
         story.title if later else first.name,
         partial(opened.load, first),
-        description=_advice(opened, story, bool(lazy_stages)),
+        description=description,
+        advice=advice,
         recorded=tuple(lazy_stages),
         input_label=first.label if later else "",
         own_address=opened.address.changed(dump=first.name),
     )
 
 
-def _advice(opened: OpenedPath, story: Story, goes_on: bool) -> str:
+def _introduction(opened: OpenedPath, story: Story, goes_on: bool) -> tuple[str, str]:
+    """The description, and the advice."""
     if goes_on:
-        return f"The first of {count(len(story.stages), 'dump')}. The → key goes to the next that differs."
-    others = len(opened.stories) - 1
-    return f"{opened.title} holds {count(others, 'other graph')}, in the menu at the top." if others else ""
+        return f"The first of {count(len(story.stages), 'dump')}.", "The → key goes to the next that differs."
+    if others := len(opened.stories) - 1:
+        return f"{opened.title} holds {count(others, 'other graph')}.", "See the menu at the top."
+    return "", ""
 
 
 def _first_readable(opened: OpenedPath, story: Story) -> Dump:

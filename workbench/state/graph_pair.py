@@ -30,6 +30,8 @@ class GraphPair:
     """If the panes show a kernel of the run's graph: the node that holds it."""
     counterparts: Mapping[int, Sequence[int]] = field(default_factory=dict)
     """Where operators stand beside their kernel: what each node is on the other side."""
+    advice: str = ""
+    """What to do next in the page. Exports leave it out."""
 
     def named(self, name: str) -> Node:
         """On the Before side, or else on the After side. An unknown name raises `passes.Error`."""
@@ -65,7 +67,9 @@ def pair_at(timeline: Timeline, position: Position) -> GraphPair:
             if timeline.lazy_stages
             else "Add a pass on the left to see what it does."
         )
-        return GraphPair(title, timeline.source.description or advice, timeline.input, timeline.input)
+        source = timeline.source
+        advice = source.advice if source.description else advice
+        return GraphPair(title, source.description, timeline.input, timeline.input, advice=advice)
     if position.step is None:
         key = ("pair", timeline.key(position.stage), position.stage)
         whole = _whole_run if position.stage == RESULT else _whole_stage
@@ -127,4 +131,5 @@ def _whole_stage(timeline: Timeline, index: int) -> GraphPair:
         stage.findings,
         stage.failure,
         stage,
+        advice=f"The → key goes through {count(len(stage.steps), 'step')}." if stage.opens_whole else "",
     )

@@ -121,6 +121,5 @@ def _verdict(found: analysis.Diff, guesses: int, bookkeeping: bool) -> str:
         own and f"{own}.",
         f"Matched {len(found.matches):,} of {count(len(found.before), 'node')}{guessing}.",
         unread,
-        f"The → key goes through {count(len(found.steps), 'step')}.",
     )
     return " ".join(filter(None, parts))

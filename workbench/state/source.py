@@ -65,6 +65,8 @@ class Source:
     ancestors: tuple[tuple[str, Address], ...] = ()
     """For a nested kernel: the graphs around it, outermost first, each with its name."""
     guide: Guide = field(default_factory=Guide)
+    advice: str = ""
+    """What to do next in the page, to follow the description."""
     origin: str = ""
     """Tells it from another source of the same title."""
     flags: tuple[str, ...] = ()

@@ -6,6 +6,7 @@ import { aimed, fitted } from "../camera.mjs";
 import { byId, delegate } from "../dom.mjs";
 import * as presenting from "../presenting.mjs";
 import { Pane } from "./pane.mjs";
+import { walked } from "./walk.mjs";
 
 const MOVES = {
   ArrowRight: "next-step",
@@ -28,40 +29,65 @@ async function unpack(base64) {
 }
 
 appearance.applyTheme();
-const { slides, pool, start } = await unpack(byId("slides").textContent);
+const { slides, scopes, pool, start } = await unpack(byId("slides").textContent);
 const panes = { before: new Pane(byId("before-graph"), tap), after: new Pane(byId("after-graph"), tap) };
 [panes.before.twin, panes.after.twin] = [panes.after, panes.before];
 
+const otherScopes = new Map(Object.entries(scopes));
+
 let slide = null;
+/** What the panes show: the slide itself, or another scope as it is at that slide. */
+let view = null;
+let chosen = null;
 let tables = new Map();
 
-/** Each slide holds only what differs from the one before it. */
-function replay(part, upTo) {
+/** Each view of a track holds only what differs from the one before it. */
+function replay(track, part, upTo) {
   const state = new Map();
-  for (const each of slides.slice(0, upTo + 1)) {
+  for (const each of track.slice(0, track.indexOf(upTo) + 1)) {
     for (const [node, number] of Object.entries(each[part])) state.set(node, pool[number]);
   }
   return state;
 }
 
+function fill(regions) {
+  for (const [region, markup] of Object.entries(regions)) byId(region).innerHTML = pool[markup];
+}
+
+function draw(track, next) {
+  const isAfresh = ["scope", "scene", "panes", "from"].some((key) => next[key] !== view?.[key]);
+  view = next;
+  document.body.dataset.panes = view.panes;
+  fill(view.regions);
+  for (const [side, pane] of Object.entries(panes)) pane.show(replay(track, side, view), view.outlines[side]);
+  choose(view.selected);
+  aim(view.camera, isAfresh);
+}
+
+function choose(node) {
+  chosen = node === null || node === undefined ? null : String(node);
+  for (const pane of Object.values(panes)) pane.choose(chosen);
+}
+
 function show(number) {
-  const isAfresh = slides[number].scene !== slide?.scene || slides[number].panes !== slide?.panes;
   slide = slides[number];
-  document.body.dataset.panes = slide.panes;
   document.body.classList.toggle("outcome-hidden", slide.hidesOutcome);
-  for (const [region, markup] of Object.entries(slide.regions)) byId(region).innerHTML = pool[markup];
-  for (const [side, pane] of Object.entries(panes)) {
-    pane.show(replay(side, number), slide.outlines[side]);
-    pane.choose(slide.selected);
-  }
-  tables = replay("tables", number);
-  aim(slide.camera, isAfresh);
+  tables = replay(slides, "tables", slide);
+  draw(slides, slide);
   // A sandboxed frame, as in a notebook, has no address of its own.
   if (location.protocol !== "about:") history.replaceState(null, "", `#${number + 1}`);
 }
 
+function enter(scope) {
+  if (scope === slide.scope) return draw(slides, slide);
+  const track = otherScopes.get(scope) ?? [];
+  const inside = track.findLast((each) => each.from <= slides.indexOf(slide));
+  if (inside) draw(track, inside);
+  byId("tab-body").textContent = inside ? "Click a node to see its tables." : "This subgraph is too large for an exported page.";
+}
+
 function screen() {
-  const shown = slide.panes === "both" ? Object.values(panes) : [panes.after];
+  const shown = view.panes === "both" ? Object.values(panes) : [panes.after];
   const width = Math.min(...shown.map((pane) => pane.width()));
   return { width, height: panes.after.height(), magnification: presenting.magnification() };
 }
@@ -69,30 +95,32 @@ function screen() {
 function aim(camera, afresh) {
   panes.after.isUntouched = true;
   if (!screen().width || !screen().height) return;
-  panes.after.viewport(aimed(screen(), { camera, bounds: slide.bounds, drawn: slide.bounds }, afresh ? null : panes.after.view()));
+  panes.after.viewport(aimed(screen(), { camera, bounds: view.bounds, drawn: view.bounds }, afresh ? null : panes.after.view()));
 }
 
 function select(node) {
   const table = tables.get(String(node));
   byId("tab-name").innerHTML = table ? "Changes" : pool[slide.regions["tab-name"]];
   byId("tab-body").innerHTML = table ?? pool[slide.regions["tab-body"]];
-  for (const pane of Object.values(panes)) pane.choose(node);
+  choose(node);
 }
 
 function visit(node) {
   select(node);
   const box = (panes.after.box(node) ?? panes.before.box(node))?.getBBox();
   if (!box) return;
-  aim({ ...slide.camera, views: [[[box.x, box.y, box.x + box.width, box.y + box.height], 0]] }, false);
+  aim({ ...view.camera, views: [[[box.x, box.y, box.x + box.width, box.y + box.height], 0]] }, false);
 }
 
-/** To the next or the previous marked node, from the top down. */
 function walk(by) {
-  const marked = [...document.querySelectorAll(".box:is(.added, .removed, .changed, .rewired) > rect")];
-  marked.sort((one, other) => one.y.baseVal.value - other.y.baseVal.value || one.x.baseVal.value - other.x.baseVal.value);
-  const nodes = [...new Set(marked.map((each) => each.parentNode.dataset.node))];
-  const index = nodes.indexOf(document.querySelector(".chosen")?.dataset.node);
-  if (nodes.length) visit(nodes.at(index < 0 && by < 0 ? -1 : (index + by) % nodes.length));
+  const from = { slide: slides.indexOf(slide), node: chosen };
+  const onward = (each) => slides[each].moves[by > 0 ? "next-step" : "previous-step"];
+  const to = walked(from, by, (each) => slides[each].marked.map(([node]) => node), onward);
+  if (!to) return;
+  if (to.slide !== from.slide) show(to.slide);
+  const [, scope] = slide.marked.find(([node]) => node === to.node);
+  if (scope !== view.scope) enter(scope);
+  visit(to.node);
 }
 
 function tap(target) {
@@ -106,9 +134,10 @@ const ACTIONS = {
   turn: ({ to }) => show(slide.moves[to === "previous" ? "previous-step" : "next-step"]),
   go: ({ at }) => show(slides.findIndex((each) => each.at === at)),
   select: ({ node }) => visit(node),
+  set: ({ scope }) => enter(scope),
 };
 const KEYS = {
-  f: () => panes.after.viewport(fitted(screen(), slide.bounds)),
+  f: () => panes.after.viewport(fitted(screen(), view.bounds)),
   n: () => walk(1),
   p: () => walk(-1),
   P: presenting.toggle,
@@ -137,5 +166,8 @@ delegate("click", "button[data-action]", (button) => {
   const action = JSON.parse(button.dataset.action);
   ACTIONS[action.do](action);
 });
+for (const side of Object.keys(panes)) {
+  byId(`${side}-graph`).addEventListener("dblclick", () => byId("tab-body").querySelector(".ways-in button")?.click());
+}
 restore();
-new ResizeObserver(() => panes.after.isUntouched && aim(slide.camera, true)).observe(byId("after-graph"));
+new ResizeObserver(() => panes.after.isUntouched && aim(view.camera, true)).observe(byId("after-graph"));
