@@ -1,6 +1,6 @@
 // Sending files to the server, from a picker or from a drop anywhere on the page. The server sorts out what they are.
 
-import { closeMenuAround, create, delegate, showError } from "./dom.mjs";
+import { closeMenuAround, delegate, showError } from "./dom.mjs";
 import { droppedFiles } from "./dropped.mjs";
 import { act } from "./navigation.mjs";
 import { withProgress } from "./progress.mjs";
@@ -55,8 +55,8 @@ const open = (uploads) => ({ do: "open-uploads", uploads });
 
 /** @type {(button: string, properties: object, actionFor: ActionFor) => void} */
 function addPicker(button, properties, actionFor) {
-  const picker = create("input", { type: "file", hidden: true });
-  Object.assign(picker, properties);
+  const picker = document.createElement("input");
+  Object.assign(picker, { type: "file", hidden: true }, properties);
   document.body.append(picker);
   picker.onchange = async () => {
     const files = [...(picker.files ?? [])];
