@@ -1,7 +1,6 @@
 """Fresh processes: for servers, and for work whose time and memory nothing earlier may colour."""
 
 import multiprocessing
-import os
 import socket
 import subprocess
 import sys
@@ -13,8 +12,10 @@ from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import TypeVar
 
+from benchmarks import commands
+
 LOOPBACK = "127.0.0.1"
-_APP = Path(__file__).parent.parent / "app.py"
+_APP = commands.CHECKOUT / "app.py"
 _NETRON = (
     "import sys, netron; netron.start(sys.argv[1], (sys.argv[2], int(sys.argv[3])), False); netron.wait()"
 )
@@ -43,7 +44,7 @@ def netron(path: Path) -> AbstractContextManager[str]:
 @contextmanager
 def _serving(arguments: Sequence[str], port: int) -> Iterator[str]:
     with tempfile.TemporaryDirectory() as cache, tempfile.TemporaryFile("w+") as log:
-        environment = os.environ | {"PASS_WORKBENCH_CACHE": cache}
+        environment = commands.environment() | {"PASS_WORKBENCH_CACHE": cache}
         server = subprocess.Popen([sys.executable, *arguments], env=environment, stdout=log, stderr=log)
         try:
             deadline = time.monotonic() + _START_SECONDS

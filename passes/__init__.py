@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
+    from passes import analysis as analysis
     from passes._public import *  # noqa: F403
 else:
 

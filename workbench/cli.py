@@ -20,6 +20,7 @@ from workbench.state.address import Address
 ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
 DEFAULT_PORTS = range(8050, 8100)
 ANNOUNCE_AFTER_SECONDS = 2.0
+PLUGIN_PATIENCE_SECONDS = 5.0
 
 
 class ServeByDefault(console.Commands):
@@ -85,7 +86,9 @@ def serve(
     """Open the workbench. This is what happens when no command is named."""
     # Graphs are millions of long-lived objects without cycles: at the usual pace, collecting stalls the page.
     gc.set_threshold(ALLOCATIONS_BETWEEN_COLLECTIONS)
-    resolver = Resolver(paths, pipeline, plugins=plugins, address=address)
+    resolver = Resolver(
+        paths, pipeline, plugins=plugins, address=address, plugin_patience_seconds=PLUGIN_PATIENCE_SECONDS
+    )
     broken = resolver.plugins.current().errors
     for error in broken:
         console.complain(*error.traceback.splitlines(), str(error))

@@ -44,6 +44,7 @@ class Resolver:
         uploads: Uploads | None = None,
         plugins: Sequence[Path] = (),
         address: str = "",
+        plugin_patience_seconds: float | None = None,
     ) -> None:
         """`pipeline` and `address` say how the page opens."""
         self.uploads = uploads or Uploads(default_folder())
@@ -51,7 +52,7 @@ class Resolver:
         self.cache = Cache(cache_cost.CAPACITY, cache_cost.HUGE_MODELS)
         self.jobs = Jobs()
         self.background = Background(self.cache)
-        self.plugins = passes.Plugins(plugins)
+        self.plugins = passes.Plugins(plugins, patience_seconds=plugin_patience_seconds)
         self._pipeline = pipeline
         self._opening = Address.typed(address)
 

@@ -1,6 +1,5 @@
 """How long it takes to see an ONNX file, here and in Netron."""
 
-import time
 from collections.abc import Iterator
 from pathlib import Path
 from statistics import median
@@ -10,7 +9,7 @@ from playwright.sync_api import Browser
 from playwright.sync_api import TimeoutError as PlaywrightTimeout
 
 from benchmarks import processes
-from benchmarks.browser import Viewer, chromium, fresh_page, seconds_until_drawn
+from benchmarks.browser import chromium, fresh_page, seconds_until_drawn
 from benchmarks.figures import Figure, Target
 from benchmarks.plan import Plan
 from benchmarks.transformer import BLOCK_NODES
@@ -35,7 +34,7 @@ def opening(plan: Plan) -> Iterator[Figure]:
     """File to drawn graph: this app / Netron"""
     first = plan.models.onnx(BLOCK_NODES)
     with chromium() as browser:
-        _cold(browser, "workbench", first)  # The browser's first page pays for its own start.
+        _handed_over(browser, first, first)  # The browser's first page pays for its own start.
         for case in _CASES:
             nodes = plan.size(case.nodes)
             path = plan.models.onnx(nodes, mask=case.mask)
@@ -48,10 +47,6 @@ def opening(plan: Plan) -> Iterator[Figure]:
             if theirs >= plan.patience_seconds:
                 title += " (Netron not done by then)"
             yield Figure(title, ours, theirs, "s", Target("at most", case.ratio))
-        nodes = plan.size(_CASES[0].nodes)
-        path = plan.models.onnx(nodes)
-        ours, theirs = _cold(browser, "workbench", path), _cold(browser, "netron", path)
-        yield Figure(f"{nodes:,} nodes, from a cold command", ours, theirs, "s")
 
 
 def _handed_over(browser: Browser, first: Path, path: Path) -> float:
@@ -71,12 +66,3 @@ def _in_netron(browser: Browser, path: Path, most_seconds: float) -> float:
             return seconds_until_drawn(page, url)
         except PlaywrightTimeout:
             return most_seconds
-
-
-def _cold(browser: Browser, viewer: Viewer, path: Path) -> float:
-    serve = processes.netron if viewer == "netron" else processes.workbench
-    with fresh_page(browser, viewer) as page:
-        start = time.perf_counter()
-        with serve(path) as url:
-            seconds_until_drawn(page, url)
-            return time.perf_counter() - start

@@ -7,6 +7,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from passes._support.terminating import unwinding_on_signals
+
 DRAFT_SUFFIX = ".part"
 
 
@@ -17,17 +19,18 @@ def draft(folder: Path, chunks: Iterable[bytes], like: Path | None = None) -> It
     If the file `like` exists, the draft has its mode from the start, so private content is never exposed.
     """
     path = folder / f".{secrets.token_hex(8)}{DRAFT_SUFFIX}"
-    try:
-        with path.open("xb") as stream:
-            if like and like.exists():
-                shutil.copymode(like, path)
-            stream.writelines(chunks)
-            stream.flush()
-            os.fsync(stream.fileno())
-        yield path
-    finally:
-        with suppress(OSError):
-            path.unlink()
+    with unwinding_on_signals():
+        try:
+            with path.open("xb") as stream:
+                if like and like.exists():
+                    shutil.copymode(like, path)
+                stream.writelines(chunks)
+                stream.flush()
+                os.fsync(stream.fileno())
+            yield path
+        finally:
+            with suppress(OSError):
+                path.unlink()
 
 
 def write_whole(path: Path, chunks: Iterable[bytes]) -> None:

@@ -25,8 +25,9 @@ class Queue:
         self._due: deque[NodeId] = deque()
         self._later: dict[NodeId, None] = {}
         self._crowded: dict[NodeId, None] = {}
-        self._awaited: dict[NodeId, tuple[Node, NodeId | None]] = {}
-        """A node as it was last offered, and a predecessor that had not come. It saves a look at them all."""
+        self._awaited: dict[NodeId, tuple[int, Node, list[NodeId]]] = {}
+        """By node: the count of rewirings and its version when it was last offered, and what had not come."""
+        self._rewirings = 0
         nodes = list(filter(None, map(edit.graph.get, with_checkpoints(members))))
         self.starting_size = len(nodes)
         for source in sorted(
@@ -47,23 +48,33 @@ class Queue:
         if now is before and node.id in self._left:
             return  # A widely shared constant is revisited for each of its consumers that folds.
         self._left.add(node.id)
-        for graph in (now,) if now is before else (before, now):
+        is_rewired = not now.shares_edges(before)
+        self._rewirings += is_rewired
+        seen, awaited = self._seen, self._awaited
+        for graph in (before, now) if is_rewired else (now,):
             for successor in graph.successor_ids(node):
-                if successor not in self._seen and successor not in self._crowded:
+                # A node with hundreds of predecessors comes up for each, and nearly always still waits.
+                known = awaited.get(successor)
+                if known and known[0] == self._rewirings and known[2][-1] not in seen:
+                    continue
+                if successor not in seen and successor not in self._crowded:
                     self._offer(successor)
 
     def _offer(self, node_id: NodeId) -> None:
+        known = self._awaited.pop(node_id, None)
         if (node := self._edit.graph.get(node_id)) is None:
             return
-        version, awaited = self._awaited.get(node_id, (None, None))
-        if awaited not in self._seen and version and (version is node or _waits_alike(version, node)):
-            self._awaited[node_id] = node, awaited
+        if known and _waits_alike(known[1], node):
+            missing = known[2]
         elif len(predecessors := predecessor_ids(node)) > MANY_PREDECESSORS:
             self._crowded[node_id] = None
-        elif (awaited := self._missing(predecessors)) is None:
+            return
+        else:
+            missing = sorted(predecessors - self._seen)
+        if self._have_come(missing):
             self._push(node_id)
         else:
-            self._awaited[node_id] = node, awaited
+            self._awaited[node_id] = self._rewirings, node, missing
 
     def request(self, requests: list[tuple[NodeId, bool]]) -> None:
         for node_id, immediately in requests:
@@ -83,14 +94,15 @@ class Queue:
         return sorted(filter(None, nodes), key=graph.place)
 
     def _is_ready(self, node: Node) -> bool:
-        return self._missing(predecessor_ids(node)) is None
+        return self._have_come(list(predecessor_ids(node) - self._seen))
 
-    def _missing(self, predecessors: set[NodeId]) -> NodeId | None:
-        """The one that will probably come last. A loop's back edge cannot be seen before the loop's head."""
-        for each in sorted(predecessors - self._seen, reverse=True):
-            if self._edit.graph.node(each).op not in BACK_EDGE_OPS:
-                return each
-        return None
+    def _have_come(self, missing: list[NodeId]) -> bool:
+        """Shortens the list until it ends with one that has not. A back edge never comes before its loop."""
+        while missing and (
+            missing[-1] in self._seen or self._edit.graph.node(missing[-1]).op in BACK_EDGE_OPS
+        ):
+            missing.pop()
+        return not missing
 
     def _push(self, node_id: NodeId) -> None:
         self._seen.add(node_id)
@@ -115,5 +127,7 @@ class Queue:
 
 
 def _waits_alike(old: Node, new: Node) -> bool:
+    if old is new:
+        return True
     same_sources = all(old.source(at) == new.source(at) for at in touched_inputs(old, new))
     return same_sources and old.control_inputs == new.control_inputs

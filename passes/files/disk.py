@@ -7,15 +7,20 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
+import numpy as np
+
 from passes._support.atomic import write_whole
 from passes._support.cancelling import with_checkpoints
 from passes._support.errors import FileError, within
 from passes._support.wording import did_you_mean
-from passes.files import graph_json, protobuf, unpack
+from passes.files import graph_json, limits, protobuf, unpack
 from passes.files.ge.writer import write_model
 from passes.files.kernel.proto_writer import write_kernel
 from passes.ir import Graph
 from passes.ir.bulk import bulk_work
+
+_COPIES_OF_TEXT = 4
+"""How many a writer holds at its peak."""
 
 
 def user_path(path: str | os.PathLike[str]) -> Path:
@@ -52,12 +57,29 @@ def to_bytes(graph: Graph, name: str) -> bytes:
             "The name must end in .json (Graph JSON), .txt (ge_proto) or .onnx, and then perhaps .gz."
         )
     try:
+        if writer is not _onnx:
+            _require_room_as_text(graph)
         data = writer(graph)
     except UnicodeEncodeError as error:
         raise FileError(
             f"{error.object[:40]!r} is not valid Unicode. Save the graph as Graph JSON."
         ) from None
     return _gzipped(data) if name.lower().endswith(".gz") else data
+
+
+def _require_room_as_text(graph: Graph) -> None:
+    """Text holds every weight, and is made in memory. So a large model is refused before any is read."""
+    size = graph.constant_bytes * 4 // 3
+    advice = "Save it as .onnx, which keeps them in a side file."
+    weights = f"As text, the weights take {size // 2**20:,} MiB or more"
+    if size > limits.MAX_BYTES:
+        raise FileError(f"{weights}, and a file may have {limits.MAX_BYTES // 2**20:,}. {advice}")
+    try:
+        np.empty(
+            size * _COPIES_OF_TEXT, np.uint8
+        )  # Untouched, it costs nothing, but the system may refuse it.
+    except MemoryError:
+        raise FileError(f"{weights}, and there is not enough memory to write that. {advice}") from None
 
 
 def _gzipped(data: bytes) -> bytes:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, cast
 
 from passes._support.errors import GraphError
+from passes.ir.attributes import NO_ATTRS
 from passes.ir.graph import Edit, Graph, NodeEdit, Place
 from passes.ir.node import ROOT, Input, Node, NodeId, NodeRef, Port, Use, id_of, port_of, touched_inputs
 from passes.ir.records import updated
@@ -119,15 +120,21 @@ class Editor:
         waits_for = self.graph.node(after).control_inputs
         self.update(after, control_inputs=tuple(each for each in waits_for if each != id_of(before)))
 
-    def remove(self, node: NodeRef) -> None:
-        """Remove a node, its edges and its subgraphs. Its consumers are left unconnected."""
+    def remove(self, node: NodeRef, *, bridges: Mapping[NodeId, Sequence[NodeId]] = NO_ATTRS) -> None:
+        """Remove a node, its edges and its subgraphs. Its consumers are left unconnected.
+
+        `bridges` are the control edges that take its place: for a successor, what that now waits for as well.
+        """
         gone = self.graph.node(node)
         self._feed(self.graph.uses(gone), Input(None))
-        freed = [
-            updated(after, control_inputs=tuple(filter(gone.id.__ne__, after.control_inputs)))
-            for after in self.graph.control_successors(gone)
-        ]
-        self._apply(*[NodeEdit(each.id, each) for each in freed], NodeEdit(gone.id, None))
+        edits = []
+        for key in dict.fromkeys([*bridges, *self.graph.successor_ids(gone)]):
+            after = self.graph.node(key)
+            waits_for = dict.fromkeys((*after.control_inputs, *bridges.get(key, ())))
+            waits_for.pop(gone.id, None)
+            if (freed := updated(after, control_inputs=tuple(waits_for))) is not after:
+                edits.append(NodeEdit(key, freed))
+        self._apply(*edits, NodeEdit(gone.id, None))
         for scope in gone.subgraphs:
             self._remove_subgraph(scope)
 

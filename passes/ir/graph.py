@@ -13,7 +13,7 @@ from passes._support.cancelling import with_checkpoints
 from passes._support.errors import GraphError
 from passes._support.lazy import cached_property
 from passes._support.wording import did_you_mean
-from passes.ir.attributes import NO_ATTRS
+from passes.ir.attributes import NO_ATTRS, Constant
 from passes.ir.expressions import Guard
 from passes.ir.frozen import freeze_fields
 from passes.ir.id_map import IdMap
@@ -106,6 +106,12 @@ class Graph:
         """Every node in list order, those of subgraphs included. The first use sorts the whole graph."""
         nodes = self._nodes.values()
         return tuple(sorted(nodes, key=self.place) if self._places else nodes)
+
+    @property
+    def constant_bytes(self) -> int:
+        """What the elements of all constants take, wherever they are kept. None of them is read."""
+        values = (each for node in self.nodes for each in node.attrs.values())
+        return sum(each.nbytes for each in values if isinstance(each, Constant))
 
     def nodes_in(self, scope: str = ROOT) -> tuple[Node, ...]:
         """In list order. Listing a subgraph costs in proportion to its own size."""
@@ -209,6 +215,10 @@ class Graph:
         """One for each data edge, and then for each control edge."""
         uses, waiting = listed(self._uses.get(id_of(node))), listed(self._controlled.get(id_of(node)))
         return [*[use.node for use in uses], *waiting]
+
+    def shares_edges(self, other: Graph) -> bool:
+        """Whether no edit between the two changed which nodes are joined. It compares nothing."""
+        return self._uses is other._uses and self._controlled is other._controlled
 
     def _distinct(self, ids: Iterable[NodeId]) -> list[Node]:
         return list(map(self.node, dict.fromkeys(ids)))

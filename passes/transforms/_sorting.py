@@ -1,5 +1,8 @@
 """The original's two topological sorts. They decide which of several equal nodes is the first."""
 
+from collections import Counter
+from itertools import chain
+
 from passes._support.cancelling import checkpoint, with_checkpoints
 from passes.ir import Graph, Node, NodeId, dtypes
 from passes.ir.order import BACK_EDGE_OPS, ancestry
@@ -26,11 +29,8 @@ def from_sources(graph: Graph) -> list[Node]:
 
 
 def _from_sources(graph: Graph, members: list[Node]) -> list[Node]:
-    edges_left = {node.id: 0 for node in members}
     followers = {node.id: _followers(graph, node) for node in with_checkpoints(members)}
-    for each in followers.values():
-        for follower in each:
-            edges_left[follower] += 1
+    edges_left = dict.fromkeys(followers, 0) | Counter(chain.from_iterable(followers.values()))
     sources = [node for node in members if not edges_left[node.id]]
     stack = [node.id for node in sorted(sources, key=lambda node: node.op not in GRAPH_INPUTS)][::-1]
     order = []

@@ -58,11 +58,8 @@ def write(workspace: Workspace) -> bytes:
     lines = "".join(f' "{key}": {json.dumps(value)},\n' for key, value in head.items())
     graphs, total = [], 0
     for stored in workspace.graphs:
-        graphs.append(_graph_json(stored))
-        if (total := total + len(graphs[-1])) > documents.MAX_BYTES:
-            raise passes.Error(
-                f"A workspace holds up to {documents.MAX_BYTES // 2**20} MB, and this has more."
-            )
+        graphs.append(_graph_json(stored, total))
+        _require_room(total := total + len(graphs[-1]))
     return b'{\n%s "graphs": [\n%s\n ]\n}\n' % (lines.encode(), b",\n".join(graphs))
 
 
@@ -71,12 +68,23 @@ def _view_json(saved: Workspace | KernelView) -> dict[str, Any]:
     return {"pipeline": saved.pipeline, "view": saved.state.keys, **selection}
 
 
-def _graph_json(stored: StoredGraph) -> bytes:
+def _require_room(size: int) -> None:
+    if size > documents.MAX_BYTES:
+        raise passes.Error(
+            f"A workspace holds up to {documents.MAX_BYTES // 2**20} MB, and this has more. "
+            "Export the HTML page, or pass on the model with the command line."
+        )
+
+
+def _graph_json(stored: StoredGraph, bytes_so_far: int) -> bytes:
     """The graph is set in as its writer laid it out, with a node to a line."""
     try:
-        content = f'"graph": {passes.to_bytes(stored.load(), "graph.json").decode().rstrip()}'
+        graph = stored.load()
     except passes.Error as error:
         content = f'"problem": {json.dumps(str(error))}'
+    else:
+        _require_room(bytes_so_far + graph.constant_bytes * 4 // 3)  # in base64
+        content = f'"graph": {passes.to_bytes(graph, "graph.json").decode().rstrip()}'
     return textwrap.indent(f'{{"label": {json.dumps(stored.label)}, {content}}}', "  ").encode()
 
 

@@ -14,7 +14,7 @@ from waitress import wasyncore
 
 import passes
 from workbench.resolver import Resolver
-from workbench.server import guards
+from workbench.server import guards, spooling
 from workbench.server.page import create_app
 
 LOOPBACK = "127.0.0.1"
@@ -50,6 +50,7 @@ class Server:
             max_request_body_size=resolver.uploads.max_file_bytes + _SLACK_BYTES,
             ident="pass-workbench",
         )
+        self._waitress.channel_class = spooling.Channel
         self._thread = threading.Thread(target=self._waitress.run, name="pass-workbench", daemon=True)
         self._thread.start()
 

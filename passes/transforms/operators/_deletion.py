@@ -31,9 +31,13 @@ def isolate_and_delete(
         name = edit.free_name(f"{node.name}_noop", node.scope)
         waits_for = tuple(each.id for each in predecessors)
         predecessors = [edit.add(name, "NoOp", after=node, control_inputs=waits_for)]
-    edit.remove(node)
-    for successor in successors:
-        wait_for(edit, successor, (each for each in predecessors if (each.id, successor.id) not in joined))
+    earlier, later = ([each.id for each in nodes] for nodes in (predecessors, successors))
+    edit.remove(
+        node,
+        bridges={
+            key: [each for each in earlier if each != key and (each, key) not in joined] for key in later
+        },
+    )
 
 
 def wait_for(edit: Rewriter, node: Node, predecessors: Iterable[Node]) -> None:

@@ -1,6 +1,6 @@
 """Finding nodes that do the same work, and saying where two nodes differ."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -47,14 +47,19 @@ class Shown:
     """A trait that is compared by one value and shown as another."""
 
     compared: Hashable
-    text: str = field(compare=False)
+    text: str | Callable[[], str] = field(compare=False)
 
     def __str__(self) -> str:
-        return self.text
+        return self.text if isinstance(self.text, str) else self.text()
 
 
 def node_set(nodes: Sequence[Node]) -> Shown:
     return Shown(frozenset(each.id for each in nodes), several(nodes))
+
+
+def control_predecessors(node: Node, graph: Graph) -> Shown:
+    """They may be hundreds, so they are looked up only if they are shown."""
+    return Shown(frozenset(node.control_inputs), lambda: several(graph.control_predecessors(node)))
 
 
 def sources(node: Node, graph: Graph) -> Shown:

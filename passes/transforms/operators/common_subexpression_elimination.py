@@ -7,7 +7,7 @@ from passes.transforms._evidence import read_in_source
 from passes.transforms.operators._deletion import absorb
 from passes.transforms.operators._folding import has_folding_kernel
 from passes.transforms.operators._reporting import Fault, layout_text, several
-from passes.transforms.operators._twins import Traits, Twins, attributes, node_set, sources
+from passes.transforms.operators._twins import Traits, Twins, attributes, control_predecessors, sources
 from passes.transforms.operators._vocabulary import FAN_OUT_ORDER, NO_NEED_TO_FOLD, draws_at_random
 
 
@@ -82,7 +82,7 @@ def _traits(node: Node, graph: Graph) -> Traits:
     return {
         "inputs": sources(node, graph),
         "input descriptions": ", ".join(_described(each.tensor) for each in node.inputs),
-        "control predecessors": node_set(graph.control_predecessors(node)),
+        "control predecessors": control_predecessors(node, graph),
         "attributes": attributes({name: each for name, each in node.attrs.items() if name != FAN_OUT_ORDER}),
         "the number of outputs": len(node.outputs),
     }
