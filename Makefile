@@ -4,7 +4,7 @@ NODE_BIN := node_modules/.bin
 # A script that starts with @ts-nocheck is exempt from both checks. Whoever rewrites it removes that line.
 CHECKED_SCRIPTS = $(shell grep -rL '^// @ts-nocheck' --include='*js' assets tests/scripts)
 
-.PHONY: run test test-scripts sweep score lint lint-scripts docs bench browser
+.PHONY: run test test-scripts sweep score random-kernels lint lint-scripts docs bench browser
 
 run: .venv/run-installed
 	$(BIN)/python app.py $(ARGS)
@@ -20,6 +20,9 @@ sweep: .venv/dev-installed
 
 score: .venv/dev-installed
 	$(BIN)/python -m tests.sweep.score $(ARGS)
+
+random-kernels: .venv/dev-installed
+	AUTOFUSE_SEEDS=1000 $(BIN)/python -m pytest tests/transforms/autofuse/test_random_graphs.py
 
 lint: .venv/dev-installed lint-scripts
 	$(BIN)/ruff check .

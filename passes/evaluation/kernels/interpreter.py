@@ -152,7 +152,10 @@ class _Interpreter:
             raise CannotEvaluate(f"{node.op} is not defined for the dtypes of its inputs") from None
 
     def _reduce(self, node: Node, layout: ViewLayout) -> Array:
-        return tensors.fold(REDUCES[node.op], self._operands(node, 1)[0], layout)
+        values, axes = self._operands(node, 1)[0]
+        # An exact sum would hide from the checks how much rounding a real one, such as the operator's, has.
+        values = values.astype(np.float32) if only_view(node).dtype == "float32" else values
+        return tensors.fold(REDUCES[node.op], Labelled(values, axes), layout)
 
     def _concat(self, node: Node, layout: ViewLayout) -> Array:
         return tensors.concatenate(self._operands(node, max(len(node.inputs), 1)), layout)

@@ -1,6 +1,7 @@
 """The values of elementwise ops and reduces, in NumPy.
 
 Operands come widened to 64 bits, and a result is rounded once, to its node's dtype, with `convert`.
+Only a reduce to float32 also rounds on the way.
 """
 
 import math

@@ -11,7 +11,7 @@ from passes import Pass
 from passes.plugins import registry
 from tests.support.autofuse import FUSE, RandomGraph, holders, ran
 
-SEEDS = int(os.environ.get("AUTOFUSE_SEEDS", "40"))
+SEEDS = int(os.environ.get("AUTOFUSE_SEEDS", "30"))
 
 
 @pytest.mark.parametrize("seed", range(SEEDS))
@@ -23,6 +23,10 @@ def test_values_are_kept(seed):
         expected = passes.evaluate(case.graph, feed)
         for got, wanted in zip(passes.evaluate(run.graph, feed), expected, strict=True):
             np.testing.assert_allclose(got, wanted, rtol=1e-4, atol=1e-4, strict=True)
+
+
+def test_a_sum_that_cancels_raises_no_false_alarm():
+    assert ran(RandomGraph(471).graph, "autofuse", check=True).check_findings == []
 
 
 class SwapStrides(Pass):
