@@ -19,7 +19,7 @@ MAX_PORTS = 100_000
 MAX_RANK = tensors.MAX_RANK
 MAX_AXES = 10_000
 """In the table of one kernel."""
-MAX_SCRIPT_CHARACTERS = 2_000_000
+MAX_SCRIPT_CHARACTERS = 500_000
 """Python's syntax tree takes hundreds of bytes for each."""
 MAX_NESTING = json_text.MAX_NESTING
 """Of blocks, lists and objects within each other."""

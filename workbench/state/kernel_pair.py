@@ -17,10 +17,13 @@ def opened(pair: GraphPair, phase: int | None, selected: int | None, cache: Cach
         cache.put(key, inside, len(inside.before) + len(inside.after))
     if selected is not None and selected not in inside.before and selected not in inside.after:
         return pair
+    reason = pair.reason
+    # What a lowering says of each Load stands beside that Load.
+    for text in inside.explanations.values() if inside.counterparts else ():
+        reason = reason.replace(f" {text}", "")
     return replace(
         pair,
-        # The further lines of a lowering speak of its Loads, and stand beside those.
-        reason=pair.reason.partition("\n")[0] if inside.counterparts else pair.reason,
+        reason=reason,
         before=inside.before,
         after=inside.after,
         changes=inside.changes,

@@ -147,7 +147,7 @@ class _Lowering:
     def _reason(self, root: Node, kernel: Graph) -> str:
         axes = ", ".join(f"{axis.name} = {to_text(axis.size)}" for axis in kernel.axes)
         why = f"{root.name} is stored because {self._plan.stored[root.id]}. The axes are {axes}."
-        return "\n".join((why, *(node.fields[ACCESS] for node in kernel.nodes if node.op == "Load")))
+        return " ".join((why, *(node.fields[ACCESS] for node in kernel.nodes if node.op == "Load")))
 
 
 def _kind(formula: Formula) -> str:
