@@ -118,6 +118,7 @@ def _step_lines(step: Step, number: int, limits: _Limits, check: StepCheck | Non
     yield f"  {number:>2}. {step.title}"
     if step.reason:
         yield indent + step.reason
+    step = step.inner or step
     before, after = step.before, step.after
     if before.axes != after.axes:
         yield f"{indent}~ axes: [{axis_table_text(before)}] → [{axis_table_text(after)}]"

@@ -28,6 +28,8 @@ _RESULT_SHOWN = {"Cast": "dtype", "TransData": "format"} | dict.fromkeys(
 _AXES_AS_INPUT = re.compile("Reduce|Squeeze|Unsqueeze")
 _NAMED = {"Data", "PlaceHolder", "Variable", "RefData", "Output", "Const", "Constant"}
 _SHOWN_OPERANDS = 3
+_KERNEL_PLUMBING = {"Data", "Load", "Scalar", "Broadcast", "Store", "Output"}
+_SHOWN_KERNEL_OPS = 5
 
 
 class Detail(NamedTuple):
@@ -45,6 +47,15 @@ def detail_of(node: Node, op: str, inside: Mapping[int, TensorText], result: Ten
     """`inside` has the inputs that sit in the box, by their index."""
     if node.op in _NAMED:
         return Detail(short_name(" ".join(node.name.split()), 24))
+    if node.kernel is not None:
+        computing = [each.op for each in node.kernel.nodes if each.op not in _KERNEL_PLUMBING]
+        return Detail(
+            " ".join(
+                computing
+                if len(computing) <= _SHOWN_KERNEL_OPS
+                else [*computing[: _SHOWN_KERNEL_OPS - 1], "…"]
+            )
+        )
     field = _RESULT_SHOWN.get(op, "")
     if field and (shown := getattr(result, field)) not in ("", UNKNOWN_RANK):
         return Detail(f"→ {shown}", field)

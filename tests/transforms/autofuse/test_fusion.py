@@ -29,7 +29,7 @@ def chain(b, x, length):
 
 def test_a_vertical_pair_saves_a_store_and_a_load():
     step = ran(built(lambda b, x: [b.op("Neg", b.op("Exp", x))]), FUSE).steps[-1]
-    assert step.title == "Fuse Exp with Neg, vertically"
+    assert step.title == "Fuse Exp with Neg vertically"
     assert step.reason.endswith("It is no longer stored. This saves 2,048 bytes of memory traffic.")
 
 

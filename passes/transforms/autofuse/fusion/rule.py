@@ -95,16 +95,25 @@ class _Fusion:
         return self._number > number
 
     def decline_the_rest(self) -> None:
-        graph, reasons = self._edit.graph, defaultdict(list)
+        graph = self._edit.graph
+        partners: dict[NodeId, dict[tuple[str, str], list[str]]] = defaultdict(lambda: defaultdict(list))
         for (first, second), reason in self._refusals.items():
             if first in graph and second in graph:
-                reasons[first].append(f"not with {graph.node(second).name} as the second: {reason}")
-                reasons[second].append(f"not with {graph.node(first).name} as the first: {reason}")
+                partners[first]["after", reason].append(graph.node(second).name)
+                partners[second]["before", reason].append(graph.node(first).name)
         for each in self._kernels:
-            shown, more = reasons[each][:_MOST_REASONS], len(reasons[each]) - _MOST_REASONS
-            text = "; ".join([*shown, f"and {count(more, 'more pair')}"] if more > 0 else shown)
-            why = Declined(text or "it shares no tensor with another kernel (NF1001)", met=bool(text))
-            self._edit.decline(graph.node(each), why)
+            reasons = [
+                f"with {listed(names, 2)} {place} it, as {reason}"
+                for (place, reason), names in partners[each].items()
+            ]
+            if (more := len(reasons) - _MOST_REASONS) > 0:
+                reasons[_MOST_REASONS:] = [f"and {count(more, 'more reason')}"]
+            text = (
+                f"it does not fuse {'; '.join(reasons)}"
+                if reasons
+                else "it shares no tensor with another kernel (NF1001)"
+            )
+            self._edit.decline(graph.node(each), Declined(text, met=bool(reasons)))
 
     def _candidates(self) -> Iterator[_Ids]:
         readers: dict[Port, list[NodeId]] = defaultdict(list)
@@ -187,7 +196,7 @@ class _Fusion:
         self._kernels[fused.id] = None
         edit.explain(fused, f"fused from {first.name} and {second.name}")
         direction = "vertically" if pair.links else "horizontally"
-        edit.step(f"Fuse {_types_text(first)} with {_types_text(second)}, {direction}", _reason(pair, nest))
+        edit.step(f"Fuse {_types_text(first)} with {_types_text(second)} {direction}", _reason(pair, nest))
 
 
 def _types_text(node: Node) -> str:
