@@ -1,5 +1,6 @@
 """The values of the elements that two memory maps show."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -67,8 +68,7 @@ def _source(found: ValueComparison, node: Node, port_pair: PortPair, index: int)
 
 
 def _text(value: np.generic) -> str:
-    return (
-        f"{value.item():.3g}"
-        if "float" in value.dtype.name or value.dtype.kind == "c"
-        else str(int(value.item()))
-    )
+    """Without a leading zero, since a slot is narrow."""
+    if "float" in value.dtype.name or value.dtype.kind == "c":
+        return re.sub(r"^(-?)0\.", r"\1.", f"{value.item():.3g}")
+    return str(int(value.item()))

@@ -21,6 +21,7 @@ _MARGIN_FOR_ONE_ELEMENT = 60
 """A few elements are a poor sample of the rounding errors, so they get this much more, shared among them."""
 _CHUNK = 2**18
 """Elements are compared in float64, so many at a time."""
+_SAMPLE = 2**18
 
 
 class Mismatch(NamedTuple):
@@ -127,7 +128,7 @@ class _Rounding:
 
 def _typical(before: Array, after: Array) -> float:
     """The median size of the elements that moved. It stands for that of the terms of a sum."""
-    sample = slice(None, None, before.size // _CHUNK + 1)
+    sample = slice(None, None, before.size // _SAMPLE + 1)
     old = before.flat[sample]
     moved = _size(old)[distance(old, after.flat[sample]) > 0]
     return float(np.median(moved)) if moved.size else 0.0
