@@ -13,8 +13,11 @@ import pytest
 
 import passes
 from benchmarks import awkward
+from passes.engine import walk
 from passes.ir import Editor
+from passes.ir.order import ancestry
 from passes.ops import evaluation
+from passes.transforms.operators import _deletion
 from workbench import server
 from workbench.documents import workspace
 from workbench.documents.saved_state import SavedState
@@ -149,3 +152,15 @@ def test_a_plugin_that_loops_at_import_is_reported_and_can_be_mended(tmp_path):
     while plugins.current().errors:  # On a busy machine even this may outlast the patience.
         pass
     assert "mine" in names(plugins.current())
+
+
+def test_every_identity_goes_however_many_visits_it_asks_for_and_the_order_holds(tmp_path, monkeypatch):
+    graph = passes.load(awkward.control(120, tmp_path / "control.json"))
+    monkeypatch.setattr(walk, "VISITS_PER_NODE", 1)
+    monkeypatch.setattr(_deletion, "MAX_BRIDGES_IN_ALL", 500)
+    run = passes.run(graph, "identity")
+    assert not run.findings
+    assert {node.op for node in run.graph.nodes} == {"Data", "Relu", "Abs", "NoOp", "NetOutput"}
+    kept = {node.id for node in graph.nodes if node in run.graph}
+    for node in map(graph.node, kept):
+        assert ancestry(run.graph, [node]) & kept == ancestry(graph, [node]) & kept

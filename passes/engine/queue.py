@@ -1,7 +1,7 @@
 """Which node a walk meets next."""
 
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from passes._support.cancelling import with_checkpoints
 from passes.ir import Editor, Graph, Node, NodeId
@@ -15,7 +15,11 @@ MANY_PREDECESSORS = 1000
 class Queue:
     """The nodes of one scope that are due. A node counts as seen once it has been queued."""
 
-    def __init__(self, edit: Editor, scope: str, members: Iterable[NodeId]) -> None:
+    def __init__(
+        self, edit: Editor, scope: str, members: Iterable[NodeId], is_looked_at: Callable[[Node], bool]
+    ) -> None:
+        self.request_count = 0
+        self._is_looked_at = is_looked_at
         self._edit = edit
         self._scope = scope
         self._members = members
@@ -77,9 +81,12 @@ class Queue:
             self._awaited[node_id] = self._rewirings, node, missing
 
     def request(self, requests: list[tuple[NodeId, bool]]) -> None:
+        self.request_count += len(requests)
         for node_id, immediately in requests:
             node = self._edit.graph.get(node_id)
             if node is None or node.scope != self._scope:
+                continue
+            if node_id in self._left and not self._is_looked_at(node):
                 continue
             if immediately:
                 if node_id in self._visited:

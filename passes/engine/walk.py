@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict, deque
 from collections.abc import Sequence
 
-from passes._support.cancelling import with_checkpoints
+from passes._support.cancelling import checkpoint
 from passes._support.wording import count
 from passes.engine.base import NodePass
 from passes.engine.options import named_node
@@ -69,23 +69,28 @@ class Walk:
         edit = self._edit
         if depth > MAX_NESTING:
             raise PassFailed(f"subgraphs are nested more than {MAX_NESTING} deep", edit.subject)
-        queue = Queue(edit, scope, self._members[scope])
+        queue = Queue(edit, scope, self._members[scope], self._is_looked_at)
         lately_fired: deque[str] = deque(maxlen=50)
-        for _ in with_checkpoints(range(VISITS_PER_NODE * queue.starting_size)):
-            if (node := queue.pop()) is None:
-                break
-            before = edit.graph
+        visits_left = VISITS_PER_NODE * queue.starting_size
+        while visits_left and (node := queue.pop()):
+            checkpoint()
+            before, requests = edit.graph, queue.request_count
             lately_fired += self._visit(node, queue, only_shapes)
             survivor = node if edit.graph is before else edit.graph.get(node)
             if survivor and survivor.subgraphs:
                 self._walk_subgraphs(survivor, depth + 1, only_shapes)
                 lately_fired += self._visit(edit.graph.get(node), queue, only_shapes)
             queue.leave(node, before)
+            # One rewrite may ask for hundreds of visits. Only those that lead to more can go on for ever.
+            visits_left -= edit.graph is not before or queue.request_count != requests
         if queue.pop():
             busiest = ", ".join(name for name, _ in Counter(lately_fired).most_common()) or edit.pass_name
             self._warn(None, f"Did not settle in {VISITS_PER_NODE} visits per node: {busiest} kept going.")
         elif missed := queue.unseen():
             self._warn(missed[0], f"{count(len(missed), 'node')} on or behind a cycle could not be visited.")
+
+    def _is_looked_at(self, node: Node) -> bool:
+        return bool(node.subgraphs) or any(each.looks_at(node) for each, _ in self._group)
 
     def _walk_subgraphs(self, owner: Node, depth: int, only_shapes: bool) -> None:
         hold_back = self._mixes_inference and owner.op in LOOPS and not only_shapes

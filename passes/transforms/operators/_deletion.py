@@ -1,6 +1,7 @@
 """Taking a node out of a graph without losing the order of execution that it imposed."""
 
 from collections.abc import Iterable, Sequence
+from weakref import WeakKeyDictionary
 
 from passes._support.wording import count
 from passes.engine import PassFailed, Rewriter
@@ -10,6 +11,14 @@ from passes.ops.structure import GRAPH_INPUTS
 from passes.transforms.operators._vocabulary import writes_variable
 
 MAX_BRIDGES = 1000
+MAX_BRIDGES_IN_ALL = 50_000
+"""In one stage. Each deletion hands on the edges that earlier ones made, so along a chain they pile up."""
+BRIDGES_DEPARTURE = (
+    f"Once removed nodes have handed on {MAX_BRIDGES_IN_ALL:,} control edges, further ones go through a NoOp "
+    "wherever that takes fewer edges."
+)
+
+_BRIDGED: WeakKeyDictionary[Rewriter, int] = WeakKeyDictionary()
 
 
 def isolate_and_delete(
@@ -27,10 +36,14 @@ def isolate_and_delete(
     edit.revisit(*predecessors, *successors)
     joined = _rewire(edit, node, bypass)
     bridges = len(predecessors) * len(successors)
-    if bridges > max(MAX_BRIDGES, len(predecessors) + len(successors)) or (through_no_op and bridges):
+    spokes = len(predecessors) + len(successors)
+    most = MAX_BRIDGES if _BRIDGED.get(edit, 0) < MAX_BRIDGES_IN_ALL else 0
+    if bridges > max(most, spokes) or (through_no_op and bridges):
         name = edit.free_name(f"{node.name}_noop", node.scope)
         waits_for = tuple(each.id for each in predecessors)
         predecessors = [edit.add(name, "NoOp", after=node, control_inputs=waits_for)]
+    elif bridges > spokes:
+        _BRIDGED[edit] = _BRIDGED.get(edit, 0) + bridges
     earlier, later = ([each.id for each in nodes] for nodes in (predecessors, successors))
     edit.remove(
         node,

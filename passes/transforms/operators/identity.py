@@ -5,7 +5,7 @@ from passes._support.wording import count
 from passes.engine import Applied, Declined, NodePass, Outcome, PassFailed, Rewriter
 from passes.ir import ROOT, Graph, Node, NodeId
 from passes.ir.order import ancestry
-from passes.transforms.operators._deletion import isolate_and_delete, wait_for
+from passes.transforms.operators._deletion import BRIDGES_DEPARTURE, isolate_and_delete, wait_for
 from passes.transforms.operators._reporting import Fault, several
 from passes.transforms.operators._vocabulary import (
     MERGES,
@@ -32,6 +32,7 @@ class Identity(NodePass):
         "A variable's old value is kept only by a ReadVariableOp with a control edge to an Assign that comes "
         "directly before a consumer. Any other copy goes, and its consumers may then read the new value.",
     )
+    departures = (BRIDGES_DEPARTURE,)
 
     def rewrite(self, node: Node, edit: Rewriter) -> Outcome:
         graph = edit.graph
