@@ -48,3 +48,8 @@ def test_help_lists_each_command_by_the_start_of_its_own_help():
 def test_expr_is_a_whole_number_or_a_formula():
     assert all(isinstance(each, passes.Expr) for each in (3, passes.parse_expression("s0 + 1")))
     assert not any(isinstance(each, passes.Expr) for each in (1.5, "s0", passes.parse_expression("s0") > 2))
+
+
+def test_the_server_listens_before_it_imports_the_slow_libraries():
+    program = "from workbench import resolver, server; server.start(resolver.Resolver()).stop()"
+    assert imported_by(program).isdisjoint({"onnx", "onnxruntime", "sympy", "networkx"})

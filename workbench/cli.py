@@ -2,22 +2,26 @@
 
 import gc
 import signal
+import sys
 import threading
 import webbrowser
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 import passes
 from passes._support import console
-from workbench import server
-from workbench.export.cli import export
-from workbench.resolver import Resolver
-from workbench.state.address import Address
+from workbench.locations import LOOPBACK
+
+if TYPE_CHECKING:
+    from workbench.server import Server
 
 ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
+SECONDS_PER_TURN = 0.001
+LARGE_FILE_BYTES = 2**24
 DEFAULT_PORTS = range(8050, 8100)
 ANNOUNCE_AFTER_SECONDS = 2.0
 PLUGIN_PATIENCE_SECONDS = 5.0
@@ -40,15 +44,13 @@ class ServeByDefault(console.Commands):
 @click.group(
     "pass-workbench",
     cls=ServeByDefault,
+    commands=console.ImportedOnUse({"export": "workbench.export.cli:export"}),
     subcommand_metavar="[PATHS]... | COMMAND ...",
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(passes.__version__, message="pass-workbench %(version)s")
 def main() -> None:
     """Step through compiler passes in the browser, on an example or on the graph files at PATHS."""
-
-
-main.add_command(export)
 
 
 @main.command()
@@ -62,7 +64,7 @@ main.add_command(export)
 )
 @click.option(
     "--host",
-    default=server.LOOPBACK,
+    default=LOOPBACK,
     show_default=True,
     help="Where to listen. Beyond this machine, visitors need the token in the printed address.",
 )
@@ -86,25 +88,38 @@ def serve(
     """Open the workbench. This is what happens when no command is named."""
     # Graphs are millions of long-lived objects without cycles: at the usual pace, collecting stalls the page.
     gc.set_threshold(ALLOCATIONS_BETWEEN_COLLECTIONS)
+    # A request needs many turns, and at the usual 5 ms each it would crawl while a file is read.
+    sys.setswitchinterval(SECONDS_PER_TURN)
+    # Only now, since importing is much faster without the collector.
+    from workbench import server
+    from workbench.drawing.frames import frame
+    from workbench.resolver import Resolver
+    from workbench.state.address import Address
+
     resolver = Resolver(
         paths, pipeline, plugins=plugins, address=address, plugin_patience_seconds=PLUGIN_PATIENCE_SECONDS
     )
-    broken = resolver.plugins.current().errors
-    for error in broken:
-        console.complain(*error.traceback.splitlines(), str(error))
     with (
         _until_interrupted(),
         server.start(resolver, host, DEFAULT_PORTS if port is None else [port]) as running,
     ):
         opened = threading.Event()
+        if any(path.stat().st_size > LARGE_FILE_BYTES for path in paths):
+            opened.set()  # The browser starts while the file is read.
         threading.Thread(target=_announce, args=(running, opened, no_browser), daemon=True).start()
+        broken = resolver.plugins.current().errors
+        for error in broken:
+            console.complain(*error.traceback.splitlines(), str(error))
         # The pipeline may name a pass of a broken plugin, which can be mended while the server runs.
-        resolver.resolve(Address({"p": ""} if broken else {}))
+        state = resolver.resolve(Address({"p": ""} if broken else {}))
         opened.set()
+        with suppress(passes.Error, MemoryError):  # The page meets the same, and tells it.
+            frame(state)  # It is laid out by the time that the browser has its scripts.
+        del state  # It would outlive its place in the cache.
         running.wait()
 
 
-def _announce(running: server.Server, opened: threading.Event, no_browser: bool) -> None:
+def _announce(running: "Server", opened: threading.Event, no_browser: bool) -> None:
     """Bad input is mostly found before this speaks. For a large file, the page shows progress instead."""
     opened.wait(ANNOUNCE_AFTER_SECONDS)
     if running.is_running:

@@ -4,9 +4,11 @@ Text is written line by line, so a name from a file can neither steer the termin
 """
 
 import os
+import pkgutil
 import sys
 import traceback
 import warnings
+from collections import UserDict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -20,6 +22,14 @@ from passes._support.wording import printable
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 
 _IN_ASCII = {"→": "->", "×": "x", "·": "*", "…": "...", "−": "-", "–": "-", "—": "-", "≠": "!="}
+
+
+class ImportedOnUse(UserDict[str, Any]):
+    """The commands of a group. One may be given as ``module:function``."""
+
+    def __getitem__(self, name: str) -> Any:
+        command = self.data[name]
+        return pkgutil.resolve_name(command) if isinstance(command, str) else command
 
 
 class Commands(click.Group):

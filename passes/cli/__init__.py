@@ -1,12 +1,8 @@
 """The command ``passes``: a file for each of its commands."""
 
-import importlib
-from collections import UserDict
-from typing import Any
-
 import click
 
-from passes._support.console import Commands
+from passes._support.console import Commands, ImportedOnUse
 from passes.cli.console import print_version
 
 __all__ = ["main"]
@@ -24,14 +20,9 @@ SUMMARIES = {
 """The commands. ``--help`` lists them from here, and so imports none."""
 
 
-class _ImportedOnUse(UserDict[str, Any]):
-    def __getitem__(self, name: str) -> click.Command:
-        if name not in self:
-            raise KeyError(name)
-        word = name.replace("-", "_")
-        module, function = ("listing", "list_passes") if name == "list" else (word, word)
-        command: click.Command = getattr(importlib.import_module(f"{__name__}.{module}"), function)
-        return command
+def _place(name: str) -> str:
+    word = name.replace("-", "_")
+    return "passes.cli.listing:list_passes" if name == "list" else f"passes.cli.{word}:{word}"
 
 
 class _Group(Commands):
@@ -43,7 +34,7 @@ class _Group(Commands):
 @click.group(
     "passes",
     cls=_Group,
-    commands=_ImportedOnUse(SUMMARIES),
+    commands=ImportedOnUse({name: _place(name) for name in SUMMARIES}),
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.option(

@@ -7,9 +7,8 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from math import prod
 
-import networkx as nx
-
 from passes import Graph, Node, Tensor
+from passes._support.slow_imports import nx
 from passes.analysis import file_op
 
 _SMALL_ELEMENTS = 16

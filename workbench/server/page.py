@@ -41,7 +41,7 @@ def create_app(resolver: Resolver, token: str | None = None) -> Dash:
         title="Pass Workbench",
         update_title="",
         assets_ignore=r"\.mjs$",
-        index_string=Path(__file__).with_name("page.html").read_text(encoding="utf-8"),
+        index_string=_template(),
     )
     # Relative URLs work behind a proxy's path prefix too. Dash's constructor takes only absolute ones.
     app.init_app(flask.Flask(__name__), requests_pathname_prefix="./")
@@ -70,3 +70,10 @@ def create_app(resolver: Resolver, token: str | None = None) -> Dash:
     app.server.register_error_handler(Exception, errors.error_response)
     guards.protect(app.server, token, app.csp_hashes())
     return app
+
+
+def _template() -> str:
+    """It names every module. The browser would else learn of them one level of imports at a time."""
+    modules = (each.relative_to(ASSETS).as_posix() for each in sorted(ASSETS.glob("scripts/**/*.mjs")))
+    links = "".join(f'<link rel="modulepreload" href="assets/{each}">' for each in modules)
+    return Path(__file__).with_name("page.html").read_text(encoding="utf-8").replace("{%modules%}", links)

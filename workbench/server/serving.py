@@ -13,11 +13,11 @@ import waitress
 from waitress import wasyncore
 
 import passes
+from workbench.locations import LOOPBACK as LOOPBACK
 from workbench.resolver import Resolver
 from workbench.server import guards, spooling
 from workbench.server.page import create_app
 
-LOOPBACK = "127.0.0.1"
 ANY_PORT = 0
 THREADS = 200
 """Requests that wait for long work each hold one, and progress and Cancel need more beside them."""
