@@ -40,7 +40,8 @@ def _bottom(workbench, selector):
 def test_a_presented_answer_and_its_figures_fit_a_small_screen(visit):
     workbench = visit("?lesson=blocked-formats&stop=5")
     workbench.page.set_viewport_size({"width": 1280, "height": 720})
-    workbench.press("PageDown", "Shift+P").expect("#verdict").to_be_visible()
+    workbench.press("PageDown").expect("#verdict").to_be_visible()
+    workbench.press("Shift+P")
     assert _bottom(workbench, "#changes-tab .sides") <= 720
     assert _bottom(workbench, "#stop-presenting") < _bottom(workbench, ".stepper")
     workbench.go("?lesson=tiling&stop=6")

@@ -47,12 +47,12 @@ def _brief(title: str) -> str:
 
 
 def _short_word(word: str) -> str:
-    """Of a long name, the numbered scopes stay: they tell one layer from the next."""
+    """A long name is cut from its first numbered scope on, since that tells one layer from the next."""
     *scopes, last = word.split("/")
-    numbered = [each for each in scopes if any(map(str.isdigit, each))]
-    kept = "/".join([*numbered, "…", last])
-    is_better = numbered and len(kept) <= _LONGEST_WORD < len(word)
-    return kept if is_better else short_name(word, _LONGEST_WORD)
+    first = next((place for place, each in enumerate(scopes) if any(map(str.isdigit, each))), len(scopes))
+    cuts = ("/".join([*scopes[first:end], "…", last]) for end in range(len(scopes) - 1, first, -1))
+    fitting = (each for each in (word, *cuts) if len(each) <= _LONGEST_WORD)
+    return next(fitting, short_name(word, _LONGEST_WORD))
 
 
 def step_rows(state: PageState, stage: TimelineStage) -> Iterator[Children]:
