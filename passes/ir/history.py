@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from passes.ir.graph import Edit, Graph, NodeEdit
-from passes.ir.node import Node, NodeId
+from passes.ir.node import Node, NodeId, touched_inputs
 from passes.ir.records import identical, updated
 
 Mark = Literal["added", "removed", "changed", "rewired"]
@@ -61,9 +61,13 @@ class NodeChange:
 
 
 def _differ_in_edges_alone(before: Node, after: Node) -> bool:
-    descriptions = ([each.tensor for each in node.inputs] for node in (before, after))
+    if len(before.inputs) != len(after.inputs):
+        return False
+    descriptions = (
+        (before.inputs[at].tensor, after.inputs[at].tensor) for at in touched_inputs(before, after)
+    )
     rewired = updated(before, inputs=after.inputs, control_inputs=after.control_inputs)
-    return identical(*descriptions) and identical(rewired, after)
+    return all(identical(*pair) for pair in descriptions) and identical(rewired, after)
 
 
 def net_changes(before: Graph, edits: Iterable[Edit]) -> Mapping[NodeId, NodeChange]:

@@ -12,7 +12,7 @@ from passes.analysis.diff.weights import changed_elements
 from passes.ir import ROOT, Graph, Input, Node, NodeId, Port, Tensor, View
 from passes.ir.expressions import list_text, provably_equal
 from passes.ir.graph import axis_labels
-from passes.ir.node import port_text
+from passes.ir.node import port_text, touched_inputs
 from passes.ir.records import identical
 from passes.ops.constants import CONSTANT_OPS
 from passes.ops.onnx_nodes import record_of, without_record
@@ -93,7 +93,10 @@ class Comparison:
         yield from _noted("attribute", _entries(without_record(old.fields), without_record(new.fields)))
 
     def _inputs(self, old: Node, new: Node, inherited: bool) -> Iterator[Difference]:
-        for index, (was, now) in enumerate(zip_longest(old.inputs, new.inputs, fillvalue=Input(None))):
+        for index in touched_inputs(old, new):
+            was, now = (
+                each.inputs[index] if index < len(each.inputs) else Input(None) for each in (old, new)
+            )
             if not self._same_source(was.source, now.source):
                 texts = self._old.port(was.source), self._new.port(now.source)
                 yield Difference("edge", "source", *texts, port=f"input {index}")
