@@ -58,6 +58,7 @@ def test_an_exported_run_steps_pans_and_changes_theme(offline):
     expect(page.locator("#after-graph .box")).to_have_count(6)
     page.keyboard.press("p")
     expect(page.locator("#after-graph .chosen .name")).to_have_text("store")
+    page.keyboard.press("f")
     page.locator("#after-graph .box", has_text="load").click()
     expect(page.locator("#tab-body .after td.added").last).to_have_text("s0*s1")
     before, after = (page.locator(f"#{side}-graph > g") for side in ("before", "after"))
