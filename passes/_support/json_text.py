@@ -67,3 +67,10 @@ def _check_nesting(document: Any) -> None:
             for each in with_checkpoints(level)
             for child in (each.values() if isinstance(each, dict) else each)
         ]
+
+
+def as_whole_number(value: Any) -> Any:
+    """``8`` for ``8.0`` and ``"8"``, as other tools write it. Any other value stays as it is."""
+    if isinstance(value, str) and re.fullmatch(r" *-?[0-9]{1,20} *", value):
+        return int(value)
+    return int(value) if isinstance(value, float) and value.is_integer() else value

@@ -15,7 +15,9 @@ from passes._support.wording import did_you_mean
 from passes.engine.base import Pass
 from passes.ir import Graph, Node
 
-BARE_WORD = r"""[^\s,{}"]+"""
+BRACKETED_NUMBERS = r"[\[(]\s*-?\d+(?:\s*,\s*-?\d+)*\s*,?\s*[\])](?![^\s}])"
+"""A shape as it is copied from the page or from Python."""
+BARE_WORD = rf"(?!{BRACKETED_NUMBERS})" + r"""[^\s,{}"]+"""
 _BOOLEANS = {
     "true": True,
     "on": True,

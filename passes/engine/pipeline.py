@@ -9,7 +9,7 @@ from itertools import groupby
 
 from passes._support.errors import PipelineError
 from passes.engine.base import NodePass, Pass
-from passes.engine.options import BARE_WORD, configure, find_option, options_text
+from passes.engine.options import BARE_WORD, BRACKETED_NUMBERS, configure, find_option, options_text
 from passes.engine.registry import Preset, Registered, Registry
 from passes.ir import Level
 
@@ -62,7 +62,7 @@ class _Parser:
         groups: list[Group] = []
         while not self._take(r"\s*\Z"):
             groups += self._item()
-            self._expect(r"\s*(,|\Z)", "a comma")
+            self._expect(r"\s*([,\N{FULLWIDTH COMMA}]|\Z)|[^\S\n]*[\r\n]", "a comma")
         return groups
 
     def _item(self) -> list[Group]:
@@ -118,6 +118,8 @@ class _Parser:
         return name, [] if self._take(r"(?=\s*\}|\s+[\w-]+\s*=)") else self._words()
 
     def _words(self) -> list[str]:
+        if pasted := self._take(rf"\s*{BRACKETED_NUMBERS}"):
+            return re.findall(r"-?\d+", pasted.group())
         words = [self._word()]
         while self._take(r"\s*,"):
             # A list may hold pairs, as in hints=s0=8,s1=128.

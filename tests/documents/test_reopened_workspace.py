@@ -85,3 +85,22 @@ def test_version_2_opens(resolver):
         "loops",
     )
     assert [name for name, _ in state.timeline.source.ancestors] == ["outer"]
+
+
+@pytest.mark.parametrize("spell", [float, str])
+def test_whole_numbers_may_be_written_as_other_tools_do(resolver, spell):
+    document = json.loads((Path(__file__).parent / "fixtures/version-1.workspace").read_bytes())
+    document["workspace"], document["selection"]["namesake"] = spell(1), spell(0)
+    first = document["graphs"][0]["graph"]["nodes"][0]
+    first["op"], first["attrs"]["index"] = " Data ", spell(0)
+    state = state_after(resolver, address_of(resolver, json.dumps(document).encode()))
+    read = state.timeline.input.nodes[0]
+    assert (state.selected.name, read.op, repr(read.attrs["index"])) == ("shapes", "Data", "0")
+
+
+def test_a_workspace_whose_kernel_is_not_found_opens_outside_it(resolver):
+    document = json.loads((Path(__file__).parent / "fixtures/version-2.workspace").read_bytes())
+    document["selection"]["name"] = "renamed"
+    assert (
+        state_after(resolver, address_of(resolver, json.dumps(document).encode())).pair.after.name == "outer"
+    )

@@ -135,3 +135,21 @@ def test_every_built_in_preset_reads(preset):
     assert passes.parse_pipeline(preset.name, preset.level) == passes.parse_pipeline(
         preset.pipeline, preset.level
     )
+
+
+@pytest.mark.parametrize(
+    ("typed", "plain"),
+    [
+        ("infer-shape \r\n cse\n", "infer-shape,cse"),
+        ("infer-shape\n,cse", "infer-shape,cse"),
+        ("infer-shape\N{FULLWIDTH COMMA}cse", "infer-shape,cse"),
+        ("set-input-shape{shape=[1, -1] input=x}", "set-input-shape{input=x shape=1,-1}"),
+        ("set-input-shape{input=x shape=(7,)}", "set-input-shape{input=x shape=7}"),
+        ('set-input-shape{input="[7]" shape=[7]}', 'set-input-shape{input="[7]" shape=7}'),
+    ],
+)
+def test_text_as_people_type_or_paste_it(typed, plain):
+    parsed = passes.parse_pipeline(typed, "operator")
+    assert (
+        parsed == passes.parse_pipeline(plain, "operator") == passes.parse_pipeline(str(parsed), "operator")
+    )

@@ -6,6 +6,7 @@ from xml.etree import ElementTree
 import pytest
 
 import passes
+from tests.support.client import graph_file
 from tests.support.onnx_text import loaded
 from workbench.export import slides
 
@@ -77,3 +78,16 @@ def test_an_export_names_its_files_and_gives_no_advice_on_the_live_page(export, 
     assert names[0] in said
     assert names[1] in said or at == "input"
     assert "→ key" not in said
+
+
+def test_a_picture_of_a_long_graph_is_cut_to_the_step_and_says_so(export):
+    names = [f"n{number}" for number in range(200)]
+    Path("a.json").write_bytes(graph_file(*names))
+    Path("b.json").write_bytes(graph_file(*names[:50], "one", *names[50:150], "two", *names[150:]))
+    for at, cut in (("1", "of them marked."), ("1.2", "boxes.")):
+        export("a.json", "b.json", "--at", at, "-o", "out.svg")
+        picture = ElementTree.parse("out.svg").getroot()
+        said = " ".join(picture.itertext())
+        assert int(picture.get("height")) < 1200
+        assert ("a.json → b.json" in said, "Part of the graph" in said, cut in said) == (True, True, True)
+    assert ("one" in said.split(), "two" in said.split()) == (False, True)

@@ -9,7 +9,7 @@ from tests.support.dump_folders import write_story
 from tests.support.side_files import first_weight, weights, write_model
 from tests.support.visiting import action_of, arrive, state_after
 from workbench.panels import pipeline, source_picker
-from workbench.panels.compare.recorded_stages import pane_title
+from workbench.panels.compare.recorded_stages import pane_title, short_pane_title
 from workbench.resolver import Resolver
 
 
@@ -130,3 +130,11 @@ def test_swap_and_compare_with_keep_the_settings(resolver):
     state = state_after(resolver, "", picking(resolver, files[:2]), {"do": "set", **settings})
     for action in (action_of(pipeline.render(state), "swap"), picking(resolver, files[2:], "compare")):
         assert state_after(resolver, state.address, action).address.query.items() >= settings.items()
+
+
+def test_long_names_that_differ_in_the_middle_are_told_apart_in_the_panes(resolver):
+    files = [
+        (f"{'long_' * 6}v{number}_{'name_' * 6}.json", graph_file("x", str(number))) for number in (1, 2)
+    ]
+    state = state_after(resolver, "", picking(resolver, files))
+    assert [short_pane_title(state, side, 44) for side in ("before", "after")] == ["…v1…", "…v2…"]

@@ -93,7 +93,7 @@ def read(text: str, name: str) -> Workspace:
     with within(name):
         # The limit holds for each graph by itself, when that is read.
         document = json_text.parse(text, limit_nesting=False)
-        if (version := document.get("workspace")) not in VERSIONS:
+        if (version := json_text.as_whole_number(document.get("workspace"))) not in VERSIONS:
             raise passes.Error(
                 f'This workbench reads workspaces of version 1 or 2, but "workspace" is {version!r:.40}.'
             )
@@ -128,6 +128,7 @@ def _check_keys(fields: Mapping[str, Any], known: tuple[str, ...]) -> None:
 
 def _field(fields: Mapping[str, Any], key: str, kind: type[_Value], default: _Value) -> _Value:
     value = default if fields.get(key) is None else fields[key]
+    value = json_text.as_whole_number(value) if kind is int else value
     if not isinstance(value, kind):
         raise passes.Error(f'"{key}" must be {_KIND_NAMES[kind]}.')
     return value

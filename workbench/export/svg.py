@@ -30,6 +30,7 @@ _NARROWEST_PANE = 380
 _PROSE_CHARACTER = 7.0
 _SHOWN_FINDINGS = 5
 _TALLEST_WHOLE = 2400
+_TALLEST_STEP = 1200
 _LEAST_CUT = 700
 
 
@@ -45,7 +46,8 @@ def draw(state: PageState, theme: str = "light") -> str:
     """The SVG text, with the panes that the page has. A large graph is cut down to what the page frames."""
     projection, pair = projection_of(state), state.pair
     framed = framing(state, projection)
-    drawings = projection.drawings(_shown_nodes(projection, framed))
+    shown = _shown_nodes(projection, framed, _TALLEST_STEP if pair.step else _TALLEST_WHOLE)
+    drawings = projection.drawings(shown)
     sides = ("before", "after") if projection.panes == "both" else ("after",)
     pictures = [paint(projection.scene.spacing, drawings[side].values()) for side in sides]
     outlines = [outline(framed.outline, outline_kinds(state, projection)[side]) for side in sides]
@@ -55,7 +57,9 @@ def draw(state: PageState, theme: str = "light") -> str:
     pane_width = max(extent.width + 2 * _MARGIN, _NARROWEST_PANE)
     pane_height = legend_height + extent.height + _MARGIN
     width = len(sides) * (pane_width + _MARGIN) + _MARGIN
-    description = list(_description(state, int((width - 2 * _MARGIN) / _PROSE_CHARACTER)))
+    description = list(
+        _description(state, _cut(projection, shown), int((width - 2 * _MARGIN) / _PROSE_CHARACTER))
+    )
     top = _LINE * len(description) + 1.5 * _MARGIN
     shift = ((pane_width - extent.width) / 2 - extent.left, legend_height - extent.top)
     panes = [
@@ -76,12 +80,12 @@ def draw(state: PageState, theme: str = "light") -> str:
     )
 
 
-def _shown_nodes(projection: Projection, framed: Framing) -> list[int]:
+def _shown_nodes(projection: Projection, framed: Framing, tallest: int) -> list[int]:
     scene = projection.scene
     window, _ = scene.nearest(framed.anchor, WINDOW)
-    if scene.extent[3] - scene.extent[1] <= _TALLEST_WHOLE and len(scene) <= WINDOW:
+    if scene.extent[3] - scene.extent[1] <= tallest and len(scene) <= WINDOW:
         return window
-    left, top, right, bottom = next(box for box, _ in framed.views if box[3] - box[1] <= _TALLEST_WHOLE)
+    left, top, right, bottom = next(box for box, _ in framed.views if box[3] - box[1] <= tallest)
     down, across = max((_LEAST_CUT - (bottom - top)) / 2, 60), _LEAST_CUT
     return [
         each
@@ -105,12 +109,13 @@ def _lines(lines: list[tuple[str, str]]) -> str:
     )
 
 
-def _description(state: PageState, characters: int) -> Iterator[tuple[str, str]]:
+def _description(state: PageState, cut: str, characters: int) -> Iterator[tuple[str, str]]:
     pair = state.pair
     yield "heading", shortened(pair.title, characters * 4 // 5)
     paragraphs = [
         ("prose", _origin(state)),
         ("prose", pair.summary),
+        ("prose", cut),
         ("prose", " · ".join(f"{letter} = {name}" for name, letter in letters_of(state))),
         *([("prose error", str(pair.failure))] if pair.failure else []),
         *((f"prose {each.severity}", str(each)) for each in pair.findings[:_SHOWN_FINDINGS]),
@@ -122,25 +127,33 @@ def _description(state: PageState, characters: int) -> Iterator[tuple[str, str]]
 
 
 def _origin(state: PageState) -> str:
-    """The files in full, and the pass. A picture is seen without the page around it."""
-    source, stage = state.timeline.source, state.pair.stage
-    sides = dict.fromkeys(
-        filter(None, (recorded_stages.pane_title(state, each) for each in ("before", "after")))
-    )
-    is_comparison = (
-        state.timeline.is_comparison and len(sides) == 2 and "pipelines" not in state.address.query
-    )
-    names = (
-        [" → ".join(sides)] if is_comparison and not source.ancestors else [source.title, " → ".join(sides)]
-    )
-    place = stage.where(state.position.step, state.position.phase) if stage and not sides else ""
-    return " · ".join(filter(None, [*names, place]))
+    """The files in full, and the place in the run. A picture is seen without the page around it."""
+    source, stage, position = state.timeline.source, state.pair.stage, state.position
+    labels = [source.input_label, *(each.label for each in source.recorded)]
+    if 0 <= position.stage < len(source.recorded):
+        labels = labels[position.stage : position.stage + 2]
+    files = " → ".join(dict.fromkeys(filter(None, (labels[0], labels[-1]))))
+    place = stage.where(position.step, position.phase) if stage and position.step is not None else ""
+    parts = ("" if "compare" in state.address.query else source.title, files, place)
+    return " · ".join(filter(None, parts))
+
+
+def _cut(projection: Projection, shown: list[int]) -> str:
+    """Says so if the picture is only a part, and how many marked boxes it lacks."""
+    drawn = set(shown)
+    left_out = [each for each in projection.scene.widths if each not in drawn and projection.has(each)]
+    marked = sum(each in projection.marks for each in left_out)
+    more = f", {marked:,} of them marked" if marked else ""
+    return f"Part of the graph. Not shown: {count(len(left_out), 'box', 'boxes')}{more}." if left_out else ""
 
 
 def _legend(state: PageState, projection: Projection, side: str) -> Iterator[tuple[str, str]]:
     graph: Graph = getattr(state.pair, side)
-    words = (PANE_NAMES[projection.panes] or side.capitalize(), recorded_stages.pane_title(state, side))
-    yield "side", " · ".join([*(shortened(each, 30) for each in words if each), count(len(graph), "node")])
+    words = (
+        PANE_NAMES[projection.panes] or side.capitalize(),
+        recorded_stages.short_pane_title(state, side, 30),
+    )
+    yield "side", " · ".join([*filter(None, words), count(len(graph), "node")])
     for index, axis in enumerate(graph.axes):
         colour = kernel_colour(graph, index, state.timeline.input) % COLOURS
         yield f"loop loop-{colour}", shortened(f"{axis.name}: {size(axis.size)}", 52)

@@ -67,7 +67,8 @@ def component() -> html.Div:
 
 def _title(state: PageState, side: str) -> list[Children]:
     title = recorded_stages.pane_title(state, side)
-    return [html.Span(shortened(title, 44), className="pane-title", title=title), " "] if title else []
+    short = recorded_stages.short_pane_title(state, side, 44)
+    return [html.Span(short, className="pane-title", title=title), " "] if title else []
 
 
 def _axis(state: PageState, graph: Graph, index: int) -> html.Div:

@@ -30,7 +30,7 @@ class WorkspaceGuide(Guide):
 
     def complete(self, source: Source, address: Address) -> Address:
         outer = _restored(self.saved.state, address, partial(self.lookup.resolve_in, source))
-        if (kernel := self.saved.kernel) is None:
+        if (kernel := self.saved.kernel) is None or "node" not in outer.query:
             return outer
         inside = Address({"inside": outer.as_reference.changed(node=outer.query.get("node")).nested})
         return _restored(kernel.state, inside.changed(p=kernel.pipeline), self.lookup.resolve)

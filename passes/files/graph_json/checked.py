@@ -1,18 +1,17 @@
 """Taking values out of parsed JSON, with messages that name the key and what was found there."""
 
 import json
-import re
 from collections.abc import Callable, Collection
 from typing import Any, TypeVar
 
 from passes._support.errors import Error, within
+from passes._support.json_text import as_whole_number
 from passes._support.wording import did_you_mean
 from passes.ir import Expr, expressions
 
 VERSION = 1
 _Item = TypeVar("_Item")
 _WORDS = {str: "text", int: "a whole number", bool: "true or false", list: "a list", dict: "an object"}
-_DIGITS = re.compile(r" *-?[0-9]{1,20} *")
 _REQUIRED: Any = object()
 
 
@@ -27,10 +26,7 @@ def text(value: Any) -> str:
 
 
 def integer(value: Any) -> int:
-    """Also from ``8.0`` and ``"8"``, as other tools write it."""
-    if isinstance(value, str) and _DIGITS.fullmatch(value):
-        return int(value)
-    return int(value) if isinstance(value, float) and value.is_integer() else expect(value, int)
+    return expect(as_whole_number(value), int)
 
 
 def flag(value: Any) -> bool:

@@ -6,6 +6,7 @@ from typing import Any
 
 from passes._support.cancelling import with_checkpoints
 from passes._support.errors import Error, within
+from passes._support.json_text import as_whole_number
 from passes._support.wording import count, did_you_mean
 from passes.files import limits
 from passes.files.graph_json import values
@@ -159,7 +160,7 @@ class _GraphReader:
         )
 
     def _node(self, node_id: int, scope: str, entry: JsonObject) -> Node:
-        op = entry.get("op", text)
+        op = entry.get("op", text).strip()
         outputs: Any = entry.each(
             "outputs", self._view if self.header.level == "kernel" else values.read_tensor
         )
@@ -172,6 +173,9 @@ class _GraphReader:
                 else values.read_attribute(each)
                 for key, each in raw_attrs.items()
             }
+        if op in ("Data", "Output") and "index" in attrs:
+            # It orders the inputs or the results, where "10" would come before "2".
+            attrs["index"] = as_whole_number(attrs["index"])
         return Node(
             node_id,
             entry.get("name", text),

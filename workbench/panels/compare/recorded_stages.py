@@ -10,6 +10,7 @@ from workbench.state.recorded import counts_bookkeeping
 from workbench.state.source import LazyStage
 from workbench.state.stage import TimelineStage
 from workbench.ui.components import Children, button, does, muted
+from workbench.wording import distinctive, shortened
 
 
 def status(lazy_stage: LazyStage, stage: TimelineStage | None) -> tuple[str, str]:
@@ -40,6 +41,14 @@ def pane_title(state: PageState, side: str) -> str:
         index -= 1
     label = source.input_label if index == INPUT else source.recorded[index].label
     return f"{label} + {count(taken, 'step')}" if is_between else label
+
+
+def short_pane_title(state: PageState, side: str, length: int) -> str:
+    """Where cutting would make the two read the same, each keeps the words in which they differ."""
+    before, after = pane_title(state, "before"), pane_title(state, "after")
+    if before != after and shortened(before, length) == shortened(after, length):
+        before, after = (f"…{each}…" for each in distinctive(before, after))
+    return shortened(before if side == "before" else after, length)
 
 
 def bookkeeping_switch(state: PageState) -> html.Button:
