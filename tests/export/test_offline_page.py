@@ -1,5 +1,6 @@
 """What an exported page or picture says, read from its data."""
 
+import json
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -83,7 +84,9 @@ def test_an_export_names_its_files_and_gives_no_advice_on_the_live_page(export, 
 def test_a_picture_of_a_long_graph_is_cut_to_the_step_and_says_so(export):
     names = [f"n{number}" for number in range(200)]
     Path("a.json").write_bytes(graph_file(*names))
-    Path("b.json").write_bytes(graph_file(*names[:50], "one", *names[50:150], "two", *names[150:]))
+    longer = json.loads(graph_file(*names[:50], "one", *names[50:150], "two", *names[150:]))
+    longer["nodes"][50]["op"], longer["nodes"][151]["op"] = "Neg", "Abs"
+    Path("b.json").write_text(json.dumps(longer))
     for at, cut in (("1", "of them marked."), ("1.2", "boxes.")):
         export("a.json", "b.json", "--at", at, "-o", "out.svg")
         picture = ElementTree.parse("out.svg").getroot()
