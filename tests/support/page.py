@@ -24,6 +24,14 @@ class Workbench:
         self.page.goto(self.url + query)
         return self.settled()
 
+    def move_to(self, query):
+        """As `go`, but without loading the page again."""
+        self.page.evaluate(
+            "query => { history.pushState(null, '', query); dispatchEvent(new PopStateEvent('popstate')); }",
+            query,
+        )
+        return self.settled()
+
     def settled(self):
         """Waits until the panes and the panels show the address. Use `expect` for background work."""
         self.page.wait_for_function(_SETTLED)

@@ -36,8 +36,9 @@ def box_sizes(
     labeller: Labeller,
     shapes: Sequence[Inferred],
     is_compact: bool,
+    mark: str = "added",
 ) -> dict[int, BoxSize]:
-    """For each box, enough for all its versions. `shapes` are those of graphs along the way, in order."""
+    """For each box, enough for all its versions and the sign of `mark`. `shapes` are in the run's order."""
     boxes = [node for node in versions if node.id not in inner]
     if not shapes:
         return {node.id: _unmeasured(node, labeller, is_compact) for node in boxes}
@@ -54,7 +55,7 @@ def box_sizes(
         texts = [labeller.text(node, first.get, earliest), labeller.text(node, last.get, latest)]
         if first[node.id].outputs != last[node.id].outputs:
             texts.append(labeller.text(node, last.get, latest, in_full=True))
-        found = [*(_box_size(text, is_compact) for text in texts), sizes.get(node.id, BoxSize(0, 0))]
+        found = [*(_box_size(text, is_compact, mark) for text in texts), sizes.get(node.id, BoxSize(0, 0))]
         sizes[node.id] = BoxSize(*map(max, zip(*found, strict=True)))
     if is_compact:
         return sizes
@@ -72,11 +73,11 @@ def _unmeasured(node: Node, labeller: Labeller, is_compact: bool) -> BoxSize:
 
 
 @lru_cache(maxsize=4096)
-def _box_size(text: NodeText, is_compact: bool) -> BoxSize:
+def _box_size(text: NodeText, is_compact: bool, mark: str = "added") -> BoxSize:
     if is_compact:
-        width = _before_detail(signed(text.op, "added")) + mono_width(text.detail) + DETAIL_INSET
+        width = _before_detail(signed(text.op, mark)) + mono_width(text.detail) + DETAIL_INSET
     else:
-        width = max(bold_width(signed(text.op, "added"), OP_SIZE[False]), mono_width(text.detail)) + 12
+        width = max(bold_width(signed(text.op, mark), OP_SIZE[False]), mono_width(text.detail)) + 12
     label = max(map(mono_width, text.outputs), default=0) + LABEL_INSET + 4
     if len(text.outputs) > 1:
         width, label = max(width, len(text.outputs) * label + 10), 0

@@ -17,7 +17,7 @@ def elements(picture: Picture, centres: Mapping[int, Point]) -> dict[int, list[E
     """For each node: its box, its stubs and the edges into it."""
     by_node = {box.node: list(_box(box, picture.is_compact)) for box in picture.boxes}
     for stub in picture.stubs:
-        by_node[stub.node] += _stub(stub, centres[stub.node])
+        by_node[stub.node].append(_stub(stub))
     for line in picture.lines:
         by_node[line.target].append(_line(line, centres, picture.spacing.label_drop))
     return by_node
@@ -58,18 +58,13 @@ def _box(box: Box, is_compact: bool) -> Iterator[Element]:
     }
 
 
-def _stub(stub: Stub, node_centre: Point) -> Iterator[Element]:
-    key, node = f"{'i' if stub.incoming else 'o'}{stub.node}", f"n{stub.node}"
-    yield {
+def _stub(stub: Stub) -> Element:
+    key = f"{'i' if stub.incoming else 'o'}{stub.node}"
+    return {
         "data": {"id": key, "node": stub.other, "label": stub.label, "hint": stub.hint, "width": stub.width},
         "position": _at(stub.centre),
         "classes": "stub",
     }
-    if stub.arrow:
-        ends = [(key, stub.centre), (node, node_centre)][:: 1 if stub.incoming else -1]
-        (source, start), (target, end) = ends
-        offsets = {"from": _offset(stub.arrow[0], start), "to": _offset(stub.arrow[1], end)}
-        yield {"data": {"id": f"{key}e", "source": source, "target": target, **offsets}, "classes": "short"}
 
 
 def _line(line: Line, centres: Mapping[int, Point], label_drop: int) -> Element:

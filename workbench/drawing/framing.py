@@ -1,7 +1,7 @@
 """What the camera should show at a position. The page takes the first view that fits its panes."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -17,6 +17,8 @@ from workbench.state.page_state import PageState
 _MOST_NODES = 200
 """More than this never fit a pane readably."""
 _OUTLINE_MARGIN = 7
+_PANE_HEIGHT = 400
+"""About that of the smallest."""
 
 
 class _Zooms(NamedTuple):
@@ -26,7 +28,7 @@ class _Zooms(NamedTuple):
     """What it is worth to see a whole step."""
 
 
-_ZOOMS = {True: _Zooms(1.0, 0.92, 0.5), False: _Zooms(0.9, 0.6, 0.42)}
+_ZOOMS = {True: _Zooms(1.0, 0.92, 0.4), False: _Zooms(0.9, 0.66, 0.42)}
 
 
 @dataclass(frozen=True)
@@ -48,30 +50,63 @@ def framing(state: PageState, projection: Projection) -> Framing:
     subject = projection.shown_as(state.centre.id) if state.centre else None
     marked = list(islice((each for each in projection.marks if each in scene), _MOST_NODES + 1))
     replaced = [each for each in marked if projection.marks[each] in ("added", "removed")]
-    outlined = replaced if state.pair.step and 1 < len(replaced) <= _MOST_NODES else []
-    groups: list[tuple[list[int], float]] = []
+    outlined = replaced if state.pair.step and 1 < len(replaced) < _MOST_NODES else []
+    groups = _for_stop(state, projection, zooms)
     if members := _in_scope(state, projection, state.address.get("outline")):
         outlined, subject = members, min(members, key=lambda each: scene.positions[each][::-1])
-        groups = [(members, zooms.least)]
+        groups += [(members, zooms.readable * 0.75), (_from_top(projection, members), zooms.readable)]
     elif state.selected and subject is not None:
         block = scopes_of(scoped_name(state.selected))[-1:] if scene.spacing is COMPACT else []
-        groups = [([subject, *_in_scope(state, projection, each)], zooms.readable) for each in block]
-        if state.timeline.source.guide.has_stops:
-            groups.append((_with_neighbours(projection, [subject, *marked], everywhere=True), zooms.least))
+        groups += [([subject, *_in_scope(state, projection, each)], zooms.readable) for each in block]
         groups.append((_with_neighbours(projection, [subject]), zooms.readable))
     elif marked:
-        subject = subject if subject is not None and subject in projection.marks else marked[0]
-        wanted = zooms.least if state.pair.step else zooms.readable
-        for nodes in (marked, replaced) if len(marked) <= _MOST_NODES else ():
-            groups += [(_with_neighbours(projection, nodes), (zooms.readable + wanted) / 2), (nodes, wanted)]
+        subject = subject if subject is not None and subject in marked else marked[0]
+        # A step is shown whole. Of a whole pass, a part that can be read says more.
+        least = zooms.least if state.pair.step else zooms.readable * 0.8
         cluster = _cluster(projection, subject)
-        groups += [(_with_neighbours(projection, cluster), zooms.readable), (cluster, zooms.least)]
+        inner = [each for each in cluster if each in replaced]
+        for nodes in ((marked, replaced) if len(marked) < _MOST_NODES else ()) + (cluster, inner):
+            groups += [(_with_neighbours(projection, nodes), zooms.readable * 0.8), (nodes, least)]
     subject = scene.first() if subject is None else subject
     if subject is None:
         return Framing((0.0, 0.0), [((0.0, 0.0, 0.0, 0.0), 0.0)], None, zooms)
-    views = [(extent(projection, nodes), least) for nodes, least in (*groups, ([subject], 0.0)) if nodes]
-    outline = _grown(extent(projection, outlined), _OUTLINE_MARGIN) if outlined else None
+    margin = _OUTLINE_MARGIN if outlined else 0
+    views = [
+        (_grown(extent(projection, nodes), margin), least)
+        for nodes, least in (*groups, ([subject], 0.0))
+        if nodes
+    ]
+    outline = _grown(extent(projection, outlined), margin) if outlined else None
     return Framing(scene.positions[subject], views, outline, zooms)
+
+
+def _for_stop(state: PageState, projection: Projection, zooms: _Zooms) -> list[tuple[list[int], float]]:
+    """All that a stop of a lesson selects, names or changes. A question is also about the hidden changes."""
+    guide, pair = state.timeline.source.guide, state.pair
+    if not guide.has_stops:
+        return []
+    names = guide.mentioned(state.address)
+    named = [node.id for name in names for graph in (pair.before, pair.after) for node in graph.named(name)]
+    changes = replace(state, address=state.address.changed(veil=None)).pair.changes
+    chosen = [*named, *(each.id for each in (state.selected,) if each)]
+
+    def boxes(nodes: Iterable[int]) -> list[int]:
+        found = map(projection.shown_as, islice(nodes, _MOST_NODES))
+        return [each for each in found if each is not None and projection.has(each)]
+
+    about = boxes([*chosen, *changes])
+    asked = _with_neighbours(projection, boxes(chosen), everywhere=True) if state.hides_outcome else []
+    return [
+        (_with_neighbours(projection, about) + asked, zooms.readable),
+        (about + asked, zooms.least),
+        (boxes(chosen) + asked, zooms.least * 0.75),
+    ]
+
+
+def _from_top(projection: Projection, nodes: list[int]) -> list[int]:
+    """The first rows of a group that is too tall for a pane."""
+    top = projection.scene.bounds(nodes)[1]
+    return [each for each in nodes if projection.scene.positions[each][1] < top + _PANE_HEIGHT]
 
 
 def extent(projection: Projection, nodes: list[int]) -> Bounds:
@@ -131,7 +166,7 @@ def _cluster(projection: Projection, start: int) -> list[int]:
     pending = [start]
     while pending and len(found) < _MOST_NODES:
         for each in _adjacent(projection, pending.pop(0)):
-            is_close = abs(projection.scene.positions[each][1] - y) < 400
+            is_close = abs(projection.scene.positions[each][1] - y) < _PANE_HEIGHT
             if each in projection.marks and each not in found and is_close:
                 found[each] = None
                 pending.append(each)

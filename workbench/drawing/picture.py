@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from workbench.drawing.box_sizes import detail_room
 from workbench.drawing.labels import fitted, mono_width, signed
-from workbench.drawing.layout import COMPACT, Point, Spacing
+from workbench.drawing.layout import COMPACT, STUB_ROOM, Point, Spacing
 from workbench.drawing.node_drawing import NodeDrawing
 from workbench.wording import short_name
 
@@ -56,7 +56,7 @@ class Line:
 
 @dataclass(frozen=True, slots=True)
 class Stub:
-    """Stands for edges whose other end is far away."""
+    """Stands for edges whose other end is far away. It is left of their box if they come in."""
 
     node: int
     other: int
@@ -65,8 +65,6 @@ class Stub:
     width: float
     label: str
     hint: str
-    arrow: tuple[Point, ...]
-    """Its two ends. A stub that touches its box has none."""
 
 
 @dataclass
@@ -98,7 +96,7 @@ def paint(spacing: Spacing, drawings: Iterable[NodeDrawing]) -> Picture:
             )
             for each, points in zip(drawing.incoming_edges, _routes(spacing, drawing), strict=True)
         )
-        picture.stubs += _stubs(spacing, drawing)
+        picture.stubs += _stubs(drawing)
     return picture
 
 
@@ -144,20 +142,15 @@ def _routes(spacing: Spacing, drawing: NodeDrawing) -> Iterator[tuple[Point, ...
         yield (*points, (landing, top))
 
 
-def _stubs(spacing: Spacing, drawing: NodeDrawing) -> Iterator[Stub]:
+def _stubs(drawing: NodeDrawing) -> Iterator[Stub]:
     x, y = drawing.centre
     for way, far in ((-1, drawing.far_sources), (1, drawing.far_targets)):
         if far is None:
             continue
         hint = far.name if far.count == 1 else f"{far.count:,} nodes"
         sign = "↑" if way < 0 else "↓"
-        label = f"{sign} {fitted(short_name(' '.join(hint.split()), 10), 68)}"
-        if spacing is COMPACT:
-            label = label if far.has_room else sign
-            width = mono_width(label) + 6
-            centre, arrow = (x + way * (drawing.width + width + 3) / 2, y), ()
-            yield Stub(drawing.node, far.first, way < 0, centre, width, label, hint, arrow)
-        else:
-            left, side = x - drawing.width / 2 + 8, y + way * spacing.node_height / 2
-            ends = ((left, side), (left, side + way * 11))[::way]
-            yield Stub(drawing.node, far.first, way < 0, (left - 4, side + way * 19), 84, label, hint, ends)
+        name = fitted(short_name(" ".join(hint.split()), 9), STUB_ROOM - 16)
+        label = f"{sign} {name}" if far.has_room else sign
+        width = mono_width(label) + 6
+        centre = x + way * (drawing.width + width + 3) / 2, y
+        yield Stub(drawing.node, far.first, way < 0, centre, width, label, hint)

@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain
 
 from passes import Graph, Node, NodeChange
 from passes.analysis import scoped_name
@@ -13,7 +14,7 @@ from workbench.drawing.labels import Labeller
 from workbench.drawing.name_scopes import CollapsedScopes, collapse_scopes, scopes_of
 from workbench.drawing.node_drawing import NodeDrawing, Side, merged, node_drawings
 from workbench.drawing.replacements import replacements, shared_places
-from workbench.drawing.scene import Scene, transient_in, union_of, versions_of
+from workbench.drawing.scene import GraphUnion, Scene, transient_in, union_of, versions_of
 from workbench.drawing.view_options import ViewOptions, panes_of, view_options
 from workbench.runtime.jobs import report
 from workbench.state.address import RESULT
@@ -92,9 +93,11 @@ def projection_of(state: PageState) -> Projection:
     if options.is_near and (centre := state.centre):
         around = plan.inner.path(plan.collapsed.shown_as(centre.id), (before, after))[-1]
         key = (key, around, state.position)
-        scene = _scene(state, _neighbourhood((before, after), around, plan.inner), plan, options)
+        near, cut = _neighbourhood((before, after), around, plan.inner)
+        scene = _scene(state, replace(union_of(near, plan.sizes, options.spacing, plan.places), cut=cut))
     else:
-        scene = cache.get(("scene", key), lambda: _scene(state, plan.versions, plan, options), _cost)
+        whole = partial(union_of, plan.versions, plan.sizes, options.spacing, plan.places)
+        scene = cache.get(("scene", key), lambda: _scene(state, whole()), _cost)
     scene = scene.with_opened(
         plan.inner.path(each, (after, before), changes) for each in _opened(state, plan, changes)
     )
@@ -162,7 +165,9 @@ def _plan(state: PageState, options: ViewOptions, opened: frozenset[str] | None)
     inner = inner_nodes(versions) if options.is_compact else InnerNodes()
     labeller = Labeller(options, inner, letters_of(state))
     shapes = [inferred_in(state, each).outputs for each in ends] if len(ends[0]) <= MEASURED_NODES else []
-    sizes = box_sizes(versions, inner, labeller, shapes, options.is_compact)
+    sizes = box_sizes(
+        versions, inner, labeller, shapes, options.is_compact, "added" if stages or pair.changes else ""
+    )
     places: dict[int, int] = {}
     if options.is_compact and not options.is_merged:
         steps = [step for stage in stages for step in stage.steps]
@@ -170,8 +175,7 @@ def _plan(state: PageState, options: ViewOptions, opened: frozenset[str] | None)
     return _Plan(versions, collapsed, inner, labeller, sizes, places)
 
 
-def _scene(state: PageState, versions: list[Node], plan: _Plan, options: ViewOptions) -> Scene:
-    union = union_of(versions, plan.sizes, options.spacing, plan.places)
+def _scene(state: PageState, union: GraphUnion) -> Scene:
     # Passes that change no edge and little text have the same union, and so share the layout.
     return state.timeline.cache.get(
         union, lambda: Scene(union, partial(report, "Laying out the graph")), _cost
@@ -212,15 +216,21 @@ def _redescribed(changes: Iterable[NodeChange]) -> Iterable[int]:
             yield each.after.id
 
 
-def _neighbourhood(graphs: tuple[Graph, Graph], centre: int, inner: InnerNodes) -> list[Node]:
+def _neighbourhood(
+    graphs: tuple[Graph, Graph], centre: int, inner: InnerNodes
+) -> tuple[list[Node], frozenset[int]]:
+    """The versions of the boxes around one, and which of them have neighbours that are left out."""
+
+    def adjacent(node: int) -> list[int]:
+        around = (graph.predecessors(node) + graph.successors(node) for graph in graphs if node in graph)
+        return [each.id for each in chain(*around) if each.id not in inner]
+
     near = {centre: None}
     for _ in range(_HOPS):
         for node in list(near):
-            for graph in graphs:
-                around = graph.predecessors(node) + graph.successors(node) if node in graph else []
-                boxes = [each.id for each in around if each.id not in inner]
-                near.update(dict.fromkeys(boxes[: max(_NEIGHBOURS - len(near), 0)]))
-    return [found for node in sorted(near) for graph in graphs if (found := graph.get(node))]
+            near.update(dict.fromkeys(adjacent(node)[: max(_NEIGHBOURS - len(near), 0)]))
+    versions = [found for node in sorted(near) for graph in graphs if (found := graph.get(node))]
+    return versions, frozenset(node for node in near if not near.keys() >= set(adjacent(node)))
 
 
 def _unfolded(state: PageState) -> frozenset[str]:

@@ -11,7 +11,7 @@ import numpy as np
 
 from passes import Graph, Node, NodeChange, Stage
 from workbench.drawing.box_sizes import BoxSize
-from workbench.drawing.layout import GraphLayout, Point, Spacing, lay_out
+from workbench.drawing.layout import STUB_ROOM, GraphLayout, Point, Spacing, lay_out
 
 Bounds = tuple[float, float, float, float]
 """Left, top, right and bottom."""
@@ -28,6 +28,8 @@ class GraphUnion:
     spacing: Spacing
     places: tuple[tuple[int, int], ...] = ()
     """Each node that shares the place of another, with that one."""
+    cut: frozenset[int] = frozenset()
+    """The nodes with an edge to one that is left out."""
 
 
 def versions_of(graph: Graph, stages: Iterable[Stage], scope: str) -> list[Node]:
@@ -74,7 +76,7 @@ def _laid_out(union: GraphUnion, checkpoint: Callable[[], None]) -> GraphLayout:
     place = {node: node for node, _ in union.sizes} | dict(union.places)
     rooms: dict[int, float] = {}
     for node, size in union.sizes:
-        rooms[place[node]] = max(rooms.get(place[node], 0), size.room)
+        rooms[place[node]] = max(rooms.get(place[node], 0), size.room + 2 * STUB_ROOM * (node in union.cut))
     placed = {(source, target): (place[source], place[target]) for source, target in union.edges}
     layout = lay_out(rooms, list(placed.values()), union.spacing, checkpoint=checkpoint)
     return GraphLayout(
@@ -93,7 +95,7 @@ class Scene:
         self.layout = layout = _laid_out(union, checkpoint)
         self.positions: Mapping[int, Point] = layout.positions
         self.widths: Mapping[int, float] = {node: size.width for node, size in union.sizes}
-        self.with_stubs = frozenset(node for edge in layout.stubs for node in edge)
+        self.with_stubs = union.cut.union(*layout.stubs)
         self.opened: Mapping[int, Point] = {}
         """The inner nodes that stand beside their host for now."""
         self._sizes = dict(union.sizes)
@@ -185,6 +187,6 @@ class Scene:
 
     def _span(self, node: int) -> tuple[float, float]:
         """Of a box with its stubs and the label under it."""
-        x, stubs = self.positions[node][0], self.spacing.stub_room * (node in self.with_stubs)
+        x, stubs = self.positions[node][0], STUB_ROOM * (node in self.with_stubs)
         half = self.widths[node] / 2 + stubs
         return x - half, x + max(half, self._sizes[node].label_reach)

@@ -134,7 +134,6 @@ _RULES: dict[str, dict[str, Any]] = {
         f"edge.{mark}": {"line-color": f"var(--{mark})", "target-arrow-color": f"var(--{mark})"}
         for mark in ("added", "removed")
     },
-    ".short": {"curve-style": "straight", "source-endpoint": "data(from)", "target-endpoint": "data(to)"},
 }
 
 # From afar, outlines are thinner than a pixel.

@@ -107,7 +107,6 @@ def _label(line: Line, drop: int) -> str:
 def _stub(stub: Stub) -> str:
     x, y = stub.centre
     return (
-        f"{_arrow('edge', stub.arrow) if stub.arrow else ''}"
         f'<g class="stub" data-other="{stub.other}"><title>{text(stub.hint)}</title>'
         f"{_rectangle(stub.centre, stub.width, STUB_HEIGHT)}{words('far', (x, y + 4), stub.label)}</g>"
     )

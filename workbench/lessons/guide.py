@@ -1,12 +1,13 @@
 """A lesson as a source. Its guide is all that the resolver and the exports see of it."""
 
+import re
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from functools import partial
 
 from workbench.documents.lesson import Lesson
 from workbench.lessons import library
-from workbench.lessons.stops import enter, stop_address
+from workbench.lessons.stops import enter, stop_address, stop_number
 from workbench.sources.lookup import Lookup
 from workbench.sources.opened_path import OpenedPath
 from workbench.state.address import Address
@@ -27,6 +28,11 @@ class LessonGuide(Guide):
 
     def is_outdated(self, address: Address) -> bool:
         return address.get("edition", self.lesson.edition) != self.lesson.edition
+
+    def mentioned(self, address: Address) -> list[str]:
+        stop = self.lesson.stops[stop_number(self.lesson, address) - 1]
+        question = stop.settings["ask"].value if stop.asks else ""
+        return re.findall("`([^`]+)`", " ".join((*stop.text, question)))
 
     def stops(self, source: Source, address: Address) -> list[Address]:
         """A stop that asks a question comes twice: with its After side hidden, and then shown."""

@@ -41,6 +41,10 @@ class Guide:
         """Whether the address was filled in from an earlier text of the document."""
         return False
 
+    def mentioned(self, address: Address) -> list[str]:
+        """The words at this stop that may be names of nodes."""
+        return []
+
     def stops(self, source: "Source", address: Address) -> list[Address]:
         """The address of each thing that the tour shows, in order."""
         return []

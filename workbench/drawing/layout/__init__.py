@@ -6,6 +6,16 @@ of time). `routing` follows the lanes, and `packing` sets the components beside 
 """
 
 from workbench.drawing.layout.assembly import GraphLayout, lay_out
-from workbench.drawing.layout.geometry import COMPACT, NODE_GAP, NODE_WIDTH, ROOMY, Point, Spacing
+from workbench.drawing.layout.geometry import COMPACT, NODE_GAP, NODE_WIDTH, ROOMY, STUB_ROOM, Point, Spacing
 
-__all__ = ["COMPACT", "NODE_GAP", "NODE_WIDTH", "ROOMY", "GraphLayout", "Point", "Spacing", "lay_out"]
+__all__ = [
+    "COMPACT",
+    "NODE_GAP",
+    "NODE_WIDTH",
+    "ROOMY",
+    "STUB_ROOM",
+    "GraphLayout",
+    "Point",
+    "Spacing",
+    "lay_out",
+]

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from workbench.drawing.layout.dot import arrange_with_dot
-from workbench.drawing.layout.geometry import ROOMY, Edge, Point, Spacing
+from workbench.drawing.layout.geometry import ROOMY, STUB_ROOM, Edge, Point, Spacing
 from workbench.drawing.layout.layers import Layers, build_layers
 from workbench.drawing.layout.packing import pack
 from workbench.drawing.layout.pieces import cut
@@ -51,7 +51,7 @@ def lay_out(
     )
     checkpoint()
     with_stubs = {node for edge in stubs for node in edge}
-    widths = {node: width + 2 * spacing.stub_room * (node in with_stubs) for node, width in widths.items()}
+    widths = {node: width + 2 * STUB_ROOM * (node in with_stubs) for node, width in widths.items()}
     parts = _split(widths, [edge for edge in distinct if edge not in stubs], ranking)
     checkpoint()
     simplified = _arrange([layers for layers, _ in parts], seconds, checkpoint)

@@ -8,6 +8,8 @@ Edge = tuple[int, int]
 NODE_WIDTH = 150
 NODE_GAP = 32
 LANE_GAP = 14
+STUB_ROOM = 76
+"""On either side of a node that has a stub."""
 
 
 @dataclass(frozen=True)
@@ -20,9 +22,7 @@ class Spacing:
     row_gap: int
     straight_gap: int
     """Above a row that no edge enters from the side."""
-    stub_room: int = 0
-    """On either side of a node that has a stub, if stubs stand there and not above and below."""
 
 
-ROOMY = Spacing(node_height=40, label_drop=30, clearance=12, row_gap=62, straight_gap=62)
-COMPACT = Spacing(node_height=20, label_drop=14, clearance=8, row_gap=28, straight_gap=17, stub_room=84)
+ROOMY = Spacing(node_height=40, label_drop=28, clearance=10, row_gap=52, straight_gap=38)
+COMPACT = Spacing(node_height=20, label_drop=14, clearance=8, row_gap=28, straight_gap=17)

@@ -15,6 +15,7 @@ from workbench.drawing.layout.ranking import Ranking
 # How hard a link pulls its two ends into one vertical line.
 TRUNK_WEIGHT = 20
 LANE_WEIGHT = 6
+CHAIN_WEIGHT = 4
 PLAIN_WEIGHT = 1
 
 
@@ -50,10 +51,12 @@ def build_layers(widths: Mapping[int, float], edges: Sequence[Edge], ranking: Ra
     vertices = list(nodes.values())
     lanes: dict[Edge, list[Vertex]] = {}
     shared: dict[Vertex, list[Vertex]] = {}
+    leaving, entering = (Counter(edge[end] for edge in edges) for end in (0, 1))
     for edge in edges:
         source, target = nodes[edge[0]], nodes[edge[1]]
         if target.row == source.row + 1:
-            target.inputs[source] = TRUNK_WEIGHT if source.on_trunk and target.on_trunk else PLAIN_WEIGHT
+            weight = CHAIN_WEIGHT if leaving[edge[0]] == entering[edge[1]] == 1 else PLAIN_WEIGHT
+            target.inputs[source] = TRUNK_WEIGHT if source.on_trunk and target.on_trunk else weight
         elif target.row > source.row:
             lanes[edge] = _lane_down(source, target, shared.setdefault(source, []))
         else:
