@@ -8,12 +8,10 @@
  * @property {[Box, number][]} views Best first, each with the least zoom at which it is worth showing.
  * @property {number} usual The zoom for a new scene.
  * @property {number} readable
- * @property {boolean} hasLegend
  */
 
 const LARGEST_ZOOM = 1.1;
 const MARGIN_PIXELS = 10;
-const LEGEND_PIXELS = 100;
 /** The emptiness that is shown beyond the outermost boxes. On the right it holds their labels. */
 const BORDER = [30, 16, 130, 30];
 
@@ -93,20 +91,17 @@ export function aimed(screen, { camera, bounds, drawn }, current) {
   if (current && current.zoom >= Math.min(readable, closest) - 0.001 && shows(screen, current, target)) return current;
   const whole = bounds.map((edge, index) => (index < 2 ? Math.min : Math.max)(edge, drawn[index], target[index]));
   const zoom = Math.min(current && current.zoom >= usual ? current.zoom : usual, closest);
-  const viewport =
-    zoomToFit(screen, whole) >= Math.min(readable, closest)
-      ? fitted(screen, whole)
-      : centredOn(screen, keptInside(screen, target, bounds, zoom), zoom);
-  return camera.hasLegend ? clearOfLegend(screen, viewport, whole) : viewport;
+  return zoomToFit(screen, whole) >= Math.min(readable, closest)
+    ? fitted(screen, whole)
+    : centredOn(screen, keptInside(screen, target, bounds, zoom), zoom);
 }
 
 /**
- * Out from under the legend of a kernel's axes, as far as there is room on the right.
- * @param {Screen} screen
- * @param {Viewport} viewport
- * @param {Box} box
+ * The width of the narrowest pane that shows a graph.
+ * @param {Record<string, {width: () => number}>} panes
+ * @param {string} arrangement
  */
-function clearOfLegend({ width }, { zoom, pan }, [left, , right]) {
-  const by = Math.min(LEGEND_PIXELS - (pan.x + zoom * left), width - MARGIN_PIXELS - (pan.x + zoom * right));
-  return { zoom, pan: { x: pan.x + Math.max(by, 0), y: pan.y } };
+export function paneWidth({ before, after }, arrangement) {
+  if (arrangement === "asking") return before.width();
+  return arrangement === "both" ? Math.min(before.width(), after.width()) : after.width();
 }

@@ -1,6 +1,6 @@
 // The two Cytoscape panes: linked, updated in place, and holding only a window of a large graph.
 
-import { aimed, centredOn, centreOf, fitted } from "./camera.mjs";
+import { aimed, centredOn, centreOf, fitted, paneWidth } from "./camera.mjs";
 import { byId, showError, sleep } from "./dom.mjs";
 import { fill } from "./filling.mjs";
 import { askForFrame } from "./frames.mjs";
@@ -106,11 +106,7 @@ function listen(cy) {
   on("mouseout", "node", () => hint("", ""));
 }
 
-function screen() {
-  const shown = frame?.panes === "both" ? Object.values(panes) : [panes.after];
-  const width = Math.min(...shown.map((cy) => cy.width()));
-  return { width, height: panes.after.height(), magnification: magnification() };
-}
+const screen = () => ({ width: paneWidth(panes, frame?.panes), height: panes.after.height(), magnification: magnification() });
 
 const viewport = () => ({ zoom: panes.after.zoom(), pan: panes.after.pan() });
 

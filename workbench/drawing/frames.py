@@ -73,7 +73,7 @@ def frame(state: PageState, viewpoint: Viewpoint | None = None, held: str = "") 
         "drawn": _drawn(projection, window, is_whole=reach is None),
         "marks": _marks(projection),
         "shift": shift,
-        "camera": framed.as_camera(state),
+        "camera": framed.as_camera(),
     }
 
 
@@ -94,13 +94,17 @@ def _shift(state: PageState, projection: Projection, viewpoint: Viewpoint) -> Po
     if viewpoint.box is None:
         return 0.0, 0.0
     node, name, (x, y) = viewpoint.box
-    # A collapsed scope is known by its name, since its id holds for one scene only.
-    candidates = [node] if node >= 0 else name_tree(state).members(name)
+    # A collapsed box is known by its name, since its id holds for one scene only.
+    candidates = [node] if node >= 0 else name_tree(state).members(name) or _named(state, name)
     boxes = [box for each in candidates if (box := projection.shown_as(each)) is not None]
     if not boxes:
         return None
     new_x, new_y = min((projection.scene.positions[each] for each in boxes), key=lambda at: at[::-1])
     return new_x - x, new_y - y
+
+
+def _named(state: PageState, name: str) -> list[int]:
+    return [node.id for graph in (state.pair.before, state.pair.after) for node in graph.named(name)]
 
 
 def _drawn(projection: Projection, window: list[int], *, is_whole: bool) -> tuple[float, ...]:

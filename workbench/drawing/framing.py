@@ -41,8 +41,8 @@ class Framing:
     """Around what a step removes and adds, or around a chosen name scope."""
     zooms: _Zooms
 
-    def as_camera(self, state: PageState) -> dict[str, Any]:
-        return {"views": self.views, **self.zooms._asdict(), "hasLegend": bool(state.pair.after.axes)}
+    def as_camera(self) -> dict[str, Any]:
+        return {"views": self.views, **self.zooms._asdict()}
 
 
 def framing(state: PageState, projection: Projection) -> Framing:
@@ -60,13 +60,10 @@ def framing(state: PageState, projection: Projection) -> Framing:
         groups += [([subject, *_in_scope(state, projection, each)], zooms.readable) for each in block]
         groups.append((_with_neighbours(projection, [subject]), zooms.readable))
     elif marked:
-        subject = subject if subject is not None and subject in marked else marked[0]
-        # A step is shown whole. Of a whole pass, a part that can be read says more.
-        least = zooms.least if state.pair.step else zooms.readable * 0.8
-        cluster = _cluster(projection, subject)
-        inner = [each for each in cluster if each in replaced]
-        for nodes in ((marked, replaced) if len(marked) < _MOST_NODES else ()) + (cluster, inner):
-            groups += [(_with_neighbours(projection, nodes), zooms.readable * 0.8), (nodes, least)]
+        if state.pair.subject is None or subject is None or subject not in marked:
+            boxes = (each for each in projection.marks if each in scene)
+            subject = min(boxes, key=lambda each: scene.positions[each][::-1])
+        groups += _for_changes(state, projection, subject, marked, zooms)
     subject = scene.first() if subject is None else subject
     if subject is None:
         return Framing((0.0, 0.0), [((0.0, 0.0, 0.0, 0.0), 0.0)], None, zooms)
@@ -78,6 +75,21 @@ def framing(state: PageState, projection: Projection) -> Framing:
     ]
     outline = _grown(extent(projection, outlined), margin) if outlined else None
     return Framing(scene.positions[subject], views, outline, zooms)
+
+
+def _for_changes(
+    state: PageState, projection: Projection, subject: int, marked: list[int], zooms: _Zooms
+) -> list[tuple[list[int], float]]:
+    """A step is shown whole. Of a whole pass or run, a part that can be read says more."""
+    legible = zooms.readable * 0.8
+    groups = [(_with_neighbours(projection, marked), legible)] if len(marked) < _MOST_NODES else []
+    if state.pair.step and len(marked) < _MOST_NODES:
+        # A reader that is only rewired can be far away.
+        core = [each for each in marked if projection.marks[each] in ("added", "removed")]
+        core = core or [each for each in marked if projection.marks[each] == "changed"] or marked
+        groups += [(_with_neighbours(projection, core), zooms.readable * 0.6), (core, zooms.least)]
+    cluster = _cluster(projection, subject)
+    return [*groups, (_with_neighbours(projection, cluster), legible), (cluster, legible)]
 
 
 def _for_stop(state: PageState, projection: Projection, zooms: _Zooms) -> list[tuple[list[int], float]]:
@@ -96,7 +108,10 @@ def _for_stop(state: PageState, projection: Projection, zooms: _Zooms) -> list[t
 
     about = boxes([*chosen, *changes])
     asked = _with_neighbours(projection, boxes(chosen), everywhere=True) if state.hides_outcome else []
+    # A question may be about any node, and a close-up would hint at its answer.
+    everything = boxes(projection.scene.widths) if state.hides_outcome else []
     return [
+        (everything, zooms.least * 1.2),
         (_with_neighbours(projection, about) + asked, zooms.readable),
         (about + asked, zooms.least),
         (boxes(chosen) + asked, zooms.least * 0.75),

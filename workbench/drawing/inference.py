@@ -12,10 +12,23 @@ _RECENT = 4
 _NO_SHAPES = InferredShapes(Graph.of())
 
 
-def is_inferring(state: PageState) -> bool:
+def _is_inferring(state: PageState) -> bool:
     """The examples and the lessons on them teach inference, so they show only what a pass has found."""
     source = state.timeline.source
     return state.timeline.input.level == "operator" and not (source.flags or source.guide.has_stops)
+
+
+def has_open_shapes(state: PageState) -> bool:
+    """Whether the file leaves anything for inference to add."""
+    timeline = state.timeline
+
+    def find() -> bool:
+        tensors = (each for node in timeline.input.nodes for each in node.tensors)
+        return any(each.symbolic_shape is None and min(each.shape, default=0) < 0 for each in tensors)
+
+    return _is_inferring(state) and timeline.cache.get(
+        ("open shapes", timeline.source.key), find, lambda _: 1
+    )
 
 
 def inferred_in(state: PageState, graph: Graph) -> InferredShapes:
@@ -37,7 +50,7 @@ def letters_of(state: PageState) -> Letters:
 
 
 def _shapes(state: PageState, graph: Graph, poll: TaskPoll) -> InferredShapes | None:
-    if not is_inferring(state) or state.pair.holder:
+    if not _is_inferring(state) or state.pair.holder:
         return None
     cache, key = state.timeline.cache, ("shapes", state.timeline.source.key)
     recent: tuple[InferredShapes, ...] = cache.peek(key) or ()

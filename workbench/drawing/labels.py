@@ -126,7 +126,9 @@ class Labeller:
             return NodeText(title, result.value or result.shape, family_of(op), (), is_inferred)
         inside, flowing = self._inputs(node, sources, inferred)
         detail, covered = detail_of(node, op, inside, result)
-        if node.id < 0 or (self._options.shows_names and detail != name):
+        if node.id < 0:
+            detail = node.attrs.get("summary") or name
+        elif self._options.shows_names and detail != name:
             detail = f"{detail} {name}".strip()
         usual = TensorText() if in_full else flowing
         labels = tuple(_news(each, usual, "" if in_full else covered) for each in outputs)

@@ -17,7 +17,7 @@ def scopes_of(name: str) -> list[str]:
 
 
 @dataclass
-class _ScopeBox:
+class ScopeBox:
     """What it takes to draw a name scope at any step, without going through all of its nodes."""
 
     name: str
@@ -27,6 +27,8 @@ class _ScopeBox:
     """The others."""
     border: set[int] = field(default_factory=set)
     """The nodes that at some step have an edge from outside."""
+    summary: str = ""
+    """What the box says in place of its name."""
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,7 @@ class CollapsedScopes:
     """Which nodes are hidden in which box. Boxes have negative ids, so that no node shares one."""
 
     box_of: Mapping[int, int] = field(default_factory=dict)
-    boxes: Mapping[int, _ScopeBox] = field(default_factory=dict)
+    boxes: Mapping[int, ScopeBox] = field(default_factory=dict)
     loose: Sequence[int] = ()
     """The nodes that are in no box."""
 
@@ -50,6 +52,15 @@ class CollapsedScopes:
             else:
                 shown.append(self._rewired(node))
         return shown + [self._box(box, inside, len(inside)) for box, inside in members.items()]
+
+    def view(
+        self, before: Graph, after: Graph, changes: Mapping[int, NodeChange], scope: str
+    ) -> tuple[Graph, Graph, Mapping[int, NodeChange]]:
+        """Two graphs and their changes, collapsed."""
+        if not self.boxes:
+            return before, after, changes
+        before, after = self.graph(before, scope), self.graph(after, scope)
+        return before, after, self.changes(changes, before, after)
 
     def graph(self, graph: Graph, scope: str) -> Graph:
         def present(nodes: Iterable[int]) -> list[Node]:
@@ -93,9 +104,8 @@ class CollapsedScopes:
         }
         controls = {self.shown_as(each) for node in members for each in node.control_inputs} - {box}
         label = f"{count(size, 'node')} ▸"
-        return Node(
-            box, self.boxes[box].name, label, tuple(inputs.values()), control_inputs=tuple(sorted(controls))
-        )
+        name, attrs = self.boxes[box].name, {"summary": self.boxes[box].summary}
+        return Node(box, name, label, tuple(inputs.values()), (), tuple(sorted(controls)), attrs)
 
 
 def collapse_scopes(
@@ -113,7 +123,7 @@ def collapse_scopes(
     for node in sorted(first):
         if closed := [each for each in scopes[node] if each not in opened and each not in around_all]:
             members[closed[0]].append(node)
-    boxes = {-1 - index: _ScopeBox(scope) for index, scope in enumerate(members) if len(members[scope]) > 1}
+    boxes = {-1 - index: ScopeBox(scope) for index, scope in enumerate(members) if len(members[scope]) > 1}
     box_of = {node: box for box, each in boxes.items() for node in members[each.name]}
     box_of |= dict(_constants_in_boxes(first.values(), nodes, box_of))
     _fill_boxes(boxes, box_of, nodes, transient)
@@ -121,7 +131,7 @@ def collapse_scopes(
 
 
 def _fill_boxes(
-    boxes: Mapping[int, _ScopeBox],
+    boxes: Mapping[int, ScopeBox],
     box_of: Mapping[int, int],
     versions: Iterable[Node],
     transient: Collection[int],

@@ -138,7 +138,8 @@ def _routes(spacing: Spacing, drawing: NodeDrawing) -> Iterator[tuple[Point, ...
         elif spacing is COMPACT and last_x != landing:
             # Rows are close, so a slanting arrow would lie flat on its box.
             level = top - spacing.clearance
-            points[-1:] = [(last_x, min(last_y, level)), (landing, level)]
+            points[-1] = (last_x, min(last_y, level))
+            points += [(last_x, level - 6)] * (level - last_y > approach) + [(landing, level)]
         yield (*points, (landing, top))
 
 

@@ -4,6 +4,7 @@ import copy
 from collections import ChainMap, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 from types import MappingProxyType
 
@@ -15,8 +16,8 @@ from workbench.drawing.layout import STUB_ROOM, GraphLayout, Point, Spacing, lay
 
 Bounds = tuple[float, float, float, float]
 """Left, top, right and bottom."""
-OPENED_WIDTH = 152
-_OPENED_GAP = 18
+OPENED_WIDTH = 168
+_OPENED_GAP = 16
 
 
 @dataclass(frozen=True)
@@ -154,7 +155,7 @@ class Scene:
         """A node of the top row, near the trunk."""
         return int(self._ids[0]) if len(self) else None
 
-    def with_opened(self, paths: Iterable[Sequence[int]]) -> "Scene":
+    def with_opened(self, paths: Iterable[Sequence[int]], coexist: Callable[[int, int], bool]) -> "Scene":
         """With inner nodes set in the free room above their readers. Each path leads to a box."""
         opened: dict[int, Point] = {}
         scene = copy.copy(self)
@@ -162,20 +163,18 @@ class Scene:
         for path in paths:
             for reader, node in pairwise(reversed(path)):
                 if node not in opened and reader in scene.positions:
-                    opened[node] = scene._free_place(scene.positions[reader])
+                    opened[node] = scene._free_place(scene.positions[reader], partial(coexist, node))
         scene.widths = ChainMap(dict.fromkeys(opened, OPENED_WIDTH), self.widths)  # type: ignore[arg-type]
         return scene if opened else self
 
-    def _free_place(self, below: Point) -> Point:
+    def _free_place(self, below: Point, is_present: Callable[[int], bool]) -> Point:
         """The nearest in the row above a point."""
         (x, y), ys, height = below, self._points[:, 1], self.spacing.node_height
         pitch, above = height + self.spacing.row_gap, ys[: ys.searchsorted(y - height)]
         y = float(above[-1]) if len(above) and y - above[-1] <= pitch else y - pitch
-        taken = [
-            self._span(each) for each in self.close_to(-np.inf, y - pitch * 0.75, np.inf, y + pitch * 0.75)
-        ]
-        half = OPENED_WIDTH / 2
-        taken += [(at - half, at + half) for at, row in self.opened.values() if abs(row - y) < pitch * 0.75]
+        row = self.close_to(-np.inf, y - pitch * 0.75, np.inf, y + pitch * 0.75)
+        row += [node for node, (_, at) in self.opened.items() if abs(at - y) < pitch * 0.75]
+        taken, half = [self._span(each) for each in row if is_present(each)], OPENED_WIDTH / 2
         reach = half + _OPENED_GAP
         places = [x, *(left - reach for left, _ in taken), *(right + reach for _, right in taken)]
         free = (
@@ -187,6 +186,8 @@ class Scene:
 
     def _span(self, node: int) -> tuple[float, float]:
         """Of a box with its stubs and the label under it."""
+        if node in self.opened:
+            return self.opened[node][0] - OPENED_WIDTH / 2, self.opened[node][0] + OPENED_WIDTH / 2
         x, stubs = self.positions[node][0], STUB_ROOM * (node in self.with_stubs)
         half = self.widths[node] / 2 + stubs
         return x - half, x + max(half, self._sizes[node].label_reach)

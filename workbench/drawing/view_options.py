@@ -7,7 +7,7 @@ from workbench.state.page_state import PageState
 
 ROOMY_NODES = 30
 """A graph of up to this many nodes is drawn with roomy boxes, unless the address says otherwise."""
-PANE_NAMES = {"lone": "Graph", "merged": "Before and after", "both": ""}
+PANE_NAMES = {"lone": "Graph", "merged": "Before and after", "both": "", "asking": ""}
 """What a single pane is called."""
 
 
@@ -44,7 +44,9 @@ def can_merge(state: PageState) -> bool:
 
 
 def panes_of(state: PageState) -> str:
-    """``lone`` where there is only one graph to show, and otherwise ``merged`` or ``both``."""
+    """``lone`` for a single graph, ``asking`` while After is hidden, and otherwise ``merged`` or ``both``."""
     if state.is_one_graph:
         return "lone"
+    if state.hides_outcome:
+        return "asking"
     return "merged" if state.address.get("panes") == "merged" and can_merge(state) else "both"

@@ -48,7 +48,7 @@ def draw(state: PageState, theme: str = "light") -> str:
     framed = framing(state, projection)
     shown = _shown_nodes(projection, framed, _TALLEST_STEP if pair.step else _TALLEST_WHOLE)
     drawings = projection.drawings(shown)
-    sides = ("before", "after") if projection.panes == "both" else ("after",)
+    sides = ("before", "after") if projection.panes in ("both", "asking") else ("after",)
     pictures = [paint(projection.scene.spacing, drawings[side].values()) for side in sides]
     outlines = [outline(framed.outline, outline_kinds(state, projection)[side]) for side in sides]
     extent = _extent(pictures, framed)

@@ -45,7 +45,7 @@ class Track:
             "panes": projection.panes,
             "outlines": {side: outline(framed.outline, kind) for side, kind in kinds.items()},
             "bounds": scene.extent,
-            "camera": framed.as_camera(state),
+            "camera": framed.as_camera(),
         }
 
 

@@ -7,7 +7,7 @@ from dash import dcc, html
 
 from passes import Graph
 from passes._support.wording import count
-from workbench.drawing.inference import is_inferring, letters_of
+from workbench.drawing.inference import has_open_shapes, letters_of
 from workbench.drawing.styles import STYLESHEETS
 from workbench.drawing.view_options import PANE_NAMES, panes_of, view_options
 from workbench.panels import view_modes
@@ -57,8 +57,13 @@ def component() -> html.Div:
             divider("split"),
             _pane("after"),
             overview,
-            view_modes.component(),
-            Region(html.Div(id="symbols-legend", className="symbols-legend"), symbols),
+            html.Div(
+                [
+                    Region(html.Div(id="symbols-legend", className="symbols-legend"), symbols),
+                    view_modes.component(),
+                ],
+                className="pane-foot",
+            ),
             dcc.Store(id=STYLES, data=STYLESHEETS),
         ],
         className="panes",
@@ -72,7 +77,7 @@ def _title(state: PageState, side: str) -> list[Children]:
 
 
 def _axis(state: PageState, graph: Graph, index: int) -> html.Div:
-    """The legend lies over the graph, so a long size is left to the tooltip and the Symbols tab."""
+    """A long size is left to the tooltip and the Symbols tab."""
     text = size(graph.axes[index].size)
     shown = text if len(text) <= _LONGEST_SIZE else "…"
     return html.Div([kernel_chip(graph, index, state.timeline.input), html.Code(shown, title=text)])
@@ -81,7 +86,7 @@ def _axis(state: PageState, graph: Graph, index: int) -> html.Div:
 def symbols(state: PageState) -> Children:
     """The line under the panes: the selected node's name, and what the letters and italics stand for."""
     parts = [html.Span([html.B(letter), name]) for name, letter in letters_of(state)]
-    if is_inferring(state):
+    if has_open_shapes(state):
         hint = "Worked out from the inputs for display alone, taking named sizes to exceed 1"
         parts.append(html.Span([html.I("italic"), "inferred"], title=hint))
     if state.selected and view_options(state).is_compact:

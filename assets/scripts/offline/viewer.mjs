@@ -2,7 +2,7 @@
 // The script of an exported page. Python drew and escaped all markup; this only chooses what to show.
 
 import * as appearance from "../appearance.mjs";
-import { aimed, fitted } from "../camera.mjs";
+import { aimed, fitted, paneWidth } from "../camera.mjs";
 import { byId, delegate } from "../dom.mjs";
 import * as presenting from "../presenting.mjs";
 import { Pane } from "./pane.mjs";
@@ -86,11 +86,7 @@ function enter(scope) {
   byId("tab-body").textContent = inside ? "Click a node to see its tables." : "This subgraph is too large for an exported page.";
 }
 
-function screen() {
-  const shown = view.panes === "both" ? Object.values(panes) : [panes.after];
-  const width = Math.min(...shown.map((pane) => pane.width()));
-  return { width, height: panes.after.height(), magnification: presenting.magnification() };
-}
+const screen = () => ({ width: paneWidth(panes, view.panes), height: panes.after.height(), magnification: presenting.magnification() });
 
 function aim(camera, afresh) {
   panes.after.isUntouched = true;
