@@ -41,8 +41,15 @@ def test_actions_other_than_moves_leave_the_camera_alone(workbench):
         "as text": lambda: page.get_by_text("as text").click(),
         "the theme": lambda: workbench.click("#switch-theme"),
         "a reload": page.reload,
-        "a step and Back": lambda: (workbench.click("#next-step"), page.go_back(), workbench.expect("main").to_contain_text("step 60 of")),
-        "a smaller window": lambda: (page.set_viewport_size({"width": 1280, "height": 720}), workbench.cytoscape("after", "void cy.resize()")),
+        "a step and Back": lambda: (
+            workbench.click("#next-step"),
+            page.go_back(),
+            workbench.expect("main").to_contain_text("step 60 of"),
+        ),
+        "a smaller window": lambda: (
+            page.set_viewport_size({"width": 1280, "height": 720}),
+            workbench.cytoscape("after", "void cy.resize()"),
+        ),
     }
     for what, act in actions.items():
         act()

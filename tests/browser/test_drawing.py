@@ -17,6 +17,8 @@ from workbench.state.address import Address
 PROBE = Path(__file__).with_name("drawing_probe.js").read_text(encoding="utf-8")
 SIZES = [{"width": 1440, "height": 900}, {"width": 1280, "height": 720}]
 RESNET = "ge/ge_proto_00026_afterUBMatch.txt.gz"
+SPREAD_OUT = 1500
+"""A step that reaches further, as by merging the constants of all layers, shows only its subject."""
 RESIZED = """() => ['before', 'after'].map((side) => document.getElementById(`${side}-graph`)._cyreg.cy)
     .forEach((cy) => cy.resize())"""
 
@@ -38,11 +40,16 @@ def subjects(state):
         if state.hides_outcome and outcome.step:
             nodes += [each.before for each in outcome.changes.values() if each.after is None]
     else:
-        nodes = [each.node for each in pair.changes.values() if pair.step and not (each.before and each.after)]
+        nodes = [
+            each.node for each in pair.changes.values() if pair.step and not (each.before and each.after)
+        ]
         nodes = nodes or [*filter(None, [pair.step and state.of_interest])]
-    boxes = {projection.shown_as(node.id) for node in nodes}
+    boxes = {projection.shown_as(node.id) for node in nodes} - {None}
+    _, top, _, bottom = projection.scene.bounds(boxes)
+    if bottom - top > SPREAD_OUT:
+        boxes = {projection.shown_as(state.of_interest.id)}
     return {
-        side: {node.name for box in boxes - {None} if (node := getattr(projection, side).graph.get(box))}
+        side: {node.name for box in boxes if (node := getattr(projection, side).graph.get(box))}
         for side in ("before", "after")
     }
 
@@ -66,7 +73,9 @@ def faults_at(workbench, resolver, addresses, *, presented=False):
                 }
                 unseen = [f"{sorted(hidden)} out of view"] if hidden else []
                 empty = [] if found["inView"] else ["nothing in view"]
-                faults += [f"{state.address} at {size['width']}: {each}" for each in found["faults"] + unseen + empty]
+                faults += [
+                    f"{state.address} at {size['width']}: {each}" for each in found["faults"] + unseen + empty
+                ]
         sizes.reverse()
     return list(dict.fromkeys(faults))
 
@@ -128,5 +137,7 @@ def test_a_bottleneck_block_fits_one_of_two_panes(visit):
         workbench.page.set_viewport_size(size)
         found = measured(workbench)
         for side in ("before", "after"):
-            assert {"res3b_branch2a", "res3b_branch2b", "res3b_branch2c", "res3b"} <= set(found["inView"][side])
+            assert {"res3b_branch2a", "res3b_branch2b", "res3b_branch2c", "res3b"} <= set(
+                found["inView"][side]
+            )
         assert found["zoom"] * 11 >= 10

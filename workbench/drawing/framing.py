@@ -16,6 +16,8 @@ from workbench.state.page_state import PageState
 
 _MOST_NODES = 200
 """More than this never fit a pane readably."""
+_HOPS = 3
+"""From the middle of a residual block to its ends."""
 _OUTLINE_MARGIN = 7
 _PANE_HEIGHT = 400
 """About that of the smallest."""
@@ -50,7 +52,8 @@ def framing(state: PageState, projection: Projection) -> Framing:
     subject = projection.shown_as(state.centre.id) if state.centre else None
     marked = list(islice((each for each in projection.marks if each in scene), _MOST_NODES + 1))
     replaced = [each for each in marked if projection.marks[each] in ("added", "removed")]
-    outlined = replaced if state.pair.step and 1 < len(replaced) < _MOST_NODES else []
+    is_rewrite = state.pair.step and not state.pair.counterparts
+    outlined = replaced if is_rewrite and 1 < len(replaced) < _MOST_NODES else []
     groups = _for_stop(state, projection, zooms)
     if members := _in_scope(state, projection, state.address.get("outline")):
         outlined, subject = members, min(members, key=lambda each: scene.positions[each][::-1])
@@ -58,7 +61,10 @@ def framing(state: PageState, projection: Projection) -> Framing:
     elif state.selected and subject is not None:
         block = scopes_of(scoped_name(state.selected))[-1:] if scene.spacing is COMPACT else []
         groups += [([subject, *_in_scope(state, projection, each)], zooms.readable) for each in block]
-        groups.append((_with_neighbours(projection, [subject]), zooms.readable))
+        rings = [[subject]]
+        for _ in range(_HOPS):
+            rings.append(list(dict.fromkeys(_with_neighbours(projection, rings[-1][:_MOST_NODES]))))
+        groups += [(each, zooms.readable) for each in rings[:0:-1]]
     elif marked:
         if state.pair.subject is None or subject is None or subject not in marked:
             boxes = (each for each in projection.marks if each in scene)
@@ -111,7 +117,7 @@ def _for_stop(state: PageState, projection: Projection, zooms: _Zooms) -> list[t
     # A question may be about any node, and a close-up would hint at its answer.
     everything = boxes(projection.scene.widths) if state.hides_outcome else []
     return [
-        (everything, zooms.least * 1.2),
+        (everything, zooms.least),
         (_with_neighbours(projection, about) + asked, zooms.readable),
         (about + asked, zooms.least),
         (boxes(chosen) + asked, zooms.least * 0.75),

@@ -65,6 +65,8 @@ def detail_of(node: Node, op: str, inside: Mapping[int, TensorText], result: Ten
         return Detail(f"{operands[0]} {_SIGNS[op]}" if is_leading else f"{_SIGNS[op]} {operands[index]}")
     if _AXES_AS_INPUT.match(op) and 1 in inside and inside[1].value:
         return Detail(f"axis {inside[1].value.strip('[]')}")
+    if node.op == "GatherV2" and 2 in operands:
+        operands[2] = f"axis {operands[2]}"
     listed = list(operands.values())
     if len(listed) > _SHOWN_OPERANDS:
         listed[_SHOWN_OPERANDS - 1 :] = [f"+{len(listed) - _SHOWN_OPERANDS + 1}"]

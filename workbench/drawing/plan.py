@@ -134,6 +134,6 @@ def _plan(
     places: dict[int, int] = {}
     if options.is_compact and not options.is_merged and stages:
         places = shared_places([step for stage in stages for step in stage.steps], sizes)
-    elif options.is_compact and not options.is_merged:
+    elif options.is_compact and not options.is_merged and not pair.holder:
         places = replacements(collapsed.view(pair.before, pair.after, pair.changes, state.scope)[2], sizes)
     return Plan(key, versions, collapsed, inner, labeller, sizes, places)

@@ -26,15 +26,18 @@ class ViewOptions:
 
 
 def view_options(state: PageState) -> ViewOptions:
-    address, graph = state.address, state.timeline.input
-    is_merged = panes_of(state) == "merged"
-    if state.pair.holder:
-        return ViewOptions(is_near="near" in address.get("lens"), is_merged=is_merged)
-    is_large = len(graph) > ROOMY_NODES and graph.level == "operator"
+    address, graph, in_kernel = state.address, state.timeline.input, state.pair.holder is not None
+    is_large = in_kernel or (len(graph) > ROOMY_NODES and graph.level == "operator")
     is_compact = {"compact": True, "roomy": False}.get(address.get("boxes"), is_large)
+    # A lesson speaks of nodes by name.
+    names = address.get("names", "1" if state.timeline.source.guide.has_stops else "")
     modes = address.get("lens").split(",")
     return ViewOptions(
-        is_compact, is_compact and address.get("names") == "1", "fold" in modes, "near" in modes, is_merged
+        is_compact,
+        shows_names=is_compact and names == "1",
+        is_folded="fold" in modes and not in_kernel,
+        is_near="near" in modes,
+        is_merged=panes_of(state) == "merged",
     )
 
 

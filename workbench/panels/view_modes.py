@@ -30,12 +30,12 @@ def render(state: PageState) -> Children:
     if can_merge(state):
         is_on, hint = panes == "merged", "Draw before and after in one pane (m)"
         switches.append(_switch("merged", "merged", is_on, hint, panes=None if is_on else "merged"))
-    if state.timeline.input.level == "operator" and not state.pair.holder:
+    if state.timeline.input.level == "operator":
         is_on, hint = options.is_compact, "One line to a box, with constants and shape arithmetic inside"
         switches.append(_switch("compact", "compact", is_on, hint, boxes="roomy" if is_on else "compact"))
     if options.is_compact:
         is_on = options.shows_names
-        switches.append(_switch("names", "names", is_on, "Show the names", names=None if is_on else "1"))
+        switches.append(_switch("names", "names", is_on, "Show the names", names="0" if is_on else "1"))
     if options.is_folded or name_tree(state).top():
         switches.append(_lens(state, "fold", "Fold by name scope. Click a box to open it.", unfolded=None))
     if options.is_near or state.centre:
