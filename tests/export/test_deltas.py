@@ -1,6 +1,6 @@
 import pytest
 
-from workbench.drawing.node_drawing import node_drawings
+from workbench.drawing.node_drawing import Drawer
 from workbench.drawing.picture import paint
 from workbench.drawing.projection import projection_of
 from workbench.export.shapes import shapes
@@ -20,7 +20,7 @@ def test_replaying_the_differences_gives_each_whole_picture(example, boxes):
             shown |= {node: made["pool"][number] for node, number in slide[side].items()}
             state = resolver.resolve(address.changed(at=slide["at"]))
             drawn = getattr(projection_of(state), side)
-            drawings = node_drawings(drawn, drawn.scene, drawn.scene.widths)
+            drawings = Drawer(drawn, drawn.scene).drawings(drawn.scene.widths)
             expected = shapes(paint(drawn.scene.spacing, drawings.values()))
             assert {node: markup for node, markup in shown.items() if markup} == expected
             stored, whole = stored + len(slide[side]), whole + len(expected)

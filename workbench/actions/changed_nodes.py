@@ -30,6 +30,8 @@ def _walk(request: ActionRequest) -> Address:
 def changes_in_order(state: PageState) -> list[int]:
     """Subgraph by subgraph, as they are drawn from top to bottom."""
     changes = state.pair.changes
+    if len(changes) < 2:
+        return list(changes)
     order: list[int] = []
     for scope in sorted({change.node.scope for change in changes.values()}):
         there = state.address.changed(scope=scope, lens=None, node=None)

@@ -16,6 +16,7 @@ from workbench.state.page_state import PageState
 
 _MOST_NODES = 200
 """More than this never fit a pane readably."""
+_MOST_NEIGHBOURS = 8
 _HOPS = 3
 """From the middle of a residual block to its ends."""
 _OUTLINE_MARGIN = 7
@@ -159,8 +160,10 @@ def _in_scope(state: PageState, projection: Projection, scope: str) -> list[int]
 def _adjacent(projection: Projection, node: int) -> Iterable[int]:
     for graph in (projection.before.graph, projection.after.graph):
         if node in graph:
-            around = (*graph.predecessors(node), *graph.successors(node))
-            yield from (each.id for each in around if each.id in projection.scene)
+            sources = [port.node for _, port in islice(graph.node(node).connected(), _MOST_NEIGHBOURS)]
+            readers = [use.node for use in graph.uses(node)[:_MOST_NEIGHBOURS]]
+            around = (*sources, *graph.node(node).control_inputs[:_MOST_NEIGHBOURS], *readers)
+            yield from (each for each in around if each in projection.scene)
 
 
 def _with_neighbours(projection: Projection, nodes: list[int], *, everywhere: bool = False) -> list[int]:
@@ -170,9 +173,7 @@ def _with_neighbours(projection: Projection, nodes: list[int], *, everywhere: bo
     scene = projection.scene
     left, top, right, bottom = scene.bounds(nodes)
     reach = float("inf") if everywhere else 1.5 * (scene.spacing.node_height + scene.spacing.row_gap)
-    around = dict.fromkeys(
-        each for node in nodes for each in islice(_adjacent(projection, node), _MOST_NODES)
-    )
+    around = dict.fromkeys(each for node in nodes for each in _adjacent(projection, node))
     return nodes + [
         each
         for each in around

@@ -1,7 +1,7 @@
 """All that the drawing of a node depends on. While that stays the same, the node is not painted again."""
 
 from collections.abc import Container, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from passes import Graph, Node, NodeChange
@@ -31,10 +31,15 @@ class Side:
     redescribed: frozenset[int] = frozenset()
     """The nodes whose outputs this step describes anew."""
 
+    _texts: dict[int, NodeText] = field(default_factory=dict, compare=False)
+
     def text(self, node: Node) -> NodeText:
-        return self.labeller.text(
-            node, self.graph.get, self.shapes.outputs, in_full=node.id in self.redescribed
-        )
+        if node.id not in self._texts:
+            in_full = node.id in self.redescribed
+            self._texts[node.id] = self.labeller.text(
+                node, self.graph.get, self.shapes.outputs, in_full=in_full
+            )
+        return self._texts[node.id]
 
 
 class IncomingEdge(NamedTuple):
@@ -74,34 +79,41 @@ class NodeDrawing(NamedTuple):
     far_targets: FarEnd | None
 
 
-def node_drawings(side: Side, window: Container[int], nodes: Iterable[int]) -> dict[int, NodeDrawing]:
-    """One for each of `nodes` that the graph and the window have. An edge that leaves the window is far."""
-    scene, graph = side.scene, side.graph
-    texts = _Texts(side, window)
-    found = {}
-    for node in filter(None, (graph.get(each) for each in nodes if each in window)):
+class Drawer:
+    """Draws nodes of one side. An edge that leaves the window counts as far."""
+
+    def __init__(self, side: Side, window: Container[int]) -> None:
+        self._side, self._window = side, window
+        self._labelled: dict[int, dict[int, tuple[int, int]]] = {}
+
+    def drawings(self, nodes: Iterable[int]) -> dict[int, NodeDrawing]:
+        """One for each of these that the graph and the window have."""
+        found = (self._side.graph.get(each) for each in nodes if each in self._window)
+        return {node.id: self.drawing(node) for node in found if node}
+
+    def drawing(self, node: Node, unchanged: Iterable[IncomingEdge] = ()) -> NodeDrawing:
+        """`unchanged` are edges of an earlier drawing of it that still hold, apart from their marks."""
+        side, scene, known = self._side, self._side.scene, {each[:3]: each for each in unchanged}
+        kept, mark = _edges_on_other_side(side, node), "removed" if side.is_before else "added"
         incoming_edges, far_sources = [], {}
-        kept = _edges_on_other_side(side, node)
         for edge in edges_into(node):
-            source, output, index = edge
-            if source in window and scene.has_line(source, node.id):
-                start = port_point(scene, graph.node(source), output)
-                bends = _bends(scene, graph, start, source, node.id)
-                mark = "" if kept is None or edge in kept else "removed" if side.is_before else "added"
-                label = texts.label(source, output, node.id, index)
-                incoming_edges.append(IncomingEdge(*edge, start, bends, *label, mark))
-            elif source not in side.inner:
-                far_sources[source] = None
+            own_mark = "" if kept is None or edge in kept else mark
+            if (drawn := known.get(edge)) and drawn.mark == own_mark:
+                incoming_edges.append(drawn)
+            elif self._has_line(edge[0], node.id):
+                incoming_edges.append(self._edge(edge, node.id, own_mark))
+            elif edge[0] not in side.inner:
+                far_sources[edge[0]] = None
         far_targets = [
             each.id
-            for each in graph.successors(node)
-            if each.id not in side.inner and not (each.id in window and scene.has_line(node.id, each.id))
+            for each in side.graph.successors(node)
+            if each.id not in side.inner and not self._has_line(node.id, each.id)
         ]
-        found[node.id] = NodeDrawing(
+        return NodeDrawing(
             node.id,
             node.name,
             node.op,
-            texts.of(node.id),
+            side.text(node),
             side.marks.get(node.id, ""),
             scene.positions[node.id],
             scene.widths[node.id],
@@ -109,35 +121,30 @@ def node_drawings(side: Side, window: Container[int], nodes: Iterable[int]) -> d
             _far_end(side, node.id, list(far_sources)),
             _far_end(side, node.id, far_targets),
         )
-    return found
 
-
-class _Texts:
-    """The text of each node, and the edge that carries each output's label. Both are found once."""
-
-    def __init__(self, side: Side, window: Container[int]) -> None:
-        self._side, self._window = side, window
-        self._texts: dict[int, NodeText] = {}
-        self._labelled: dict[int, dict[int, tuple[int, int]]] = {}
-
-    def of(self, node: int) -> NodeText:
-        if node not in self._texts:
-            self._texts[node] = self._side.text(self._side.graph.node(node))
-        return self._texts[node]
-
-    def label(self, source: int, output: int, target: int, index: int) -> tuple[str, bool]:
-        text = self.of(source)
-        if not (0 <= output < len(text.outputs) and text.outputs[output]):
-            return "", False
+    def labelled_uses(self, source: int) -> Mapping[int, tuple[int, int]]:
+        """For each output, the node and the input whose edge carries its label."""
         if source not in self._labelled:
-            self._labelled[source] = {
-                port.output: use
-                for use in sorted(self._side.graph.uses(source), reverse=True)
-                if use.node in self._window and self._side.scene.has_line(source, use.node)
-                if (port := self._side.graph.node(use.node).source(use.input))
-            }
-        is_first = self._labelled[source][output] == (target, index)
-        return (text.outputs[output], text.is_inferred) if is_first else ("", False)
+            graph, found = self._side.graph, self._labelled.setdefault(source, {})
+            outputs = len(node.outputs) if (node := graph.get(source)) else 0
+            for use in sorted(graph.uses(source)):
+                if len(found) == outputs:
+                    break
+                if self._has_line(source, use.node) and (port := graph.node(use.node).source(use.input)):
+                    found.setdefault(port.output, use)
+        return self._labelled[source]
+
+    def _has_line(self, source: int, target: int) -> bool:
+        return source in self._window and target in self._window and self._side.scene.has_line(source, target)
+
+    def _edge(self, edge: tuple[int, int, int], target: int, mark: str) -> IncomingEdge:
+        (source, output, index), scene, graph = edge, self._side.scene, self._side.graph
+        start, text = port_point(scene, graph.node(source), output), self._side.text(graph.node(source))
+        label = text.outputs[output] if 0 <= output < len(text.outputs) else ""
+        if label and self.labelled_uses(source).get(output) != (target, index):
+            label = ""
+        bends = _bends(scene, graph, start, source, target)
+        return IncomingEdge(*edge, start, bends, label, bool(label) and text.is_inferred, mark)
 
 
 def merged(before: Mapping[int, NodeDrawing], after: Mapping[int, NodeDrawing]) -> dict[int, NodeDrawing]:

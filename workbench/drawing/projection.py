@@ -9,7 +9,7 @@ from passes import Graph, Node, NodeChange
 from workbench.drawing.inference import inferred_in
 from workbench.drawing.inner_nodes import InnerNodes
 from workbench.drawing.name_scopes import CollapsedScopes
-from workbench.drawing.node_drawing import NodeDrawing, Side, merged, node_drawings
+from workbench.drawing.node_drawing import Drawer, NodeDrawing, Side, merged
 from workbench.drawing.plan import Plan, plan_of
 from workbench.drawing.scene import GraphUnion, Scene, union_of
 from workbench.drawing.view_options import panes_of, view_options
@@ -52,10 +52,10 @@ class Projection:
     def drawings(self, nodes: list[int]) -> dict[str, dict[int, NodeDrawing]]:
         """For each pane. A lone or merged pane is the After pane."""
         window = set(nodes)
-        after = node_drawings(self.after, window, nodes)
+        after = Drawer(self.after, window).drawings(nodes)
         if self.panes == "lone":
             return {"before": {}, "after": after}
-        before = node_drawings(self.before, window, nodes)
+        before = Drawer(self.before, window).drawings(nodes)
         if self.panes == "merged":
             return {"before": {}, "after": merged(before, after)}
         return {"before": before, "after": after}

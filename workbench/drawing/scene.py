@@ -140,16 +140,10 @@ class Scene:
 
     def bounds(self, nodes: Iterable[int]) -> Bounds:
         """Around the boxes of these nodes."""
-        boxes = np.array(
-            [(*self.positions[each], self.widths[each] / 2) for each in nodes] or [(0.0, 0.0, 0.0)]
-        )
-        (xs, ys, halves), half = boxes.T, self.spacing.node_height / 2
-        return (
-            float(min(xs - halves)),
-            float(ys.min() - half),
-            float(max(xs + halves)),
-            float(ys.max() + half),
-        )
+        boxes = [(*self.positions[each], self.widths[each] / 2) for each in nodes] or [(0.0, 0.0, 0.0)]
+        ys, half = [y for _, y, _ in boxes], self.spacing.node_height / 2
+        left, right = min(x - reach for x, _, reach in boxes), max(x + reach for x, _, reach in boxes)
+        return left, min(ys) - half, right, max(ys) + half
 
     def first(self) -> int | None:
         """A node of the top row, near the trunk."""

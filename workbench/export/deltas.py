@@ -4,69 +4,84 @@ from collections.abc import Mapping, Sequence
 
 from dash import html
 
-from passes import Graph, NodeChange
+from passes import NodeChange
 from passes.analysis import InferredShapes
 from workbench.drawing.inference import inferred_in
-from workbench.drawing.node_drawing import NodeDrawing, Side, node_drawings
+from workbench.drawing.node_drawing import Drawer, NodeDrawing, Side, edges_into
 from workbench.drawing.picture import paint
 from workbench.export.markup import ENTER, markup
-from workbench.export.shapes import shapes
+from workbench.export.shapes import edge_key, shapes
 from workbench.panels.breadcrumbs import into_subgraphs
 from workbench.panels.tabs.changes import node_rows
 from workbench.state.page_state import PageState
 
-Delta = dict[int, str]
-"""By node: its new markup, or an empty string if it is gone."""
+Delta = dict[str, str]
+"""By node or edge: its new markup, or an empty string if it is gone."""
 
 
-def _update(shown: dict[int, str], fresh: Mapping[int, str]) -> Delta:
+def _update(shown: dict[str, str], fresh: Mapping[str, str]) -> Delta:
     delta = {node: each for node, each in fresh.items() if shown.get(node, "") != each}
     shown.update(delta)
     return delta
 
 
 class PaneDeltas:
-    """The shapes of one pane. Only the nodes that a change can reach are looked at again."""
+    """The shapes of one pane. Only the boxes and edges that a change can reach are looked at again."""
 
     def __init__(self) -> None:
-        self._shown: dict[int, str] = {}
+        self._shown: dict[str, str] = {}
         self._drawings: dict[int, NodeDrawing] = {}
         self._last: Side | None = None
 
     def advance(self, side: Side) -> Delta:
-        stale, self._last = self._stale(side), side
-        drawings = node_drawings(side, side.scene, stale)
-        differing = [each for node, each in drawings.items() if self._drawings.get(node) != each]
-        gone = [node for node in stale if node not in drawings and self._drawings.pop(node, None)]
-        self._drawings |= drawings
+        last, self._last, drawer = self._last, side, Drawer(side, side.scene)
+        if last is None or last.scene.layout is not side.scene.layout or last.labeller is not side.labeller:
+            self._drawings = drawer.drawings(side.scene.widths)
+            painted = shapes(paint(side.scene.spacing, self._drawings.values()))
+            return _update(self._shown, dict.fromkeys(self._shown, "") | painted)
+        touched = _touched(side, last)
+        drawers = drawer, Drawer(last, last.scene)
+        labelled = {
+            node for each in drawers for source in touched for node, _ in each.labelled_uses(source).values()
+        }
+        gone, differing = list[str](), []
+        for each in sorted({*touched, *labelled, *side.marks, *last.marks}):
+            old, node = self._drawings.pop(each, None), side.graph.get(each) if each in side.scene else None
+            old_edges = old.incoming_edges if old else ()
+            if node is None:
+                gone += [str(each), *(edge_key(edge.source, each) for edge in old_edges)] * bool(old)
+                continue
+            stays = old and (old.centre, old.width) == (side.scene.positions[each], side.scene.widths[each])
+            old_set = set(old_edges if stays else ())
+            new = self._drawings[each] = drawer.drawing(node, (e for e in old_set if e.source not in touched))
+            if new != old:
+                sources = {edge.source for edge in old_set.symmetric_difference(new.incoming_edges)}
+                gone += (
+                    edge_key(edge.source, each) for edge in old_edges if edge.source in sources or not stays
+                )
+                due = tuple(edge for edge in new.incoming_edges if edge.source in sources)
+                differing.append(new._replace(incoming_edges=due))
         return _update(self._shown, dict.fromkeys(gone, "") | shapes(paint(side.scene.spacing, differing)))
 
-    def _stale(self, side: Side) -> list[int]:
-        last = self._last
-        if last is None or last.scene.layout is not side.scene.layout or last.labeller is not side.labeller:
-            return sorted({*side.scene.widths, *self._shown})
-        edited = {*side.graph.differing(last.graph), *side.scene.opened, *last.scene.opened}
-        edited |= side.redescribed ^ last.redescribed
-        edited.update(side.shapes.differing(last.shapes))
-        found = edited | {*side.marks, *last.marks}
-        for graph in (side.graph, last.graph):
-            found |= _reached_by(graph, edited, side)
-        return sorted(found)
 
-
-def _reached_by(graph: Graph, edited: set[int], side: Side) -> set[int]:
-    """A node's label depends on its sources, and is drawn with one of the edges that leave it."""
-    nodes = [each for each in edited if each in graph]
-    around = {other.id for each in nodes for other in (*graph.predecessors(each), *graph.successors(each))}
-    boxes = (each for each in around if each not in side.inner)
-    return around | {use.node for each in boxes for use in graph.uses(each)}
+def _touched(side: Side, last: Side) -> set[int]:
+    """The nodes whose text or edges may differ: those edited, and their neighbours."""
+    opened = {*side.scene.opened, *last.scene.opened}
+    edited = {*side.graph.differing(last.graph), *side.shapes.differing(last.shapes), *opened}
+    found = edited | (side.redescribed ^ last.redescribed)
+    for each in edited:
+        versions = [graph.get(each) for graph in (side.graph, last.graph)]
+        new, old = (set(edges_into(node) if node else ()) for node in versions)
+        found.update(source for source, _, _ in (new | old if each in opened else new ^ old))
+        found.update(other.id for graph in (side.graph, last.graph) for other in graph.successors(each))
+    return found
 
 
 class TableDeltas:
     """The Changes tables that a click on each node brings up."""
 
     def __init__(self) -> None:
-        self._shown: dict[int, str] = {}
+        self._shown: dict[str, str] = {}
         self._versions: dict[int, object] = {}
         self._last: PageState | None = None
         self._shapes: Sequence[InferredShapes] = ()
@@ -93,7 +108,7 @@ class TableDeltas:
                 rows = node_rows(state, NodeChange(before, after), in_full=True)
                 ways_in = into_subgraphs(after or before)
                 ways = html.Div(ways_in, className="ways-in") if ways_in else None
-                fresh[node] = markup([ways, rows], ("select", ENTER))
+                fresh[str(node)] = markup([ways, rows], ("select", ENTER))
         return _update(self._shown, fresh)
 
 

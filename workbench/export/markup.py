@@ -38,7 +38,7 @@ def markup(children: Children, actions: tuple[str, ...] = ()) -> str:
         return markup(children.element, actions)
     if not isinstance(children, Component):
         return text(children)
-    return (_table if isinstance(children, html.Table) else _element)(children, actions)
+    return (_reused if isinstance(children, html.Table | html.Div | html.H3) else _element)(children, actions)
 
 
 def _element(component: Component, actions: tuple[str, ...]) -> str:
@@ -60,8 +60,8 @@ def _action(props: dict[str, Any]) -> object:
     return ENTER if asked == {"do": "set", "scope": asked.get("scope"), "node": None} else asked.get("do")
 
 
-# The panels hand out the very same table for tensors that are described alike.
-_table = lru_cache(maxsize=2048)(_element)
+# The panels hand out the very same component where they can, as for tensors that are described alike.
+_reused = lru_cache(maxsize=2048)(_element)
 
 
 def _is_html(component: Component) -> bool:

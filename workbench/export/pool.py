@@ -19,7 +19,7 @@ class Pool:
             self._check_size(self._characters)
         return self.pieces.setdefault(content, len(self.pieces))
 
-    def numbers(self, delta: Mapping[int, str]) -> dict[int, int]:
+    def numbers(self, delta: Mapping[str, str]) -> dict[str, int]:
         return {node: self.number(content) for node, content in delta.items()}
 
     def markup(self, children: Children) -> int:

@@ -1,4 +1,4 @@
-"""A picture as SVG shapes, grouped by node. The classes are those of assets/styles/drawing.css."""
+"""A picture as SVG shapes. The classes are those of assets/styles/drawing.css."""
 
 import math
 from collections import defaultdict
@@ -23,14 +23,20 @@ _ARROW_LENGTH, _ARROW_WIDTH = 6, 5
 _LABEL_LINE = 12
 
 
-def shapes(picture: Picture) -> dict[int, str]:
-    """For each node: the edges into it with their labels, its stubs and its box."""
-    around = defaultdict(list)
+def shapes(picture: Picture) -> dict[str, str]:
+    """For each node its box and stubs, and under `edge_key` the edges between two nodes with their labels."""
+    found = defaultdict(list)
     for line in picture.lines:
-        around[line.target] += _line(line), _label(line, picture.spacing.label_drop)
+        found[edge_key(line.source, line.target)] += _line(line), _label(line, picture.spacing.label_drop)
     for stub in picture.stubs:
-        around[stub.node].append(_stub(stub))
-    return {box.node: "".join((*around[box.node], _box(box, picture))) for box in picture.boxes}
+        found[str(stub.node)].append(_stub(stub))
+    for box in picture.boxes:
+        found[str(box.node)].append(_box(box, picture))
+    return {key: "".join(parts) for key, parts in found.items()}
+
+
+def edge_key(source: int, target: int) -> str:
+    return f"{source}>{target}"
 
 
 def outline(bounds: Bounds | None, mark: str) -> str:

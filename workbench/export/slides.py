@@ -1,7 +1,9 @@
 """The data of an exported page: a slide for each position of the run, or for each stop of a guide."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
+
+from dash import html
 
 import passes
 from workbench.actions.changed_nodes import changes_in_order
@@ -24,6 +26,8 @@ MAX_NODES = 3_000
 MAX_SLIDES = 5_000
 MAX_CHARACTERS = 100_000_000
 """Of all markup before compression, which is what the reader's browser has to hold."""
+SLIDES_WITH_PHASES = 1_000
+"""A longer run is exported without its phases, which are most of its slides."""
 CHECKED_STEPS = 200
 """A longer run is checked only if the address says ``checks=on``: that takes longer than all the rest."""
 _INSTEAD = "Export a workspace instead, or a shorter run."
@@ -42,6 +46,8 @@ def deck(resolve: Resolve, state: PageState) -> Json:
         moves, start, actions = _turns(len(states)), 0, ("select", "turn")
     else:
         positions = list(_positions(state.timeline))
+        if len(positions) > SLIDES_WITH_PHASES:
+            positions = [each for each in positions if each.phase is None or each == state.position]
         _check(len(positions), MAX_SLIDES, "passes, steps and phases")
         kept = {key: state.address.query.get(key) for key in _KEPT_KEYS}
         unchecked = _why_unchecked(state)
@@ -91,10 +97,12 @@ def _positions(timeline: Timeline) -> Iterator[Position]:
 def _moves(timeline: Timeline, positions: Sequence[Position]) -> list[dict[str, int]]:
     """Where each key leads from each slide, so that the exported page needs no rules of its own."""
     numbers = {position: number for number, position in enumerate(positions)}
-    return [
-        {name: numbers[timeline.nearest(move(timeline, position))] for name, move in MOVES.items()}
-        for position in positions
-    ]
+
+    def reached(name: str, position: Position) -> int:
+        there = timeline.nearest(MOVES[name](timeline, position))
+        return numbers[there] if there in numbers else reached(name.replace("phase", "step"), position)
+
+    return [{name: reached(name, position) for name in MOVES} for position in positions]
 
 
 def _turns(total: int) -> list[dict[str, int]]:
@@ -113,6 +121,7 @@ class _Recorder:
         self.pool = Pool((*actions, ENTER), _check_characters)
         self.other_scopes = OtherScopes(self.pool, MAX_NODES)
         self._resolve, self._unchecked = resolve, unchecked
+        self._closed_passes: dict[Hashable, html.Div] = {}
         self._track, self._tables = Track(self.pool), TableDeltas()
 
     def slide(self, state: PageState, number: int) -> Json:
@@ -120,7 +129,7 @@ class _Recorder:
         _check(len(projection_of(state).scene), MAX_NODES, "nodes in one drawing")
         tab = next((each for each in TABS if each.key == state.address.get("tab") in _TEXT_TABS), changes.TAB)
         regions: dict[str, Children] = {
-            **sidebar.offline_regions(self._resolve, state),
+            **sidebar.offline_regions(self._resolve, state, self._closed_passes),
             "step-story": stepper.description(state, self._unchecked),
             "before-legend": panes.legend("before", state),
             "after-legend": panes.legend("after", state),

@@ -1,5 +1,6 @@
 """The pipeline on the left: its passes, and the steps and phases of the current one."""
 
+from collections.abc import Hashable
 from dataclasses import replace
 
 from dash import html
@@ -79,7 +80,8 @@ def _stage(state: PageState, index: int) -> html.Div:
     return html.Div(rows, className="stage-block")
 
 
-def render(state: PageState) -> Children:
+def render(state: PageState, closed: dict[Hashable, html.Div] | None = None) -> Children:
+    """`closed` keeps the rows of the other passes from one call to the next, as in an export."""
     timeline = state.timeline
     rows: list[Children] = [
         row(
@@ -92,7 +94,12 @@ def render(state: PageState) -> Children:
     ]
     rows += recorded_stages.tools(state) if state.position == Position() else []
     rows += [] if timeline.source.recorded else recorded_stages.later_stages(state)
-    rows += [_stage(state, index) for index in range(len(timeline.lazy_stages))]
+    for index in range(len(timeline.lazy_stages)):
+        if closed is None or index == state.position.stage:
+            rows.append(_stage(state, index))
+        else:
+            key = timeline.key(index)
+            rows.append(closed[key] if key in closed else closed.setdefault(key, _stage(state, index)))
     stages = timeline.stages(compute=False)
     if timeline.lazy_stages and not (timeline.is_comparison or (stages and stages[-1].failure)):
         size = count(len(stages[-1].after), "node") if len(stages) == len(timeline.lazy_stages) else ""

@@ -1,5 +1,7 @@
 """The column on the left."""
 
+from collections.abc import Hashable
+
 from dash import html
 
 from workbench.panels import lesson, outline, pipeline
@@ -14,6 +16,11 @@ def component(resolver: Resolver) -> html.Aside:
     )
 
 
-def offline_regions(resolve: Resolve, state: PageState) -> dict[str, Children]:
+def offline_regions(
+    resolve: Resolve, state: PageState, closed: dict[Hashable, html.Div]
+) -> dict[str, Children]:
     """The content of each of its regions, by id, for a page that has no server."""
-    return {"lesson": lesson.card(resolve, state, takes_guesses=False), "pipeline": pipeline.render(state)}
+    return {
+        "lesson": lesson.card(resolve, state, takes_guesses=False),
+        "pipeline": pipeline.render(state, closed),
+    }
