@@ -51,6 +51,8 @@ class ServeByDefault(console.Commands):
 @click.version_option(passes.__version__, message="pass-workbench %(version)s")
 def main() -> None:
     """Step through compiler passes in the browser, on an example or on the graph files at PATHS."""
+    # Graphs are millions of long-lived objects without cycles: at the usual pace, collecting stalls all work.
+    gc.set_threshold(ALLOCATIONS_BETWEEN_COLLECTIONS)
 
 
 @main.command()
@@ -86,8 +88,6 @@ def serve(
     no_browser: bool,
 ) -> None:
     """Open the workbench. This is what happens when no command is named."""
-    # Graphs are millions of long-lived objects without cycles: at the usual pace, collecting stalls the page.
-    gc.set_threshold(ALLOCATIONS_BETWEEN_COLLECTIONS)
     # A request needs many turns, and at the usual 5 ms each it would crawl while a file is read.
     sys.setswitchinterval(SECONDS_PER_TURN)
     # Only now, since importing is much faster without the collector.

@@ -56,6 +56,8 @@ def detail_of(node: Node, op: str, inside: Mapping[int, TensorText], result: Ten
                 else [*computing[: _SHOWN_KERNEL_OPS - 1], "…"]
             )
         )
+    if node.op == "Scalar":
+        return Detail(result.value)
     field = _RESULT_SHOWN.get(op, "")
     if field and (shown := getattr(result, field)) not in ("", UNKNOWN_RANK):
         return Detail(f"→ {shown}", field)

@@ -40,13 +40,14 @@ def deck(resolve: Resolve, state: PageState) -> Json:
     """The slides, their pool of markup, views of subgraphs, and the first slide."""
     _check(len(state.timeline.input.nodes_in(state.scope)), MAX_NODES, "nodes in one drawing")
     source = state.timeline.source
-    unchecked = ""
+    unchecked, has_phases = "", True
     if source.guide.has_stops:
         states = list(map(resolve, source.guide.stops(source, state.address)))
         moves, start, actions = _turns(len(states)), 0, ("select", "turn")
     else:
         positions = list(_positions(state.timeline))
-        if len(positions) > SLIDES_WITH_PHASES:
+        if len(positions) > SLIDES_WITH_PHASES and any(each.phase is not None for each in positions):
+            has_phases = False
             positions = [each for each in positions if each.phase is None or each == state.position]
         _check(len(positions), MAX_SLIDES, "passes, steps and phases")
         kept = {key: state.address.query.get(key) for key in _KEPT_KEYS}
@@ -64,7 +65,7 @@ def deck(resolve: Resolve, state: PageState) -> Json:
         report(f"Exporting slide {number:,} of {len(states):,}")
         slides.append({**recorder.slide(each, len(slides)), "moves": ways})
     scopes, pool = recorder.other_scopes.views, list(recorder.pool.pieces)
-    return {"slides": slides, "scopes": scopes, "pool": pool, "start": start}
+    return {"slides": slides, "scopes": scopes, "pool": pool, "start": start, "hasPhases": has_phases}
 
 
 def _why_unchecked(state: PageState) -> str:

@@ -29,7 +29,8 @@ async function unpack(base64) {
 }
 
 appearance.applyTheme();
-const { slides, scopes, pool, start } = await unpack(byId("slides").textContent);
+const { slides, scopes, pool, start, hasPhases } = await unpack(byId("slides").textContent);
+document.body.classList.toggle("without-phases", !hasPhases);
 const panes = { before: new Pane(byId("before-graph"), tap), after: new Pane(byId("after-graph"), tap) };
 [panes.before.twin, panes.after.twin] = [panes.after, panes.before];
 

@@ -1,0 +1,144 @@
+"""What compact boxes hold and say."""
+
+from itertools import chain
+
+import pytest
+
+from tests.support.onnx_text import parsed
+from tests.support.samples import sample
+from tests.support.visiting import arrive, text_of
+from workbench.drawing import inference
+from workbench.panels import outline
+from workbench.panels.tabs import node
+from workbench.resolver import Resolver
+
+BLOCK = """
+g (float[batch_size, sequence_length, 8] x) => (float[batch_size, ?, ?, ?] y) {
+    [w] w = Constant<value = float[8, 8] {%s}>()
+    [dense] d = MatMul(x, w)
+    [shape] s = Shape<end = 2>(d)
+    [heads] h = Constant<value = int64[2] {2, 4}>()
+    [target] t = Concat<axis = 0>(s, h)
+    [split] r = Reshape(d, t)
+    [turn] p = Transpose<perm = [0, 2, 1, 3]>(r)
+    [root] k = Constant<value = float {5.656854}>()
+    [scale] q = Div(p, k)
+    [softmax] y = Softmax<axis = 3>(q)
+}""" % ",".join(["0.5"] * 64)
+GELUS = """
+g (float[2, 8] x) => (float[2, 8] y) {
+    [root] r = Constant<value = float {1.4142135}>()
+    [one] o = Constant<value = float {1}>()
+    [half] h = Constant<value = float {0.5}>()
+    [div] a = Div(x, r)  [erf] b = Erf(a)  [add] c = Add(b, o)  [mul] d = Mul(x, c)  [halve] e = Mul(d, h)
+    [last] y = Neg(e)
+}"""
+
+
+@pytest.fixture
+def opened(tmp_path):
+    def resolver(text, pipeline=None):
+        (tmp_path / "model.onnx").write_bytes(parsed(text).SerializeToString())
+        return Resolver([tmp_path / "model.onnx"], pipeline)
+
+    return resolver
+
+
+class Pane:
+    def __init__(self, resolver, query="", *actions, side="after"):
+        arrival = arrive(resolver, f"boxes=compact&{query}", *actions)
+        assert not arrival.error
+        self.state, self.frame = arrival.state, arrival.drawn
+        elements = list(chain(*self.frame[side].values()))
+        labels = {each["data"]["id"]: each["data"].get("label") for each in elements}
+        boxes = [each for each in elements if "box" in each["classes"].split()]
+        self.texts = {
+            each["data"]["name"]: f"{each['data']['label']} {labels['c' + each['data']['id'][1:]]}".strip()
+            for each in boxes
+        }
+        self.positions = {each["data"]["name"]: each["position"] for each in boxes}
+        self.edge_labels = sorted(filter(None, (text for key, text in labels.items() if key[0] == "e")))
+
+
+def test_constants_and_shape_arithmetic_sit_in_their_consumer(opened):
+    pane = Pane(opened(BLOCK))
+    assert list(pane.texts.values()) == [
+        "Data x",
+        "MatMul × [8,8]",
+        "Reshape → [B,S,2,4]",
+        "Transpose 0,2,1,3",
+        "Div ÷ 5.657",
+        "Softmax axis 3",
+        "NetOutput",
+    ]
+    assert pane.edge_labels == ["[B,2,S,4]", "f32 [B,S,8]"]
+    assert (pane.frame["panes"], pane.frame["before"]) == ("lone", {})
+    assert pane.state.pair.after.node("turn").tensors[0].shape == (-2,)
+
+
+def test_a_selected_inner_node_opens_with_the_way_to_its_host_and_moves_nothing(opened):
+    resolver = opened(BLOCK)
+    closed = Pane(resolver)
+    pane = Pane(resolver, f"node={closed.state.pair.named('heads').id}")
+    assert {name: pane.texts[name] for name in pane.texts.keys() - closed.texts.keys()} == {
+        "heads": "Constant [2,4]",
+        "target": "Concat [B,S,2,4]",
+    }
+    assert closed.positions.items() <= pane.positions.items()
+
+
+def test_a_step_opens_the_inner_nodes_that_it_is_about_and_a_whole_pass_marks_their_host(opened):
+    resolver = opened(BLOCK, "fold-shape-arithmetic")
+    assert Pane(resolver, "at=1.1", side="before").texts["target"] == "− Concat [B,S,2,4]"
+    whole = Pane(resolver, "at=1", side="before")
+    assert "target" not in whole.texts
+    assert whole.texts["split"] == "~ Reshape → [B,S,2,4]"
+
+
+def test_the_merged_pane_has_what_went_and_what_came(opened):
+    pane = Pane(opened(GELUS, "fuse-gelu"), "at=1.1&panes=merged")
+    assert {"− Erf", "− Div ÷ 1.414", "+ Gelu"} <= set(pane.texts.values())
+    assert len({tuple(each.values()) for each in pane.positions.values()}) == len(pane.positions)
+
+
+def test_a_whole_run_draws_a_fused_run_as_one_box_in_the_place_of_its_replacement(opened, monkeypatch):
+    monkeypatch.setattr("workbench.state.timeline.SMALL_GRAPH", 0)
+    resolver = opened(GELUS, "fuse-gelu")
+    before, after = (Pane(resolver, "at=result", side=side) for side in ("before", "after"))
+    assert before.texts["div"] == "− 5 nodes ▸ Div Erf Add …"
+    assert list(before.positions.values()) == list(after.positions.values())
+    assert "erf" in Pane(resolver, "at=result", {"do": "unfold", "scope": "div"}, side="before").texts
+
+
+def test_the_shapes_of_a_very_large_graph_come_from_the_background(opened, monkeypatch):
+    monkeypatch.setattr(inference, "MEASURED_NODES", 3)
+    resolver = opened(BLOCK)
+    first = Pane(resolver)
+    assert first.frame["awaitsShapes"]
+    assert "[B,2,S,4]" not in first.edge_labels
+    for task in inference.pending_shapes(first.state):
+        resolver.background.schedule(task)
+    resolver.background.wait()
+    assert "[B,2,S,4]" in Pane(resolver).edge_labels
+
+
+def test_the_inspector_gives_inferred_sizes_and_strides(opened):
+    resolver = opened(BLOCK)
+    state = Pane(resolver, f"node={Pane(resolver).state.pair.named('turn').id}").state
+    assert "Size B 2 S 4 Stride 8*S 4*S 4 1" in text_of(node.render(state))
+
+
+def test_weights_of_a_dump_sit_in_their_convolution_with_their_casts():
+    pane = Pane(Resolver([sample("ge/ge_proto_00026_afterUBMatch.txt.gz")]))
+    assert pane.texts["conv1"] == "Conv2D [64,3,7,7] [64] stride 2"
+    assert sum(text.startswith("PlaceHolder") for text in pane.texts.values()) == 1
+
+
+def test_scopes_and_source_lines_come_from_the_newer_exporters_metadata():
+    resolver = Resolver([sample("onnx/llama_dynamo.onnx")])
+    chosen = Pane(resolver).state.pair.named("node_add_679")
+    state = Pane(resolver, f"node={chosen.id}").state
+    assert "modeling_llama.py:314 hidden_states = residual + hidden_states" in text_of(node.render(state))
+    assert {"layers.0", "layers.1", "self_attn", "mlp"} <= set(text_of(outline.render(state)).split())
+    folded = Pane(resolver, "lens=fold", {"do": "outline", "scope": "m/layers.1/"})
+    assert {"m/layers.0/", "m/layers.1/mlp/", "node_add_679"} <= folded.texts.keys()
