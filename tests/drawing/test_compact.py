@@ -14,7 +14,7 @@ from workbench.resolver import Resolver
 
 BLOCK = """
 g (float[batch_size, sequence_length, 8] x) => (float[batch_size, ?, ?, ?] y) {
-    [w] w = Constant<value = float[8, 8] {%s}>()
+    [w] w = Constant<value = float[8, 8] {WEIGHTS}>()
     [dense] d = MatMul(x, w)
     [shape] s = Shape<end = 2>(d)
     [heads] h = Constant<value = int64[2] {2, 4}>()
@@ -24,7 +24,7 @@ g (float[batch_size, sequence_length, 8] x) => (float[batch_size, ?, ?, ?] y) {
     [root] k = Constant<value = float {5.656854}>()
     [scale] q = Div(p, k)
     [softmax] y = Softmax<axis = 3>(q)
-}""" % ",".join(["0.5"] * 64)
+}""".replace("WEIGHTS", ",".join(["0.5"] * 64))
 GELUS = """
 g (float[2, 8] x) => (float[2, 8] y) {
     [root] r = Constant<value = float {1.4142135}>()
