@@ -39,7 +39,10 @@ export const centredOn = ({ width, height }, [x, y], zoom) => ({
  * @param {Screen} screen
  * @param {Viewport} viewport
  */
-export const centreOf = ({ width, height }, { zoom, pan }) => [(width / 2 - pan.x) / zoom, (height / 2 - pan.y) / zoom];
+export const centreOf = ({ width, height }, { zoom, pan }) => [
+  (width / 2 - pan.x) / zoom,
+  (height / 2 - pan.y) / zoom,
+];
 
 /**
  * @param {Screen} screen
@@ -88,8 +91,11 @@ export function aimed(screen, { camera, bounds, drawn }, current) {
   const [usual, readable] = [camera.usual * screen.magnification, camera.readable * screen.magnification];
   const [target] = camera.views.find(([box, least]) => zoomToFit(screen, box) >= least) ?? camera.views[0];
   const closest = zoomToFit(screen, target);
-  if (current && current.zoom >= Math.min(readable, closest) - 0.001 && shows(screen, current, target)) return current;
-  const whole = bounds.map((edge, index) => (index < 2 ? Math.min : Math.max)(edge, drawn[index], target[index]));
+  if (current && current.zoom >= Math.min(readable, closest) - 0.001 && shows(screen, current, target))
+    return current;
+  const whole = bounds.map((edge, index) =>
+    (index < 2 ? Math.min : Math.max)(edge, drawn[index], target[index]),
+  );
   const zoom = Math.min(current && current.zoom >= usual ? current.zoom : usual, closest);
   return zoomToFit(screen, whole) >= Math.min(readable, closest)
     ? fitted(screen, whole)

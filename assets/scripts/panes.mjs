@@ -60,8 +60,9 @@ export async function attach(styles) {
 
 export function restyle() {
   const theme = getComputedStyle(document.documentElement);
-  const text = JSON.stringify(stylesheets[isDistant ? "distant" : "near"]).replace(/var\((--[\w-]+)\)/g, (_, name) =>
-    theme.getPropertyValue(name).trim().replace(/["']/g, "").replace(/\s+/g, " "),
+  const text = JSON.stringify(stylesheets[isDistant ? "distant" : "near"]).replace(
+    /var\((--[\w-]+)\)/g,
+    (_, name) => theme.getPropertyValue(name).trim().replace(/["']/g, "").replace(/\s+/g, " "),
   );
   for (const cy of Object.values(panes)) cy.style(JSON.parse(text));
 }
@@ -85,7 +86,8 @@ function link(leader, follower) {
 /** @param {Cytoscape} cy */
 function listen(cy) {
   /** @type {(events: string, selector: string | undefined, handle: (target: Cytoscape) => void) => void} */
-  const on = (events, selector, handle) => cy.on(events, selector, (/** @type {any} */ event) => handle(event.target));
+  const on = (events, selector, handle) =>
+    cy.on(events, selector, (/** @type {any} */ event) => handle(event.target));
   /** @type {(title: string, cursor: string) => void} */
   const hint = (title, cursor) => {
     cy.container().title = title;
@@ -94,19 +96,30 @@ function listen(cy) {
   cy.on("dragpan scrollzoom pinchzoom", () => {
     isAimed = false;
   });
-  cy.on("tap", (/** @type {any} */ { target }) => target === cy && frame?.chosen && act({ do: "select", node: null }));
+  cy.on(
+    "tap",
+    (/** @type {any} */ { target }) => target === cy && frame?.chosen && act({ do: "select", node: null }),
+  );
   on("tap", ".stub", (stub) => stub.data("node") >= 0 && act({ do: "select", node: stub.data("node") }));
   on("tap", ".box", (box) => {
     clicked = box;
     // A box that stands for a collapsed name scope has a negative number.
-    act(box.data("node") < 0 ? { do: "unfold", scope: box.data("name") } : { do: "select", node: box.data("node") });
+    act(
+      box.data("node") < 0
+        ? { do: "unfold", scope: box.data("name") }
+        : { do: "select", node: box.data("node") },
+    );
   });
   on("dbltap", ".box", (box) => box.data("node") >= 0 && act({ do: "enter", node: box.data("node") }));
   on("mouseover", "node", (node) => hint(node.data("name") ?? `Go to ${node.data("hint")}`, "pointer"));
   on("mouseout", "node", () => hint("", ""));
 }
 
-const screen = () => ({ width: paneWidth(panes, frame?.panes), height: panes.after.height(), magnification: magnification() });
+const screen = () => ({
+  width: paneWidth(panes, frame?.panes),
+  height: panes.after.height(),
+  magnification: magnification(),
+});
 
 const viewport = () => ({ zoom: panes.after.zoom(), pan: panes.after.pan() });
 
@@ -120,7 +133,13 @@ export function viewpoint(restores) {
   clicked = null;
   if (restores || !frame) return history.state?.camera ?? null;
   const [x, y] = centreOf(screen(), viewport());
-  return { x, y, place: frame.place, chosen, box: box && { node: box.data("node"), name: box.data("name"), ...box.position() } };
+  return {
+    x,
+    y,
+    place: frame.place,
+    chosen,
+    box: box && { node: box.data("node"), name: box.data("name"), ...box.position() },
+  };
 }
 
 /** The box to hold still if the layout changes: the selected one if it is in view, or the most central. */
@@ -165,7 +184,8 @@ export function show(next, asked) {
 /** @param {boolean} afresh */
 function aim(afresh) {
   [isAimed, aimedMagnification] = [true, magnification()];
-  if (screen().width && screen().height) panes.after.viewport(aimed(screen(), frame, afresh ? null : viewport()));
+  if (screen().width && screen().height)
+    panes.after.viewport(aimed(screen(), frame, afresh ? null : viewport()));
 }
 
 /** A pane that shrinks keeps in view what the last move showed. */
@@ -214,7 +234,9 @@ function saveCamera() {
 async function refill() {
   const [x, y] = centreOf(screen(), viewport());
   isRefilling = true;
-  const reply = await askForFrame("window", { address: frame.address, x, y }).catch((error) => showError(error.message));
+  const reply = await askForFrame("window", { address: frame.address, x, y }).catch((error) =>
+    showError(error.message),
+  );
   isRefilling = false;
   if (reply?.frame.address === frame.address) {
     frame = reply.frame;
@@ -249,4 +271,5 @@ export function fitGraph() {
   if (frame) panes.after.viewport(fitted(screen(), frame.drawn));
 }
 
-export const toggleMerged = () => act({ do: "set", panes: new URLSearchParams(frame?.address).has("panes") ? null : "merged" });
+export const toggleMerged = () =>
+  act({ do: "set", panes: new URLSearchParams(frame?.address).has("panes") ? null : "merged" });
