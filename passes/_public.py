@@ -4,6 +4,7 @@ from passes._support.cancelling import Cancelled, cancellable
 from passes._support.errors import Error
 from passes._support.wording import did_you_mean
 from passes.analysis.diff.graph_diff import diff
+from passes.analysis.onnx_tools import onnx_pass
 from passes.api import parse_pipeline, run
 from passes.engine import (
     Applied,
@@ -106,6 +107,7 @@ __all__ = [
     "load",
     "load_inputs",
     "load_plugins",
+    "onnx_pass",
     "op_signature",
     "option",
     "options_of",

@@ -20,7 +20,7 @@ ROUTES = {
     "/live": "POST",
 }
 ADDRESS_KEYS = """
-    example open upload compare inside pipelines lesson with left right story dump until case p
+    example open upload compare inside pipelines lesson with left right story dump until case p series
     at diff bookkeeping lens unfolded port colour element slice span sizes
     explore explore-shape explore-origin explore-format explore-dtype explore-groups explore-c0
     explore-reshape tab checks node scope edit add stop veil guess

@@ -20,7 +20,7 @@ NAMES = {
         cancellable did_you_mean diff evaluate expression_text for_sharing from_bytes load load_inputs
         load_plugins option options_of parse_expression parse_pipeline provably_equal registry run run_stage
         save save_inputs source_of storage_shape stories substitute_symbols to_bytes
-        Op Operand op_signature PassUtils Ops PatternPart PatternPass Term Value
+        Op Operand op_signature PassUtils Ops PatternPart PatternPass Term Value onnx_pass
     """,
     "passes.analysis": """
         Addressing Advice Change Checker Conversion Counterexample Diff Difference Event Parting
@@ -28,7 +28,7 @@ NAMES = {
         InferredShapes InferredTensor SourceLine file_op scoped_name source_lines
         StepCheck Summary Verdict check_input check_step conversions dynamic_sources history is_bookkeeping
         node_differences op_counts passes_at search shrink what_would_help where_runs_part
-        TensorComparison TensorPair ValueComparison pair_tensors
+        TensorComparison TensorPair ValueComparison pair_tensors Excerpt cut_out
     """,
     "passes.formats": """
         NAMES Layout Storage TensorAxis UnknownElementOrder explain_storage origin_axes pack parse_name
@@ -43,7 +43,7 @@ ENGINE_FLAGS = {
     "-a --all --json",
     "why": "--plugin --json",
     "shrink": "-p --pipeline -o --output --test --plugin --json",
-    "diff": "--bookkeeping -a --all --json",
+    "diff": "--bookkeeping --values --inputs --rtol --atol -a --all --json",
     "convert": "--json",
     "storage-shape": "--reshape-type --groups --c0 --input-size --hidden-size --state-size --json",
 }

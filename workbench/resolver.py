@@ -9,7 +9,7 @@ from workbench.lessons import guide as lessons
 from workbench.runtime.background import Background
 from workbench.runtime.cache import Cache
 from workbench.runtime.jobs import Jobs, report
-from workbench.sources import comparisons, examples, files, kernels, pipelines, workspaces
+from workbench.sources import comparisons, examples, files, kernels, pipelines, series, workspaces
 from workbench.sources.lookup import Lookup
 from workbench.sources.opened_path import OpenedPath
 from workbench.sources.paths import GivenPaths
@@ -27,6 +27,7 @@ FINDERS: Mapping[str, Callable[[Address, Lookup], Source]] = {
     "open": _find_file,
     "upload": _find_file,
     "compare": comparisons.find,
+    "series": series.find,
     "inside": kernels.find,
     "pipelines": pipelines.find,
     "lesson": lessons.find,
@@ -87,12 +88,13 @@ class Resolver:
         return PageState(address.changed(at=position), timeline, position, registry, self.uploads.path)
 
     def _start(self) -> Address:
-        """What opens when the address names no source. Two graphs open as a comparison."""
+        """What opens when the address names no source. Two graphs are a comparison, and more a timeline."""
         names = [self.paths.name_of(path) for path in self.paths.given]
         if not names:
             return examples.first()
-        if len(names) == 2 and all(
-            len(OpenedPath.named("open", name, self.lookup).dumps) <= 1 for name in names
-        ):
-            return comparisons.comparing(*(Address({"open": name}) for name in names))
+        opened = [OpenedPath.named("open", name, self.lookup) for name in names]
+        if len(names) == 2 and all(len(each.dumps) <= 1 for each in opened):
+            return comparisons.comparing(*(each.address for each in opened))
+        if len(names) > 2 and all(each.is_one_graph for each in opened):
+            return series.series(each.address for each in opened)
         return Address({"open": names[0]})

@@ -8,10 +8,13 @@ import { request } from "./server.mjs";
 
 const LONGEST_SIDE_PIXELS = 16000;
 
-async function fetchExport(ending) {
+/** `at` is another position than the one on show. */
+async function fetchExport(ending, at) {
+  const address = new URLSearchParams(currentAddress());
+  if (at) address.set("at", at);
   const theme = document.documentElement.dataset.theme;
   const response = await asJob((job) =>
-    request(`export/${ending}`, { method: "POST", body: new URLSearchParams({ address: currentAddress(), theme, job }) }),
+    request(`export/${ending}`, { method: "POST", body: new URLSearchParams({ address, theme, job }) }),
   );
   return new File([await response.blob()], decodeURIComponent(response.headers.get("X-File-Name")));
 }
@@ -38,7 +41,7 @@ async function download(button) {
   closeMenuAround(button);
   showError("");
   try {
-    save(ending === "png" ? await asPng(await fetchExport("svg")) : await fetchExport(ending));
+    save(ending === "png" ? await asPng(await fetchExport("svg")) : await fetchExport(ending, button.dataset.at));
   } catch (error) {
     showError(`Nothing was exported: ${error.message}`);
   }

@@ -15,7 +15,9 @@ const KEPT = 8;
  */
 export function withUploadsOf(entries, address, now) {
   const query = new URLSearchParams(address);
-  const inner = ["compare", "with", "pipelines"].flatMap((key) => query.get(key) ?? []);
+  const inner = ["compare", "with", "pipelines", "series"].flatMap(
+    (key) => query.get(key)?.split("\n") ?? [],
+  );
   const known = inner.reduce((list, each) => withUploadsOf(list, each, now), entries);
   const upload = query.get("upload");
   if (upload === null) return known;

@@ -8,6 +8,7 @@ from passes.analysis.diff.changes import Change
 from passes.analysis.diff.fields import Difference
 from passes.analysis.diff.graph_diff import Diff, node_differences
 from passes.analysis.diff.summary import Summary
+from passes.analysis.excerpts import Excerpt, cut_out
 from passes.analysis.inferred_shapes import InferredShapes, InferredTensor
 from passes.analysis.kernel_steps import KernelStep, kernel_step
 from passes.analysis.node_history import Event, history
@@ -31,6 +32,7 @@ __all__ = [
     "Diff",
     "Difference",
     "Event",
+    "Excerpt",
     "InferredShapes",
     "InferredTensor",
     "KernelStep",
@@ -45,6 +47,7 @@ __all__ = [
     "check_input",
     "check_step",
     "conversions",
+    "cut_out",
     "dynamic_sources",
     "file_op",
     "history",

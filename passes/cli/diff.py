@@ -1,5 +1,6 @@
 """``passes diff``."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -7,9 +8,20 @@ import click
 
 from passes._support.console import FAILED, say
 from passes._support.wording import count
-from passes.analysis import Change, Diff, Difference
-from passes.cli.console import all_option, json_option, left_out, say_json, table
+from passes.analysis import Change, Checker, Diff, Difference
+from passes.cli import diff_values
+from passes.cli.console import (
+    all_option,
+    atol_option,
+    inputs_option,
+    json_option,
+    left_out,
+    rtol_option,
+    say_json,
+    table,
+)
 from passes.cli.describe import SIGNS
+from passes.evaluation.archives import load_inputs
 from passes.files import load
 
 _LINES_PER_SECTION = 15
@@ -20,19 +32,41 @@ _FIELDS_PER_NODE = 6
 @click.argument("before")
 @click.argument("after")
 @click.option("--bookkeeping", is_flag=True, help="Count and show the compiler's notes to itself too.")
+@click.option(
+    "--values", "run_both", is_flag=True, help="Run both on the same inputs, and compare the tensors."
+)
+@inputs_option
+@rtol_option
+@atol_option
 @all_option
 @json_option
-def diff(before: str, after: str, bookkeeping: bool, everything: bool, as_json: bool) -> None:
+def diff(
+    before: str,
+    after: str,
+    bookkeeping: bool,
+    run_both: bool,
+    inputs: str | None,
+    rtol: float | None,
+    atol: float | None,
+    everything: bool,
+    as_json: bool,
+) -> None:
     """Match the nodes of two graphs, and tell how they differ.
 
     Renaming and list order alone are no difference. The exit status is 1 if there is one.
+    With --values it is 0 only if the results are known to agree.
     """
+    if not run_both and (inputs, rtol, atol) != (None, None, None):
+        raise click.UsageError("--inputs, --rtol and --atol need --values.")
+    checker = Checker(None if inputs is None else load_inputs(inputs), rtol, atol)
     found = Diff(load(before), load(after), bookkeeping=bookkeeping)
+    values = checker.compare_stage(found.as_steps(after)) if run_both else None
     if as_json:
-        say_json(_document(found))
+        say_json(_document(found) | ({"values": diff_values.document(values)} if values else {}))
     else:
-        say(_lines(found, everything))
-    if found.differs:
+        say(_lines(found, everything, with_nodes=everything or not values))
+        say(diff_values.lines(values, None if everything else _LINES_PER_SECTION) if values else ())
+    if not values.agree if values else found.differs:
         click.get_current_context().exit(FAILED)
 
 
@@ -49,6 +83,8 @@ def _document(found: Diff) -> dict[str, Any]:
         "fusions": [{"members": members, "into": fused} for members, fused in found.fusions],
         "ops": {op: {"before": before, "after": after} for op, (before, after) in summary.ops.items()},
         "groups": [{"what": group.what, "count": group.count} for group in summary.groups],
+        "steps": [{"title": step.title, "node": step.subject and step.subject.name} for step in found.steps],
+        "not_compared": found.not_compared,
         "differences": [
             *_fields(None, found.graph_differences),
             *(
@@ -66,16 +102,21 @@ def _fields(node: str | None, differences: Iterable[Difference]) -> Iterator[dic
         yield {"node": node, "field": each.label, **values}
 
 
-def _lines(found: Diff, everything: bool) -> Iterator[str]:
+def _lines(found: Diff, everything: bool, with_nodes: bool) -> Iterator[str]:
     summary, guessed = found.summary, {each.before.id for each in found.matches if each.guess}
     guesses = f" ({len(guessed):,} by a guess)" if guessed else ""
     yield (
         f"{len(found.before):,} → {count(len(found.after), 'node')}, "
         f"{len(found.matches):,} matched{guesses}: {found.headline}."
     )
+    kinds = Counter(step.kind for step in found.steps)
+    if found.differs and found.not_compared:
+        yield f"{count(len(found.not_compared), 'constant')} not compared."
     sections = {
         "The graph itself": [f"  {each}" for each in found.graph_differences],
-        "Changes, grouped": [f"  {group.title}" for group in summary.groups],
+        "Not compared, since a file lacks the values": [f"  {each}" for each in found.not_compared],
+        "Steps": table((f"{number:,} ×", kind) for kind, number in kinds.items()),
+        "Changes, grouped": [f"  {group.title}" for group in summary.groups] if with_nodes else [],
         "Nodes by op": table((op, f"{old:,} → {new:,}") for op, (old, new) in summary.ops.items()),
         **{
             title: table((f"{number:,} ×", f"{old} → {new}") for (old, new), number in counts.items())
@@ -90,7 +131,7 @@ def _lines(found: Diff, everything: bool) -> Iterator[str]:
     for title, entries in sections.items():
         if entries:
             yield from ("", title, *entries[:limit], *left_out(entries, limit, "  "))
-    if changes := list(found.changes.items()):
+    if with_nodes and (changes := list(found.changes.items())):
         yield from ("", "Nodes")
         for key, change in changes[:limit]:
             yield from _node_lines(change, key in guessed, None if everything else _FIELDS_PER_NODE)

@@ -1,6 +1,7 @@
 """The editor that a pass works with: it also cuts the edits into steps and phases, and takes findings."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import get_args
 
 from passes._support.cancelling import checkpoint
@@ -78,6 +79,14 @@ class Rewriter(Editor):
         """Between two steps, list the nodes in this order. No node changes, so it is no step itself."""
         self.relist(nodes)
         self._begin_step(self._snapshot())
+
+    def adopt(self, steps: Iterable[Step]) -> None:
+        """Between two steps, take some that were made elsewhere. The first must start from this graph."""
+        for step in steps:
+            self._steps.append(replace(step, pass_name=self.pass_name))
+        self.discard()
+        self.graph = self._steps[-1].after if self._steps else self.graph
+        self._begin_step(Snapshot(self.graph))
 
     def explain(self, node: Node, how: str) -> None:
         """Say in a few words how this node's new description came about."""

@@ -44,6 +44,6 @@ def _loaded_text(module: ModuleType | None) -> str | None:
 def _class_line(text: str, name: str) -> int:
     with suppress(SyntaxError):
         for each in ast.walk(ast.parse(text)):
-            if isinstance(each, ast.ClassDef) and each.name == name:
+            if isinstance(each, ast.ClassDef | ast.FunctionDef) and each.name == name:
                 return each.lineno
     return 1

@@ -64,6 +64,7 @@ def export(
       .workspace  graphs, pipeline and position, to open again
       .json .txt  the graph, as Graph JSON or ge_proto text
       .onnx       the graph, as an ONNX model
+      .zip        the step at --at, cut out as two small models with their inputs
       .sh         the command line that repeats the run
     """
     ending = kinds.ending_of(output.name)
@@ -75,13 +76,12 @@ def export(
     resolver = Resolver(paths, pipeline, plugins=plugins, address=address)
     if broken := resolver.plugins.current().errors if plugins else ():
         raise broken[-1]
-    if len(resolver.paths.given) > 2 and not asked.source:
-        raise passes.Error("Name one path, or two graphs to compare. For more, name their folder.")
     state = resolver.resolve(
         asked.changed(**Address().changed(example=example, lesson=lesson, p=pipeline).query)
     )
-    if len(resolver.paths.given) == 2 and not asked.source and "compare" not in state.address.query:
-        raise passes.Error("Only two graph files can be compared. Export a folder or an archive by itself.")
+    is_compared = not state.address.query.keys().isdisjoint(("compare", "series"))
+    if len(resolver.paths.given) > 1 and not (asked.source or is_compared):
+        raise passes.Error("Only graph files can be compared. Export a folder or an archive by itself.")
     if state.timeline.source.guide.has_stops and pipeline is not None:
         raise passes.Error("A lesson has its own pipeline. Leave out -p.")
     position = _position(state, at or asked.query.get("at"), ending)

@@ -3,10 +3,11 @@
 import gzip
 import io
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import passes
+from passes import analysis
 from workbench.documents import workspace
 from workbench.export import offline_page, svg
 from workbench.export.command import command_line
@@ -43,6 +44,14 @@ def _inputs(request: ExportRequest) -> bytes:
     return file.getvalue()
 
 
+def _excerpt(request: ExportRequest) -> bytes:
+    state = request.state
+    if (step := state.pair.step) is None or state.pair.holder:
+        raise passes.Error("A .zip holds one step of an operator graph, cut out. Go to a step first.")
+    whole = request.resolver.resolve(state.address.changed(at=replace(state.position, phase=None)))
+    return value_tasks.compared(whole, lambda found: analysis.cut_out(step, found)).to_zip()
+
+
 WRITERS: dict[str, Callable[[ExportRequest], bytes]] = {
     "html": _page,
     "svg": lambda request: svg.draw(request.state, request.theme).encode(),
@@ -52,6 +61,7 @@ WRITERS: dict[str, Callable[[ExportRequest], bytes]] = {
     # A model must stay whole to run, so nothing is left out of it.
     "onnx": lambda request: passes.to_bytes(request.state.pair.after, "model.onnx"),
     "npz": _inputs,
+    "zip": _excerpt,
     "sh": lambda request: f"{command_line(request.resolver, request.state)}\n".encode(errors="replace"),
 }
 _ALIASES = {"htm": "html"}

@@ -114,7 +114,7 @@ def _error_text(tensor: TensorComparison) -> str:
         return "not compared"
     if tensor.index is None:
         return "equal bit for bit" if tensor.status == "same" else f"{tensor.before}, then {tensor.after}"
-    return f"relative error {tensor.relative_error:.2g}"
+    return ", ".join(filter(None, (f"relative error {tensor.relative_error:.2g}", tensor.cause)))
 
 
 def histograms(sides: Mapping[str, Statistics]) -> Figure:

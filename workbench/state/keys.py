@@ -21,7 +21,7 @@ class Lifetime(Enum):
     """It lasts until the reader goes to the next stop of a guide."""
 
 
-SOURCE_KINDS = ("example", "open", "upload", "compare", "inside", "pipelines", "lesson")
+SOURCE_KINDS = ("example", "open", "upload", "compare", "series", "inside", "pipelines", "lesson")
 """The keys that name a source by themselves. The `Resolver` has the function that finds each kind."""
 
 NESTING_KEYS = ("compare", "with", "inside", "pipelines")

@@ -48,7 +48,10 @@ def compared(state: PageState, read: Callable[[ValueComparison], _Result]) -> _R
     declared = [each.approximates for each in passes_run if not pair.step or each.name == pair.step.pass_name]
     with checkers.borrowed(state) as kept:
         if kept.comparison is None or kept.comparison[0] != _key(state):
-            made = kept.checker.compare(pair.before, pair.after, trial=trial or 0, approximates=sum(declared))
+            steps = [pair.step] if pair.step else pair.stage.steps if pair.stage and not pair.failure else ()
+            made = kept.checker.compare(
+                pair.before, pair.after, trial=trial or 0, approximates=sum(declared), steps=steps
+            )
             kept.comparison = _key(state), made
         return read(kept.comparison[1])
 
@@ -80,7 +83,12 @@ def tensor_task(state: PageState, side: Side, port: Port) -> Task[TensorValues]:
                 notes += [f"Made up: {why}." for why in [found.seeded_because(each, at)] if why]
             except passes.Error as error:
                 notes.append(f"No values{f' {each}' if pair else ''}: {error}.")
-        comparison = found.compare(pair) if pair and len(arrays) == len(ports) else None
+        comparison = None
+        if pair and len(arrays) == len(ports):
+            comparison = next((each for each in found.tensors if each.pair == pair), None) or found.compare(
+                pair
+            )
+            arrays = dict(zip(SIDES, found.paired_elements(pair), strict=True))
         if comparison and comparison.status == "not checked":
             notes = [f"Not compared: {comparison.reason}."]
         statistics = dict(zip(arrays, Statistics.of(list(arrays.values())), strict=True))
@@ -92,3 +100,24 @@ def tensor_task(state: PageState, side: Side, port: Port) -> Task[TensorValues]:
 def _key(state: PageState) -> Hashable:
     place = state.timeline.key(state.position.stage), state.position, state.hides_outcome
     return place, checkers.settings(state), state.address.number("trial"), check_tasks.is_on(state)
+
+
+def step_at_fault(state: PageState, found: TensorComparison | None) -> int | None:
+    """The step on show, or of a whole stage the one that computes this tensor anew or gives it an operand."""
+    stage = state.pair.stage
+    if state.position.step is not None or stage is None or found is None or stage.failure:
+        return state.position.step
+    was, now = found.pair.before.node, found.pair.after.node
+    operands = {each.id for each in stage.after.producers(now)}
+    fits = (
+        lambda key, change: key in (was, now) and change.mark != "rewired",
+        lambda key, change: key in operands and change.mark != "rewired" and not change.node.inputs,
+        lambda key, _: key == now,
+    )
+    numbers = (
+        number
+        for fit in fits
+        for number, step in enumerate(stage.steps)
+        if any(fit(*each) for each in step.changes.items())
+    )
+    return next(numbers, None)

@@ -1,6 +1,6 @@
 """Which rewrite broke the graph: each step is held to the invariants, and run before and after."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -15,7 +15,7 @@ from passes.analysis.checks.comparison.operators import OperatorSides
 from passes.analysis.checks.comparison.pairing import TensorPair, pair_tensors
 from passes.analysis.checks.values import ValueChecker
 from passes.analysis.checks.values.tolerance import Tolerance
-from passes.engine import Finding, Pass, Registry, Run, Step, StepCheck
+from passes.engine import Finding, Pass, Registry, Run, Stage, Step, StepCheck
 from passes.evaluation.inputs import InputError, given_feed
 from passes.evaluation.store import Store
 from passes.ir import Graph
@@ -59,10 +59,12 @@ class Checker:
         *,
         trial: int = 0,
         approximates: float = 0.0,
+        steps: Sequence[Step] = (),
     ) -> ValueComparison:
         """Two graphs of one level on the same inputs, tensor by tensor. Raises `Error` if inputs do not fit.
 
         Without `pairs`, nodes correspond by their ids, as in one run. `trial` picks among the seeded inputs.
+        The `steps` that lead from one to the other help to tell where an error was made.
         """
         tolerance = replace(self._tolerance, declared=approximates)
         sides: Sides
@@ -72,7 +74,18 @@ class Checker:
             sides = KernelSides(before, after, trial, tolerance)
         else:
             sides = OperatorSides(before, after, self._inputs, trial, tolerance, self._store)
-        return ValueComparison(before, after, pair_tensors(before, after) if pairs is None else pairs, sides)
+        pairs = pair_tensors(before, after) if pairs is None else pairs
+        # The caller's tolerance is for the results, and must not hide which step made an error.
+        strict = self if self._tolerance == Tolerance() else Checker(self._inputs)
+        return ValueComparison(before, after, pairs, sides, steps, strict.check)
+
+    def compare_stage(self, stage: Stage) -> ValueComparison:
+        """Its first and its last graph, on the first seeded inputs on which the results differ, if any do."""
+        first = self.compare(stage.before, stage.after, steps=stage.steps)
+        # The last two trials are extreme ones, made for single steps.
+        others = range(1, len(first.trials) - 2) if first.agree is not False else ()
+        later = (self.compare(stage.before, stage.after, trial=each, steps=stage.steps) for each in others)
+        return next((each for each in later if each.agree is False), first)
 
     @bulk_work
     def check(self, step: Step, *, known: Registry | None = None, compare_values: bool = True) -> StepCheck:

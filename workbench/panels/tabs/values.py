@@ -4,16 +4,26 @@ from dash import html
 
 from passes import Port
 from passes._support.wording import count
+from passes.analysis import TensorComparison
 from workbench.figures.values import error_chart
 from workbench.panels.tabs.tab import Tab
 from workbench.panels.values.controls import controls
 from workbench.panels.values.tensor import tensor_values
 from workbench.runtime.background import TaskPoll
 from workbench.state import value_tasks
-from workbench.state.address import RESULT
+from workbench.state.address import RESULT, Position
 from workbench.state.page_state import PageState
 from workbench.state.value_tasks import Overview, Side
-from workbench.ui.components import Children, button, does, empty, muted, plotly_graph, side_by_side
+from workbench.ui.components import (
+    Children,
+    attributes,
+    button,
+    does,
+    empty,
+    muted,
+    plotly_graph,
+    side_by_side,
+)
 from workbench.ui.live import live
 from workbench.wording import short_name
 
@@ -62,6 +72,19 @@ def _along_the_graph(state: PageState, overview: Overview, chosen: Port | None) 
     ]
 
 
+def _step_buttons(state: PageState, found: TensorComparison | None) -> list[Children]:
+    """For the step on show, or for the one that made the chosen tensor's error."""
+    is_made_here = found is not None and "made here" in found.cause
+    number = value_tasks.step_at_fault(state, found if is_made_here else None)
+    if number is None or state.pair.stage is None or state.pair.before.level == "kernel":
+        return []
+    at, title = str(Position(state.position.stage, number)), state.pair.stage.steps[number].title
+    hint = "Save the graph before and after it as two small models, with their inputs"
+    go = button(f"Step {number + 1}: {title}", does("go", at=at), "link name", title, id="faulty-step")
+    cut = button("Cut out this step", attributes(data_export="zip", data_at=at), "tool", hint, id="cut-out")
+    return [html.Div([cut, None if state.pair.step else go], className="check-buttons")]
+
+
 @live
 def _values(state: PageState, poll: TaskPoll, _: str) -> Children:
     result = poll.result_of(value_tasks.overview_task(state))
@@ -79,6 +102,7 @@ def _values(state: PageState, poll: TaskPoll, _: str) -> Children:
             if found.value
             else [empty(found.error or "Computing…")]
         )
+        detail += _step_buttons(state, found.value.comparison if found.value else None)
         port = found.value.ports.get("after") if found.value else None
     if not overview.tensors:
         return [controls(state, overview), html.Div(detail, className="side")]

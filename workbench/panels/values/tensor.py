@@ -12,6 +12,12 @@ from workbench.ui.components import Children, around, button, does, muted, plotl
 from workbench.wording import short_dtype, short_name, sizes
 
 _LISTED_OUTPUTS = 6
+_CAUSES = {
+    "": "Differs",
+    "made here": "Differs: made here",
+    "carried in": "Differs: carried in",
+    "carried in and made here": "Differs: carried in, and made here too",
+}
 
 
 def tensor_values(state: PageState, side: Side, found: TensorValues) -> list[Children]:
@@ -50,7 +56,7 @@ def _heading(node: Node, output: int, found: TensorValues, statistics: Statistic
     if statistics:
         parts.append(muted(_kind(statistics)))
     if found.comparison and found.comparison.status == "differs":
-        parts.append(html.Span("✕ Differs", className="verdict bad"))
+        parts.append(html.Span(f"✕ {_CAUSES[found.comparison.cause]}", className="verdict bad"))
     elif found.comparison and found.comparison.status == "same":
         how = "Equal bit for bit" if found.comparison.index is None else "Within the tolerance"
         parts.append(html.Span(f"✓ {how}", className="verdict same"))

@@ -1,13 +1,14 @@
 """Two graphs that run on the same inputs, compared tensor by tensor. Nothing runs until it is asked for."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Literal, Protocol
 
+from passes.analysis.checks.comparison.causes import with_causes
 from passes.analysis.checks.comparison.pairing import TensorPair
+from passes.analysis.checks.comparison.tensors import TensorComparison as TensorComparison
 from passes.analysis.checks.values.tolerance import Deviation
-from passes.engine.verdicts import Status
+from passes.engine import Step, StepCheck
 from passes.evaluation.graphs import results_of
 from passes.evaluation.values import NoValue
 from passes.ir import Array, Graph, Port
@@ -28,37 +29,27 @@ class Sides(Protocol):
 
     def elements(self, side: Side, port: Port) -> Array: ...
 
+    def paired_elements(self, pair: TensorPair) -> tuple[Array, Array]: ...
+
     def seeded_because(self, side: Side, port: Port) -> str: ...
 
     def deviation(self, pair: TensorPair) -> Deviation | None:
         """None if the two are equal bit for bit."""
 
 
-@dataclass(frozen=True, slots=True)
-class TensorComparison:
-    pair: TensorPair
-    name: str
-    """Of the later tensor, or of the earlier if its node was only bypassed."""
-    status: Status
-    reason: str = ""
-    """Why the two were not compared, or why their values are made up."""
-    index: tuple[int, ...] | None = None
-    """Of the worst element. None if the two are equal bit for bit, or differ in shape or dtype."""
-    before: float | str | None = None
-    after: float | str | None = None
-    """The two elements there. Without an index: the shapes or dtypes that differ."""
-    largest_error: float = 0.0
-    relative_error: float = 0.0
-    """The largest error, as a share of the largest element that moved."""
-    tolerance: float | None = None
-    """How far the worst element may move, as a share of the same."""
-    cosine: float | None = None
-
-
 class ValueComparison:
     """It shares the store of the `Checker` that made it, so it is for the same one thread at a time."""
 
-    def __init__(self, before: Graph, after: Graph, pairs: Iterable[TensorPair], sides: Sides) -> None:
+    def __init__(
+        self,
+        before: Graph,
+        after: Graph,
+        pairs: Iterable[TensorPair],
+        sides: Sides,
+        steps: Sequence[Step],
+        check: Callable[[Step], StepCheck],
+    ) -> None:
+        self._steps, self._check = steps, check
         self.before, self.after, self.pairs, self._sides = before, after, tuple(pairs), sides
         self.inputs, self.sizes = sides.inputs, sides.sizes
         self.trials, self.trial = sides.trials, sides.trial
@@ -70,6 +61,10 @@ class ValueComparison:
         A tensor in a subgraph gives those of its last run.
         """
         return self._sides.elements(side, port)
+
+    def paired_elements(self, pair: TensorPair) -> tuple[Array, Array]:
+        """As they are compared: dequantized, and without padded channels, where the other side has none."""
+        return self._sides.paired_elements(pair)
 
     def seeded_because(self, side: Side, port: Port) -> str:
         """Why a tensor rests on made-up elements other than the inputs. Empty if it does not."""
@@ -102,16 +97,16 @@ class ValueComparison:
     def tensors(self) -> list[TensorComparison]:
         """Of every pair but those of constants, which show in what is computed from them."""
         computed = (pair for pair in self.pairs if pair.is_result or not self._is_constant(pair))
-        return [self.compare(pair) for pair in computed]
+        return with_causes([self.compare(pair) for pair in computed], self.after, self._steps, self._check)
 
     @property
     def first(self) -> TensorComparison | None:
         return next((each for each in self.tensors if each.status == "differs"), None)
 
-    @property
+    @cached_property
     def agree(self) -> bool | None:
         """Whether the results do. None if one was not compared, or rests on made-up elements."""
-        results = [each for each in self.tensors if each.pair.is_result]
+        results = [self.compare(pair) for pair in self.pairs if pair.is_result]
         if any(each.status == "differs" for each in results):
             return False
         if self.before.level == "operator" and len(results_of(self.before)) != len(results_of(self.after)):

@@ -31,6 +31,9 @@ class KernelSides:
         buffer = _buffer(run, port)
         return run.tensors[port].values if buffer is None else buffer
 
+    def paired_elements(self, pair: TensorPair) -> tuple[Array, Array]:
+        return self.elements("before", pair.before), self.elements("after", pair.after)
+
     def seeded_because(self, side: Side, port: Port) -> str:
         return ""
 

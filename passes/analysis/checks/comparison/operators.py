@@ -1,13 +1,15 @@
 """Two operator graphs on one feed."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from passes.analysis.checks.comparison import Side
 from passes.analysis.checks.comparison.pairing import TensorPair
+from passes.analysis.checks.comparison.stored_forms import in_terms_of
 from passes.analysis.checks.values.measuring import Described, Measurer
 from passes.analysis.checks.values.outcomes import ALL_NAN
-from passes.analysis.checks.values.tolerance import Deviation, Tolerance
+from passes.analysis.checks.values.tolerance import Deviation, Tolerance, mismatch_in_kind
 from passes.analysis.checks.values.trials import Trials
 from passes.evaluation.graphs import Evaluation
 from passes.evaluation.inputs import Feed, carried_feed
@@ -46,6 +48,17 @@ class OperatorSides:
     def elements(self, side: Side, port: Port) -> Array:
         return self._running[side].elements(*self._described(side, port))
 
+    def paired_elements(self, pair: TensorPair) -> tuple[Array, Array]:
+        old, new = self.elements("before", pair.before), self.elements("after", pair.after)
+        if pair.is_result:
+            return old, new
+        return self._in_terms_of(new, old, "before", pair.before), self._in_terms_of(
+            old, new, "after", pair.after
+        )
+
+    def _in_terms_of(self, other: Array, array: Array, side: Side, port: Port) -> Array:
+        return in_terms_of(other, array, self._running[side].graph, port, partial(self.elements, side))
+
     def seeded_because(self, side: Side, port: Port) -> str:
         guess = self._described(side, port)[0].rests_on
         return guess.reason if guess else ""
@@ -53,6 +66,10 @@ class OperatorSides:
     def deviation(self, pair: TensorPair) -> Deviation | None:
         before, after = self._described("before", pair.before), self._described("after", pair.after)
         found = self._measurer.deviation(before, after, is_result=pair.is_result)
+        if found and found.worst.element is None:
+            old, new = self.paired_elements(pair)
+            if old.size and not mismatch_in_kind(old, new):
+                found = self._measurer.of_converted(before, old, new)
         if before[0].blank == "NaN" and not (found and found.is_too_far):
             raise NoValue(ALL_NAN)
         return found

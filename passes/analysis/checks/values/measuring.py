@@ -5,7 +5,7 @@ from passes.analysis.checks.values.tolerance import Deviation, Tolerance, mismat
 from passes.evaluation import nodes, precision
 from passes.evaluation.store import Store
 from passes.evaluation.values import NoValue, Value
-from passes.ir import Tensor
+from passes.ir import Array, Tensor
 
 Described = tuple[Value, Tensor | None]
 """A value, and what one end of its edge takes it for."""
@@ -32,8 +32,14 @@ class Measurer:
         old, new = store.read(was).array, store.read(now).array
         if in_kind := mismatch_in_kind(old, new):
             return Deviation(in_kind, is_too_far=True)
+        return self._tolerance.measure(old, new, self._reference(before), is_result=is_result)
+
+    def of_converted(self, before: Described, old: Array, new: Array) -> Deviation:
+        """Of two inner tensors that `deviation` found unlike in kind, once they are brought into one form."""
+        return self._tolerance.measure(old, new, self._reference(before), is_result=False)
+
+    def _reference(self, before: Described) -> Array | None:
         precise = self.ancestry.in_float64(before[0])
-        reference = (
-            None if precise is before[0] else store.read(precise).unpacked(precision.widened(before[1]))
+        return (
+            None if precise is before[0] else self._store.read(precise).unpacked(precision.widened(before[1]))
         )
-        return self._tolerance.measure(old, new, reference, is_result=is_result)

@@ -29,9 +29,10 @@ def match_tensor_names(pairing: Pairing) -> None:
 
 
 def drop_strays(pairing: Pairing) -> None:
-    """Where names survive, two look-alikes that write different tensors in different places are two nodes."""
+    """Where names tell, two look-alikes that write different tensors in different places are two nodes."""
     old, new = pairing.old, pairing.new
-    guesses = dict(pairing.guesses()) if pairing.names_survive else {}
+    named = {was for was, now in pairing.namesakes if pairing.same_op(was, now)}
+    guesses = {was: now for was, now in pairing.guesses() if pairing.names_survive or was in named}
     for was, now in list(guesses.items()):
         names = _tensor_name(old, was), _tensor_name(new, now)
         if not all(names) or names[0] == names[1] or not old.neighbours(was, Way.PRODUCER):
