@@ -21,6 +21,7 @@ from passes.cli.console import (
     table,
 )
 from passes.cli.describe import SIGNS
+from passes.engine import Step
 from passes.evaluation.archives import load_inputs
 from passes.files import load
 
@@ -83,7 +84,7 @@ def _document(found: Diff) -> dict[str, Any]:
         "fusions": [{"members": members, "into": fused} for members, fused in found.fusions],
         "ops": {op: {"before": before, "after": after} for op, (before, after) in summary.ops.items()},
         "groups": [{"what": group.what, "count": group.count} for group in summary.groups],
-        "steps": [{"title": step.title, "node": step.subject and step.subject.name} for step in found.steps],
+        "steps": [_step(step) for step in found.steps],
         "not_compared": found.not_compared,
         "differences": [
             *_fields(None, found.graph_differences),
@@ -94,6 +95,12 @@ def _document(found: Diff) -> dict[str, Any]:
             ),
         ],
     }
+
+
+def _step(step: Step) -> dict[str, Any]:
+    marks = ("added", "removed", "changed", "rewired")
+    nodes = {mark: [each.node.name for each in step.changes.values() if each.mark == mark] for mark in marks}
+    return {"title": step.title, **nodes}
 
 
 def _fields(node: str | None, differences: Iterable[Difference]) -> Iterator[dict[str, Any]]:

@@ -61,7 +61,7 @@ def lines(values: ValueComparison, limit: int | None) -> Iterator[str]:
 
 def _verdict(values: ValueComparison) -> str:
     if values.agree is not None:
-        return "The results agree." if values.agree else "The results differ."
+        return "The results agree on the inputs that were tried." if values.agree else "The results differ."
     reasons = (each.reason for each in values.tensors if each.pair.is_result and each.reason)
     return f"Whether the results agree cannot be told: {next(reasons, 'no result has a counterpart')}."
 

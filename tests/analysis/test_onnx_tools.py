@@ -53,7 +53,8 @@ def test_minilm_through_onnxruntime_and_with_a_planted_fault(known):
     norm.input[1], norm.input[2] = norm.input[2], norm.input[1]
     stage = passes.diff(graph, passes.from_bytes(model.SerializeToString(), "swapped.onnx")).as_steps("swap")
     checker = analysis.Checker()
-    assert [step.subject.name for step in stage.steps if checker.check(step).status != "same"] == [norm.name]
+    (faulty,) = (step for step in stage.steps if checker.check(step).status != "same")
+    assert [each.node.name for each in faulty.changes.values() if each.mark == "added"] == [norm.name]
     assert checker.compare_stage(stage).first.name == norm.name
 
 

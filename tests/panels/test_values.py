@@ -43,8 +43,8 @@ def figures(tree):
 def test_a_tensor_on_the_users_inputs(resolver):
     state = use(resolver, with_node(resolver, CASTS, "relu"), x=X).state
     assert text(shown(resolver, state)).endswith(
-        "relu f32 [2,4] ✕ Differs Before After Range 0 … 4 0 … 4.25 NaN, Inf 0, 0 0, 0 "
-        "Worst element [0,0] 1.0 1.5 Largest error 0.5 (relative 0.12) Cosine 0.9964978"
+        "relu f32 [2,4] ✕ Differs: carried in Before After Range 0 … 4 0 … 4.25 NaN, Inf 0, 0 0, 0 "
+        "Worst element [0,0] 1.0 1.5 Largest error 0.5 (relative 0.12) Cosine 0.9964978 Cut out this step"
     )
 
 

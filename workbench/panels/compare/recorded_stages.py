@@ -28,19 +28,18 @@ def pane_title(state: PageState, side: str) -> str:
     """The file or the stage that a pane shows; empty where a pass made its graph."""
     timeline, index = state.timeline, state.position.stage
     source, step, stage = timeline.source, state.position.step, state.pair.stage
-    # Between two steps, the graph is in neither file.
-    taken = 0 if step is None else step + (side == "after")
-    is_between = stage is not None and 0 < taken < len(stage.steps)
+    if stage and stage.opens_whole and step is not None and 0 < step + (side == "after") < len(stage.steps):
+        # Between two steps, the graph is in neither file.
+        return f"step {step + 1:,}"
     if index == RESULT:
         index = INPUT if side == "before" else len(timeline.lazy_stages) - 1
-    elif (side == "before" or is_between) and 0 <= index < len(source.recorded):
+    elif side == "before" and 0 <= index < len(source.recorded):
         index -= 1
     if index >= len(source.recorded):
         return ""
     while index != INPUT and (stage := timeline.stage(index)) and stage.is_unreadable:
         index -= 1
-    label = source.input_label if index == INPUT else source.recorded[index].label
-    return f"{label} + {count(taken, 'step')}" if is_between else label
+    return source.input_label if index == INPUT else source.recorded[index].label
 
 
 def short_pane_title(state: PageState, side: str, length: int) -> str:

@@ -64,11 +64,12 @@ def _summary(state: PageState, overview: Overview) -> html.H3:
 
 def _along_the_graph(state: PageState, overview: Overview, chosen: Port | None) -> list[Children]:
     whole = button("Whole run", does("go", at="result"), "link", "The input beside the end of the run")
+    is_whole = state.position.stage == RESULT or (state.timeline.is_comparison and not state.pair.step)
     caption = muted(f"Relative error of {count(len(overview.tensors), 'tensor')}, in graph order")
     return [
         _summary(state, overview),
         html.Div(plotly_graph(error_chart(overview.tensors, chosen)), className="error-chart"),
-        html.Div([caption, None if state.position.stage == RESULT else whole], className="caption"),
+        html.Div([caption, None if is_whole else whole], className="caption"),
     ]
 
 

@@ -7,9 +7,10 @@ from typing import NamedTuple
 from passes._support.wording import count, listed
 from passes.analysis.diff.changes import Change
 from passes.analysis.diff.summary import alteration
+from passes.analysis.provenance import file_op
 from passes.ir import Graph, Node
 from passes.ops.constants import CONSTANT_OPS
-from passes.ops.onnx_nodes import DOMAIN, onnx_name
+from passes.ops.onnx_nodes import DOMAIN
 from passes.ops.onnx_only.blocked import NCHWC
 
 _MOST_NAMED = 3
@@ -48,14 +49,14 @@ def tell(changes: Sequence[Change], before: Graph, after: Graph) -> Told:
     elif gone or come:
         title = f"{_few(gone or come)} {'removed' if gone else 'added'}"
     elif altered:
-        title = _alterations(altered, readers)
+        title = _alterations(altered, after)
     elif readers:
         are_constants = all(old.op == new.op and new.op in CONSTANT_OPS for old, new in sources)
         title = "An equal constant is read instead" if are_constants and sources else f"{readers} rewired"
     else:
         title = f"Unread constant {'added' if constants and constants[0].after else 'removed'}"
     title += _conversions(changes) if gone or come else ""
-    subjects = [*reversed(come), *_ops(each.after for each in altered), *reversed(gone), *rewired]
+    subjects = [*reversed(gone), *reversed(come), *(each.node for each in altered), *rewired]
     subject = next(iter(subjects), changes[-1].node if changes else None)
     return Told(title, _reason(gone, come, altered, rewired), subject)
 
@@ -75,9 +76,9 @@ def _ops(nodes: Iterable[Node | None]) -> list[Node]:
 
 
 def _op(node: Node) -> str:
-    return ("blocked " if node.attrs.get(DOMAIN) == NCHWC and "Reorder" not in node.op else "") + onnx_name(
-        node.op
-    )
+    """As its file and the drawing name it, unless our name is just shorter, as LayerNorm is."""
+    op = node.op if file_op(node).startswith(node.op) else file_op(node)
+    return f"blocked {op}" if node.attrs.get(DOMAIN) == NCHWC and "Reorder" not in op else op
 
 
 def _few(nodes: Sequence[Node]) -> str:
@@ -91,10 +92,12 @@ def _tally(nodes: Sequence[Node]) -> str:
     return listed([f"{number:,} {op}" if number > 1 else op for op, number in counts.items()], most=8)
 
 
-def _alterations(altered: Sequence[Change], readers: str) -> str:
+def _alterations(altered: Sequence[Change], after: Graph) -> str:
     texts = list(dict.fromkeys(map(alteration, altered)))
     if len(texts) == 1:
-        return texts[0] + (f", read by {readers}" if readers and altered[0].node.op in CONSTANT_OPS else "")
+        constants = [each.node for each in altered if each.node.op in CONSTANT_OPS]
+        readers = sorted({_op(reader) for node in constants for reader in after.consumers(node)})
+        return texts[0] + (f", read by {listed(readers)}" if readers else "")
     return f"{count(len(altered), 'node')} change together{_conversions(altered)}"
 
 
