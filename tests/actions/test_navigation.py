@@ -155,4 +155,5 @@ def test_every_action_that_the_page_names_is_known_without_any_panel():
         "import sys, workbench.actions.dispatch as n; assert 'dash' not in sys.modules; print(*n.ACTIONS)"
     )
     known = subprocess.check_output([sys.executable, "-c", script], cwd=package.parent, text=True)
-    assert named == set(known.split())
+    # No control asks for compare-uploads, but a released script may.
+    assert named | {"compare-uploads"} == set(known.split())

@@ -50,9 +50,9 @@ def test_a_form_takes_the_focus_keeps_what_is_typed_and_closes_at_escape(visit):
 def test_a_form_forgets_its_error_once_it_is_mended(visit):
     workbench = visit("?example=reduce-prod&tab=symbols&at=result")
     workbench.page.fill("[name='hint:s0']", "abc")
-    workbench.press("Enter").expect("#symbols-tab .form-error").to_contain_text("whole number")
+    workbench.press("Enter").expect("#symbols-tab .after .form-error").to_contain_text("whole number")
     workbench.page.fill("[name='hint:s0']", "7")
-    workbench.press("Enter").expect("#symbols-tab .form-error").to_be_empty()
+    workbench.press("Enter").expect("#symbols-tab .after .form-error").to_be_empty()
 
 
 def test_fit_shows_all_of_a_real_resnet(visit):

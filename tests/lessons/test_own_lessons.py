@@ -4,9 +4,11 @@ import pytest
 
 from tests.support.visiting import arrive, parts_of, state_after, text_of
 from workbench.lessons import library
+from workbench.lessons.stops import answer_at
 from workbench.panels import lesson
 from workbench.panels.tabs import changes
 from workbench.resolver import Resolver
+from workbench.state.address import Address
 
 TOP = "# Sums\nlesson: 1\nexample: sum-of-squares\n\n"
 QUESTION = "lesson=relink-and-prune&stop=3"
@@ -99,3 +101,14 @@ def test_an_answer_that_cannot_be_read_leaves_the_question_open():
     assert arrival.error.startswith("There is no node 'no'") and arrival.state.hides_outcome
     right = state_after(resolver, QUESTION, {"do": "guess", "guess": "['pow_a_Div', 'pow_b']"})
     assert "Right." in text_of(lesson.card(resolver.resolve, right))
+
+
+@pytest.mark.parametrize("name", library.shipped())
+def test_each_shipped_question_takes_its_answer_in_several_spellings(name):
+    resolver = Resolver()
+    for number in range(1, len(library.find(name).stops) + 1):
+        address = Address({"lesson": name, "stop": str(number)})
+        if answer := answer_at(resolver.resolve, library.find(name), address):
+            bare = str(answer).strip("[]")
+            guesses = [str(answer), f"({bare}).", bare.replace(",", " and"), bare.replace("*", " x ")]
+            assert [each for each in guesses if not answer.accepts(each)] == []
