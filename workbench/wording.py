@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from passes import Cancelled, Error, Expr, expression_text
 
@@ -61,6 +61,11 @@ def distinctive(first: str, second: str) -> tuple[str, str]:
         while min(len(one), len(other)) > 1 and one[end] == other[end]:
             del one[end], other[end]
     return "".join(one).rstrip("_./ "), "".join(other).rstrip("_./ ")
+
+
+def first_distinct(details: Iterable[Sequence[str]]) -> tuple[str, ...]:
+    """Of several things, each with the same kinds of detail: the first kind that tells most of them apart."""
+    return max(zip(*details, strict=True), key=lambda kind: len(set(kind)))
 
 
 def error_text(error: Exception) -> str:

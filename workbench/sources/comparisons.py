@@ -8,7 +8,7 @@ from workbench.state.page_state import PageState
 from workbench.state.recorded import check_comparable, compare, counts_bookkeeping
 from workbench.state.source import LazyStage, Source
 from workbench.state.stage import TimelineStage
-from workbench.wording import distinctive
+from workbench.wording import distinctive, first_distinct
 
 
 def comparing(before: Address, after: Address) -> Address:
@@ -89,14 +89,13 @@ def _titles(before: PageState, after: PageState) -> tuple[str, list[str]]:
     one, other = _title(before), _title(after)
     if one != other:
         return " → ".join(distinctive(one, other)), [one, other]
-    details = zip(_details(before, "first"), _details(after, "second"), strict=True)
-    differing = next(pair for pair in details if pair[0] != pair[1])
+    differing = first_distinct([_details(before, "first"), _details(after, "second")])
     return f"{one}: {' → '.join(differing)}", [f"{one} ({each})" for each in differing]
 
 
 def _details(state: PageState, order: str) -> list[str]:
     source, pipeline = state.timeline.source, str(state.timeline.pipeline)
-    return [source.origin or "built in", source.title, f"at {state.position}", pipeline or "no passes", order]
+    return [*source.origin, source.title, f"at {state.position}", pipeline or "no passes", order]
 
 
 def _title(state: PageState) -> str:

@@ -44,12 +44,11 @@ class OpenedPath:
         return "upload" in self.address.query
 
     @property
-    def origin(self) -> str:
-        """What tells it from another of the same name."""
+    def origin(self) -> tuple[str, str, str]:
+        """What may tell it from another of the same name, the plainest first."""
         if not self.is_upload:
-            return self.title
-        size = f"{byte_size(self.path.stat().st_size)} #{self.path.name[:_HASH_DIGITS]}"
-        return f"{self.title}, {size}" if len(self.dumps) > 1 else size
+            return self.title, self.title, self.title
+        return self.title, byte_size(self.path.stat().st_size), f"#{self.path.name[:_HASH_DIGITS]}"
 
     @cached_property
     def key(self) -> str:

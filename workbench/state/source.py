@@ -71,8 +71,8 @@ class Source:
     guide: Guide = field(default_factory=Guide)
     advice: str = ""
     """What to do next in the page, to follow the description."""
-    origin: str = ""
-    """Tells it from another source of the same title."""
+    origin: tuple[str, str, str] = ("built in",) * 3
+    """What may tell it from another source of the same title, the plainest first."""
     flags: tuple[str, ...] = ()
     """If it is built in, the words that name it to ``pass-workbench export``."""
 
