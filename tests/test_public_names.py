@@ -48,8 +48,8 @@ ENGINE_FLAGS = {
     "storage-shape": "--reshape-type --groups --c0 --input-size --hidden-size --state-size --json",
 }
 WORKBENCH_FLAGS = {
-    "serve": "-p --pipeline --port --host --plugin --no-browser",
-    "export": "-p --pipeline -o --output --at --select --theme --plugin --example --lesson",
+    "serve": "-p --pipeline --port --host --plugin --no-browser --address",
+    "export": "-p --pipeline -o --output --at --select --theme --plugin --example --lesson --address",
 }
 
 

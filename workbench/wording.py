@@ -2,6 +2,7 @@
 
 import logging
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from passes import Cancelled, Error, Expr, expression_text
@@ -66,6 +67,17 @@ def distinctive(first: str, second: str) -> tuple[str, str]:
 def first_distinct(details: Iterable[Sequence[str]]) -> tuple[str, ...]:
     """Of several things, each with the same kinds of detail: the first kind that tells most of them apart."""
     return max(zip(*details, strict=True), key=lambda kind: len(set(kind)))
+
+
+def told_apart(things: Sequence[tuple[str, Sequence[str]]]) -> list[str]:
+    """The title of each, and where others have the same, the first of its details in which they differ."""
+    titles, alike = [title for title, _ in things], defaultdict[str, list[int]](list)
+    for index, title in enumerate(titles):
+        alike[title].append(index)
+    for group in (each for each in alike.values() if len(each) > 1):
+        for index, detail in zip(group, first_distinct(things[each][1] for each in group), strict=True):
+            titles[index] += f" ({detail})"
+    return titles
 
 
 def error_text(error: Exception) -> str:

@@ -77,6 +77,16 @@ def test_all_else_opens_in_the_workbench_again(resolver, export):
         assert ("diff=all" in shlex.join(words)) == ("diff" in state.address.query)
 
 
+@pytest.mark.parametrize("names", ["before.json after.json", "before.json after.json fused.json"])
+def test_whole_files_need_no_address(export, names):
+    Path("fused.json").write_bytes(Path("after.json").read_bytes())
+    export(*names.split(), "-o", "plain.sh")
+    export(*names.split(), "--address", "diff=all&p=infer-shape", "-o", "cut.sh")
+    program = "passes diff" if len(names.split()) == 2 else "pass-workbench"
+    assert Path("plain.sh").read_text() == f"{program} {names}\n"
+    assert Path("cut.sh").read_text().endswith(" -p infer-shape\n")
+
+
 def test_a_graph_that_is_in_no_file_asks_for_the_workspace(resolver):
     key = resolver.uploads.store(Path("after.json").read_bytes(), "after-edited.json")
     assert command_line(resolver, state_after(resolver, f"?upload={key}")) == (

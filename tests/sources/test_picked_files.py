@@ -138,3 +138,19 @@ def test_long_names_that_differ_in_the_middle_are_told_apart_in_the_panes(resolv
     ]
     state = state_after(resolver, "", picking(resolver, files))
     assert [short_pane_title(state, side, 44) for side in ("before", "after")] == ["…v1…", "…v2…"]
+
+
+@pytest.mark.parametrize("models", [1, 2, 3])
+def test_picked_models_are_found_among_other_files(resolver, tmp_path, models):
+    names = ["model.onnx", "model_int8.onnx", "model_opt.onnx"][:models]
+    for scale, name in enumerate(names, 1):
+        write_model(tmp_path / "m", name, scale)
+    others = [("config.json", b'{"layers": 2}'), ("vocab.txt", b"the")]
+    state = state_after(resolver, "", picking(resolver, [*others, *files_in(tmp_path / "m")]))
+    assert [each.label for each in state.timeline.lazy_stages] == names[1:]
+    assert first_weight(state.timeline.result)[1] == models
+
+
+def test_files_without_a_graph_among_them_say_so(resolver):
+    error = arrive(resolver, "", picking(resolver, [(f"{name}.txt", b"text") for name in "abc"])).error
+    assert error.startswith("There are no graph files here")

@@ -6,6 +6,7 @@ from workbench.actions.table import ActionRequest, ActionTable
 from workbench.runtime.jobs import report
 from workbench.sources import picked, pipelines
 from workbench.sources.comparisons import comparing, graph_address, two_sides
+from workbench.sources.series import series
 from workbench.sources.uploads import name_of
 from workbench.state.address import Address
 from workbench.state.keys import Lifetime
@@ -48,9 +49,9 @@ def _keeping_settings(request: ActionRequest, address: Address) -> Address:
 
 @ACTIONS.add("open-uploads")
 def _open_uploads(request: ActionRequest) -> Address:
-    """What was picked or dropped together. Two graphs are compared."""
+    """What was picked or dropped together. Two graphs are compared, and more are a timeline."""
     sides = [Address({"upload": key}) for key in _gathered(request)]
-    opened = comparing(*sides) if len(sides) == 2 else sides[0]
+    opened = sides[0] if len(sides) == 1 else comparing(*sides) if len(sides) == 2 else series(sides)
     return opened.changed(**request.state.address.only(Lifetime.PREFERENCE).query)
 
 

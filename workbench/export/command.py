@@ -5,7 +5,6 @@ import shlex
 from pathlib import Path
 
 from workbench.resolver import Resolver
-from workbench.sources import picked
 from workbench.sources.comparisons import compared
 from workbench.sources.opened_path import FILE_KEYS, OpenedPath
 from workbench.sources.paths import GivenPaths
@@ -16,7 +15,8 @@ from workbench.state.page_state import PageState
 from workbench.state.recorded import counts_bookkeeping
 
 _LONGEST_STEM = 80
-_MADE_IN_THE_PAGE = ("-edited.json", "-shrunk.json", picked.LOOSE_FILES)
+_NO_FILE = re.compile(r".*-(edited|shrunk)\.json|[^./]*", re.DOTALL)
+"""The names of uploads that were made in the page, or that have no ending, as a notebook's graph has."""
 
 
 def file_stem(state: PageState) -> str:
@@ -34,7 +34,7 @@ def command_line(resolver: Resolver, state: PageState) -> str:
         return f"{reopen}  # first save that file with Export > Workspace"
     if words := _diff(resolver, state):
         return shlex.join(words)
-    words = _built_in(state) or _run(resolver, state) or _page(state, paths)
+    words = _built_in(state) or _run(resolver, state) or _page(resolver, state, paths)
     return shlex.join([*words, *(plugins if needs_plugins else ())])
 
 
@@ -59,7 +59,7 @@ def _diff(resolver: Resolver, state: PageState) -> list[str] | None:
 def _run(resolver: Resolver, state: PageState) -> list[str] | None:
     """In a story, the passes start from its last stage."""
     address, timeline = state.address, state.timeline
-    if not (timeline.pipeline.groups and address.query.keys() & FILE_KEYS):
+    if not (timeline.pipeline.groups and address.query.keys() & {*FILE_KEYS, "series"}):
         return None
     start = timeline.source.own_addresses[-1] if timeline.source.input_label else address.changed(at=None)
     if not (start and (path := _graph_file(resolver, start))):
@@ -77,14 +77,18 @@ def _value_options(address: Address, switch: str) -> list[str]:
     return [switch, *words] if words else []
 
 
-def _page(state: PageState, paths: dict[tuple[str, str], str]) -> list[str]:
+def _page(resolver: Resolver, state: PageState, paths: dict[tuple[str, str], str]) -> list[str]:
     """The workbench on these files, with as much of the address as they leave open."""
     given = GivenPaths([Path(path) for path in paths.values()])
     names = {source: given.name_of(Path(path).resolve()) for source, path in paths.items()}
     address = state.address.only(Lifetime.SOURCE).changed(diff=state.address.query.get("diff"), p=None)
     address = _renamed(address, names)
     pipeline = str(state.timeline.pipeline)
-    if address.query.keys() & NESTING_KEYS:
+    if address.query.keys() & {"compare", "series"} and _are_whole_files(
+        resolver, _within(state.address), paths
+    ):
+        address = address.changed(**dict.fromkeys(NESTING_KEYS))
+    elif address.query.keys() & NESTING_KEYS:
         # -p would also apply to the addresses within.
         address, pipeline = address.changed(p=pipeline or None), ""
     elif not pipeline and state.timeline.source.pipeline:
@@ -98,9 +102,16 @@ def _page(state: PageState, paths: dict[tuple[str, str], str]) -> list[str]:
     ]
 
 
+def _are_whole_files(resolver: Resolver, sides: list[Address], paths: dict[tuple[str, str], str]) -> bool:
+    """Whether naming the paths is enough to have them compared."""
+    return [_graph_file(resolver, each) for each in sides] == list(dict.fromkeys(paths.values()))
+
+
 def _renamed(address: Address, names: dict[tuple[str, str], str]) -> Address:
     """With each file under the name that it has when it is given on the command line."""
-    inner = {key: _renamed(each, names).nested for key, each in address.inner.items()}
+    inner = {
+        key: "\n".join(_renamed(each, names).nested for each in held) for key, held in address.inner.items()
+    }
     address = address.changed(**inner, inputs=None, case=None)
     return address.changed(upload=None, open=names[address.source]) if address.source in names else address
 
@@ -109,7 +120,7 @@ def _paths(resolver: Resolver, address: Address) -> dict[tuple[str, str], str] |
     """For each file that the address names. None if the page made one, or two uploads have one name."""
     opened = {each: OpenedPath.named(*each, resolver.lookup) for each in _files(address)}
     paths = {source: _path(each) for source, each in opened.items()}
-    is_made = any(each.is_upload and each.title.endswith(_MADE_IN_THE_PAGE) for each in opened.values())
+    is_made = any(each.is_upload and _NO_FILE.fullmatch(each.title) for each in opened.values())
     is_unclear = len(set(paths.values())) < len({each.path for each in opened.values()})
     return None if is_made or is_unclear else paths
 
@@ -117,7 +128,11 @@ def _paths(resolver: Resolver, address: Address) -> dict[tuple[str, str], str] |
 def _files(address: Address) -> list[tuple[str, str]]:
     if address.source and address.source[0] in FILE_KEYS:
         return [address.source]
-    return [each for inner in address.inner.values() for each in _files(inner)]
+    return [each for inner in _within(address) for each in _files(inner)]
+
+
+def _within(address: Address) -> list[Address]:
+    return [each for held in address.inner.values() for each in held]
 
 
 def _graph_file(resolver: Resolver, address: Address) -> str | None:

@@ -17,7 +17,7 @@ def shared_workspace(state: PageState, resolve: Resolve) -> Workspace:
     if (outer := state.address.inner.get("inside")) is None:
         return _workspace(state)
     kernel = KernelView(str(state.timeline.pipeline), saved_state(state))
-    return replace(_workspace(resolve(outer)), kernel=kernel)
+    return replace(_workspace(resolve(outer[0])), kernel=kernel)
 
 
 def _workspace(state: PageState) -> Workspace:

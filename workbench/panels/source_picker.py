@@ -1,6 +1,5 @@
 """The menus that open a story, a file or an example, or compare what is open with one."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
@@ -17,7 +16,7 @@ from workbench.state.address import Address
 from workbench.state.page_state import PageState
 from workbench.ui.components import Children, attributes, does, empty, menu, menu_item
 from workbench.ui.regions import Region
-from workbench.wording import first_distinct, shortened
+from workbench.wording import shortened, told_apart
 
 _LISTED = 200
 _SHORT_STORY = 3
@@ -99,16 +98,10 @@ def entries(resolver: Resolver, state: PageState) -> tuple[list[MenuEntry], list
 
 def _told_apart(resolver: Resolver, listed: list[MenuEntry]) -> list[MenuEntry]:
     """Entries of one title also say where they come from."""
-    alike = defaultdict[str, list[MenuEntry]](list)
-    for entry in listed:
-        alike[entry.title].append(entry)
-    titles: dict[str, str] = {}
-    for title, group in alike.items():
-        if len(group) > 1:
-            sources = filter(None, (each.address.source for each in group))
-            origins = first_distinct(OpenedPath.named(*each, resolver.lookup).origin for each in sources)
-            titles |= {str(each.address): f"{title} ({at})" for each, at in zip(group, origins, strict=True)}
-    return [replace(each, title=titles.get(str(each.address), each.title)) for each in listed]
+    sources = [each.address.source for each in listed if each.address.source]
+    origins = {each: OpenedPath.named(*each, resolver.lookup).origin for each in set(sources)}
+    titles = told_apart([(each.title, origins[source]) for each, source in zip(listed, sources, strict=True)])
+    return [replace(each, title=title) for each, title in zip(listed, titles, strict=True)]
 
 
 def _current(resolver: Resolver, state: PageState) -> Address:

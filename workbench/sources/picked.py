@@ -6,12 +6,12 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from passes import Error
+from passes import Error, Story, stories
 from passes._support.cancelling import with_checkpoints
 from workbench.sources.uploads import Uploads, name_of
 
 LOOSE_FILES = "picked files"
-"""The name of the upload that holds three or more."""
+"""The name of the upload that holds the dumps of a story, if they came without their folder."""
 
 _ENDING = re.compile(
     r"\.(onnx|onnxtxt|air|om|json|txt|pbtxt|pb|py|md|workspace|zip|tar|tgz|gz)(\.gz)?$", re.IGNORECASE
@@ -48,7 +48,7 @@ def without_side_files(paths: Sequence[Path]) -> list[Path]:
 
 
 def gather(uploads: Uploads, keys: Sequence[str]) -> list[str]:
-    """One or two uploads, the earlier first. A folder, or a model with its side files, is packed into one.
+    """An upload for each graph, the earliest first. A folder, or a model with its side files, is packed.
 
     The name in a key is the file's path within what was picked or dropped.
     """
@@ -62,7 +62,13 @@ def gather(uploads: Uploads, keys: Sequence[str]) -> list[str]:
         f"{name.partition('/')[0]}/" for name in names if "/" in name and name not in claimed
     )
     if len(loose) + len(folders) > 2:
-        return [uploads.store_packed(_numbered(keys), LOOSE_FILES)]
+        everything = _numbered(keys)
+        archive = uploads.store_packed(everything, LOOSE_FILES)
+        found = _stories(uploads.path(archive))
+        if folders or any(len(story.stages) > 1 for story in found):
+            return [archive]
+        graphs = {everything.get(story.stages[0].name) for story in found}
+        loose = [key for key in loose if key in graphs]
     for name in claimed:
         if len({key for key in keys if name_of(key) == name}) > 1:
             raise Error(
@@ -76,6 +82,13 @@ def gather(uploads: Uploads, keys: Sequence[str]) -> list[str]:
     ]
     packed = [uploads.store_packed(_below(folder, by_name), folder) for folder in folders]
     return sorted([*models, *packed], key=lambda key: _order(name_of(key)))
+
+
+def _stories(archive: Path) -> list[Story]:
+    try:
+        return stories(archive)
+    except Error as error:
+        raise Error(str(error).removeprefix(f"{archive}: ")) from None
 
 
 def _below(folder: str, keys: Mapping[str, str]) -> dict[str, str]:

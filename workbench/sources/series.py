@@ -12,7 +12,7 @@ from workbench.state.address import Address, Position
 from workbench.state.recorded import counts_bookkeeping, read_stage
 from workbench.state.source import LazyStage, Source
 from workbench.state.stage import TimelineStage
-from workbench.wording import distinctive
+from workbench.wording import distinctive, told_apart
 
 
 def series(files: Iterable[Address]) -> Address:
@@ -29,24 +29,28 @@ def files_of(address: Address, lookup: Lookup) -> list[OpenedPath]:
 
 def find(address: Address, lookup: Lookup) -> Source:
     first, *later = files = files_of(address, lookup)
+    labels = told_apart([(each.title, each.origin) for each in files])
     bookkeeping = counts_bookkeeping(address)
 
     def load(file: OpenedPath) -> Graph:
         return lookup.resolve(file.address.changed(p="", at=Position())).pair.after
 
-    def compute(file: OpenedPath, before: Graph) -> TimelineStage:
+    def compute(file: OpenedPath, label: str, before: Graph) -> TimelineStage:
         report(f"Comparing with {file.title}")
-        return read_stage(file.title, file.title, before, partial(load, file), bookkeeping=bookkeeping)
+        return read_stage(label, file.title, before, partial(load, file), bookkeeping=bookkeeping)
 
     return Source(
         first.key,
         " → … → ".join(distinctive(first.title, later[-1].title)),
         partial(load, first),
-        description=f"The first of {count(len(files), 'file')}. The → key goes to the next that differs.",
+        description=f"The first of {count(len(files), 'file')}.",
+        advice="The → key goes to the next that differs.",
         recorded=tuple(
-            LazyStage((each.key, bookkeeping), each.title, partial(compute, each), own_address=each.address)
-            for each in later[: address.number("until")]
+            LazyStage(
+                (each.key, label, bookkeeping), label, partial(compute, each, label), own_address=each.address
+            )
+            for each, label in list(zip(later, labels[1:], strict=True))[: address.number("until")]
         ),
-        input_label=first.title,
+        input_label=labels[0],
         own_address=first.address,
     )

@@ -59,9 +59,13 @@ class Address:
         return str(self).removeprefix("?")
 
     @property
-    def inner(self) -> dict[str, "Address"]:
+    def inner(self) -> dict[str, list["Address"]]:
         """The addresses that this one holds, by their keys."""
-        return {key: Address.parse(self.query[key]) for key in NESTING_KEYS if key in self.query}
+        return {
+            key: list(map(Address.parse, self.query[key].split("\n")))
+            for key in NESTING_KEYS
+            if key in self.query
+        }
 
     def get(self, key: str, default: str = "") -> str:
         return self.query.get(key, default)

@@ -24,8 +24,8 @@ class Lifetime(Enum):
 SOURCE_KINDS = ("example", "open", "upload", "compare", "series", "inside", "pipelines", "lesson")
 """The keys that name a source by themselves. The `Resolver` has the function that finds each kind."""
 
-NESTING_KEYS = ("compare", "with", "inside", "pipelines")
-"""The keys whose value is another address."""
+NESTING_KEYS = ("compare", "with", "series", "inside", "pipelines")
+"""The keys whose value is another address, or several with one to a line."""
 
 KEYS: Mapping[str, Lifetime] = {
     **dict.fromkeys(SOURCE_KINDS, Lifetime.SOURCE),
