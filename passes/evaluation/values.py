@@ -104,7 +104,12 @@ def blank_of(array: Array) -> Blank:
     # The first few elements nearly always settle it.
     if not flat.size or _has_numbers(flat[:8]) or _has_numbers(flat):
         return ""
-    return "NaN" if np.isnan(flat).any() else "Inf" if flat.any() else "zero"
+    if np.isnan(flat).any():
+        return "NaN"
+    if not flat.any():
+        return "zero"
+    # An attention mask of 0 and -inf is no overflow: which element has which is its content.
+    return "" if not flat.all() and not (flat > 0).any() else "Inf"
 
 
 def _has_numbers(array: Array) -> bool:

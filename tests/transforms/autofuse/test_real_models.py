@@ -28,7 +28,7 @@ def feed_for(session, batch, length):
 @pytest.mark.parametrize("name", ["minilm", *TRANSFORMERS])
 def test_the_kernels_give_onnxruntimes_results(name):
     path = minilm() if name == "minilm" else sample(f"onnx/{name}.onnx")
-    run = ran(passes.load(path), "autofuse", check=name == "llama_dynamo")
+    run = ran(passes.load(path), "autofuse", check=name in ("llama_dynamo", "gpt2_ext"))
     assert {check.status for check in run.checks.values()} <= {"same"}
     assert holders(run.graph)
     session = onnxruntime.InferenceSession(path)
