@@ -64,7 +64,7 @@ def _is_unlike(found: TensorComparison) -> bool:
 def _computed_anew(step: Step) -> Iterator[NodeId]:
     """The nodes that the step adds, turns into another op, or gives other attributes or operands."""
     after = step.after
-    adds_nothing = all(each.before or each.node.op in CONSTANT_OPS for each in step.changes.values())
+    adds_ops = any(not each.before and each.node.op not in CONSTANT_OPS for each in step.changes.values())
     for key, change in step.changes.items():
         if (new := change.after) is None:
             continue
@@ -72,5 +72,5 @@ def _computed_anew(step: Step) -> Iterator[NodeId]:
             yield key
             if all(each.op in CONSTANT_OPS for each in after.producers(new)):
                 yield from (use.node for use in after.uses(key))
-        elif adds_nothing and list(old.connected()) != list(new.connected()):
+        elif not adds_ops and any(was.node in after and was != new.source(at) for at, was in old.connected()):
             yield key

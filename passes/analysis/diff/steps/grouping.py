@@ -20,6 +20,8 @@ from passes.ir.node import predecessor_ids
 from passes.ops.constants import CONSTANT_OPS
 
 _INTERFACE = ("Data", "NetOutput")
+_MOST_STEPS_AT_A_NODE = 128
+"""Each step holds a copy of the node's inputs. If more of them change, they do so in one step."""
 
 
 class Handover(NamedTuple):
@@ -109,11 +111,13 @@ class _Grouping:
         moved = {at: each for at, each in moved.items() if not (is_whole and self._are_constants(each))}
         for at, each in moved.items():
             self._readers[each].append(Use(new.id, at))
+        if is_whole or len(moved) > _MOST_STEPS_AT_A_NODE:
+            self._sets.union(new.id, *moved.values())
         if not is_whole:
             return
         self._whole.add(new.id)
         members = [each.id for each in change.members] if change else []
-        self._sets.union(new.id, *moved.values(), *joined, *members)
+        self._sets.union(new.id, *joined, *members)
         self._sets.union(new.id, *(each.node for each in follows if is_other))
         self._unequal.update(port.node for each in clashing for port in each if self._is_own(port.node))
         self._unequal.update(members)
@@ -186,8 +190,8 @@ class _Grouping:
         for node in with_checkpoints((*self._old.order, *self._new.order)):
             union.add_edges_from((each, node.id) for each in predecessor_ids(node))
         for was, now in with_checkpoints(self._readers):
-            doomed = (use.node for use in self._old.graph.uses(was) if use.node in self._old.own)
             if self._is_equal(Handover(was, now)):
+                doomed = (use.node for use in self._old.graph.uses(was) if use.node in self._old.own)
                 union.add_edges_from((now.node, each) for each in doomed)
         knots = nx.condensation(union, with_checkpoints(nx.strongly_connected_components(union)))
         members = dict(knots.nodes(data="members"))
