@@ -49,9 +49,15 @@ def test_a_repeated_constant_is_read_once():
     assert [node.op for node in graph.nodes] == ["Data", "Const", "Mul", "NetOutput"]
 
 
+def test_of_different_constants_with_one_name_the_last_counts_with_a_warning():
+    nodes = "k = Constant <value_float = 2.0> ()  y = Mul(x, k)  k = Constant <value_float = 3.0> ()"
+    with pytest.warns(UserWarning, match=r"share a name \(k\)"):
+        graph = read(model(f"net (float x) => (float y) {{ {nodes} }}"))
+    assert graph.producer(graph.node("y"), 1).attrs["value"].array() == 3
+
+
 @pytest.mark.parametrize(
-    "nodes",
-    ["a = Relu(x)  a = Neg(a)", "a = Constant <value_float = 2.0> ()  a = Constant <value_float = 3.0> ()"],
+    "nodes", ["a = Relu(x)  a = Neg(a)", "a = Constant <value_float = 2.0> ()  a = Neg(x)"]
 )
 def test_a_tensor_that_is_defined_twice_is_named(nodes):
     with pytest.raises(passes.Error, match="the tensor 'a' a second time"):

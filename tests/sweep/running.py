@@ -10,7 +10,6 @@ from tests.sweep.trials import TRIALS, Subject, Wrong
 
 ARCHIVE = "onnx/onnxruntime-tests.tar.xz"
 KNOWN_MISSES = {
-    "gpt2_past.onnx": "It defines one tensor twice, with different values.",
     "matmul_add_missing_shape.onnx": "An input has no declared rank, so its readers get no shape.",
 }
 _SECONDS_PER_TRIAL = 300

@@ -11,7 +11,7 @@ from onnx import FunctionProto, GraphProto, ModelProto, NodeProto, OperatorSetId
 
 from passes._support.cancelling import checkpoint, with_checkpoints
 from passes._support.errors import FileError
-from passes._support.wording import did_you_mean
+from passes._support.wording import did_you_mean, listed
 from passes.files import limits
 from passes.files.onnx_model import functions, records, scopes, values
 from passes.files.onnx_model.blocked import with_blocked_tensors
@@ -55,7 +55,7 @@ def graph_of(proto: ModelProto, name: str, folder: Folder | None = None, doubts:
     root.add_model_inputs()
     root.add_rest(first_result=None)
     record = records.of_model(proto, model.graphs)
-    for doubt in (*doubts, *model.weights.unread()):
+    for doubt in (*doubts, *model.doubts()):
         warnings.warn(f"{name}: {doubt}", stacklevel=1)
         record.setdefault("warnings", []).append(doubt)
     attrs = {"onnx_opset": root.opset(""), "onnx_producer": text(proto.producer_name)}
@@ -82,21 +82,30 @@ class _Model:
     subgraph_names: Names = field(default_factory=Names)
     graphs: dict[str, Any] = field(default_factory=dict)
     """The record of the main graph and of each body, by scope."""
+    conflicts: list[str] = field(default_factory=list)
+    """The names that different constants share."""
+
+    def doubts(self) -> list[str]:
+        shared = (
+            f"Different constants share a name ({listed(self.conflicts, most=4)}), which ONNX forbids. "
+            "The last of each is taken, as in onnxruntime."
+        )
+        return [*self.weights.unread(), *[shared] * bool(self.conflicts)]
 
     def nodes_by_scope(self) -> list[Node]:
         """A body is read in the middle of its parent, but listed after it."""
         if not self.subgraphs:
             return self.nodes
         rank = {scope: position for position, scope in enumerate((ROOT, *self.subgraphs))}
-        listed = sorted(self.nodes, key=lambda node: rank[node.scope])
-        new_id = {node.id: position for position, node in enumerate(listed)}
+        in_order = sorted(self.nodes, key=lambda node: rank[node.scope])
+        new_id = {node.id: position for position, node in enumerate(in_order)}
 
         def moved(each: Input) -> Input:
             return each._replace(source=each.source and Port(new_id[each.source.node], each.source.output))
 
         return [
             updated(node, id=new_id[node.id], inputs=tuple(map(moved, node.inputs)))
-            for node in with_checkpoints(listed)
+            for node in with_checkpoints(in_order)
         ]
 
 
@@ -152,7 +161,9 @@ class _Scope:
     def add_rest(self, first_result: int | None) -> list[Tensor]:
         """Adds all but the inputs. Returns a body's results that are its parent's, from `first_result` on."""
         self._add_initializers()
-        for node in scopes.in_order(scopes.distinct_nodes(self._proto)):
+        nodes, conflicts = scopes.distinct_nodes(self._proto)
+        self._model.conflicts += conflicts
+        for node in scopes.in_order(nodes):
             self._add_operator(node)
         results = [self._value(text(info.name), "The graph's output list") for info in self._proto.output]
         for index in range(len(results) if first_result is None else first_result, len(results)):

@@ -47,23 +47,21 @@ def defined_twice(node: str, tensor: str) -> FileError:
     return FileError(f"Node {node!r} defines the tensor {tensor!r} a second time.")
 
 
-def distinct_nodes(graph: GraphProto) -> list[NodeProto]:
-    """Without the repeats of a constant, which some exporters write and runtimes forgive."""
-    defined: dict[str, NodeProto | None] = dict.fromkeys(
-        each.name for each in (*graph.input, *graph.initializer)
-    )
-    nodes = []
+def distinct_nodes(graph: GraphProto) -> tuple[list[NodeProto], list[str]]:
+    """Without the repeats of a constant, where onnxruntime takes the last. Also names those that differ."""
+    defined: dict[str, int | None] = dict.fromkeys(each.name for each in (*graph.input, *graph.initializer))
+    nodes: list[NodeProto] = []
+    conflicts = []
     for node in with_checkpoints(graph.node):
-        if again := next((name for name in node.output if name and name in defined), None):
-            first = defined[again]
-            if not (
-                first and first.op_type == node.op_type == "Constant" and first.attribute == node.attribute
-            ):
-                raise defined_twice(text(node.name or again), text(again))
-        else:
-            defined.update(dict.fromkeys(node.output, node))
+        if not (again := next((name for name in node.output if name and name in defined), None)):
+            defined.update(dict.fromkeys(node.output, len(nodes)))
             nodes.append(node)
-    return nodes
+        elif (first := defined[again]) is None or not nodes[first].op_type == node.op_type == "Constant":
+            raise defined_twice(text(node.name or again), text(again))
+        elif nodes[first].attribute != node.attribute:
+            nodes[first] = node
+            conflicts.append(text(again))
+    return nodes, conflicts
 
 
 def in_order(nodes: list[NodeProto]) -> list[NodeProto]:
