@@ -39,7 +39,13 @@ def box_sizes(
     mark: str = "added",
 ) -> dict[int, BoxSize]:
     """For each box, enough for all its versions and the sign of `mark`. `shapes` are in the run's order."""
-    boxes = [node for node in versions if node.id not in inner]
+    # A node with many inputs can have a version for each. Those that only differ there read much the same.
+    alike = {
+        (node.id, node.op, node.name, id(node.outputs), id(node.attrs), len(node.inputs)): node
+        for node in versions
+        if node.id not in inner
+    }
+    boxes = list(alike.values())
     if not shapes:
         return {node.id: _unmeasured(node, labeller, is_compact) for node in boxes}
     first, last = {node.id: node for node in reversed(versions)}, {node.id: node for node in versions}
@@ -51,9 +57,10 @@ def box_sizes(
         return next(filter(None, (each(node) for each in reversed(shapes))), ())
 
     sizes: dict[int, BoxSize] = {}
-    for node in boxes:
+    redescribed = {node.id for node in boxes if node.outputs != first[node.id].outputs}
+    for node in (*boxes, *(first[each] for each in dict.fromkeys(node.id for node in boxes))):
         texts = [labeller.text(node, first.get, earliest), labeller.text(node, last.get, latest)]
-        if first[node.id].outputs != last[node.id].outputs:
+        if node.id in redescribed:
             texts.append(labeller.text(node, last.get, latest, in_full=True))
         found = [*(_box_size(text, is_compact, mark) for text in texts), sizes.get(node.id, BoxSize(0, 0))]
         sizes[node.id] = BoxSize(*map(max, zip(*found, strict=True)))

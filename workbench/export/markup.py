@@ -61,7 +61,7 @@ def _action(props: dict[str, Any]) -> object:
 
 
 # The panels hand out the very same component where they can, as for tensors that are described alike.
-_reused = lru_cache(maxsize=2048)(_element)
+_reused = lru_cache(maxsize=8192)(_element)
 
 
 def _is_html(component: Component) -> bool:

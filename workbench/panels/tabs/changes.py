@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import zip_longest
 
 from dash import html
@@ -89,14 +90,9 @@ def _port_side(state: PageState, change: NodeChange, port: _Port, side: Side, is
             else None
         )
     how = pair.explanations.get(node.id) if is_after and is_first else None
-    dtype = marked(output.dtype, other is not None and other.dtype != output.dtype)
-    heading = html.H3(
-        [
-            _sign(change),
-            node_link(node),
-            muted([f"{port.kind} {port.index} · ", dtype, f" · {how}" if how else ""]),
-        ]
-    )
+    is_retyped = other is not None and other.dtype != output.dtype
+    label = f"{port.kind} {port.index}"
+    heading = _heading(node.id, node.name, _mark(change), label, output.dtype, is_retyped, how)
     if isinstance(output, Tensor):
         tables = operator_tables(output, other if isinstance(other, Tensor) else None, side)
         # A description that the step changes is shown as it is.
@@ -112,12 +108,21 @@ def _inferred(state: PageState, graph: Graph, node: Node, port: _Port, tensor: T
     return inferred_table(tensor, found[0], letters_of(state)) if found else None
 
 
-def _sign(change: NodeChange) -> Children:
-    return (
-        None
-        if change.before == change.after
-        else html.Span(SIGNS[change.mark], className=f"mark {change.mark}", title=change.mark)
-    )
+@lru_cache(maxsize=1024)
+def _heading(
+    node: int, name: str, mark: str, port: str, dtype: str, is_retyped: bool, how: str | None
+) -> html.H3:
+    """An export asks for the same one at many steps."""
+    about = muted([f"{port} · ", marked(dtype, is_retyped), f" · {how}" if how else ""])
+    return html.H3([_sign(mark), node_link(Node(node, name, "")), about])
+
+
+def _mark(change: NodeChange) -> str:
+    return "" if change.before is change.after or change.before == change.after else change.mark
+
+
+def _sign(mark: str) -> Children:
+    return html.Span(SIGNS[mark], className=f"mark {mark}", title=mark) if mark else None
 
 
 def _other_differences(state: PageState, change: NodeChange, with_heading: bool) -> Iterator[Children]:
@@ -139,7 +144,11 @@ def _other_differences(state: PageState, change: NodeChange, with_heading: bool)
             ]
             sides.append(
                 [
-                    *([html.H3([_sign(change), node_link(node), muted(node.op)])] if with_heading else []),
+                    *(
+                        [html.H3([_sign(_mark(change)), node_link(node), muted(node.op)])]
+                        if with_heading
+                        else []
+                    ),
                     *lines,
                 ]
             )
@@ -160,7 +169,7 @@ def node_rows(state: PageState, change: NodeChange, in_full: bool) -> list[Child
         rows.append(empty(f"… and {len(ports) - _SHOWN_PORTS:,} more ports, listed under Attributes."))
     rows += _other_differences(state, change, with_heading=not rows)
     bare = (
-        html.H3([_sign(change), node_link(node), muted(node.op)]) if node else None
+        html.H3([_sign(_mark(change)), node_link(node), muted(node.op)]) if node else None
         for node in (change.before, change.after)
     )
     return rows or [side_by_side(*bare)]
