@@ -1,5 +1,8 @@
 """The inferred shapes of the graphs on show. They are for display: no graph and no step is changed."""
 
+from collections.abc import Iterator
+from itertools import chain
+
 from passes import Graph
 from passes.analysis import InferredShapes
 from workbench.drawing.tensor_text import Letters, letters_for
@@ -38,7 +41,8 @@ def inferred_in(state: PageState, graph: Graph) -> InferredShapes:
 
 def pending_shapes(state: PageState) -> list[Task[InferredShapes]]:
     poll = TaskPoll(state.timeline.cache)
-    _shapes(state, state.pair.before, poll)
+    for graph in (state.pair.before, state.pair.after):
+        _shapes(state, graph, poll)
     return poll.pending
 
 
@@ -56,17 +60,24 @@ def _shapes(state: PageState, graph: Graph, poll: TaskPoll) -> InferredShapes | 
     recent: tuple[InferredShapes, ...] = cache.peek(key) or ()
     if same := next((each for each in recent if each.graph is graph), None):
         return same
-    similar = recent[0] if recent else None
-    if len(graph) > MEASURED_NODES and not (
-        similar and len(graph.differing(similar.graph)) <= MEASURED_NODES
-    ):
-        stage = state.position.stage
-        task = Task(
-            (*key, state.timeline.key(stage), stage), lambda: InferredShapes(graph), cost=len(graph) // 2
-        )
-        similar = poll.result_of(task).value
-        if similar is None or len(graph.differing(similar.graph)) > MEASURED_NODES:
+    similar = next(iter(recent), None)
+    if len(graph) > MEASURED_NODES:
+        candidates = chain(recent, _from_tasks(state, graph, poll))
+        close = (each for each in candidates if len(graph.differing(each.graph)) <= MEASURED_NODES)
+        if (similar := next(close, None)) is None:
             return None
     shapes = InferredShapes(graph, similar)
     cache.put(key, (shapes, *recent)[:_RECENT], 1 + len(graph) // 2)
     return shapes
+
+
+def _from_tasks(state: PageState, graph: Graph, poll: TaskPoll) -> Iterator[InferredShapes]:
+    """Stepping must not start the work again, so one task serves a pass, unless its graph is too unlike."""
+    stage = state.position.stage
+    for place in (stage, (state.position, graph is state.pair.before)):
+        key = ("shapes", state.timeline.key(stage), place)
+        if (
+            found := poll.result_of(Task(key, lambda: InferredShapes(graph), cost=len(graph) // 2)).value
+        ) is None:
+            return
+        yield found
