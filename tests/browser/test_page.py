@@ -23,7 +23,7 @@ def test_a_picked_file_opens_and_survives_a_new_server(visit, tmp_path):
     workbench.page.set_input_files("#file-picker", chain(2, tmp_path / "two.json"))
     workbench.expect("#source-menu summary").to_contain_text("two.json")
     again = visit(workbench.page.evaluate("location.search"))
-    assert set(again.boxes("before")) == {"x", "relu0", "relu1", "out"}
+    assert set(again.boxes("after")) == {"x", "relu0", "relu1", "out"}
 
 
 def test_a_bad_dropped_file_is_explained_and_the_open_graph_stays(visit):

@@ -35,7 +35,7 @@ class InnerNodes:
     reader_of: Mapping[int, int] = field(default_factory=dict)
     """For each, a node that reads it at some step and is nearer to a box."""
 
-    def __contains__(self, node: int) -> bool:
+    def __contains__(self, node: object) -> bool:
         return node in self.reader_of
 
     def path(self, node: int, graphs: Sequence[Graph] = (), preferred: Collection[int] = ()) -> list[int]:

@@ -61,7 +61,7 @@ class FarEnd(NamedTuple):
 
     first: int
     name: str
-    count: int
+    total: int
     has_room: bool
     """Whether the layout foresaw them."""
 
@@ -95,7 +95,7 @@ class Drawer:
         """`unchanged` are edges of an earlier drawing of it that still hold, apart from their marks."""
         side, scene, known = self._side, self._side.scene, {each[:3]: each for each in unchanged}
         kept, mark = _edges_on_other_side(side, node), "removed" if side.is_before else "added"
-        incoming_edges, far_sources = [], {}
+        incoming_edges, far_sources = [], dict[int, None]()
         for edge in edges_into(node):
             own_mark = "" if kept is None or edge in kept else mark
             if (drawn := known.get(edge)) and drawn.mark == own_mark:

@@ -148,7 +148,7 @@ def _stubs(drawing: NodeDrawing) -> Iterator[Stub]:
     for way, far in ((-1, drawing.far_sources), (1, drawing.far_targets)):
         if far is None:
             continue
-        hint = far.name if far.count == 1 else f"{far.count:,} nodes"
+        hint = far.name if far.total == 1 else f"{far.total:,} nodes"
         sign = "↑" if way < 0 else "↓"
         name = fitted(short_name(" ".join(hint.split()), 9), STUB_ROOM - 16)
         label = f"{sign} {name}" if far.has_room else sign

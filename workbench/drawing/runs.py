@@ -42,7 +42,7 @@ def one_sided_runs(versions: Sequence[Node], changes: Mapping[int, NodeChange]) 
 
 def collapse_runs(versions: Sequence[Node], runs: Sequence[Run], opened: Collection[str]) -> CollapsedScopes:
     """A run goes by the name of its first node."""
-    boxes, box_of = {}, {}
+    boxes, box_of = {}, dict[int, int]()
     for box, run in enumerate(runs, -len(runs)):
         if run[0].name not in opened:
             ids, ops = [each.id for each in run], list(dict.fromkeys(map(file_op, run)))

@@ -111,7 +111,7 @@ class Scene:
     def __len__(self) -> int:
         return len(self._ids)
 
-    def __contains__(self, node: int) -> bool:
+    def __contains__(self, node: object) -> bool:
         return node in self.widths
 
     def has_line(self, source: int, target: int) -> bool:

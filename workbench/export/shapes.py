@@ -25,7 +25,7 @@ _LABEL_LINE = 12
 
 def shapes(picture: Picture) -> dict[str, str]:
     """For each node its box and stubs, and under `edge_key` the edges between two nodes with their labels."""
-    found = defaultdict(list)
+    found: dict[str, list[str]] = defaultdict(list)
     for line in picture.lines:
         found[edge_key(line.source, line.target)] += _line(line), _label(line, picture.spacing.label_drop)
     for stub in picture.stubs:
