@@ -1,6 +1,6 @@
 """What differs for each node from one slide to the next."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 
 from dash import html
 
@@ -82,7 +82,8 @@ class TableDeltas:
 
     def __init__(self) -> None:
         self._shown: dict[str, str] = {}
-        self._versions: dict[int, object] = {}
+        self._tables: dict[Hashable, tuple[NodeChange, str]] = {}
+        """A version comes back after each slide of a whole pass. Holding it keeps its id unique."""
         self._last: PageState | None = None
         self._shapes: Sequence[InferredShapes] = ()
 
@@ -97,19 +98,29 @@ class TableDeltas:
                 pair.explanations, last.explanations, *map(InferredShapes.differing, shapes, self._shapes)
             )
         else:
-            self._versions = {}
+            self._tables = {}
             due = {node.id for graph in graphs for node in graph.nodes}
         self._last, self._shapes = state, shapes
         for node in sorted(due):
             before, after = pair.before.get(node), pair.after.get(node)
-            version = before, after, pair.explanations.get(node), [each.outputs(node) for each in shapes]
-            if (before or after) and self._versions.get(node) != version:
-                self._versions[node] = version
-                rows = node_rows(state, NodeChange(before, after), in_full=True)
-                ways_in = into_subgraphs(after or before)
-                ways = html.Div(ways_in, className="ways-in") if ways_in else None
-                fresh[str(node)] = markup([ways, rows], ("select", ENTER))
+            if before or after:
+                change = NodeChange(before, after)
+                key = (
+                    id(before),
+                    id(after),
+                    pair.explanations.get(node),
+                    *(each.outputs(node) for each in shapes),
+                )
+                if key not in self._tables:
+                    self._tables[key] = change, _table(state, change)
+                fresh[str(node)] = self._tables[key][1]
         return _update(self._shown, fresh)
+
+
+def _table(state: PageState, change: NodeChange) -> str:
+    ways_in = into_subgraphs(change.node)
+    ways = html.Div(ways_in, className="ways-in") if ways_in else None
+    return markup([ways, node_rows(state, change, in_full=True)], ("select", ENTER))
 
 
 def _same_tables(one: PageState, other: PageState) -> bool:
