@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from workbench.drawing import layout, projection
+from workbench.drawing import layout, scene
 from workbench.export import kinds
 from workbench.panels import inspector
 from workbench.runtime.jobs import report
@@ -43,6 +43,6 @@ def test_a_slow_tab_and_a_slow_export(visit, slow_overview, monkeypatch):
 def test_a_layout_that_runs_out_of_time_says_so(visit, monkeypatch):
     workbench = visit("?example=flatten")
     workbench.expect("#simple-layout").to_be_hidden()
-    monkeypatch.setattr(projection, "lay_out", lambda *graph, **options: layout.lay_out(*graph, seconds=0))
+    monkeypatch.setattr(scene, "lay_out", lambda *graph, **options: layout.lay_out(*graph, seconds=0))
     workbench.go("?example=split-shape-n").expect("#simple-layout").to_be_visible()
     assert "shapes" in workbench.boxes("before")

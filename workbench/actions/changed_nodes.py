@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import passes
 from workbench.actions.table import ActionRequest, ActionTable
-from workbench.drawing.projection import projection_of
+from workbench.drawing.projection import Projection, projection_of
 from workbench.state.address import Address, Position
 from workbench.state.page_state import PageState
 
@@ -27,15 +27,15 @@ def _walk(request: ActionRequest) -> Address:
     return state.address
 
 
-def changes_in_order(state: PageState) -> list[int]:
-    """Subgraph by subgraph, as they are drawn from top to bottom."""
+def changes_in_order(state: PageState, drawn: Projection | None = None) -> list[int]:
+    """Subgraph by subgraph, as they are drawn from top to bottom. `drawn` is of the scope on show."""
     changes = state.pair.changes
     if len(changes) < 2:
         return list(changes)
     order: list[int] = []
     for scope in sorted({change.node.scope for change in changes.values()}):
         there = state.address.changed(scope=scope, lens=None, node=None)
-        projection = projection_of(replace(state, address=there))
+        projection = drawn if drawn and scope == state.scope else projection_of(replace(state, address=there))
         boxes = {
             node: projection.shown_as(node) for node, each in changes.items() if each.node.scope == scope
         }

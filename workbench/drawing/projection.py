@@ -75,8 +75,7 @@ def projection_of(state: PageState) -> Projection:
         scene = cache.get(("scene", key), lambda: _scene(state, whole()), _cost)
 
     def coexist(one: int, other: int) -> bool:
-        graphs = [graph for graph in (before, after) if one in graph]
-        return any(other in graph for graph in ((before, after) if options.is_merged else graphs))
+        return any(graph.get(other) and (options.is_merged or graph.get(one)) for graph in (before, after))
 
     opened = _opened(state, plan.inner, changes, (after, before))
     side = partial(

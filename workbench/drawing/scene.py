@@ -5,7 +5,7 @@ from collections import ChainMap, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from types import MappingProxyType
 
 import numpy as np
@@ -168,15 +168,14 @@ class Scene:
         y = float(above[-1]) if len(above) and y - above[-1] <= pitch else y - pitch
         row = self.close_to(-np.inf, y - pitch * 0.75, np.inf, y + pitch * 0.75)
         row += [node for node, (_, at) in self.opened.items() if abs(at - y) < pitch * 0.75]
-        taken, half = [self._span(each) for each in row if is_present(each)], OPENED_WIDTH / 2
-        reach = half + _OPENED_GAP
-        places = [x, *(left - reach for left, _ in taken), *(right + reach for _, right in taken)]
-        free = (
-            each
-            for each in sorted(places, key=lambda each: abs(each - x))
-            if all(each + reach <= left + 1 or right - 1 <= each - reach for left, right in taken)
+        taken, reach = (
+            sorted(self._span(each) for each in row if is_present(each)),
+            OPENED_WIDTH / 2 + _OPENED_GAP,
         )
-        return next(free), y
+        starts = accumulate((right for _, right in taken), max, initial=-np.inf)
+        gaps = zip(starts, (*(left for left, _ in taken), np.inf), strict=True)
+        places = (min(max(x, start + reach), end - reach) for start, end in gaps if end - start >= 2 * reach)
+        return min(places, key=lambda each: abs(each - x)), y
 
     def _span(self, node: int) -> tuple[float, float]:
         """Of a box with its stubs and the label under it."""

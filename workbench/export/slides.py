@@ -127,7 +127,8 @@ class _Recorder:
 
     def slide(self, state: PageState, number: int) -> Json:
         state = replace(state, address=state.address.changed(lens=None, panes=None))
-        _check(len(projection_of(state).scene), MAX_NODES, "nodes in one drawing")
+        projection = projection_of(state)
+        _check(len(projection.scene), MAX_NODES, "nodes in one drawing")
         tab = next((each for each in TABS if each.key == state.address.get("tab") in _TEXT_TABS), changes.TAB)
         regions: dict[str, Children] = {
             **sidebar.offline_regions(self._resolve, state, self._closed_passes),
@@ -140,11 +141,14 @@ class _Recorder:
         }
         self.other_scopes.record(state, number)
         return {
-            **self._track.view(state),
+            **self._track.view(state, projection),
             "at": str(state.position),
             "regions": {name: self.pool.markup(each) for name, each in regions.items()},
             "tables": self.pool.numbers(self._tables.advance(state)),
-            "marked": [(str(each), state.pair.changes[each].node.scope) for each in changes_in_order(state)],
+            "marked": [
+                (str(each), state.pair.changes[each].node.scope)
+                for each in changes_in_order(state, projection)
+            ],
             "selected": state.selected.id if state.selected else None,
             "hidesOutcome": state.hides_outcome,
         }

@@ -10,7 +10,7 @@ from passes._support.wording import count
 from workbench.drawing.frames import outline_kinds
 from workbench.drawing.framing import framing
 from workbench.drawing.inference import inferred_in
-from workbench.drawing.projection import projection_of
+from workbench.drawing.projection import Projection, projection_of
 from workbench.drawing.view_options import PANE_NAMES, panes_of
 from workbench.export.deltas import PaneDeltas
 from workbench.export.pool import Pool
@@ -31,8 +31,7 @@ class Track:
         self._layout: object = None
         self._scenes = 0
 
-    def view(self, state: PageState) -> Json:
-        projection = projection_of(state)
+    def view(self, state: PageState, projection: Projection) -> Json:
         scene, framed = projection.scene, framing(state, projection)
         self._scenes += scene.layout is not self._layout
         self._layout = scene.layout
@@ -64,7 +63,7 @@ class OtherScopes:
                 continue
             self._versions[scope] = version
             inside = replace(state, address=state.address.changed(scope=scope, node=None))
-            view = self._tracks.setdefault(scope, Track(self._pool)).view(inside)
+            view = self._tracks.setdefault(scope, Track(self._pool)).view(inside, projection_of(inside))
             legends = {
                 f"{side}-legend": self._pool.markup(_legend(inside, side)) for side in ("before", "after")
             }

@@ -52,7 +52,7 @@ def _pass_label(each: Pass) -> Children:
     )
 
 
-def _stage(state: PageState, index: int) -> html.Div:
+def _stage(state: PageState, index: int, *, has_tools: bool = True) -> html.Div:
     timeline = state.timeline
     lazy_stage, stage = timeline.lazy_stages[index], timeline.stage(index, compute=timeline.is_small)
     is_open = index == state.position.stage
@@ -71,7 +71,7 @@ def _stage(state: PageState, index: int) -> html.Div:
         )
     ]
     if is_open and lazy_stage.group:
-        rows += pipeline_editor.tools(state, index - len(timeline.source.recorded))
+        rows += pipeline_editor.tools(state, index - len(timeline.source.recorded)) if has_tools else []
         rows += step_rows(state, stage) if stage else []
     elif is_open and stage:
         rows += [*recorded_stages.tools(state), *step_rows(state, stage)]
@@ -81,7 +81,7 @@ def _stage(state: PageState, index: int) -> html.Div:
 
 
 def render(state: PageState, closed: dict[Hashable, html.Div] | None = None) -> Children:
-    """`closed` keeps the rows of the other passes from one call to the next, as in an export."""
+    """An export passes `closed`, which keeps the other passes' rows from slide to slide. It has no tools."""
     timeline = state.timeline
     rows: list[Children] = [
         row(
@@ -96,7 +96,7 @@ def render(state: PageState, closed: dict[Hashable, html.Div] | None = None) -> 
     rows += [] if timeline.source.recorded else recorded_stages.later_stages(state)
     for index in range(len(timeline.lazy_stages)):
         if closed is None or index == state.position.stage:
-            rows.append(_stage(state, index))
+            rows.append(_stage(state, index, has_tools=closed is None))
         else:
             key = timeline.key(index)
             rows.append(closed[key] if key in closed else closed.setdefault(key, _stage(state, index)))

@@ -108,7 +108,7 @@ def _inferred(state: PageState, graph: Graph, node: Node, port: _Port, tensor: T
     return inferred_table(tensor, found[0], letters_of(state)) if found else None
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=8192)
 def _heading(
     node: int, name: str, mark: str, port: str, dtype: str, is_retyped: bool, how: str | None
 ) -> html.H3:
