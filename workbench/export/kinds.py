@@ -16,6 +16,10 @@ from workbench.resolver import Resolver
 from workbench.runtime.background import synchronously
 from workbench.state import value_tasks
 from workbench.state.page_state import PageState
+from workbench.state.recorded import in_one_step
+
+_MOST_RECORDED_STEPS = 1_000
+"""If the files of a page are more steps apart, it shows each file's difference as one."""
 
 
 @dataclass(frozen=True)
@@ -27,7 +31,10 @@ class ExportRequest:
 
 def _page(request: ExportRequest) -> bytes:
     state = request.state
-    resolve = partial(request.resolver.resolve_in, shared_source(state))
+    source = shared_source(state)
+    if sum(len(each.steps) for each in state.timeline.stages() if not each.group) > _MOST_RECORDED_STEPS:
+        source = replace(source, recorded=tuple(map(in_one_step, source.recorded)))
+    resolve = partial(request.resolver.resolve_in, source)
     with synchronously():
         return offline_page.write(resolve, resolve(state.address.changed(node=None))).encode()
 

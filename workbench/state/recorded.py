@@ -1,12 +1,13 @@
 """Stages that no pass made: a graph from a file, matched against the graph before it."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import passes
-from passes import Finding, Graph, NodeChange, analysis
+from passes import Finding, Graph, NodeChange, Step, analysis
 from passes._support.wording import count
 from workbench.state.address import Address
+from workbench.state.source import LazyStage
 from workbench.state.stage import TimelineStage
 
 
@@ -16,8 +17,8 @@ class RecordedStage(TimelineStage):
 
     title: str = ""
     """The diff's headline."""
-    marked: Mapping[int, analysis.Change] = field(default_factory=dict, repr=False)
-    matched_how: Mapping[int, str] = field(default_factory=dict, repr=False)
+    whole: tuple[Step, ...] = field(default=(), repr=False)
+    """All of the diff as one step, with a phase for each group of changes. Empty if there is no change."""
 
     @property
     def is_unreadable(self) -> bool:
@@ -33,11 +34,11 @@ class RecordedStage(TimelineStage):
 
     @property
     def changes(self) -> Mapping[int, NodeChange]:
-        return self.marked
+        return self.whole[0].changes if self.whole else {}
 
     @property
     def explanations(self) -> Mapping[int, str]:
-        return self.matched_how
+        return self.whole[0].explanations if self.whole else {}
 
     def headline(self, label: str) -> tuple[str, str]:
         return "Cannot be read" if self.is_unreadable else self.title, self.verdict
@@ -50,11 +51,21 @@ class RecordedStage(TimelineStage):
         return self.name if step is None else super().where(step, phase)
 
     def fusion_of(self, node_id: int) -> analysis.Change | None:
-        if (change := self.marked.get(node_id)) is None:
+        if not isinstance(change := self.changes.get(node_id), analysis.Change):
             return None
         if change.fused_into:
             return self.fusion_of(change.fused_into.id)
         return change if change.members else None
+
+
+def in_one_step(lazy_stage: LazyStage) -> LazyStage:
+    """The same stage, with all of its difference as a single step."""
+
+    def compute(graph: Graph) -> TimelineStage:
+        stage = lazy_stage.compute(graph)
+        return replace(stage, steps=stage.whole) if isinstance(stage, RecordedStage) else stage
+
+    return replace(lazy_stage, key=(lazy_stage.key, "in one step"), compute=compute)
 
 
 def counts_bookkeeping(address: Address) -> bool:
@@ -85,8 +96,7 @@ def compare(label: str, before: Graph, after: Graph, *, bookkeeping: bool) -> Re
         verdict=_verdict(found, len(guessed), bookkeeping),
         not_compared=len(found.not_compared),
         title=found.headline[0].upper() + found.headline[1:],
-        marked=found.changes,
-        matched_how=found.explanations,
+        whole=found.as_stage(label).steps,
     )
 
 

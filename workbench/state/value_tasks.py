@@ -7,7 +7,7 @@ from typing import Any, Literal, TypeVar
 from numpy.typing import NDArray
 
 import passes
-from passes import Port
+from passes import NodeChange, Port
 from passes.analysis import TensorComparison, ValueComparison
 from workbench.runtime.background import Task
 from workbench.state import check_tasks, checkers
@@ -109,7 +109,7 @@ def step_at_fault(state: PageState, found: TensorComparison | None) -> int | Non
         return state.position.step
     was, now = found.pair.before.node, found.pair.after.node
     operands = {each.id for each in stage.after.producers(now)}
-    fits = (
+    fits: Sequence[Callable[[int, NodeChange], bool]] = (
         lambda key, change: key in (was, now) and change.mark != "rewired",
         lambda key, change: key in operands and change.mark != "rewired" and not change.node.inputs,
         lambda key, _: key == now,
