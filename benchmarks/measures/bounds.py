@@ -15,7 +15,7 @@ from benchmarks.processes import in_fresh_process
 _SIZES = {awkward.concat: 200, awkward.fan: 500, awkward.control: 300}
 _PIPELINES = {"infer-shape": False, "o3": False, "lower": False, "fuse": False, "simplify": True}
 """Each, and whether it is checked."""
-_EXPORTED, _WEIGHTS, _FOLDS = 200, 128, 100
+_WEIGHTS, _FOLDS = 128, 100
 
 
 def widening(plan: Plan) -> Iterator[Figure]:
@@ -30,11 +30,13 @@ def widening(plan: Plan) -> Iterator[Figure]:
 
 
 def exporting(plan: Plan) -> Iterator[Figure]:
-    """lower on a wide Concat: the HTML export / a checked run"""
-    path = _written(plan, awkward.concat, _EXPORTED)
-    checked = commands.cost("passes", "run", path, "-p", "lower", "--check")
-    exported = commands.cost("workbench", "export", path, "-p", "lower", "-o", path.with_suffix(".html"))
-    yield Figure("the whole command", exported.seconds, checked.seconds, "s", Target("at most", 4))
+    """Awkward graphs, as whole commands: the HTML export / a checked run"""
+    for kind, pipeline in ((awkward.concat, "lower"), (awkward.control, "o3")):
+        path = _written(plan, kind, _SIZES[kind])
+        checked = commands.cost("passes", "run", path, "-p", pipeline, "--check")
+        exported = commands.cost("workbench", "export", path, "-p", pipeline, "-o", path.with_suffix(".html"))
+        title = f"{kind.__name__}, {pipeline}"
+        yield Figure(title, exported.seconds, checked.seconds, "s", Target("at most", 4))
 
 
 def holding(plan: Plan) -> Iterator[Figure]:
