@@ -10,6 +10,7 @@ from passes import Cancelled, Error, Expr, expression_text
 UNKNOWN_RANK = "[?…]"
 _SHORT_DTYPES = (("bfloat", "bf"), ("float", "f"), ("uint", "u"), ("int", "i"))
 _SHORT_PAIR = 40
+_LONGEST_WORD = 30
 
 
 def byte_size(number: int) -> str:
@@ -51,6 +52,20 @@ def short_name(name: str, length: int) -> str:
     if len(name) <= length or "/" not in tail.rstrip("/"):
         return shortened(name, length)
     return f"…{tail[tail.index('/') :]}"
+
+
+def brief(title: str) -> str:
+    """With its long names shortened."""
+    return " ".join(map(_short_word, title.split(" ")))
+
+
+def _short_word(word: str) -> str:
+    """A long name is cut from its first numbered scope on, since that tells one layer from the next."""
+    *scopes, last = word.split("/")
+    first = next((place for place, each in enumerate(scopes) if any(map(str.isdigit, each))), len(scopes))
+    cuts = ("/".join([*scopes[first:end], "…", last]) for end in range(len(scopes) - 1, first, -1))
+    fitting = (each for each in (word, *cuts) if len(each) <= _LONGEST_WORD)
+    return next(fitting, short_name(word, _LONGEST_WORD))
 
 
 def distinctive(first: str, second: str) -> tuple[str, str]:

@@ -11,8 +11,8 @@ from benchmarks.plan import Plan
 from workbench.drawing.frames import WINDOW
 
 _MILLISECONDS = 1_250
-_FAST, _READING = 2_500, 500
-"""In pixels a second."""
+_FAST, _READING = 1_000, 200
+"""In pixels a second: about 24 rows of compact boxes, and 5. Faster would run off the small graph."""
 _TURNS = 8
 """In one direction. A shared machine's speed drifts within seconds, so the turns are short and many."""
 _AS_SMOOTH = Target("at most", 1.2)

@@ -8,6 +8,8 @@ from passes.ir import Node
 from passes.ops.onnx_nodes import PREFIX, onnx_name, record_of
 
 _FRAME = re.compile(r'File "([^"\n]*)", line (\d{1,9}), in [^\n]*(?:\n {4}([^\n]*))?')
+_NO_MODULE = "_empty_nn_module_stack"
+"""What the exporter writes for an operation that it added itself."""
 
 
 class SourceLine(NamedTuple):
@@ -30,7 +32,7 @@ def scoped_name(node: Node) -> str:
     if "/" in node.name or not (listed := _metadata(node, "pkg.torch.onnx.name_scopes")):
         return node.name
     # A list of module paths, each the whole path from the root, and last the name of the operation.
-    modules = re.findall(r"'([^']*)'", listed)[:-1]
+    modules = [each for each in re.findall(r"'([^']*)'", listed)[:-1] if not each.startswith(_NO_MODULE)]
     return "/".join([*filter(None, re.split(r"\.(?!\d)", modules[-1] if modules else "")), node.name])
 
 

@@ -119,11 +119,14 @@ def test_sampled_steps_of_a_real_model(visit, path, pipeline):
 
 def test_a_search_shows_a_whole_attention_block_with_its_shapes(visit):
     workbench = visit("?checks=off", Resolver([minilm()]))
-    workbench.press("/").page.keyboard.type("layer.1 Softmax")
-    workbench.press("Enter").expect("#changes-tab").to_contain_text("layer.1/attention/self/Softmax")
-    found = measured(workbench)
-    assert sum("layer.1/attention/self/" in name for name in found["inView"]["after"]) == 19
-    assert found["zoom"] * 11 >= 10  # The smallest type has 11 pixels.
+    for layer in (0, 5):
+        workbench.press("/").page.locator(".search input").fill(f"layer.{layer} Softmax")
+        workbench.press("Enter").expect("#changes-tab").to_contain_text(
+            f"layer.{layer}/attention/self/Softmax"
+        )
+        found = measured(workbench)
+        assert sum(f"layer.{layer}/attention/self/" in name for name in found["inView"]["after"]) == 19
+        assert found["zoom"] * 11 >= 10  # The smallest type has 11 pixels.
     labels = workbench.cytoscape("after", "cy.elements().map((each) => each.data('label'))")
     assert {"[B,12,S,S]", "→ [B,S,12,32]", "× [384,384]", "÷ 5.657"} <= set(labels)
     workbench.expect("#symbols-legend").to_contain_text("sequence_length")

@@ -91,8 +91,15 @@ def roomy_label(tensor: TensorText, width: int = _LINE_CHARACTERS) -> str:
 class Labeller:
     """Words the nodes of one scene. It remembers, since most nodes read the same from step to step."""
 
-    def __init__(self, options: ViewOptions, inner: Container[int] = (), letters: Letters = ()) -> None:
-        self._options, self._inner, self._letters = options, inner, letters
+    def __init__(
+        self,
+        options: ViewOptions,
+        inner: Container[int] = (),
+        letters: Letters = (),
+        forks: Container[int] = (),
+    ) -> None:
+        """`forks` always show their shape: a block starts there, and would otherwise have none in view."""
+        self._options, self._inner, self._letters, self._forks = options, inner, letters, forks
         self._known: dict[tuple[int, ...], tuple[object, NodeText]] = {}
 
     def text(
@@ -130,7 +137,7 @@ class Labeller:
             detail = node.attrs.get("summary") or name
         elif self._options.shows_names and detail != name:
             detail = f"{detail} {name}".strip()
-        usual = TensorText() if in_full else flowing
+        usual = TensorText() if in_full else flowing._replace(shape="") if node.id in self._forks else flowing
         labels = tuple(_news(each, usual, "" if in_full else covered) for each in outputs)
         return NodeText(title, shortened(detail, 64), family_of(op), labels, is_inferred)
 

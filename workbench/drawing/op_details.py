@@ -69,9 +69,15 @@ def detail_of(node: Node, op: str, inside: Mapping[int, TensorText], result: Ten
         return Detail(f"axis {inside[1].value.strip('[]')}")
     if node.op == "GatherV2" and 2 in operands:
         operands[2] = f"axis {operands[2]}"
+    if op == "Slice" and node.op != op and all(index in inside and inside[index].value for index in (1, 2)):
+        starts, ends = (operands.pop(index).strip("[]").split(",") for index in (1, 2))
+        axes, steps = operands.pop(3, "").strip("[]"), operands.pop(4, "1").strip("[]")
+        ranges = ",".join(f"{start}:{end}" for start, end in zip(starts, ends, strict=False))
+        parts = (*operands.values(), ranges, axes and f"axis {axes}", "" if steps == "1" else f"step {steps}")
+        return Detail(" ".join(filter(None, parts)))
     listed = list(operands.values())
     if len(listed) > _SHOWN_OPERANDS:
-        listed[_SHOWN_OPERANDS - 1 :] = [f"+{len(listed) - _SHOWN_OPERANDS + 1}"]
+        listed[_SHOWN_OPERANDS - 1 :] = ["…"]
     return Detail(" ".join([*listed, *_attributes(node)]))
 
 

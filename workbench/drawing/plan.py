@@ -1,5 +1,6 @@
 """What all positions that share a scene have in common: which boxes there are, and how large."""
 
+from collections import Counter
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, replace
 
@@ -110,6 +111,14 @@ def _unfolded(state: PageState, options: ViewOptions, runs: list[Run]) -> frozen
     return frozenset(opened)
 
 
+def _forks(versions: list[Node], inner: InnerNodes) -> set[int]:
+    """The nodes that several boxes read."""
+    edges = {
+        (port.node, node.id) for node in versions if node.id not in inner for _, port in node.connected()
+    }
+    return {source for source, readers in Counter(source for source, _ in edges).items() if readers > 1}
+
+
 def _plan(
     key: Hashable, state: PageState, options: ViewOptions, runs: list[Run], opened: frozenset[str]
 ) -> Plan:
@@ -125,7 +134,7 @@ def _plan(
         collapsed = collapse_runs(versions, runs, opened)
     versions = collapsed.nodes(versions) if collapsed.boxes else versions
     inner = inner_nodes(versions) if options.is_compact else InnerNodes()
-    labeller = Labeller(options, inner, letters_of(state))
+    labeller = Labeller(options, inner, letters_of(state), _forks(versions, inner))
     ends = [stages[0].before, *(each.after for each in stages)] if stages else [pair.before, pair.after]
     shapes = [inferred_in(state, each).outputs for each in ends] if len(ends[0]) <= MEASURED_NODES else []
     sizes = box_sizes(

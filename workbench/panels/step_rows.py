@@ -12,14 +12,13 @@ from workbench.state.page_state import PageState
 from workbench.state.stage import TimelineStage
 from workbench.state.step_kinds import StepKind
 from workbench.ui.components import Children, around, button, does
-from workbench.wording import short_name
+from workbench.wording import brief
 
 LISTED = 24
 """Kinds or phases around the current one, so that the list stays quick however long the pass is."""
 _FEW_STEPS = 8
 """So many are listed one by one."""
 _LISTED_OF_A_KIND = 7
-_LONGEST_WORD = 30
 _FLAGS = {"error": "✕", "warning": "!", "note": "i"}
 
 
@@ -40,19 +39,6 @@ def flag(findings: Sequence[Finding]) -> Children:
         if number := sum(each.severity == severity for each in findings):
             return html.Span(sign, className=f"flag {severity}", title=count(number, severity))
     return None
-
-
-def _brief(title: str) -> str:
-    return " ".join(map(_short_word, title.split(" ")))
-
-
-def _short_word(word: str) -> str:
-    """A long name is cut from its first numbered scope on, since that tells one layer from the next."""
-    *scopes, last = word.split("/")
-    first = next((place for place, each in enumerate(scopes) if any(map(str.isdigit, each))), len(scopes))
-    cuts = ("/".join([*scopes[first:end], "…", last]) for end in range(len(scopes) - 1, first, -1))
-    fitting = (each for each in (word, *cuts) if len(each) <= _LONGEST_WORD)
-    return next(fitting, short_name(word, _LONGEST_WORD))
 
 
 def step_rows(state: PageState, stage: TimelineStage) -> Iterator[Children]:
@@ -85,7 +71,7 @@ def _kind(state: PageState, stage: TimelineStage, kind: StepKind) -> Iterator[Ch
     yield _link(
         first,
         "kind open" if current in numbers else "kind",
-        _brief(kind.title),
+        brief(kind.title),
         flag([finding for number in numbers for finding in stage.steps[number].findings]),
         html.Span(f"{len(numbers):,}×", className="status"),
         check_marks.kind_mark(state, first),
@@ -106,7 +92,7 @@ def _kind(state: PageState, stage: TimelineStage, kind: StepKind) -> Iterator[Ch
 
 def _step(state: PageState, stage: TimelineStage, number: int, style: str, label: str) -> Iterator[Children]:
     index, step = state.position.stage, stage.steps[number]
-    yield row(state, Position(index, number), style, _brief(label), flag(step.findings), hint=step.title)
+    yield row(state, Position(index, number), style, brief(label), flag(step.findings), hint=step.title)
     phases = len(step.phases) if number == state.position.step else 0
     for phase in around(state.position.phase or 0, phases, LISTED):
-        yield row(state, Position(index, number, phase), "phase", _brief(step.phases[phase].title))
+        yield row(state, Position(index, number, phase), "phase", brief(step.phases[phase].title))

@@ -9,6 +9,9 @@ from workbench.ui.components import REPEATS, Children, button, does
 from workbench.ui.findings import finding_lines
 from workbench.ui.plain import Plain
 from workbench.ui.regions import Region
+from workbench.wording import brief
+
+_LONGEST_TITLE = 64
 
 
 def component() -> html.Div:
@@ -49,10 +52,11 @@ def description(state: PageState, unchecked: str = "") -> Children:
         if unchecked and pair.stage and pair.stage.steps
         else step_verdict(state)
     )
+    title = pair.title if len(pair.title) <= _LONGEST_TITLE else brief(pair.title)
     lines = [*([_failure(pair.failure)] if pair.failure else []), *finding_lines(pair.findings)]
     return [
         html.Div(
-            [html.H2(pair.title, id="step-title", title=pair.title), html.Small(_where(state))],
+            [html.H2(title, id="step-title", title=pair.title), html.Small(_where(state))],
             className="step-head",
         ),
         html.Div(

@@ -1,5 +1,6 @@
 """The whole layout, from nodes and edges to positions and bends."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -14,6 +15,7 @@ from workbench.drawing.layout.simple import arrange_simply
 
 # An edge that spans more rows than this is too long to follow by eye, and would stall dot.
 LONGEST_SPAN = 30
+MANY_LONG_EDGES = 3
 
 
 @dataclass(frozen=True)
@@ -46,9 +48,7 @@ def lay_out(
     """
     distinct = [(source, target) for source, target in dict.fromkeys(edges) if source != target]
     ranking = rank(list(widths), distinct)
-    stubs = frozenset(
-        edge for edge in distinct if abs(ranking.rows[edge[1]] - ranking.rows[edge[0]]) > LONGEST_SPAN
-    )
+    stubs = _stubs(distinct, ranking)
     checkpoint()
     with_stubs = {node for edge in stubs for node in edge}
     widths = {node: width + 2 * STUB_ROOM * (node in with_stubs) for node, width in widths.items()}
@@ -72,6 +72,13 @@ def lay_out(
             ):
                 bends[edge] = tuple((x + dx, y + dy) for x, y in points)
     return GraphLayout({node: positions[node] for node in widths}, bends, stubs, simplified)
+
+
+def _stubs(edges: Sequence[Edge], ranking: Ranking) -> frozenset[Edge]:
+    """A side input with many long edges, such as a mask, loses its short ones too: it is in no one block."""
+    long = {edge for edge in edges if abs(ranking.rows[edge[1]] - ranking.rows[edge[0]]) > LONGEST_SPAN}
+    far_readers = Counter(source for source, _ in long if source not in ranking.trunk)
+    return frozenset(long.union(edge for edge in edges if far_readers[edge[0]] >= MANY_LONG_EDGES))
 
 
 def _split(

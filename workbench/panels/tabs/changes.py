@@ -11,6 +11,7 @@ import passes
 from passes import Graph, Node, NodeChange, Tensor, analysis
 from workbench.drawing.inference import inferred_in, letters_of
 from workbench.drawing.labels import SIGNS
+from workbench.drawing.replacements import replacements
 from workbench.panels.compare import matches
 from workbench.panels.tabs.node import source_line
 from workbench.panels.tabs.tab import Tab
@@ -204,6 +205,21 @@ def _sort_key(state: PageState, change: NodeChange) -> tuple[int, bool]:
     return kind, change.node.id not in state.pair.explanations
 
 
+def _changed_rows(state: PageState, changes: list[NodeChange]) -> Iterator[Children]:
+    """A new node stands opposite the one that it replaces."""
+    pair = state.pair
+    listed = {each.node.id for each in changes if _ports(each)}
+    replaced = replacements(pair.changes, listed) if pair.step else {}
+    for change in changes:
+        if (old := replaced.get(change.node.id)) is not None:
+            sides = zip((pair.changes[old], change), SIDES, strict=True)
+            yield side_by_side(
+                *(_port_side(state, each, _ports(each)[0], side, True) for each, side in sides)
+            )
+        elif change.node.id not in replaced.values():
+            yield from node_rows(state, change, in_full=False)
+
+
 def render(state: PageState) -> Children:
     pair, original = state.pair, state.timeline.input
     changes = sorted(pair.changes.values(), key=lambda change: _sort_key(state, change))
@@ -215,7 +231,7 @@ def render(state: PageState) -> Children:
     )
     rows[:0] = matches.note(state, lead)
     others = [change for change in changes if lead is None or change.node.id != lead.id]
-    rows += [row for change in others[:_SHOWN_NODES] for row in node_rows(state, change, in_full=False)]
+    rows += _changed_rows(state, others[:_SHOWN_NODES])
     if rest := others[_SHOWN_NODES:]:
         links = [node_link(change.node) for change in rest[:_LINKED_NODES]]
         rows.append(html.P([muted(f"And {len(rest):,} more:"), *links], className="links"))

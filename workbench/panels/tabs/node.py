@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 from dash import html
 
-from passes import Graph, Node, Tensor, View, analysis
+from passes import Graph, Node, Port, Tensor, View, analysis
 from workbench.drawing.inference import inferred_in, letters_of
+from workbench.drawing.tensor_text import tensor_text
 from workbench.panels.tabs.attributes import value_text
 from workbench.panels.tabs.tab import Tab
 from workbench.state.page_state import PageState
@@ -74,9 +75,37 @@ def describe(state: PageState, node: Node) -> Children:
     )
 
 
+def _interface(state: PageState) -> Children:
+    """The inputs and the results of the graph on show."""
+    graph = state.pair.after
+    shapes, nodes = inferred_in(state, graph), graph.nodes_in(state.scope)
+    sections = {
+        "Inputs": [each.port() for each in nodes if each.op == "Data" and each.outputs],
+        "Results": [port for each in nodes if each.op == "NetOutput" for _, port in each.connected()],
+    }
+
+    def row(port: Port) -> list[Children]:
+        node = graph.node(port.node)
+        text = tensor_text(node, port.output, shapes.outputs(node.id), letters_of(state))
+        name = shortened(getattr(graph.output(port), "name", "") or node.name, 40)
+        shape = html.I(text.shape) if text.is_inferred else text.shape
+        link = button(name, does("select", node=node.id), "link", f"Show {node.name}")
+        return [html.Th(link), html.Td([f"{text.dtype} {text.format} ", shape])]
+
+    parts = [
+        [
+            html.H3([html.Span(title), muted(f"{len(ports):,}")]),
+            table(map(row, ports[:_SHOWN_PORTS]), kind="facts"),
+        ]
+        for title, ports in sections.items()
+        if ports
+    ]
+    return html.Div([each for part in parts for each in part], className="graph-interface")
+
+
 def render(state: PageState) -> Children:
     if state.selected is None:
-        return empty("Click a node to see its axes, strides and formats.")
+        return [empty("Click a node to see its axes, strides and formats."), _interface(state)]
     return describe(state, state.selected)
 
 
