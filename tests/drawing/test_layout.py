@@ -96,8 +96,9 @@ def assert_clean(widths, edges, layout):
     rows = defaultdict(list)
     for node, (x, y) in layout.positions.items():
         rows[y].append((x - widths[node] / 2, x + widths[node] / 2))
-    assert all(lower - upper >= NODE_HEIGHT + 60 for upper, lower in pairwise(sorted(rows)))
-    for spans in rows.values():
+    for top in rows:
+        # The rows of unconnected parts need not line up.
+        spans = [span for y in rows if 0 <= y - top < NODE_HEIGHT + ROOMY.straight_gap for span in rows[y]]
         assert all(right[0] - left[1] >= 28 for left, right in pairwise(sorted(spans)))
     for edge in set(edges) - layout.stubs - {(node, node) for node in widths}:
         for start, end in pairwise(polyline(layout, edge)):
@@ -173,6 +174,11 @@ def test_only_edges_over_more_than_thirty_rows_are_stubs(span, is_stub, upward):
     layout = graph.lay_out()
     assert layout.stubs == ({edge} if is_stub else set())
     assert (edge in layout.bends) != is_stub
+
+
+def test_a_mask_that_feeds_many_blocks_has_only_stubs():
+    graph = transformer(6)
+    assert graph.lay_out().stubs == {edge for edge in graph.edges if edge[0] == 1}
 
 
 def test_the_union_of_two_swapped_operators_keeps_the_first_order():

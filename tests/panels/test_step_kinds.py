@@ -7,9 +7,10 @@ from itertools import pairwise
 import pytest
 
 from tests.support.visiting import action_of, parts_of, state_after, text_of
-from workbench.panels import pipeline, step_rows, stepper
+from workbench.panels import pipeline, stepper
 from workbench.resolver import Resolver
 from workbench.state.step_kinds import kinds_of
+from workbench.wording import brief
 
 
 def _chain(length):
@@ -77,4 +78,4 @@ def test_a_step_may_name_its_kind(at):
 
 def test_like_steps_of_a_real_model_are_told_apart_by_layer_and_block():
     names = (f"/encoder/layer.0/{block}output/LayerNorm/Add_1" for block in ("attention/", ""))
-    assert list(map(step_rows._brief, names)) == ["layer.0/attention/…/Add_1", "layer.0/output/…/Add_1"]
+    assert list(map(brief, names)) == ["layer.0/attention/…/Add_1", "layer.0/output/…/Add_1"]

@@ -145,7 +145,10 @@ def _outlines(state: PageState, projection: Projection, bounds: Bounds | None) -
 def outline_kinds(state: PageState, projection: Projection) -> dict[str, str]:
     """The mark whose colour the outline has in each pane."""
     is_step = projection.panes == "both" and not state.address.get("outline")
-    return {"before": "removed", "after": "added"} if is_step else {"before": "plain", "after": "plain"}
+    marks = set(projection.marks.values()) if is_step and state.pair.step else ()
+    return {
+        side: mark if mark in marks else "plain" for side, mark in (("before", "removed"), ("after", "added"))
+    }
 
 
 def _matching(state: PageState, window: list[int]) -> dict[str, list[int]]:
