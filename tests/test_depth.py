@@ -18,6 +18,7 @@ ARGUMENTS = {
     "block-split": "axis=z0",
     "merge-axis": "axes=z0,z1",
     "reorder": "order=z1,z0",
+    "set-sizes": "sizes=s0=4",
     "set-input-shape": "input=x shape=8",
 }
 
@@ -26,6 +27,7 @@ def operators(length):
     """Casts, which several passes follow, below an input; and a chain of constants that folds."""
     build = OperatorBuilder()
     value, constant = build.data("x", [4]), build.const("c", [1, 2, 3, 4], "float32")
+    build.data("dynamic", [-1])
     for index in range(length):
         value = build.op("Cast", value, name=f"cast{index}", shape=[4], dst_type=0)
         constant = build.op("Neg", constant, name=f"neg{index}")

@@ -64,6 +64,9 @@ class _RepeatableDerivation(Derivation):
 class InferredShapes:
     """Worked out by the ops' shape rules, with no sample sizes. It assumes that named sizes exceed 1."""
 
+    _known: dict[NodeId, list[Operand]]
+    _positive: frozenset[str]
+
     def __init__(self, graph: Graph, similar: InferredShapes | None = None) -> None:
         """With the shapes of a graph that this one was edited from or into, only the difference is work."""
         self.graph = graph

@@ -73,7 +73,7 @@ def weights(key: object, shape: Shape, dtype: np.dtype[Any], origin_format: str)
     if "float" not in dtype.name or not prod(shape):
         return elements(key, shape, dtype, "positive")
     if sum(dim > 1 for dim in shape) < 2:
-        return elements(key, shape, dtype, "positive") * dtype.type(0.25)  # It may be a variance.
+        return np.asarray(elements(key, shape, dtype, "positive") * dtype.type(0.25))  # It may be a variance.
     is_lettered = origin_format in LETTERED and len(origin_format) == len(shape)
     outputs = shape[origin_format.index("N")] if is_lettered else shape[-1 if len(shape) < 4 else 0]
     unit = elements(key, shape, np.dtype(np.float32), "signed")

@@ -52,9 +52,9 @@ def signature_text(op: str) -> str:
     name = onnx_name(op)
     if op != PREFIX + name or name in REDUCTIONS or not (schema := schema_of(name, 2**31)):
         return str(SIGNATURES["ReduceSum"]) if name in REDUCTIONS else ""
-    marks = {"Optional": "?", "Variadic": "*"}
+    marks = {schema.FormalParameterOption.Optional: "?", schema.FormalParameterOption.Variadic: "*"}
     attrs = dict.fromkeys(sorted(schema.attributes), REQUIRED) | onnx_defaults(name)
-    return str(Signature(tuple(each.name + marks.get(each.option.name, "") for each in schema.inputs), attrs))
+    return str(Signature(tuple(each.name + marks.get(each.option, "") for each in schema.inputs), attrs))
 
 
 def onnx_defaults(name: str, opset: int | None = None, domain: str = "") -> dict[str, Any]:

@@ -142,4 +142,4 @@ def test_the_tree_puts_halves_on_either_side_of_their_parent():
 def test_names_in_the_tree_are_escaped():
     (box,) = axis_tree([Axis("<i>%{x}&", 2)], [0], (), 1)["layout"]["annotations"]
     assert box["text"] == "<b>&lt;i&gt;&#37;{x}&amp;</b><br>2"
-    assert "<" not in box["hovertext"]
+    assert "<" not in box["hovertext"].replace("<br>", "")

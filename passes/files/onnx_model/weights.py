@@ -37,7 +37,8 @@ class Weights:
         limits.check(len(shape), limits.MAX_RANK, f"dims in {dense.name!r}")
         if min(shape, default=0) < 0:
             raise FileError(f"The constant {dense.name!r} has the shape {list(shape)}.")
-        if dtype == dtypes.UNDEFINED:
+        is_too_large = dense is not proto and byte_size(dtype, shape) > limits.MAX_BYTES
+        if dtype == dtypes.UNDEFINED or is_too_large:
             return Constant(dtype, shape)
         if isinstance(proto, SparseTensorProto):
             parts = self.constant(proto.values), self.constant(proto.indices)
@@ -140,7 +141,7 @@ def _out_of_memory(proto: TensorProto) -> FileError:
 
 def _scattered(values: Constant, indices: Constant, shape: Sequence[int]) -> Array | None:
     elements, at = values.array(), indices.array()
-    if elements is None or at is None or prod(shape) * elements.itemsize > limits.MAX_BYTES:
+    if elements is None or at is None:
         return None
     try:
         dense = np.zeros(shape, elements.dtype)
