@@ -81,10 +81,13 @@ def test_a_selected_inner_node_opens_with_the_way_to_its_host_and_moves_nothing(
     closed = Pane(resolver)
     pane = Pane(resolver, f"node={closed.state.pair.named('heads').id}")
     assert {name: pane.texts[name] for name in pane.texts.keys() - closed.texts.keys()} == {
+        "shape": "Shape [B,S]",
         "heads": "Constant [2,4]",
         "target": "Concat [B,S,2,4]",
     }
-    assert closed.positions.items() <= pane.positions.items()
+    clicked = Pane(resolver, f"node={closed.state.pair.named('split').id}")
+    assert clicked.texts.keys() - closed.texts.keys() == {"target"}
+    assert closed.positions.items() <= clicked.positions.items() <= pane.positions.items()
 
 
 def test_a_step_opens_the_inner_nodes_that_it_is_about_and_a_whole_pass_marks_their_host(opened):

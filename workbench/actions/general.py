@@ -45,7 +45,7 @@ def _select(request: ActionRequest) -> Address:
         return state.address.changed(node=node, scope=None, around=None, outline=None)
     # What was unfolded or laid out around the selection stays as it is.
     is_arranged = state.address.get("lens") or (state.pair.changes and not state.pair.step)
-    around = state.centre.id if state.centre and is_arranged else None
+    around = state.chosen.id if state.chosen and is_arranged else None
     return state.address.changed(node=None, scope=state.scope, around=around, outline=None)
 
 

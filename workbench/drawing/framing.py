@@ -65,7 +65,9 @@ def framing(state: PageState, projection: Projection) -> Framing:
         rings = [[subject]]
         for _ in range(_HOPS):
             rings.append(list(dict.fromkeys(_with_neighbours(projection, rings[-1][:_MOST_NODES]))))
-        groups += [(each, zooms.readable) for each in rings[:0:-1]]
+        for ring in rings[:0:-1]:
+            boxes = [each for each in ring if each == subject or each not in scene.opened]
+            groups += [(ring, zooms.readable), (boxes, zooms.readable)]
     elif marked:
         if state.pair.subject is None or subject is None or subject not in marked:
             boxes = (each for each in projection.marks if each in scene)

@@ -105,7 +105,7 @@ def _unfolded(state: PageState, options: ViewOptions, runs: list[Run]) -> frozen
     if not (runs or options.is_folded):
         return frozenset()
     opened = state.address.get("unfolded").splitlines()
-    if chosen := state.selected or state.node(state.address.number("around")):
+    if chosen := state.chosen:
         opened += scopes_of(scoped_name(chosen)) if options.is_folded else []
         opened += [run[0].name for run in runs if any(each.id == chosen.id for each in run)]
     return frozenset(opened)

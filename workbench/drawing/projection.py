@@ -19,6 +19,7 @@ from workbench.state.page_state import PageState
 _NEIGHBOURS = 40
 _HOPS = 2
 _MOST_OPENED = 24
+_OPENED_BY_A_CLICK = 6
 
 _Marked = tuple[Graph, Graph, Mapping[int, NodeChange], dict[int, str]]
 
@@ -129,7 +130,7 @@ def _cost(scene: Scene) -> int:
 def _opened(
     state: PageState, inner: InnerNodes, changes: Mapping[int, NodeChange], graphs: tuple[Graph, Graph]
 ) -> list[int]:
-    """The inner nodes that a step is about, and then the selected one, which so moves none of those."""
+    """The inner nodes that a step is about, and then those that the selected node reads."""
 
     def only_follows(node: int) -> bool:
         """Whether it comes or goes with its host, or is a constant that does so with its reader."""
@@ -143,7 +144,14 @@ def _opened(
     changed = [each for each in changed if each == subject or not only_follows(each)]
     if len(changed) > _MOST_OPENED:
         changed = [each for each in changed if each == subject]
-    return [*changed, *(each.id for each in (state.selected,) if each and each.id in inner)]
+    if (chosen := state.chosen) is None:
+        return changed
+    path = inner.path(chosen.id, graphs, changes)[::-1]
+    for reader in path:
+        # One level at a time, so that each click leads further in and moves nothing that is open.
+        sources = (each.id for graph in graphs if reader in graph for each in graph.producers(reader))
+        changed += [each for each in dict.fromkeys(sources) if each in inner][:_OPENED_BY_A_CLICK]
+    return changed + path[1:]
 
 
 def _redescribed(changes: Iterable[NodeChange]) -> Iterable[int]:

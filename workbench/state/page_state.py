@@ -45,10 +45,15 @@ class PageState:
         first_changed = next(iter(self.pair.changes), None)
         return self.selected or self.node(self.pair.subject) or self.node(first_changed)
 
+    @property
+    def chosen(self) -> Node | None:
+        """The selected node, or the one that was, if the view is still arranged around it."""
+        return self.selected or self.node(self.address.number("around"))
+
     @cached_property
     def centre(self) -> Node | None:
-        """The node that the panes are arranged around. It stays that when the selection is cleared."""
-        return self.selected or self.node(self.address.number("around")) or self.of_interest
+        """The node that the panes are arranged around."""
+        return self.chosen or self.of_interest
 
     @property
     def is_one_graph(self) -> bool:
