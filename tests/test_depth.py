@@ -68,13 +68,13 @@ def run_each_pass(graph):
 def analyse(graph):
     assert not passes.diff(*backwards(graph))
     assert analysis.check_input(graph) == []
-    assert len(analysis.dynamic_sources(graph)) <= 1
+    assert {each.name for each in analysis.dynamic_sources(graph)} <= {"dynamic", "neg0"}
     run = passes.run(graph, "lower" if graph.level == "operator" else "kernel-v1")
     assert passes.diff(graph, run.graph).summary.groups
     assert analysis.history(run.stages, graph.nodes[1].id)
     assert not analysis.check_step(run.steps[-1]).has_error
     if graph.level == "operator":
-        assert passes.evaluate(graph, {"x": [0, 0, 0, 0]})[0].tolist() == [1, 2, 3, 4]
+        assert passes.evaluate(graph, {"x": [0, 0, 0, 0], "dynamic": [0]})[0].tolist() == [1, 2, 3, 4]
 
 
 @contextmanager

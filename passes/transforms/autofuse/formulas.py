@@ -6,10 +6,12 @@ that, so inlining a formula and fusing two kernels are both a substitution of in
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from passes.ir import Expr, Port
 from passes.ir.expressions import settle
+
+_T = TypeVar("_T")
 
 
 class Position(NamedTuple):
@@ -92,14 +94,21 @@ class LoopNest:
         return list(dict.fromkeys(access.source for access in self.accesses()))
 
 
-def walk(roots: Iterable[Term], seen: set[Term] | None = None) -> Iterator[Term]:
-    """Each term once, after its operands."""
-    seen = set() if seen is None else seen
-    for term in roots:
-        if term not in seen:
-            seen.add(term)
-            yield from walk(term.operands, seen)
-            yield term
+def post_order(roots: Iterable[_T], operands: Callable[[_T], Sequence[_T]]) -> Iterator[_T]:
+    """Each once, after its operands."""
+    seen: set[_T] = set()
+    pending = [(each, False) for each in roots][::-1]
+    while pending:
+        item, is_expanded = pending.pop()
+        if is_expanded:
+            yield item
+        elif item not in seen:
+            seen.add(item)
+            pending += [(item, True), *((each, False) for each in reversed(operands(item)))]
+
+
+def walk(roots: Iterable[Term]) -> Iterator[Term]:
+    return post_order(roots, lambda term: term.operands)
 
 
 def rewritten(roots: Sequence[Term], rewrite: Callable[[Term], Term]) -> list[Term]:

@@ -11,8 +11,9 @@ from passes.ir.order import topological
 from passes.ir.tensors import dense_strides
 from passes.ops.kernel import compute_type, offset_of
 from passes.ops.kernel.nested import ACCESS, ORIGIN
-from passes.transforms.autofuse.formulas import Access, LoopNest, Position, Stored, Term
+from passes.transforms.autofuse.formulas import Access, LoopNest, Position, Stored, Term, post_order
 
+_Use = tuple[Term, frozenset[int]]
 _Axes = tuple[int, ...]
 _Explain = Callable[[Access], str]
 
@@ -65,7 +66,7 @@ class _Builder:
         self._late_broadcasts = late_broadcasts
         self._explain = explain
         self._made: dict[Hashable, Node] = {}
-        self._values: dict[tuple[Term, frozenset[int]], _Value] = {}
+        self._values: dict[_Use, _Value] = {}
         self._counts: Counter[str] = Counter()
 
     def store(self, index: int, result: Stored) -> None:
@@ -78,11 +79,15 @@ class _Builder:
 
     def _value(self, term: Term, wanted: frozenset[int]) -> _Value:
         """The term, for a reader that varies along the axes `wanted`."""
-        if (term, wanted) not in self._values:
-            self._values[term, wanted] = (
-                self._load(term, term.access) if term.access else self._op(term, wanted)
-            )
+        for each, axes in post_order([(term, wanted)], self._operands_to_make):
+            if (each, axes) not in self._values:
+                made = self._load(each, each.access) if each.access else self._op(each, axes)
+                self._values[each, axes] = made
         return self._values[term, wanted]
+
+    def _operands_to_make(self, use: _Use) -> list[_Use]:
+        term, wanted = use
+        return [] if use in self._values else [(each, wanted | term.folded) for each in term.operands]
 
     def _load(self, term: Term, access: Access) -> _Value:
         strides = access.strides(self._sizes)
@@ -98,7 +103,7 @@ class _Builder:
         return _Value(load, order, frozenset(strides))
 
     def _op(self, term: Term, wanted: frozenset[int]) -> _Value:
-        operands = [self._value(each, wanted | term.folded) for each in term.operands]
+        operands = [self._values[each, wanted | term.folded] for each in term.operands]
         varying = wanted | term.folded if operands else frozenset()
         if self._late_broadcasts and not term.folded:
             varying = frozenset().union(*(each.varying for each in operands))
