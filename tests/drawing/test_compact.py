@@ -4,10 +4,12 @@ from itertools import chain
 
 import pytest
 
+from passes import Node
 from tests.support.onnx_text import parsed
 from tests.support.samples import sample
 from tests.support.visiting import arrive, text_of
 from workbench.drawing import inference
+from workbench.drawing.name_tree import NameTree
 from workbench.panels import outline
 from workbench.panels.tabs import node
 from workbench.resolver import Resolver
@@ -145,3 +147,28 @@ def test_scopes_and_source_lines_come_from_the_newer_exporters_metadata():
     assert {"layers.0", "layers.1", "self_attn", "mlp"} <= set(text_of(outline.render(state)).split())
     folded = Pane(resolver, "lens=fold", {"do": "outline", "scope": "m/layers.1/"})
     assert {"m/layers.0/", "m/layers.1/mlp/", "node_add_679"} <= folded.texts.keys()
+
+
+def test_a_blocked_tensor_shows_the_stored_shape_that_follows_from_inference():
+    resolver = Resolver([sample("onnx/unet_all.onnx")])
+    pane = Pane(resolver)
+    assert "NC1HWC0 [2,1,32,32,16]" in pane.edge_labels
+    state = Pane(resolver, f"node={pane.state.pair.named('/a/a.2/Relu_output_0_nchwc').id}").state
+    assert "Size 2 1 32 32 16 Stride 16384 16384 512 16 1" in text_of(node.render(state))
+
+
+def test_a_symbol_carries_over_to_a_stored_axis_that_is_not_cut_into_blocks(opened):
+    assert "[B,1,?,16,16]" in Pane(opened(BLOCK, "lower"), "at=result").edge_labels
+
+
+def test_long_repeats_of_a_scheduled_kernel_go_by_the_names_of_their_axes(opened):
+    resolver = opened(GELUS.replace("float[2, 8]", "float[batch_size, 8]"), "autofuse")
+    stages = Pane(resolver).state.timeline.stages()
+    pane = Pane(resolver, f"at={len(stages)}.{len(stages[-1].steps)}")
+    assert "f32 [z0z1TB,z0z1Tb,z0z1t]" in pane.edge_labels
+
+
+def test_the_outline_orders_scopes_by_where_most_of_their_nodes_stand():
+    names = ["b/shared", "a/x", "a/y", "b/x", "b/y"]
+    tree = NameTree(Node(index, name, "Relu") for index, name in enumerate(names))
+    assert tree.top() == ["a/", "b/"]

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from workbench.drawing.layout import NODE_WIDTH, ROOMY, dot, dot_worker, lay_out
@@ -104,8 +104,9 @@ def assert_clean(widths, edges, layout):
         for start, end in pairwise(polyline(layout, edge)):
             (x0, y0), (x1, y1) = sorted((start, end), key=lambda point: point[1])
             for y in (y for y in rows if y0 < y + HALF and y1 > y - HALF):
-                assert y0 < y1, f"{edge} runs along a row"
-                xs = [x0 + (x1 - x0) * (at - y0) / (y1 - y0) for at in (max(y0, y - HALF), min(y1, y + HALF))]
+                within = max(y0, y - HALF), min(y1, y + HALF)
+                # A level stretch can be at the height of a row of another part.
+                xs = [x0, x1] if y0 == y1 else [x0 + (x1 - x0) * (at - y0) / (y1 - y0) for at in within]
                 assert all(max(xs) < left or min(xs) > right for left, right in rows[y]), edge
 
 
@@ -118,6 +119,7 @@ def any_graphs(draw):
 
 @settings(deadline=None, max_examples=120)
 @given(any_graphs(), st.sampled_from([0, 20]))
+@example((dict.fromkeys(range(5), 20), [(0, 3), (1, 2), (2, 1), (4, 0)]), 0)
 def test_any_graph_is_drawn_cleanly_cycles_loops_and_duplicates_included(graph, seconds):
     layout = lay_out(*graph, seconds=seconds)
     assert_clean(*graph, layout)

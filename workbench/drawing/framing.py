@@ -70,8 +70,8 @@ def framing(state: PageState, projection: Projection) -> Framing:
             groups += [(ring, zooms.readable), (boxes, zooms.readable)]
     elif marked:
         if state.pair.subject is None or subject is None or subject not in marked:
-            boxes = (each for each in projection.marks if each in scene)
-            subject = min(boxes, key=lambda each: scene.positions[each][::-1])
+            changed = (each for each in projection.marks if each in scene)
+            subject = min(changed, key=lambda each: scene.positions[each][::-1])
         groups += _for_changes(state, projection, subject, marked, zooms)
     subject = scene.first() if subject is None else subject
     if subject is None:
@@ -94,9 +94,11 @@ def _for_changes(
     groups = [(_with_neighbours(projection, marked), legible)] if len(marked) < _MOST_NODES else []
     if state.pair.step and len(marked) < _MOST_NODES:
         # A reader that is only rewired can be far away.
-        core = [each for each in marked if projection.marks[each] in ("added", "removed")]
-        core = core or [each for each in marked if projection.marks[each] == "changed"] or marked
-        groups += [(_with_neighbours(projection, core), zooms.readable * 0.6), (core, zooms.least)]
+        replaced = [each for each in marked if projection.marks[each] in ("added", "removed")]
+        core = replaced or [each for each in marked if projection.marks[each] == "changed"] or marked
+        # Where only labels change, there is nothing to see unless they can be read.
+        least = zooms.least if replaced else zooms.readable * 0.7
+        groups += [(_with_neighbours(projection, core), max(least, zooms.readable * 0.6)), (core, least)]
     cluster = _cluster(projection, subject)
     return [*groups, (_with_neighbours(projection, cluster), legible), (cluster, legible)]
 

@@ -2,11 +2,11 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Container
-from functools import lru_cache
+from collections.abc import Callable, Container, Sequence
+from functools import lru_cache, partial
 from typing import NamedTuple
 
-from passes import Node
+from passes import Axis, Node
 from passes.analysis import InferredTensor, file_op
 from workbench.drawing.op_details import detail_of, family_of
 from workbench.drawing.tensor_text import Letters, TensorText, tensor_text
@@ -97,9 +97,11 @@ class Labeller:
         inner: Container[int] = (),
         letters: Letters = (),
         forks: Container[int] = (),
+        axes: Sequence[Axis] = (),
     ) -> None:
         """`forks` always show their shape: a block starts there, and would otherwise have none in view."""
-        self._options, self._inner, self._letters, self._forks = options, inner, letters, forks
+        self._options, self._inner, self._forks = options, inner, forks
+        self._tensor = partial(tensor_text, letters=letters, axes=axes)
         self._known: dict[tuple[int, ...], tuple[object, NodeText]] = {}
 
     def text(
@@ -119,7 +121,7 @@ class Labeller:
     def _text(self, node: Node, sources: list[Node | None], inferred: Inferred, in_full: bool) -> NodeText:
         op, own = file_op(node), () if in_full else inferred(node.id)
         ports = len(node.outputs) if len(node.outputs) <= MAX_LABELLED_PORTS else 0
-        outputs = [tensor_text(node, index, own, self._letters) for index in range(ports)]
+        outputs = [self._tensor(node, index, own) for index in range(ports)]
         title = shortened(" ".join(op.split()), 28) + (
             " ▸" if node.subgraphs or node.kernel is not None else ""
         )
@@ -150,11 +152,9 @@ class Labeller:
             if (source := sources[index]) is None:
                 continue
             if source.id in self._inner:
-                inside[index] = tensor_text(
-                    source, port.output, inferred(source.id), self._letters, origin=True
-                )
+                inside[index] = self._tensor(source, port.output, inferred(source.id), origin=True)
             elif flowing is None:
-                flowing = tensor_text(source, port.output, inferred(source.id), self._letters)
+                flowing = self._tensor(source, port.output, inferred(source.id))
         return inside, flowing or TensorText()
 
 

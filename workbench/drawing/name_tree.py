@@ -15,7 +15,9 @@ class NameTree:
     def __init__(self, nodes: Iterable[Node]) -> None:
         self._members: dict[str, list[int]] = defaultdict(list)
         self._children: dict[str, dict[str, None]] = defaultdict(dict)
+        self._places: dict[int, int] = {}
         for node in nodes:
+            self._places[node.id] = len(self._places)
             scopes = scopes_of(scoped_name(node))
             for parent, scope in zip(("", *scopes), scopes, strict=False):
                 self._members[scope].append(node.id)
@@ -27,7 +29,13 @@ class NameTree:
 
     def children(self, scope: str) -> list[str]:
         """In list order. A scope of one node is none to speak of."""
-        return [each for each in self._children.get(scope, ()) if len(self._members[each]) > 1]
+        found = (each for each in self._children.get(scope, ()) if len(self._members[each]) > 1)
+        return sorted(found, key=self._middle)
+
+    def _middle(self, scope: str) -> int:
+        """Its first node would mislead: a constant that all layers share stands early, under one's name."""
+        members = self._members[scope]
+        return self._places[members[len(members) // 2]]
 
     def top(self) -> list[str]:
         """The outermost scopes, past any that holds all the others."""

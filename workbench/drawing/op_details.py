@@ -10,7 +10,7 @@ from workbench.drawing.tensor_text import TensorText
 from workbench.wording import UNKNOWN_RANK, short_name
 
 FAMILIES = {
-    "convert": "Cast|TransData|[Qq]uantize|Quant$|Dequant|Aipp",
+    "convert": "Cast|TransData|[Qq]uantize|Quant$|Dequant|Aipp|^Reorder",
     "matrix": "MatMul|Gemm|Conv(?!ert)|Deconv|FullyConnect|Einsum|Attention|LSTM|GRU|RNN",
     "reduce": "Reduce|Norm|Pool|^Arg|TopK|Cum[Ss]um|LRN",
     "activation": "[Ss]oftmax|[Rr]elu|Gelu|Sigmoid|Tanh|Erf|Elu|Selu|Swish|Softplus|Mish|Clip",

@@ -17,7 +17,7 @@ from workbench.drawing.scene import transient_in, versions_of
 from workbench.drawing.view_options import ViewOptions
 from workbench.runtime.jobs import report
 from workbench.state.address import RESULT
-from workbench.state.kernel_pair import kernel_versions
+from workbench.state.kernel_pair import kernel_axes, kernel_versions
 from workbench.state.page_state import PageState
 from workbench.state.stage import TimelineStage
 from workbench.state.timeline import SMALL_GRAPH
@@ -134,7 +134,7 @@ def _plan(
         collapsed = collapse_runs(versions, runs, opened)
     versions = collapsed.nodes(versions) if collapsed.boxes else versions
     inner = inner_nodes(versions) if options.is_compact else InnerNodes()
-    labeller = Labeller(options, inner, letters_of(state), _forks(versions, inner))
+    labeller = Labeller(options, inner, letters_of(state), _forks(versions, inner), kernel_axes(pair))
     ends = [stages[0].before, *(each.after for each in stages)] if stages else [pair.before, pair.after]
     shapes = [inferred_in(state, each).outputs for each in ends] if len(ends[0]) <= MEASURED_NODES else []
     sizes = box_sizes(

@@ -157,21 +157,21 @@ class Scene:
         for path in paths:
             for reader, node in pairwise(reversed(path)):
                 if node not in opened and reader in scene.positions:
-                    opened[node] = scene._free_place(scene.positions[reader], partial(coexist, node))
+                    opened[node] = scene._free_place(reader, partial(coexist, node))
         scene.widths = ChainMap(dict.fromkeys(opened, OPENED_WIDTH), self.widths)  # type: ignore[arg-type]
         return scene if opened else self
 
-    def _free_place(self, below: Point, is_present: Callable[[int], bool]) -> Point:
-        """The nearest in the row above a point."""
-        (x, y), ys, height = below, self._points[:, 1], self.spacing.node_height
+    def _free_place(self, reader: int, is_present: Callable[[int], bool]) -> Point:
+        """The nearest in the row above its reader."""
+        (x, y), ys, height = self.positions[reader], self._points[:, 1], self.spacing.node_height
         pitch, above = height + self.spacing.row_gap, ys[: ys.searchsorted(y - height)]
         y = float(above[-1]) if len(above) and y - above[-1] <= pitch else y - pitch
         row = self.close_to(-np.inf, y - pitch * 0.75, np.inf, y + pitch * 0.75)
         row += [node for node, (_, at) in self.opened.items() if abs(at - y) < pitch * 0.75]
-        taken, reach = (
-            sorted(self._span(each) for each in row if is_present(each)),
-            OPENED_WIDTH / 2 + _OPENED_GAP,
-        )
+        # On the edge that comes down into a box, it would read as a part of that chain.
+        edge = [] if reader in self.opened else [(x, x)]
+        taken = sorted([*edge, *(self._span(each) for each in row if is_present(each))])
+        reach = OPENED_WIDTH / 2 + _OPENED_GAP
         starts = accumulate((right for _, right in taken), max, initial=-np.inf)
         gaps = zip(starts, (*(left for left, _ in taken), np.inf), strict=True)
         places = (min(max(x, start + reach), end - reach) for start, end in gaps if end - start >= 2 * reach)

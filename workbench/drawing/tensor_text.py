@@ -6,13 +6,17 @@ from functools import lru_cache
 from string import ascii_uppercase
 from typing import NamedTuple
 
-from passes import Constant, Expr, Graph, Node, Tensor, View
+from passes import Axis, Constant, Error, Expr, Graph, Node, Tensor, View, formats
+from passes._support.slow_imports import sympy
 from passes.analysis import InferredTensor
 from workbench.wording import UNKNOWN_RANK, short_dtype, shortened, size
 
+LONGEST_SIZE = 6
+"""The size of a kernel's axis is spelled out up to this many characters."""
 _SHOWN_ELEMENTS = 6
 _SHORT_SYMBOL = 3
 
+Dims = tuple[Expr | None, ...]
 Letters = tuple[tuple[str, str], ...]
 """Each long symbol with the letter that stands for it."""
 
@@ -57,14 +61,53 @@ def _listed(dims: Iterable[Expr | None], letters: Letters) -> str:
     return f"[{','.join(dim_text(dim, letters) for dim in dims)}]"
 
 
+def _repeats(view: View, letters: Letters, axes: Sequence[Axis]) -> str:
+    """A long repeat that is the whole of its axis goes by the name of that axis."""
+    texts = [dim_text(each, letters) for each in view.repeats]
+    for place, (axis, repeat) in enumerate(zip(view.axes, view.repeats, strict=False)):
+        is_long = len(texts[place]) > LONGEST_SIZE
+        if is_long and 0 <= axis < len(axes) and _unrounded(axes[axis].size) == repeat:
+            texts[place] = axes[axis].name
+    return f"[{','.join(texts)}]"
+
+
+@lru_cache(maxsize=1024)
+def _unrounded(amount: Expr) -> Expr:
+    """A split rounds the size of its outer axis up, and not the repeats along it."""
+    return amount if isinstance(amount, int) else amount.replace(sympy.ceiling, lambda inner: inner)
+
+
 def adds_to(tensor: Tensor, inferred: InferredTensor) -> bool:
     """Whether inference knows more of the shape than the graph says."""
-    if inferred.shape is None or tensor.symbolic_shape is not None or tensor.shape != tensor.model_shape:
+    if inferred.shape is None or tensor.symbolic_shape is not None:
         return False
-    if tensor.shape == (-2,):
+    if (shape := tensor.model_shape) == (-2,):
         return True
-    pairs = zip(tensor.shape, inferred.shape, strict=False)
-    return len(tensor.shape) == len(inferred.shape) and any(own < 0 and dim is not None for own, dim in pairs)
+    pairs = zip(shape, inferred.shape, strict=False)
+    return len(shape) == len(inferred.shape) and any(own < 0 and dim is not None for own, dim in pairs)
+
+
+def stored_dims(tensor: Tensor, dims: Dims) -> Dims:
+    """The stored shape that follows from these origin dims. A symbol carries over where its axis is whole."""
+    if tensor.shape == tensor.model_shape and tensor.origin_format in (tensor.format, "ND"):
+        return dims
+    try:
+        stored = formats.stored_tensor(
+            tensor.origin_format,
+            [dim if isinstance(dim, int) else -1 for dim in dims],
+            tensor.format,
+            tensor.dtype,
+            reshape_type=tensor.reshape_type,
+            groups=tensor.groups,
+            c0=tensor.c0,
+        )
+    except Error:
+        return tensor.shape
+    whole = {(axis.name,): dim for axis, dim in zip(formats.origin_axes(stored), dims, strict=True)}
+    return tuple(
+        whole.get(axis.origins) if axis.size is None and axis.origins == (axis.name,) else axis.size
+        for axis in formats.stored_axes(stored)
+    )
 
 
 def tensor_text(
@@ -74,20 +117,21 @@ def tensor_text(
     letters: Letters = (),
     *,
     origin: bool = False,
+    axes: Sequence[Axis] = (),
 ) -> TensorText:
     """Of one output. What the graph says comes before what is inferred. `origin` asks for that shape."""
     if index >= len(node.outputs):
         return TensorText()
     output, found = node.outputs[index], inferred[index] if index < len(inferred) else None
     if isinstance(output, View):
-        shape = _listed(output.repeats, letters) if output.axes else ""
+        shape = _repeats(output, letters, axes) if output.axes else ""
         return TensorText(short_dtype(output.dtype), "", shape, _constant(node))
     dims: Sequence[Expr | None] = output.model_shape if origin else output.shape
     if output.symbolic_shape is not None and dims == output.model_shape:
         dims = output.symbolic_shape
     is_inferred = found is not None and adds_to(output, found)
     if found and found.shape is not None and is_inferred:
-        dims = found.shape
+        dims = found.shape if origin else stored_dims(output, found.shape)
     dtype = found.dtype if found and output.dtype == "undefined" else output.dtype
     elements = output.symbolic_value if output.symbolic_value is not None else found and found.value
     value = _constant(node)

@@ -9,6 +9,7 @@ from passes import Graph
 from passes._support.wording import count
 from workbench.drawing.inference import has_open_shapes, letters_of
 from workbench.drawing.styles import STYLESHEETS
+from workbench.drawing.tensor_text import LONGEST_SIZE, dim_text
 from workbench.drawing.view_options import PANE_NAMES, panes_of, view_options
 from workbench.panels import view_modes
 from workbench.panels.breadcrumbs import breadcrumbs, step_breadcrumb
@@ -21,7 +22,6 @@ from workbench.wording import shortened, size
 
 STYLES = "graph-styles"
 """The id of the store from which the script takes Cytoscape's style sheets."""
-_LONGEST_SIZE = 6
 
 
 def _pane(side: str) -> html.Section:
@@ -78,14 +78,15 @@ def _title(state: PageState, side: str) -> list[Children]:
 
 def _axis(state: PageState, graph: Graph, index: int) -> html.Div:
     """A long size is left to the tooltip and the Symbols tab."""
-    text = size(graph.axes[index].size)
-    shown = text if len(text) <= _LONGEST_SIZE else "…"
-    return html.Div([kernel_chip(graph, index, state.timeline.input), html.Code(shown, title=text)])
+    amount = graph.axes[index].size
+    text = dim_text(amount, letters_of(state))
+    shown = html.Code(text if len(text) <= LONGEST_SIZE else "…", title=size(amount))
+    return html.Div([kernel_chip(graph, index, state.timeline.input), shown])
 
 
 def symbols(state: PageState) -> Children:
     """The line under the panes: the selected node's name, and what the letters and italics stand for."""
-    parts = [html.Span([html.B(letter), name]) for name, letter in letters_of(state)]
+    parts: list[Children] = [html.Span([html.B(letter), name]) for name, letter in letters_of(state)]
     if has_open_shapes(state):
         hint = "Worked out from the inputs for display alone, taking named sizes to exceed 1"
         parts.append(html.Span([html.I("italic"), "inferred"], title=hint))

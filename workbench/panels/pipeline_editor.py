@@ -14,6 +14,8 @@ _STARTERS = {
     "operator": (
         ("infer-shape", "Work out every shape, origin and stored."),
         ("infer-symbolic", "Follow unknown dims as symbols."),
+        ("simplify", "Clean up an ONNX model, so that it can be saved."),
+        ("fuse", "Fold BatchNorm, and fuse LayerNorm, RMSNorm and Gelu."),
         ("lower", "From the framework's shapes to the chip's formats."),
         ("autofuse", "From operators to kernels, with their axes and strides."),
         ("o3", "The original's folding and clean-ups."),

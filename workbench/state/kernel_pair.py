@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from passes import Node, analysis
+from passes import Axis, Node, analysis
 from workbench.runtime.cache import Cache
 from workbench.state.graph_pair import GraphPair
 
@@ -41,3 +41,9 @@ def kernel_versions(pair: GraphPair) -> list[Node]:
     own = (step for step in steps if step.inner or step.changes[pair.holder.id].before is None)
     parts = (analysis.kernel_step(step, phase) for step in own for phase in (None, *range(len(step.phases))))
     return [node for part in parts if part for graph in (part.before, part.after) for node in graph.nodes]
+
+
+def kernel_axes(pair: GraphPair) -> tuple[Axis, ...]:
+    """Those that the open kernel has when this pass is done."""
+    holder = pair.holder and pair.stage and pair.stage.after.get(pair.holder.id)
+    return holder.kernel.axes if holder and holder.kernel is not None else ()

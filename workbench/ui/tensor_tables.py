@@ -13,7 +13,7 @@ from dash import html
 
 from passes import Expr, Graph, Tensor, View, formats
 from passes.analysis import InferredTensor
-from workbench.drawing.tensor_text import Letters, adds_to, dim_text
+from workbench.drawing.tensor_text import Dims, Letters, adds_to, dim_text, stored_dims
 from workbench.memory.ports import is_stored_as_origin
 from workbench.ui.axes import axis_name, chip, kernel_chip, origin_colour
 from workbench.ui.components import Children, muted
@@ -172,17 +172,22 @@ def inferred_table(tensor: Tensor, inferred: InferredTensor, letters: Letters) -
     """None unless inference knows more than the graph says."""
     if inferred.shape is None or not adds_to(tensor, inferred):
         return None
-    return _inferred_table(tensor.format, tensor.shape, inferred.shape, letters)
+    return _inferred_table(_described(tensor), inferred.shape, letters)
 
 
 @lru_cache(maxsize=1024)
-def _inferred_table(
-    format: str, own: tuple[int, ...], dims: tuple[Expr | None, ...], letters: Letters
-) -> Children:
-    numbers = [dim if isinstance(dim, int) else -1 for dim in dims]
-    columns = _columns(formats.origin_axes(Tensor.plain("float32", numbers, format)), dims, letters)
-    group = AxisGroup(columns, "Inferred. The graph says", format, sizes(own))
-    return _table(group, None, ("Size", "Stride"), "after")
+def _inferred_table(fields: tuple[Any, ...], dims: Dims, letters: Letters) -> Children:
+    own = Tensor(*fields)
+    stored = stored_dims(own, dims)
+    shape, origin_shape = ([dim if isinstance(dim, int) else -1 for dim in each] for each in (stored, dims))
+    tensor = replace(own, shape=tuple(shape), origin_shape=tuple(origin_shape))
+    columns = _columns(formats.origin_axes(tensor), dims, letters)
+    groups = [AxisGroup(columns, "Inferred. The graph says", own.origin_format, sizes(own.model_shape))]
+    if not is_stored_as_origin(tensor):
+        columns = _columns(formats.stored_axes(tensor), stored, letters)
+        groups.append(AxisGroup(columns, "Stored, inferred. The graph says", own.format, sizes(own.shape)))
+    tables = [_table(group, None, ("Size", "Stride"), "after") for group in groups]
+    return html.Div(tables, className="descriptions")
 
 
 def stored_table(tensor: Tensor, other: Tensor | None, side: Side) -> Children:

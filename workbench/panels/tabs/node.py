@@ -44,8 +44,8 @@ def _tensor(state: PageState, described: Tensor | View, source: int, output: int
 
 
 def _ports(state: PageState, graph: Graph, node: Node) -> Iterator[Children]:
-    for index, output in enumerate(node.outputs[:_SHOWN_PORTS]):
-        readers = graph.consumers(node.port(index))
+    for index in range(min(len(node.outputs), _SHOWN_PORTS)):
+        output, readers = node.outputs[index], graph.consumers(node.port(index))
         more = f"and {len(readers) - _SHOWN_READERS:,} more" * (len(readers) > _SHOWN_READERS)
         links = [muted("to"), *map(_link, readers[:_SHOWN_READERS]), muted(more)] if readers else []
         yield html.H3([html.Span(f"Output {index}"), muted(output.dtype), *links])
