@@ -1,9 +1,13 @@
 import pytest
+from hypothesis import settings
 
 from passes import ops
 from passes.ops.signatures import SIGNATURES
 
 pytest.register_assert_rewrite("tests.support")
+# The same examples on every run, and none that fails for being slow.
+settings.register_profile("repeatable", derandomize=True, deadline=None)
+settings.load_profile("repeatable")
 
 
 @pytest.fixture(autouse=True, scope="session")

@@ -117,7 +117,7 @@ def any_graphs(draw):
     return widths, draw(st.lists(st.tuples(node, node), max_size=20))
 
 
-@settings(deadline=None, max_examples=120)
+@settings(max_examples=120)
 @given(any_graphs(), st.sampled_from([0, 20]))
 @example((dict.fromkeys(range(5), 20), [(0, 3), (1, 2), (2, 1), (4, 0)]), 0)
 def test_any_graph_is_drawn_cleanly_cycles_loops_and_duplicates_included(graph, seconds):

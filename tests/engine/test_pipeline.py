@@ -58,7 +58,7 @@ TAGS = st.builds(
 NODE_PASSES = st.lists(st.builds(FoldNegs, at=st.none() | WORDS), min_size=1, max_size=2).map(tuple)
 
 
-@settings(derandomize=True, deadline=None, max_examples=300)
+@settings(max_examples=300)
 @given(st.lists(st.tuples(TAGS) | NODE_PASSES, max_size=2))
 def test_any_pipeline_reads_back(groups):
     pipeline = Pipeline(tuple(groups))
@@ -119,7 +119,7 @@ def test_an_error_gives_its_column_and_cause(text, column, cause):
 PIECES = ["tag", "tidy", "fold-negs", "text", "at", "sizes", *'{}(),=" \\1\n']
 
 
-@settings(derandomize=True, deadline=None, max_examples=300)
+@settings(max_examples=300)
 @given(st.lists(st.sampled_from(PIECES), max_size=10).map("".join))
 def test_any_text_gives_a_pipeline_or_a_placed_error(text):
     try:

@@ -32,7 +32,7 @@ def every_element(shape):
     return np.argwhere(np.ones(shape))
 
 
-@settings(max_examples=60, deadline=None)
+@settings(max_examples=60)
 @given(
     st.lists(st.tuples(st.integers(1, 5), st.integers(0, 12)), min_size=1, max_size=4),
     st.integers(0, 9),

@@ -36,7 +36,7 @@ def with_view(graph, node, **fields):
     return changed(graph, node, outputs=[replace(graph.node(node).views[0], **fields)])
 
 
-@settings(max_examples=40, deadline=None, derandomize=True)
+@settings(max_examples=40)
 @given(st.lists(st.tuples(st.integers(1, 4), st.integers(-3, 9)), max_size=3), st.integers(27, 40))
 def test_a_load_reads_what_numpy_does(dimensions, offset):
     shape, strides = [repeat for repeat, _ in dimensions], [stride for _, stride in dimensions]

@@ -40,7 +40,7 @@ def test_every_layout_reads_as_protobuf_reads_it(text):
     assert oracle(render(parse(text))) == oracle(text)
 
 
-@settings(max_examples=60, derandomize=True, deadline=None)
+@settings(max_examples=60)
 @given(st.binary(max_size=40), st.booleans())
 def test_any_bytes_survive_protobufs_printer_and_ours(raw, one_line):
     model = model_class()(name=raw)

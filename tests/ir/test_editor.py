@@ -191,7 +191,7 @@ def act(edit, action, one, other, index):
             edit.update(one, inputs=one.inputs[1:])
 
 
-@settings(derandomize=True, deadline=None, max_examples=120)
+@settings(max_examples=120)
 @given(st.lists(st.tuples(ACTIONS, NUMBER, NUMBER, NUMBER), min_size=5, max_size=30))
 def test_after_any_edits_the_indexes_are_those_of_a_fresh_graph_and_of_a_replay(script):
     start = Graph.of([Node(0, "x", "Data", outputs=(VECTOR,))])

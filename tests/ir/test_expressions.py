@@ -84,7 +84,7 @@ TEXTS = st.recursive(
 )
 
 
-@settings(derandomize=True, deadline=None, max_examples=80)
+@settings(max_examples=80)
 @given(TEXTS)
 def test_printing_keeps_the_value_of_any_expression(text):
     try:

@@ -7,7 +7,7 @@ KEYS = st.sampled_from([-4097, -1, 0, 1, 63, 64, 65, 4095, 4096, 10**12])
 VALUES = st.integers(0, 3)
 
 
-@settings(derandomize=True, deadline=None, database=None, max_examples=60)
+@settings(max_examples=60)
 @given(st.dictionaries(KEYS, VALUES), st.lists(st.tuples(KEYS, st.none() | VALUES)))
 def test_every_version_stays_as_a_dict_would_be(start, changes):
     versions = [(IdMap.of(start), start)]

@@ -1,4 +1,4 @@
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from passes.ir import Editor, Graph, Input, Node, Port
@@ -16,7 +16,6 @@ def ids(nodes):
     return [node.id for node in nodes]
 
 
-@settings(derandomize=True, deadline=None)
 @given(st.lists(st.tuples(st.sampled_from(["last", "first", "after", "remove"]), st.integers(0, 50))))
 def test_list_order_is_that_of_a_plain_list(script):
     edit, expected = Editor(graph_of((), ())), [0, 1]

@@ -123,7 +123,7 @@ ATTRIBUTES = (
 ARRAYS = st.tuples(st.lists(st.integers(0, 3), max_size=4), st.sampled_from([-1, 0, 1, 2, 0.5, True]))
 
 
-@settings(max_examples=25, deadline=None)
+@settings(max_examples=25)
 @given(
     st.lists(st.none() | ARRAYS.map(lambda each: np.full(*each)), max_size=4),
     st.dictionaries(st.sampled_from(ATTRIBUTES), ODD, min_size=8),

@@ -10,7 +10,7 @@ from passes.ir.order import to_networkx
 from tests.support.checking import assert_sound, errors, step_of
 from tests.support.random_graphs import kernel_graphs, operator_graphs
 
-seeded = settings(max_examples=40, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
+seeded = settings(max_examples=40, suppress_health_check=list(HealthCheck))
 ARGUMENTS = {
     "tile-split": "axis=z0",
     "block-split": "axis=z1",

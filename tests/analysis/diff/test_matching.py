@@ -15,7 +15,7 @@ from passes.analysis.diff.matching.side import Palette, Side
 from passes.ir import Editor
 from tests.analysis.diff.random_edits import disguised, edited, random_graph
 
-seeded = settings(max_examples=40, derandomize=True, deadline=None, database=None)
+seeded = settings(max_examples=40)
 seeds, sizes = st.integers(0, 2**32), st.integers(15, 60)
 
 

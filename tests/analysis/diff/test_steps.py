@@ -14,7 +14,7 @@ from tests.support.random_graphs import kernel_graphs, operator_graphs
 from tests.support.replaying import assert_steps_lead
 from tests.support.samples import sample
 
-seeded = settings(max_examples=12, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
+seeded = settings(max_examples=12, suppress_health_check=list(HealthCheck))
 
 
 def model(body, constants=""):

@@ -118,7 +118,7 @@ def test_axes_left_out_by_onnx_mean_all():
     assert nested(*run_kernel(call)) == "3*s0"
 
 
-@settings(max_examples=60, deadline=None)
+@settings(max_examples=60)
 @given(st.data(), arrays.array_shapes(min_dims=1, min_side=0, max_side=3), st.booleans())
 def test_agrees_with_numpy(data, shape, keep_dims):
     axes = data.draw(arrays.valid_tuple_axes(len(shape)))

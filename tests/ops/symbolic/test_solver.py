@@ -128,7 +128,7 @@ def test_no_hints_meet_a_contradiction():
         solver_with().unify(a, a + 1, "they")
 
 
-@settings(max_examples=40, deadline=None)
+@settings(max_examples=40)
 @given(st.lists(st.tuples(st.integers(-7, 7), st.integers(1, 4)), max_size=4), st.integers(1, 500))
 def test_a_chain_of_strides_is_one_floor_of_the_same_value(windows, size):
     expr, expected = a, size

@@ -157,7 +157,7 @@ def kernels(draw):
     )
 
 
-@settings(max_examples=60, deadline=None, derandomize=True)
+@settings(max_examples=60)
 @given(kernels(), st.lists(st.integers(1, 7), min_size=1, max_size=5), st.data())
 def test_any_corrected_schedule_keeps_values(graph, numbers, data):
     result = applied(graph, "expand-dims-for-all-reduce{corrected=true}").graph
