@@ -58,7 +58,11 @@ class _RepeatableDerivation(Derivation):
 
     def derive(self, nodes: Iterable[NodeId]) -> None:
         for node in filter(None, map(self.graph.get, nodes)):
-            self.output(node.port())
+            if node.outputs or node.subgraphs:
+                self.output(node.port())
+            else:
+                # The sink of a graph can have thousands of inputs, and nothing follows from them.
+                self.known[node.id] = []
 
 
 class InferredShapes:

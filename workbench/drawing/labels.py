@@ -31,6 +31,8 @@ _BOLD_WIDTHS = (
 """In ems, of DejaVu Sans Bold, the widest type that the page is likely to get."""
 
 Inferred = Callable[[int], tuple[InferredTensor, ...]]
+_Source = tuple[int, Node, int]
+"""An input's index, the node that feeds it, and that node's output."""
 
 
 class NodeText(NamedTuple):
@@ -108,8 +110,10 @@ class Labeller:
         self, node: Node, lookup: Callable[[int], Node | None], inferred: Inferred, *, in_full: bool = False
     ) -> NodeText:
         """`in_full` labels its outputs whole, and only with what the graph itself says."""
-        sources = [port and lookup(port.node) for port, _ in node.inputs] if self._options.is_compact else []
-        facts = [node, inferred(node.id), *sources, *[inferred(each.id) for each in sources if each]]
+        sources = self._sources(node, lookup) if self._options.is_compact else []
+        facts: list[object] = [node, inferred(node.id)]
+        for _, source, _ in sources:
+            facts += source, inferred(source.id)
         key = (in_full, *map(id, facts))
         if (known := self._known.get(key)) is None:
             if len(self._known) > _REMEMBERED:
@@ -118,7 +122,16 @@ class Labeller:
             known = self._known[key] = facts, self._text(node, sources, inferred, in_full)
         return known[1]
 
-    def _text(self, node: Node, sources: list[Node | None], inferred: Inferred, in_full: bool) -> NodeText:
+    def _sources(self, node: Node, lookup: Callable[[int], Node | None]) -> list[_Source]:
+        """All that sit inside its box, and the first that comes along an edge. No other shows in its text."""
+        found, has_flowing = [], False
+        for index, (port, _) in enumerate(node.inputs):
+            if port and (not has_flowing or port.node in self._inner) and (source := lookup(port.node)):
+                found.append((index, source, port.output))
+                has_flowing |= port.node not in self._inner
+        return found
+
+    def _text(self, node: Node, sources: list[_Source], inferred: Inferred, in_full: bool) -> NodeText:
         op, own = file_op(node), () if in_full else inferred(node.id)
         ports = len(node.outputs) if len(node.outputs) <= MAX_LABELLED_PORTS else 0
         outputs = [self._tensor(node, index, own) for index in range(ports)]
@@ -133,7 +146,7 @@ class Labeller:
         result = outputs[0] if outputs else TensorText()
         if node.id in self._inner:
             return NodeText(title, result.value or result.shape, family_of(op), (), is_inferred)
-        inside, flowing = self._inputs(node, sources, inferred)
+        inside, flowing = self._inputs(sources, inferred)
         detail, covered = detail_of(node, op, inside, result)
         if node.id < 0:
             detail = node.attrs.get("summary") or name
@@ -143,19 +156,15 @@ class Labeller:
         labels = tuple(_news(each, usual, "" if in_full else covered) for each in outputs)
         return NodeText(title, shortened(detail, 64), family_of(op), labels, is_inferred)
 
-    def _inputs(
-        self, node: Node, sources: list[Node | None], inferred: Inferred
-    ) -> tuple[dict[int, TensorText], TensorText]:
-        """Those that sit inside the box, and the first that comes along an edge."""
-        inside, flowing = {}, None
-        for index, port in node.connected():
-            if (source := sources[index]) is None:
-                continue
+    def _inputs(self, sources: list[_Source], inferred: Inferred) -> tuple[dict[int, TensorText], TensorText]:
+        """Those that sit inside the box, and the one that comes along an edge."""
+        inside, flowing = {}, TensorText()
+        for index, source, output in sources:
             if source.id in self._inner:
-                inside[index] = self._tensor(source, port.output, inferred(source.id), origin=True)
-            elif flowing is None:
-                flowing = self._tensor(source, port.output, inferred(source.id))
-        return inside, flowing or TensorText()
+                inside[index] = self._tensor(source, output, inferred(source.id), origin=True)
+            else:
+                flowing = self._tensor(source, output, inferred(source.id))
+        return inside, flowing
 
 
 def _news(output: TensorText, input: TensorText, covered: str) -> str:

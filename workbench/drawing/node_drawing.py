@@ -2,6 +2,8 @@
 
 from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, field
+from itertools import compress, count
+from operator import is_not
 from typing import NamedTuple
 
 from passes import Graph, Node, NodeChange
@@ -13,6 +15,8 @@ from workbench.drawing.scene import Scene
 
 CONTROL = -1
 """Stands for the port at either end of a control edge."""
+Edge = tuple[int, int, int]
+"""Into some node: the source, its output, and the input of that node."""
 
 
 @dataclass(frozen=True)
@@ -82,33 +86,26 @@ class NodeDrawing(NamedTuple):
 class Drawer:
     """Draws nodes of one side. An edge that leaves the window counts as far."""
 
-    def __init__(self, side: Side, window: Container[int]) -> None:
-        self._side, self._window = side, window
+    def __init__(self, side: Side, window: Iterable[int]) -> None:
+        self.side, self._window = side, set(window)
         self._labelled: dict[int, dict[int, tuple[int, int]]] = {}
+        self._marked: dict[int, set[Edge]] = {}
 
     def drawings(self, nodes: Iterable[int]) -> dict[int, NodeDrawing]:
         """One for each of these that the graph and the window have."""
-        found = (self._side.graph.get(each) for each in nodes if each in self._window)
-        return {node.id: self.drawing(node) for node in found if node}
+        found = filter(None, map(self.node, nodes))
+        return {node.id: self.box(node)._replace(incoming_edges=self.edges(node)) for node in found}
 
-    def drawing(self, node: Node, unchanged: Iterable[IncomingEdge] = ()) -> NodeDrawing:
-        """`unchanged` are edges of an earlier drawing of it that still hold, apart from their marks."""
-        side, scene, known = self._side, self._side.scene, {each[:3]: each for each in unchanged}
-        kept, mark = _edges_on_other_side(side, node), "removed" if side.is_before else "added"
-        incoming_edges, far_sources = [], dict[int, None]()
-        for edge in edges_into(node):
-            own_mark = "" if kept is None or edge in kept else mark
-            if (drawn := known.get(edge)) and drawn.mark == own_mark:
-                incoming_edges.append(drawn)
-            elif self._has_line(edge[0], node.id):
-                incoming_edges.append(self._edge(edge, node.id, own_mark))
-            elif edge[0] not in side.inner:
-                far_sources[edge[0]] = None
-        far_targets = [
-            each.id
-            for each in side.graph.successors(node)
-            if each.id not in side.inner and not self._has_line(node.id, each.id)
-        ]
+    def node(self, node: int) -> Node | None:
+        """None if it is not drawn."""
+        return self.side.graph.get(node) if node in self._window else None
+
+    def box(self, node: Node) -> NodeDrawing:
+        """Its drawing without the incoming edges."""
+        side, scene = self.side, self.side.scene
+        sources = [port.node for port, _ in node.inputs if port] + list(node.control_inputs)
+        far_sources = self._far(node.id, sources, is_incoming=True)
+        far_targets = self._far(node.id, side.graph.successor_ids(node), is_incoming=False)
         return NodeDrawing(
             node.id,
             node.name,
@@ -117,15 +114,29 @@ class Drawer:
             side.marks.get(node.id, ""),
             scene.positions[node.id],
             scene.widths[node.id],
-            tuple(incoming_edges),
-            _far_end(side, node.id, list(far_sources)),
-            _far_end(side, node.id, far_targets),
+            (),
+            _far_end(side, node.id, filter(far_sources.__contains__, sources), len(far_sources)),
+            _far_end(side, node.id, sorted(far_targets), len(far_targets)),
         )
+
+    def edges(self, node: Node, sources: Container[int] | None = None) -> tuple[IncomingEdge, ...]:
+        """The edges into it that are lines, or only those from these sources."""
+        found = edges_into(node, sources)
+        return tuple([self._edge(edge, node.id) for edge in found if self._has_line(edge[0], node.id)])
+
+    def marked_edges(self, node: int) -> set[Edge]:
+        """The edges into a node that the other side lacks."""
+        if (change := self.side.changes.get(node)) is None:
+            return set()
+        if node not in self._marked:
+            other = change.after if self.side.is_before else change.before
+            self._marked[node] = edges_only_in(self.side.graph.get(node), other)
+        return self._marked[node]
 
     def labelled_uses(self, source: int) -> Mapping[int, tuple[int, int]]:
         """For each output, the node and the input whose edge carries its label."""
         if source not in self._labelled:
-            graph, found = self._side.graph, self._labelled.setdefault(source, {})
+            graph, found = self.side.graph, self._labelled.setdefault(source, {})
             outputs = len(node.outputs) if (node := graph.get(source)) else 0
             for use in sorted(graph.uses(source)):
                 if len(found) == outputs:
@@ -134,16 +145,28 @@ class Drawer:
                     found.setdefault(port.output, use)
         return self._labelled[source]
 
-    def _has_line(self, source: int, target: int) -> bool:
-        return source in self._window and target in self._window and self._side.scene.has_line(source, target)
+    def _far(self, node: int, neighbours: list[int], *, is_incoming: bool) -> set[int]:
+        """Those without a line. Sets do the work, since a node can have thousands."""
+        scene, inner, others = self.side.scene, self.side.inner.reader_of, set(neighbours)
+        if node in scene.opened:
+            links = {each: (each, node) if is_incoming else (node, each) for each in others.difference(inner)}
+            return {each for each, link in links.items() if not self._has_line(*link)}
+        stubs = (scene.far_sources if is_incoming else scene.far_targets).get(node, ())
+        outside = (others - self._window).difference(inner)
+        return outside | others.intersection(stubs)
 
-    def _edge(self, edge: tuple[int, int, int], target: int, mark: str) -> IncomingEdge:
-        (source, output, index), scene, graph = edge, self._side.scene, self._side.graph
-        start, text = port_point(scene, graph.node(source), output), self._side.text(graph.node(source))
+    def _has_line(self, source: int, target: int) -> bool:
+        return source in self._window and target in self._window and self.side.scene.has_line(source, target)
+
+    def _edge(self, edge: Edge, target: int) -> IncomingEdge:
+        (source, output, index), side = edge, self.side
+        producer = side.graph.node(source)
+        start, text = port_point(side.scene, producer, output), side.text(producer)
         label = text.outputs[output] if 0 <= output < len(text.outputs) else ""
         if label and self.labelled_uses(source).get(output) != (target, index):
             label = ""
-        bends = _bends(scene, graph, start, source, target)
+        bends = _bends(side.scene, side.graph, start, source, target)
+        mark = ("removed" if side.is_before else "added") if edge in self.marked_edges(target) else ""
         return IncomingEdge(*edge, start, bends, label, bool(label) and text.is_inferred, mark)
 
 
@@ -164,24 +187,32 @@ def merged(before: Mapping[int, NodeDrawing], after: Mapping[int, NodeDrawing]) 
     return found
 
 
-def edges_into(node: Node) -> list[tuple[int, int, int]]:
-    """Source, its output, and the input of this node."""
-    data = [(port.node, port.output, index) for index, port in node.connected()]
-    return data + [(source, CONTROL, CONTROL) for source in dict.fromkeys(node.control_inputs)]
+def edges_into(node: Node, sources: Container[int] | None = None) -> list[Edge]:
+    """All of them, or those from these sources."""
+    data = [
+        (port.node, port.output, index)
+        for index, (port, _) in enumerate(node.inputs)
+        if port and (sources is None or port.node in sources)
+    ]
+    waits_for = dict.fromkeys(node.control_inputs)
+    return data + [(each, CONTROL, CONTROL) for each in waits_for if sources is None or each in sources]
 
 
-def _edges_on_other_side(side: Side, node: Node) -> set[tuple[int, int, int]] | None:
-    """None if the node does not change."""
-    if (change := side.changes.get(node.id)) is None:
+def edges_only_in(node: Node | None, other: Node | None) -> set[Edge]:
+    """The edges into one version of a node that another lacks. Inputs that they share are passed over."""
+    if node is None or other is None:
+        return set(edges_into(node) if node else ())
+    edited = compress(count(), map(is_not, node.inputs, other.inputs))
+    ports = ((index, node.source(index)) for index in (*edited, *range(len(other.inputs), len(node.inputs))))
+    found = {(port.node, port.output, index) for index, port in ports if port and port != other.source(index)}
+    return found | {(each, CONTROL, CONTROL) for each in {*node.control_inputs} - {*other.control_inputs}}
+
+
+def _far_end(side: Side, node: int, others: Iterable[int], total: int) -> FarEnd | None:
+    if not total:
         return None
-    other = change.after if side.is_before else change.before
-    return set(edges_into(other)) if other else set()
-
-
-def _far_end(side: Side, node: int, others: list[int]) -> FarEnd | None:
-    if not others:
-        return None
-    return FarEnd(others[0], side.graph.node(others[0]).name, len(others), node in side.scene.with_stubs)
+    first = next(iter(others))
+    return FarEnd(first, side.graph.node(first).name, total, node in side.scene.with_stubs)
 
 
 def port_point(scene: Scene, node: Node, output: int) -> Point:
@@ -199,9 +230,5 @@ def _bends(scene: Scene, graph: Graph, start: Point, source: int, target: int) -
     """The edge's bends. A steep edge needs none if the nodes that it avoids are not in this graph."""
     if not (bends := scene.layout.bends.get((source, target), ())):
         return ()
-    (start_x, start_y), (end_x, end_y) = start, scene.positions[target]
-    top, bottom = start_y + scene.spacing.label_drop, end_y - scene.spacing.node_height / 2
-    if abs(end_x - start_x) > 2 * (bottom - top):
-        return bends
-    left, right = sorted((start_x, end_x))
-    return bends if any(each in graph for each in scene.close_to(left, top, right, bottom)) else ()
+    obstacles = scene.obstacles(start, target)
+    return bends if obstacles is None or any(map(graph.get, obstacles)) else ()

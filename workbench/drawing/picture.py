@@ -1,13 +1,14 @@
 """Node drawings as boxes and lines. The panes and the exports draw from this."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from workbench.drawing.box_sizes import detail_room
 from workbench.drawing.labels import fitted, mono_width, signed
 from workbench.drawing.layout import COMPACT, STUB_ROOM, Point, Spacing
-from workbench.drawing.node_drawing import NodeDrawing
+from workbench.drawing.node_drawing import IncomingEdge, NodeDrawing
 from workbench.wording import short_name
 
 STUB_HEIGHT = 16
@@ -83,21 +84,20 @@ def paint(spacing: Spacing, drawings: Iterable[NodeDrawing]) -> Picture:
     picture = Picture(spacing)
     for drawing in drawings:
         picture.boxes.append(_box(drawing, picture.is_compact))
-        picture.lines += (
-            Line(
-                each.source,
-                each.output,
-                drawing.node,
-                each.input,
-                points,
-                each.label,
-                each.is_inferred,
-                each.mark,
-            )
-            for each, points in zip(drawing.incoming_edges, _routes(spacing, drawing), strict=True)
-        )
+        picture.lines += lines(spacing, drawing.node, drawing.centre, drawing.width, drawing.incoming_edges)
         picture.stubs += _stubs(drawing)
     return picture
+
+
+def lines(
+    spacing: Spacing, target: int, centre: Point, width: float, edges: Sequence[IncomingEdge]
+) -> list[Line]:
+    """Of edges into one box. Those from one source are placed together, and apart from the others."""
+    routes = _routes(spacing, centre, width, edges) if edges else ()
+    return [
+        Line(each.source, each.output, target, each.input, points, each.label, each.is_inferred, each.mark)
+        for each, points in zip(edges, routes, strict=True)
+    ]
 
 
 def _box(drawing: NodeDrawing, is_compact: bool) -> Box:
@@ -117,11 +117,13 @@ def _box(drawing: NodeDrawing, is_compact: bool) -> Box:
     )
 
 
-def _routes(spacing: Spacing, drawing: NodeDrawing) -> Iterator[tuple[Point, ...]]:
-    x, y = drawing.centre
-    top, reach, approach = y - spacing.node_height / 2, drawing.width / 2 - 12, spacing.clearance + 10
-    total, seen = Counter(edge.source for edge in drawing.incoming_edges), Counter[int]()
-    for edge in drawing.incoming_edges:
+def _routes(
+    spacing: Spacing, centre: Point, width: float, edges: Sequence[IncomingEdge]
+) -> Iterator[tuple[Point, ...]]:
+    x, y = centre
+    top, reach, approach = y - spacing.node_height / 2, width / 2 - 12, spacing.clearance + 10
+    total, seen = Counter(edge.source for edge in edges), defaultdict[int, int](int)
+    for edge in edges:
         source, start = edge.source, edge.start
         points = [start, (start[0], start[1] + spacing.label_drop), *edge.bends]
         last_x, last_y = points[-1]
@@ -149,9 +151,15 @@ def _stubs(drawing: NodeDrawing) -> Iterator[Stub]:
         if far is None:
             continue
         hint = far.name if far.total == 1 else f"{far.total:,} nodes"
-        sign = "↑" if way < 0 else "↓"
-        name = fitted(short_name(" ".join(hint.split()), 9), STUB_ROOM - 16)
-        label = f"{sign} {name}" if far.has_room else sign
-        width = mono_width(label) + 6
+        label, width = _stub_label("↑" if way < 0 else "↓", hint if far.has_room else None)
         centre = x + way * (drawing.width + width + 3) / 2, y
         yield Stub(drawing.node, far.first, way < 0, centre, width, label, hint)
+
+
+@lru_cache(maxsize=4096)
+def _stub_label(sign: str, hint: str | None) -> tuple[str, float]:
+    """And its width. Without room for a hint it is the sign alone."""
+    label = sign
+    if hint is not None:
+        label += " " + fitted(short_name(" ".join(hint.split()), 9), STUB_ROOM - 16)
+    return label, mono_width(label) + 6

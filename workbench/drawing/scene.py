@@ -97,6 +97,11 @@ class Scene:
         self.positions: Mapping[int, Point] = layout.positions
         self.widths: Mapping[int, float] = {node: size.width for node, size in union.sizes}
         self.with_stubs = union.cut.union(*layout.stubs)
+        self.far_sources, self.far_targets = dict[int, set[int]](), dict[int, set[int]]()
+        """For a node with stubs, the other ends of their edges."""
+        for source, target in layout.stubs:
+            self.far_sources.setdefault(target, set()).add(source)
+            self.far_targets.setdefault(source, set()).add(target)
         self.opened: Mapping[int, Point] = {}
         """The inner nodes that stand beside their host for now."""
         self._sizes = dict(union.sizes)
@@ -107,6 +112,7 @@ class Scene:
         # Column by column in memory, which makes the sweeps at each step many times quicker.
         self._points = np.array([self.positions[node] for node in ids], dtype=float, order="F").reshape(-1, 2)
         self.extent = self.bounds(ids)
+        self._obstacles: dict[tuple[Point, int], tuple[int, ...] | None] = {}
 
     def __len__(self) -> int:
         return len(self._ids)
@@ -137,6 +143,18 @@ class Scene:
         rows = slice(ys.searchsorted(top, "right"), ys.searchsorted(bottom))
         is_close = (xs[rows] > left - self._widths[rows]) & (xs[rows] < right + self._widths[rows])
         return list(self._ids[rows][is_close].tolist())
+
+    def obstacles(self, start: Point, target: int) -> tuple[int, ...] | None:
+        """The nodes that a straight edge from a port might cross. None if it would be too flat to draw."""
+        if (start, target) not in self._obstacles:
+            (start_x, start_y), (end_x, end_y) = start, self.positions[target]
+            top, bottom = start_y + self.spacing.label_drop, end_y - self.spacing.node_height / 2
+            left, right = sorted((start_x, end_x))
+            is_steep = right - left <= 2 * (bottom - top)
+            self._obstacles[start, target] = (
+                tuple(self.close_to(left, top, right, bottom)) if is_steep else None
+            )
+        return self._obstacles[start, target]
 
     def bounds(self, nodes: Iterable[int]) -> Bounds:
         """Around the boxes of these nodes."""

@@ -1,14 +1,18 @@
 """What differs for each node from one slide to the next."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
+from itertools import chain, product
 
 from dash import html
 
-from passes import NodeChange
+from passes import Node, NodeChange
 from passes.analysis import InferredShapes
 from workbench.drawing.inference import inferred_in
-from workbench.drawing.node_drawing import Drawer, NodeDrawing, Side, edges_into
-from workbench.drawing.picture import paint
+from workbench.drawing.layout import Point, Spacing
+from workbench.drawing.node_drawing import Drawer, IncomingEdge, NodeDrawing, Side, edges_into, edges_only_in
+from workbench.drawing.picture import Picture, lines, paint
 from workbench.export.markup import ENTER, markup
 from workbench.export.shapes import edge_key, shapes
 from workbench.panels.breadcrumbs import into_subgraphs
@@ -17,6 +21,8 @@ from workbench.state.page_state import PageState
 
 Delta = dict[str, str]
 """By node or edge: its new markup, or an empty string if it is gone."""
+_Link = tuple[int, int]
+"""A source and a target. The edges between two nodes are drawn together."""
 
 
 def _update(shown: dict[str, str], fresh: Mapping[str, str]) -> Delta:
@@ -30,51 +36,104 @@ class PaneDeltas:
 
     def __init__(self) -> None:
         self._shown: dict[str, str] = {}
-        self._drawings: dict[int, NodeDrawing] = {}
-        self._last: Side | None = None
+        self._avoiding: dict[int, set[_Link]] = defaultdict(set)
+        """For each node, the links whose bends depend on whether it is there."""
+        self._last: Drawer | None = None
 
     def advance(self, side: Side) -> Delta:
-        last, self._last, drawer = self._last, side, Drawer(side, side.scene)
-        if last is None or last.scene.layout is not side.scene.layout or last.labeller is not side.labeller:
-            self._drawings = drawer.drawings(side.scene.widths)
-            painted = shapes(paint(side.scene.spacing, self._drawings.values()))
-            return _update(self._shown, dict.fromkeys(self._shown, "") | painted)
-        touched = _touched(side, last)
-        drawers = drawer, Drawer(last, last.scene)
-        labelled = {
-            node for each in drawers for source in touched for node, _ in each.labelled_uses(source).values()
+        scene, last = side.scene, self._last
+        drawer = self._last = Drawer(side, scene.widths)
+        if last and last.side.scene.layout is scene.layout and last.side.labeller is side.labeller:
+            gone, (boxes, links) = Delta(), _touched(drawer, last, self._avoiding)
+        else:
+            gone, boxes = dict.fromkeys(self._shown, ""), set(scene.widths)
+            links = _links(filter(None, map(drawer.node, boxes)))
+            self._avoiding.clear()
+        fresh = gone | self._draw_links(drawer, links - scene.layout.stubs)
+        for each in sorted(boxes):
+            node = drawer.node(each)
+            fresh[str(each)] = _box_markup(scene.spacing, drawer.box(node)) if node else ""
+        return _update(self._shown, fresh)
+
+    def _draw_links(self, drawer: Drawer, links: set[_Link]) -> Delta:
+        scene, sources = drawer.side.scene, defaultdict[int, set[int]](set)
+        for source, target in links:
+            sources[target].add(source)
+        edges: dict[_Link, tuple[IncomingEdge, ...]] = dict.fromkeys(sorted(links), ())
+        for node in filter(None, map(drawer.node, sources)):
+            for edge in drawer.edges(node, sources[node.id]):
+                edges[link := (edge.source, node.id)] += (edge,)
+                if link in scene.layout.bends:
+                    for obstacle in scene.obstacles(edge.start, node.id) or ():
+                        self._avoiding[obstacle].add(link)
+        return {
+            edge_key(source, target): _link_markup(
+                scene.spacing, target, scene.positions[target], scene.widths[target], own
+            )
+            if own
+            else ""
+            for (source, target), own in edges.items()
         }
-        gone, differing = list[str](), []
-        for each in sorted({*touched, *labelled, *side.marks, *last.marks}):
-            old, node = self._drawings.pop(each, None), side.graph.get(each) if each in side.scene else None
-            old_edges = old.incoming_edges if old else ()
-            if node is None:
-                gone += [str(each), *(edge_key(edge.source, each) for edge in old_edges)] * bool(old)
-                continue
-            stays = old and (old.centre, old.width) == (side.scene.positions[each], side.scene.widths[each])
-            old_set = set(old_edges if stays else ())
-            new = self._drawings[each] = drawer.drawing(node, (e for e in old_set if e.source not in touched))
-            if new != old:
-                sources = {edge.source for edge in old_set.symmetric_difference(new.incoming_edges)}
-                gone += (
-                    edge_key(edge.source, each) for edge in old_edges if edge.source in sources or not stays
-                )
-                due = tuple(edge for edge in new.incoming_edges if edge.source in sources)
-                differing.append(new._replace(incoming_edges=due))
-        return _update(self._shown, dict.fromkeys(gone, "") | shapes(paint(side.scene.spacing, differing)))
 
 
-def _touched(side: Side, last: Side) -> set[int]:
-    """The nodes whose text or edges may differ: those edited, and their neighbours."""
-    opened = {*side.scene.opened, *last.scene.opened}
-    edited = {*side.graph.differing(last.graph), *side.shapes.differing(last.shapes), *opened}
-    found = edited | (side.redescribed ^ last.redescribed)
+# A step's Before pane shows what the last step's After pane did, and a mark lasts for one step.
+@lru_cache(maxsize=8192)
+def _box_markup(spacing: Spacing, box: NodeDrawing) -> str:
+    return "".join(shapes(paint(spacing, [box])).values())
+
+
+@lru_cache(maxsize=8192)
+def _link_markup(
+    spacing: Spacing, target: int, centre: Point, width: float, edges: tuple[IncomingEdge, ...]
+) -> str:
+    return "".join(shapes(Picture(spacing, lines=lines(spacing, target, centre, width, edges))).values())
+
+
+def _touched(drawer: Drawer, last: Drawer, avoiding: Mapping[int, set[_Link]]) -> tuple[set[int], set[_Link]]:
+    """The boxes and the links that may look different."""
+    sides = new, old = drawer.side, last.side
+    edited = new.graph.differing(old.graph)
+    opened = new.scene.opened, old.scene.opened
+    reshaped = {each for each in chain(*opened) if opened[0].get(each) != opened[1].get(each)}
+    links: set[_Link] = set()
     for each in edited:
-        versions = [graph.get(each) for graph in (side.graph, last.graph)]
-        new, old = (set(edges_into(node) if node else ()) for node in versions)
-        found.update(source for source, _, _ in (new | old if each in opened else new ^ old))
-        found.update(other.id for graph in (side.graph, last.graph) for other in graph.successors(each))
-    return found
+        now, then = new.graph.get(each), old.graph.get(each)
+        links.update((edge[0], each) for edge in edges_only_in(now, then) | edges_only_in(then, now))
+        if now and then and (now.name, len(now.outputs)) != (then.name, len(then.outputs)):
+            reshaped.add(each)
+    for side, each in product(sides, reshaped):
+        if node := side.graph.get(each):
+            links.update(_links([node]), ((each, target) for target in side.graph.successor_ids(each)))
+
+    reworded = {*edited, *new.shapes.differing(old.shapes)}
+    reworded.update([use.node for each in reworded for use in new.graph.uses(each)])
+    reworded.update(new.redescribed ^ old.redescribed)
+    reworded.update(source for source, _ in links - new.scene.layout.stubs)
+    remarked = (each for each, _ in new.marks.items() ^ old.marks.items())
+    boxes = reworded.union(reshaped, remarked, *links)
+
+    for each in reworded:
+        labels = _labels(drawer, each) ^ _labels(last, each)
+        links.update((each, target) for target, *_ in labels)
+    for each in {*new.changes, *old.changes}:
+        links.update((edge[0], each) for edge in drawer.marked_edges(each) ^ last.marked_edges(each))
+    for each in edited:
+        if (each in new.graph) != (each in old.graph):
+            links.update(avoiding.get(each, ()))
+    return boxes, links
+
+
+def _links(targets: Iterable[Node]) -> set[_Link]:
+    return {(edge[0], node.id) for node in targets for edge in edges_into(node)}
+
+
+def _labels(drawer: Drawer, source: int) -> set[tuple[int, int, str, bool]]:
+    """For each label under a node: the node and the input whose edge carries it, and how it reads."""
+    node = drawer.node(source)
+    if node is None or not any((text := drawer.side.text(node)).outputs):
+        return set()
+    uses = drawer.labelled_uses(source)
+    return {(*uses[at], label, text.is_inferred) for at, label in enumerate(text.outputs) if at in uses}
 
 
 class TableDeltas:
@@ -82,38 +141,25 @@ class TableDeltas:
 
     def __init__(self) -> None:
         self._shown: dict[str, str] = {}
-        self._tables: dict[Hashable, tuple[NodeChange, str]] = {}
-        """A version comes back after each slide of a whole pass. Holding it keeps its id unique."""
         self._last: PageState | None = None
         self._shapes: Sequence[InferredShapes] = ()
 
     def advance(self, state: PageState) -> Delta:
-        pair, fresh = state.pair, {}
+        pair = state.pair
         graphs = pair.before, pair.after
         shapes = [inferred_in(state, each) for each in graphs]
         if self._last and _same_tables(state, self._last):
             last = self._last.pair
             due = {*pair.before.differing(last.before), *pair.after.differing(last.after)}
-            due.update(
-                pair.explanations, last.explanations, *map(InferredShapes.differing, shapes, self._shapes)
-            )
+            due.update(pair.changes, pair.explanations, last.explanations)
+            for graph, new, old in zip(graphs, shapes, self._shapes, strict=True):
+                reshaped = new.differing(old)
+                due.update(reshaped, (use.node for each in reshaped for use in graph.uses(each)))
         else:
-            self._tables = {}
             due = {node.id for graph in graphs for node in graph.nodes}
         self._last, self._shapes = state, shapes
-        for node in sorted(due):
-            before, after = pair.before.get(node), pair.after.get(node)
-            if before or after:
-                change = NodeChange(before, after)
-                key = (
-                    id(before),
-                    id(after),
-                    pair.explanations.get(node),
-                    *(each.outputs(node) for each in shapes),
-                )
-                if key not in self._tables:
-                    self._tables[key] = change, _table(state, change)
-                fresh[str(node)] = self._tables[key][1]
+        versions = ((node, pair.before.get(node), pair.after.get(node)) for node in sorted(due))
+        fresh = {str(node): _table(state, NodeChange(*both)) for node, *both in versions if any(both)}
         return _update(self._shown, fresh)
 
 

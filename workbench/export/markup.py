@@ -2,17 +2,17 @@
 
 import json
 import re
-from functools import lru_cache
+from functools import cache, lru_cache
 from html import escape
 from typing import Any
 
-from dash import html
 from dash.development.base_component import Component
 
 from workbench.ui.components import Children
 from workbench.ui.plain import Plain
 
 _UNWRITABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_SPECIAL = re.compile(f"[&<>\"'{_UNWRITABLE.pattern[1:]}")
 ENTER = "enter-scope"
 """Among the `actions`, this stands for a ``set`` that only goes to another subgraph."""
 
@@ -25,44 +25,49 @@ _TEXT_BUTTONS = {"link", "row", "verdict"}
 
 def text(words: object) -> str:
     """Safe in HTML and in XML, as content or as the value of an attribute."""
-    return escape(_UNWRITABLE.sub("\N{REPLACEMENT CHARACTER}", str(words)))
+    written = str(words)
+    return (
+        escape(_UNWRITABLE.sub("\N{REPLACEMENT CHARACTER}", written)) if _SPECIAL.search(written) else written
+    )
 
 
 def markup(children: Children, actions: tuple[str, ...] = ()) -> str:
     """Controls that ask for other `actions` become text if they read as text, and are otherwise left out."""
     if children is None:
         return ""
-    if isinstance(children, list | tuple):
-        return "".join(markup(each, actions) for each in children)
-    if isinstance(children, Plain):
-        return markup(children.element, actions)
-    if not isinstance(children, Component):
-        return text(children)
-    return (_reused if isinstance(children, html.Table | html.Div | html.H3) else _element)(children, actions)
+    if isinstance(children, (list, tuple)):
+        return "".join([markup(each, actions) for each in children])
+    if (tag := _tag(type(children))) is not None:
+        return _element(children, tag, actions) if tag else ""
+    return markup(children.element, actions) if isinstance(children, Plain) else text(children)
 
 
-def _element(component: Component, actions: tuple[str, ...]) -> str:
-    props: dict[str, Any] = vars(component)
-    tag, classes = type(component).__name__.lower(), (props.get("className") or "").split()
-    if not _is_html(component) or tag in _NEED_A_SERVER or _LEFT_OUT.intersection(classes):
-        return ""
-    if tag == "button" and _action(props) not in actions:
-        if not _TEXT_BUTTONS.intersection(classes):
-            return ""
-        tag, classes, props = "span", [*classes, "inert"], {"children": props.get("children")}
-    attributes = {"class": " ".join(classes), **{name: props[name] for name in _ATTRIBUTES if name in props}}
-    written = "".join(f' {name}="{text(value)}"' for name, value in attributes.items() if value)
-    return f"<{tag}{written}>{markup(props.get('children'), actions)}</{tag}>"
-
-
-def _action(props: dict[str, Any]) -> object:
-    asked = json.loads(props.get("data-action", "{}"))
-    return ENTER if asked == {"do": "set", "scope": asked.get("scope"), "node": None} else asked.get("do")
+@cache
+def _tag(kind: type) -> str | None:
+    """Empty for a component that is left out, and None for text or a `Plain`."""
+    if not issubclass(kind, Component) or issubclass(kind, Plain):
+        return None
+    tag = kind.__name__.lower()
+    return tag if kind.__module__.startswith("dash.html.") and tag not in _NEED_A_SERVER else ""
 
 
 # The panels hand out the very same component where they can, as for tensors that are described alike.
-_reused = lru_cache(maxsize=8192)(_element)
+@lru_cache(maxsize=16384)
+def _element(component: Component, tag: str, actions: tuple[str, ...]) -> str:
+    props: dict[str, Any] = vars(component)
+    classes = (props.get("className") or "").split()
+    if not _LEFT_OUT.isdisjoint(classes):
+        return ""
+    if tag == "button" and _action(props.get("data-action", "{}")) not in actions:
+        if _TEXT_BUTTONS.isdisjoint(classes):
+            return ""
+        tag, classes, props = "span", [*classes, "inert"], {"children": props.get("children")}
+    written = f' class="{text(" ".join(classes))}"' if classes else ""
+    written += "".join([f' {name}="{text(props[name])}"' for name in _ATTRIBUTES if props.get(name)])
+    return f"<{tag}{written}>{markup(props.get('children'), actions)}</{tag}>"
 
 
-def _is_html(component: Component) -> bool:
-    return type(component).__module__.startswith("dash.html.")
+@lru_cache(maxsize=4096)
+def _action(written: str) -> object:
+    asked = json.loads(written)
+    return ENTER if asked == {"do": "set", "scope": asked.get("scope"), "node": None} else asked.get("do")

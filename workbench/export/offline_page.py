@@ -18,7 +18,7 @@ _VIEWER = "offline/viewer.mjs"
 
 def write(resolve: Resolve, state: PageState) -> str:
     """The slides go in compressed and in base 64, so no text from a graph can end their element."""
-    slides = gzip.compress(json.dumps(deck(resolve, state), separators=(",", ":")).encode(), mtime=0)
+    slides = gzip.compress(json.dumps(deck(resolve, state), separators=(",", ":")).encode(), 6, mtime=0)
     return Template(_TEMPLATE.read_text(encoding="utf-8")).substitute(
         title=text(state.timeline.source.title),
         styles=static.page_styles(),

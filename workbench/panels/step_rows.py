@@ -1,6 +1,7 @@
 """The rows of the pipeline: one for any position, and those of the steps of the open stage."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from dash import html
 
@@ -30,8 +31,17 @@ def row(
 
 
 def _link(position: Position, style: str, label: Children, *badges: Children, hint: str = "") -> html.Button:
-    children = [html.Span(label, className="row-label"), *filter(None, badges)]
+    is_plain = isinstance(label, str) and all(each is None for each in badges)
+    return (_plain_button if is_plain else _button)(position, style, label, hint, *filter(None, badges))
+
+
+def _button(position: Position, style: str, label: Children, hint: str, *badges: Children) -> html.Button:
+    children = [html.Span(label, className="row-label"), *badges]
     return button(children, does("go", at=str(position)), f"row {style}", hint)
+
+
+# Most rows are the same as at the step before.
+_plain_button = lru_cache(maxsize=256)(_button)
 
 
 def flag(findings: Sequence[Finding]) -> Children:

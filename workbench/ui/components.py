@@ -6,6 +6,7 @@ that to the server. A panel is a region that is drawn again whenever the address
 
 import json
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import Any
 
 from dash import ClientsideFunction, Dash, Input, dcc, html
@@ -87,7 +88,12 @@ def around(current: int, total: int, most: int) -> range:
 
 
 def node_link(node: Node) -> html.Button:
-    return button(node.name, does("select", node=node.id), "link", f"Show {node.name}")
+    return _node_link(node.id, node.name)
+
+
+@lru_cache(maxsize=4096)
+def _node_link(node: int, name: str) -> html.Button:
+    return button(name, does("select", node=node), "link", f"Show {name}")
 
 
 def muted(children: Children) -> html.Span:

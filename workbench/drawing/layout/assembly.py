@@ -16,6 +16,9 @@ from workbench.drawing.layout.simple import arrange_simply
 # An edge that spans more rows than this is too long to follow by eye, and would stall dot.
 LONGEST_SPAN = 30
 MANY_LONG_EDGES = 3
+# A lane takes a vertex in each row that it passes. More than this are a thicket, and most of dot's work.
+LANE_VERTICES_PER_NODE = 4
+LANE_VERTICES_ALWAYS_ALLOWED = 1000
 
 
 @dataclass(frozen=True)
@@ -76,9 +79,26 @@ def lay_out(
 
 def _stubs(edges: Sequence[Edge], ranking: Ranking) -> frozenset[Edge]:
     """A side input with many long edges, such as a mask, loses its short ones too: it is in no one block."""
-    long = {edge for edge in edges if abs(ranking.rows[edge[1]] - ranking.rows[edge[0]]) > LONGEST_SPAN}
+    spans = {edge: abs(ranking.rows[edge[1]] - ranking.rows[edge[0]]) for edge in edges}
+    long = {edge for edge in edges if spans[edge] > LONGEST_SPAN}
     far_readers = Counter(source for source, _ in long if source not in ranking.trunk)
-    return frozenset(long.union(edge for edge in edges if far_readers[edge[0]] >= MANY_LONG_EDGES))
+    lines = {
+        edge: spans[edge] for edge in edges if edge not in long and far_readers[edge[0]] < MANY_LONG_EDGES
+    }
+    longest = _affordable_span(lines, len(ranking.rows))
+    return frozenset(edge for edge in edges if edge not in lines or spans[edge] > longest)
+
+
+def _affordable_span(spans: Mapping[Edge, int], nodes: int) -> int:
+    """The longest span up to which all edges can have lanes. Those from one source share a lane."""
+    allowed = max(LANE_VERTICES_ALWAYS_ALLOWED, LANE_VERTICES_PER_NODE * nodes)
+    lanes: dict[int, int] = {}
+    for (source, _), span in sorted(spans.items(), key=lambda each: each[1]):
+        allowed -= span - lanes.get(source, 1)
+        lanes[source] = span
+        if allowed < 0:
+            return span - 1
+    return LONGEST_SPAN
 
 
 def _split(

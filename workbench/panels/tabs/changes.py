@@ -2,16 +2,18 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import lru_cache
-from itertools import zip_longest
+from functools import cache, lru_cache
+from itertools import chain, islice, starmap, zip_longest
 
 from dash import html
 
 import passes
 from passes import Graph, Node, NodeChange, Tensor, analysis
+from passes._support.wording import count
 from workbench.drawing.inference import inferred_in, letters_of
 from workbench.drawing.labels import SIGNS
 from workbench.drawing.replacements import replacements
+from workbench.drawing.tensor_text import adds_to
 from workbench.panels.compare import matches
 from workbench.panels.tabs.node import source_line
 from workbench.panels.tabs.tab import Tab
@@ -24,6 +26,7 @@ from workbench.wording import shortened, size
 
 _SHOWN_NODES = 6
 _SHOWN_PORTS = 6
+_SHOWN_DIFFERENCES = 30
 _LINKED_NODES = 30
 _IN_THE_TABLES = {
     "dtype",
@@ -53,18 +56,52 @@ class _Port:
         return f"{self.kind.removesuffix('put')}{self.index}"
 
 
-def _ports(change: NodeChange) -> list[_Port]:
-    def listed(node: Node | None, kind: str) -> list[_Output | None]:
-        if node is None:
-            return []
-        return list(node.outputs) if kind == "output" else [each.tensor for each in node.inputs]
+class _Ports:
+    """Those of a node that either side describes, outputs first. A port is only made when it is asked for."""
 
-    return [
-        _Port(kind, index, *sides)
-        for kind in ("output", "input")
-        for index, sides in enumerate(zip_longest(listed(change.before, kind), listed(change.after, kind)))
-        if any(each and not (isinstance(each, Tensor) and each.is_absent) for each in sides)
-    ]
+    def __init__(self, change: NodeChange) -> None:
+        nodes = change.before, change.after
+        self._listed = {
+            "output": [list[_Output | None](node.outputs) if node else [] for node in nodes],
+            "input": [[tensor for _, tensor in node.inputs] if node else [] for node in nodes],
+        }
+
+    def __iter__(self) -> Iterator[_Port]:
+        for kind, sides in self._listed.items():
+            yield from (
+                _Port(kind, at, *both) for at, both in enumerate(zip_longest(*sides)) if _is_there(*both)
+            )
+
+    def count(self) -> int:
+        return sum(sum(starmap(_is_there, zip_longest(*sides))) for sides in self._listed.values())
+
+    def maybe_differing(self) -> Iterator[_Port]:
+        """A tensor that both sides share reads the same."""
+        for kind, sides in self._listed.items():
+            for at, (before, after) in enumerate(zip_longest(*sides)):
+                if (before is not after or type(before) is passes.View) and _is_there(before, after):
+                    yield _Port(kind, at, before, after)
+
+
+def _is_there(before: _Output | None, after: _Output | None) -> bool:
+    if before is not None and not (isinstance(before, Tensor) and before.is_absent):
+        return True
+    return after is not None and not (isinstance(after, Tensor) and after.is_absent)
+
+
+def _shown_ports(state: PageState, change: NodeChange, in_full: bool) -> tuple[list[_Port], int]:
+    """The chosen port, those that differ, and `in_full` the rest. And how many more there are than fit."""
+    ports = _Ports(change)
+    if not in_full and (change.before is None or change.after is None):
+        return list(islice(ports, 1)), 0
+    differing = (port for port in ports.maybe_differing() if _reads_differently(state, port))
+    if not in_full:
+        return list(islice(differing, _SHOWN_PORTS)), sum(1 for _ in differing)
+    key = state.address.get("port")
+    chosen = [port for port in ports if port.key == key] if key else []
+    first = chain(chosen, islice(differing, _SHOWN_PORTS), islice(ports, _SHOWN_PORTS))
+    shown = list({port.key: port for port in first}.values())[:_SHOWN_PORTS]
+    return shown, ports.count() - len(shown)
 
 
 def _reads_differently(state: PageState, port: _Port) -> bool:
@@ -78,35 +115,51 @@ def _reads_differently(state: PageState, port: _Port) -> bool:
     return port.before != port.after
 
 
-def _port_side(state: PageState, change: NodeChange, port: _Port, side: Side, is_first: bool) -> Children:
-    pair, is_after = state.pair, side == "after"
-    node, graph, other_graph = (
-        (change.after, pair.after, pair.before) if is_after else (change.before, pair.before, pair.after)
-    )
-    output, other = (port.after, port.before) if is_after else (port.before, port.after)
-    if node is None or output is None:
-        return (
-            muted(f"{shortened(change.node.name, 40)} is {'gone' if is_after else 'new'}.")
-            if node is None and is_first
-            else None
+class _Half:
+    """One side of the rows of a node."""
+
+    def __init__(self, state: PageState, change: NodeChange, mark: str, side: Side) -> None:
+        self._state, self._change, self._mark, self._side = state, change, mark, side
+        pair, self._is_after = state.pair, side == "after"
+        self._node, self._graph, self._other_graph = (
+            (change.after, pair.after, pair.before)
+            if self._is_after
+            else (change.before, pair.before, pair.after)
         )
-    how = pair.explanations.get(node.id) if is_after and is_first else None
-    is_retyped = other is not None and other.dtype != output.dtype
-    label = f"{port.kind} {port.index}"
-    heading = _heading(node.id, node.name, _mark(change), label, output.dtype, is_retyped, how)
-    if isinstance(output, Tensor):
-        tables = operator_tables(output, other if isinstance(other, Tensor) else None, side)
-        # A description that the step changes is shown as it is.
-        inferred = _inferred(state, graph, node, port, output) if other in (None, output) else None
-        return [heading, *(source_line(node) if is_first and is_after else ()), inferred or tables]
-    counterpart = (other_graph, other) if isinstance(other, passes.View) else None
-    return [heading, kernel_table(graph, output, counterpart, state.timeline.input, side)]
+        self._shapes = inferred_in(state, self._graph)
+
+    def cell(self, port: _Port, is_first: bool) -> tuple[Children, ...]:
+        node, is_after = self._node, self._is_after
+        output, other = (port.after, port.before) if is_after else (port.before, port.after)
+        if node is None and is_first:
+            return (muted(f"{shortened(self._change.node.name, 40)} is {'gone' if is_after else 'new'}."),)
+        if node is None or output is None:
+            return ()
+        how = self._state.pair.explanations.get(node.id) if is_after and is_first else None
+        is_retyped = other is not None and other.dtype != output.dtype
+        label = f"{port.kind} {port.index}"
+        heading = _heading(node.id, node.name, self._mark, label, output.dtype, is_retyped, how)
+        if isinstance(output, Tensor):
+            # A description that the step changes is shown as it is.
+            tables = self._inferred(node, port, output) if other in (None, output) else None
+            if tables is None:
+                tables = operator_tables(output, other if isinstance(other, Tensor) else None, self._side)
+            return heading, *(source_line(node) if is_first and is_after else ()), tables
+        counterpart = (self._other_graph, other) if isinstance(other, passes.View) else None
+        return heading, kernel_table(self._graph, output, counterpart, self._state.timeline.input, self._side)
+
+    def _inferred(self, node: Node, port: _Port, tensor: Tensor) -> Children:
+        source = node.port(port.index) if port.kind == "output" else node.source(port.index)
+        found = self._shapes.outputs(source.node)[source.output :] if source else ()
+        if not (found and adds_to(tensor, found[0])):
+            return None
+        return inferred_table(tensor, found[0], letters_of(self._state))
 
 
-def _inferred(state: PageState, graph: Graph, node: Node, port: _Port, tensor: Tensor) -> Children:
-    source = node.port(port.index) if port.kind == "output" else node.source(port.index)
-    found = inferred_in(state, graph).outputs(source.node)[source.output :] if source else ()
-    return inferred_table(tensor, found[0], letters_of(state)) if found else None
+@lru_cache(maxsize=4096)
+def _row(before: tuple[Children, ...], after: tuple[Children, ...]) -> html.Div:
+    """Headings and tables are reused, so a port that a step leaves alone keeps its row."""
+    return side_by_side(list(before), list(after))
 
 
 @lru_cache(maxsize=8192)
@@ -114,34 +167,41 @@ def _heading(
     node: int, name: str, mark: str, port: str, dtype: str, is_retyped: bool, how: str | None
 ) -> html.H3:
     """An export asks for the same one at many steps."""
-    about = muted([f"{port} · ", marked(dtype, is_retyped), f" · {how}" if how else ""])
-    return html.H3([_sign(mark), node_link(Node(node, name, "")), about])
+    return html.H3([_sign(mark), node_link(Node(node, name, "")), _about(port, dtype, is_retyped, how)])
+
+
+@lru_cache(maxsize=1024)
+def _about(port: str, dtype: str, is_retyped: bool, how: str | None) -> html.Span:
+    return muted([f"{port} · ", marked(dtype, is_retyped), f" · {how}" if how else ""])
 
 
 def _mark(change: NodeChange) -> str:
     return "" if change.before is change.after or change.before == change.after else change.mark
 
 
+@cache
 def _sign(mark: str) -> Children:
     return html.Span(SIGNS[mark], className=f"mark {mark}", title=mark) if mark else None
 
 
 def _other_differences(state: PageState, change: NodeChange, with_heading: bool) -> Iterator[Children]:
     """Edges, names, schedules and attributes."""
-    if change.before is None or change.after is None or state.pair.counterparts:
+    if (
+        change.before is None
+        or change.after is None
+        or change.before is change.after
+        or state.pair.counterparts
+    ):
         return
     found = analysis.node_differences(change.before, change.after, state.pair.before, state.pair.after)
     counted = found if counts_bookkeeping(state.address) else [each for each in found if not each.bookkeeping]
-    rest = [each for each in counted if not (each.port and each.field in _IN_THE_TABLES)][:_LINKED_NODES]
+    rest = [each for each in counted if not (each.port and each.field in _IN_THE_TABLES)]
     if rest:
         sides = []
         for side, node in zip(SIDES, (change.before, change.after), strict=True):
             lines = [
-                html.Div(
-                    [muted(each.label), html.Code(shortened(getattr(each, side) or "none", 200))],
-                    className="caption",
-                )
-                for each in rest
+                _line(each.label, shortened(getattr(each, side) or "none", 200))
+                for each in rest[:_SHOWN_DIFFERENCES]
             ]
             sides.append(
                 [
@@ -154,20 +214,24 @@ def _other_differences(state: PageState, change: NodeChange, with_heading: bool)
                 ]
             )
         yield side_by_side(*sides)
+    if len(rest) > _SHOWN_DIFFERENCES:
+        yield empty(f"… and {count(len(rest) - _SHOWN_DIFFERENCES, 'more difference')}.")
+
+
+@lru_cache(maxsize=1024)
+def _line(label: str, value: str) -> html.Div:
+    return html.Div([muted(label), html.Code(value)], className="caption")
 
 
 def node_rows(state: PageState, change: NodeChange, in_full: bool) -> list[Children]:
-    chosen = state.address.get("port") if in_full else ""
-    ports = sorted(_ports(change), key=lambda port: (port.key != chosen, not _reads_differently(state, port)))
-    if not in_full:
-        exists_once = change.before is None or change.after is None
-        ports = ports[:1] if exists_once else [port for port in ports if _reads_differently(state, port)]
+    ports, more = _shown_ports(state, change, in_full)
+    mark = _mark(change)
+    before, after = (_Half(state, change, mark, side) for side in SIDES)
     rows: list[Children] = [
-        side_by_side(*(_port_side(state, change, port, side, index == 0) for side in SIDES))
-        for index, port in enumerate(ports[:_SHOWN_PORTS])
+        _row(before.cell(port, index == 0), after.cell(port, index == 0)) for index, port in enumerate(ports)
     ]
-    if len(ports) > _SHOWN_PORTS:
-        rows.append(empty(f"… and {len(ports) - _SHOWN_PORTS:,} more ports, listed under Attributes."))
+    if more:
+        rows.append(empty(f"… and {more:,} more ports, listed under Attributes."))
     rows += _other_differences(state, change, with_heading=not rows)
     bare = (
         html.H3([_sign(_mark(change)), node_link(node), muted(node.op)]) if node else None
@@ -208,14 +272,16 @@ def _sort_key(state: PageState, change: NodeChange) -> tuple[int, bool]:
 def _changed_rows(state: PageState, changes: list[NodeChange]) -> Iterator[Children]:
     """A new node stands opposite the one that it replaces."""
     pair = state.pair
-    listed = {each.node.id for each in changes if _ports(each)}
+    listed = {each.node.id for each in changes if any(_Ports(each))}
     replaced = replacements(pair.changes, listed) if pair.step else {}
     for change in changes:
         if (old := replaced.get(change.node.id)) is not None:
             sides = zip((pair.changes[old], change), SIDES, strict=True)
-            yield side_by_side(
-                *(_port_side(state, each, _ports(each)[0], side, True) for each, side in sides)
+            cells = (
+                _Half(state, each, each.mark, side).cell(next(iter(_Ports(each))), True)
+                for each, side in sides
             )
+            yield _row(*cells)
         elif change.node.id not in replaced.values():
             yield from node_rows(state, change, in_full=False)
 
