@@ -4,6 +4,7 @@ import logging
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 from passes import Cancelled, Error, Expr, expression_text
 
@@ -32,6 +33,7 @@ def sizes(values: Iterable[Expr]) -> str:
     return f"[{separator.join(map(size, listed))}]"
 
 
+@lru_cache(maxsize=64)
 def short_dtype(dtype: str) -> str:
     return next(
         (short + dtype.removeprefix(long) for long, short in _SHORT_DTYPES if dtype.startswith(long)), dtype

@@ -31,7 +31,7 @@ def widening(plan: Plan) -> Iterator[Figure]:
 
 def exporting(plan: Plan) -> Iterator[Figure]:
     """Awkward graphs, as whole commands: the HTML export / a checked run"""
-    for kind, pipeline in ((awkward.concat, "lower"), (awkward.control, "o3")):
+    for kind, pipeline in ((awkward.concat, "lower"), (awkward.fan, "lower"), (awkward.control, "o3")):
         path = _written(plan, kind, _SIZES[kind])
         checked = commands.cost("passes", "run", path, "-p", pipeline, "--check")
         exported = commands.cost("workbench", "export", path, "-p", pipeline, "-o", path.with_suffix(".html"))

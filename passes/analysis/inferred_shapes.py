@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from itertools import count
+from itertools import compress, count
+from operator import is_not
 from typing import NamedTuple
 
 from passes.ir import ROOT, Expr, Graph, Node, NodeId
@@ -95,8 +96,8 @@ class InferredShapes:
 
     def differing(self, other: InferredShapes) -> list[NodeId]:
         """The nodes for which the other has other results, or none."""
-        theirs = other._known
-        suspects = [node for node, operands in self._known.items() if theirs.get(node) is not operands]
+        ours, theirs = self._known, other._known
+        suspects = compress(ours, map(is_not, ours.values(), map(theirs.get, ours)))
         return [node for node in suspects if self.outputs(node) != other.outputs(node)]
 
 

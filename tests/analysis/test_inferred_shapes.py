@@ -1,8 +1,10 @@
 import pytest
 
 import passes
+from benchmarks import awkward
 from passes.analysis import InferredShapes, file_op, search
 from passes.ir import Editor
+from passes.ops.symbolic.derivation import Derivation
 from tests.support.onnx_text import loaded
 from tests.support.samples import sample
 
@@ -49,3 +51,11 @@ def test_a_node_has_the_op_of_its_file_until_a_pass_gives_it_another():
     assert (dense.op, file_op(dense)) == ("BatchMatMulV2", "MatMul")
     assert search(graph, "op:MatMul") == search(graph, "op:BatchMatMulV2") == [dense]
     assert file_op(Editor(graph).update(dense, op="Mul")) == "Mul"
+
+
+def test_a_step_beside_a_wide_sink_does_not_read_its_inputs_again(tmp_path, monkeypatch):
+    step = passes.run(passes.load(awkward.fan(50, tmp_path / "fan.onnx")), "infer-shape").steps[20]
+    before, read, original = InferredShapes(step.before), [], Derivation.input
+    monkeypatch.setattr(Derivation, "input", lambda *given: read.append(given) or original(*given))
+    InferredShapes(step.after, before)
+    assert len(read) == 2

@@ -178,6 +178,14 @@ def test_only_edges_over_more_than_thirty_rows_are_stubs(span, is_stub, upward):
     assert (edge in layout.bends) != is_stub
 
 
+def test_dense_edges_become_stubs_from_the_longest_down_until_their_lanes_fit():
+    nodes = range(300)
+    edges = [(node - span, node) for node in nodes for span in (1, 2, 5, 6, 20) if span <= node]
+    layout = lay_out(dict.fromkeys(nodes, NODE_WIDTH), edges)
+    # A span of 5 passes four rows, and four for each node is the bound.
+    assert layout.stubs == {(source, target) for source, target in edges if target - source > 5}
+
+
 def test_a_mask_that_feeds_many_blocks_has_only_stubs():
     graph = transformer(6)
     assert graph.lay_out().stubs == {edge for edge in graph.edges if edge[0] == 1}

@@ -82,6 +82,9 @@ def detail_of(node: Node, op: str, inside: Mapping[int, TensorText], result: Ten
 
 
 def _attributes(node: Node) -> list[str]:
+    if not node.attrs:
+        return []
+
     def numbers(*names: str) -> list[int]:
         value = next((node.attrs[name] for name in names if name in node.attrs), ())
         items = value if isinstance(value, tuple) else (value,)

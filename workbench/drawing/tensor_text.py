@@ -1,7 +1,7 @@
 """What a drawing says of a tensor."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from string import ascii_uppercase
 from typing import NamedTuple
@@ -57,7 +57,8 @@ def dim_text(dim: Expr | None, letters: Letters) -> str:
     return size(dim.xreplace(renamed)).replace(" ", "")
 
 
-def _listed(dims: Iterable[Expr | None], letters: Letters) -> str:
+@lru_cache(maxsize=4096)
+def _listed(dims: tuple[Expr | None, ...], letters: Letters) -> str:
     return f"[{','.join(dim_text(dim, letters) for dim in dims)}]"
 
 
@@ -126,7 +127,7 @@ def tensor_text(
     if isinstance(output, View):
         shape = _repeats(output, letters, axes) if output.axes else ""
         return TensorText(short_dtype(output.dtype), "", shape, _constant(node))
-    dims: Sequence[Expr | None] = output.model_shape if origin else output.shape
+    dims: tuple[Expr | None, ...] = output.model_shape if origin else output.shape
     if output.symbolic_shape is not None and dims == output.model_shape:
         dims = output.symbolic_shape
     is_inferred = found is not None and adds_to(output, found)

@@ -37,7 +37,8 @@ def markup(children: Children, actions: tuple[str, ...] = ()) -> str:
         return ""
     if isinstance(children, (list, tuple)):
         return "".join([markup(each, actions) for each in children])
-    if (tag := _tag(type(children))) is not None:
+    kind: type = type(children)
+    if (tag := _tag(kind)) is not None:
         return _element(children, tag, actions) if tag else ""
     return markup(children.element, actions) if isinstance(children, Plain) else text(children)
 

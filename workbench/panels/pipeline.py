@@ -41,7 +41,13 @@ def _status(stage: TimelineStage | None, lazy_stage: LazyStage) -> html.Span:
     return html.Span(text, className=f"status {kind}")
 
 
-def _pass_label(each: Pass) -> Children:
+def _pass_label(state: PageState, each: Pass) -> Children:
+    """Spelling out options is slow, and the list is drawn at every step."""
+    key = ("pass label", each.name, repr(each))
+    return state.timeline.cache.get(key, lambda: _spelt_out(each), lambda _: 1)
+
+
+def _spelt_out(each: Pass) -> html.Span:
     plain = replace(each, enabled=True, corrected=False, in_kernels=False)
     options = str(Pipeline(((plain,),))).removeprefix(each.name)[1:-1]
     mended = html.Sup("c", title="corrected=true") if each.corrected else None
@@ -56,7 +62,7 @@ def _stage(state: PageState, index: int, *, has_tools: bool = True) -> html.Div:
     timeline = state.timeline
     lazy_stage, stage = timeline.lazy_stages[index], timeline.stage(index, compute=timeline.is_small)
     is_open = index == state.position.stage
-    label = [_pass_label(each) for each in lazy_stage.group] or lazy_stage.label
+    label = [_pass_label(state, each) for each in lazy_stage.group] or lazy_stage.label
     kind = (
         f"stage{' open' if is_open else ''}{' idle' if stage and not (stage.steps or stage.failure) else ''}"
     )

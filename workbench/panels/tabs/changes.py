@@ -1,6 +1,6 @@
 """Axes, repeats, strides, shapes, formats and dtypes, before and after."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from itertools import chain, islice, starmap, zip_longest
@@ -61,9 +61,9 @@ class _Ports:
 
     def __init__(self, change: NodeChange) -> None:
         nodes = change.before, change.after
-        self._listed = {
-            "output": [list[_Output | None](node.outputs) if node else [] for node in nodes],
-            "input": [[tensor for _, tensor in node.inputs] if node else [] for node in nodes],
+        self._listed: dict[str, list[Sequence[_Output | None]]] = {
+            "output": [node.outputs if node else () for node in nodes],
+            "input": [[tensor for _, tensor in node.inputs] if node else () for node in nodes],
         }
 
     def __iter__(self) -> Iterator[_Port]:
