@@ -23,6 +23,13 @@ def is_known(shape: Shape) -> bool:
     return all(dim >= 0 for dim in shape)
 
 
+def may_be_equal(left: Shape, right: Shape) -> bool:
+    """An unknown dim or rank agrees with any."""
+    if UNKNOWN_RANK in (left, right):
+        return True
+    return len(left) == len(right) and all(a == b or min(a, b) < 0 for a, b in zip(left, right, strict=True))
+
+
 @dataclass(frozen=True, slots=True)
 class Tensor:
     """One end of an operator edge: how it is stored, and what the model's author meant (the origin)."""

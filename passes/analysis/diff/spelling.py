@@ -4,6 +4,7 @@ from typing import Any
 
 from passes.analysis.diff.attribute_values import canonical
 from passes.ir import UNKNOWN_RANK, Node, Shape, Tensor, dtypes, is_known
+from passes.ir.tensors import may_be_equal
 from passes.ops.onnx_nodes import DOMAIN, PREFIX, onnx_name, opset_of, record_of
 from passes.ops.signatures import SIGNATURES, onnx_defaults
 
@@ -51,4 +52,4 @@ def only_annotated(was: Tensor, now: Tensor, field: str) -> bool:
     left, right = (each.shape if field == "shape" else each.model_shape for each in (was, now))
     if UNKNOWN_RANK in (left, right):
         return was.format == now.format or field != "shape"
-    return len(left) == len(right) and all(a == b or min(a, b) < 0 for a, b in zip(left, right, strict=True))
+    return may_be_equal(left, right)

@@ -7,6 +7,7 @@ from passes._support.wording import shape_text
 from passes.formats.names import keeps_order
 from passes.ir import UNKNOWN_RANK, Array, Graph, Node, NodeId, Tensor, dtypes
 from passes.ir.records import updated
+from passes.ir.tensors import may_be_equal
 
 MAX_VALUE_ELEMENTS = 4096
 """A larger constant is a weight: it decides no shape, and is not fetched."""
@@ -42,11 +43,7 @@ def agree(old: Tensor, new: Tensor) -> bool:
     """Whether both can describe one tensor, as far as they are known."""
     if old.dtype != new.dtype and dtypes.UNDEFINED not in (old.dtype, new.dtype):
         return False
-    shapes = old.model_shape, new.model_shape
-    return UNKNOWN_RANK in shapes or (
-        len(shapes[0]) == len(shapes[1])
-        and all(a == b or min(a, b) < 0 for a, b in zip(*shapes, strict=True))
-    )
+    return may_be_equal(old.model_shape, new.model_shape)
 
 
 def merged(old: Tensor, new: Tensor) -> Tensor:

@@ -10,6 +10,7 @@ from passes.formats.names import ND, is_plain
 from passes.formats.storage import rnn_sizes, storage_of
 from passes.ir import UNKNOWN_RANK, Constant, Graph, Node, Port, Shape, Tensor, is_known
 from passes.ir.dtypes import UNDEFINED
+from passes.ir.tensors import may_be_equal
 from passes.ops.constants import CONSTANT_OPS
 
 ENDS_RULE = "the ends of an edge agree"
@@ -52,7 +53,7 @@ def text(tensor: Tensor) -> str:
 def agree(left: Tensor, right: Tensor) -> bool:
     """What is unknown agrees with anything, and ND with any format that only names its axes."""
     same_format = _same_format(left.format, right.format)
-    return _same_dtype(left, right) and same_format and _may_be_equal(left.shape, right.shape)
+    return _same_dtype(left, right) and same_format and may_be_equal(left.shape, right.shape)
 
 
 def _is_blank(tensor: Tensor) -> bool:
@@ -70,12 +71,6 @@ def _same_format(left: str, right: str) -> bool:
 
 def _same_dtype(left: Tensor, right: Tensor) -> bool:
     return left.dtype == right.dtype or UNDEFINED in (left.dtype, right.dtype)
-
-
-def _may_be_equal(left: Shape, right: Shape) -> bool:
-    if UNKNOWN_RANK in (left, right):
-        return True
-    return len(left) == len(right) and all(a == b or min(a, b) < 0 for a, b in zip(left, right, strict=True))
 
 
 def _may_hold_as_many(left: Shape, right: Shape) -> bool:
@@ -97,7 +92,7 @@ def _storage(node: Node, port: str, tensor: Tensor) -> Iterator[Breach]:
         storage = storage_of(tensor, **rnn_sizes(node.attrs))
     except Error:
         return  # There is no rule, as for a format or a dtype of a later release.
-    if storage.corrected is None or _may_be_equal(tensor.shape, storage.corrected):
+    if storage.corrected is None or may_be_equal(tensor.shape, storage.corrected):
         return
     origin = f"{tensor.origin_format} {shape_text(tensor.origin_shape)}"
     message = (

@@ -3,6 +3,7 @@
 from passes.engine import Rewriter
 from passes.ir import UNKNOWN_DIM, UNKNOWN_RANK, Node, Shape, is_known
 from passes.ir.dtypes import UNDEFINED
+from passes.ir.tensors import may_be_equal
 from passes.ops import Operand
 from passes.transforms.operators._trust import derivation, is_resized, shape_of
 from passes.transforms.operators._vocabulary import came_from_onnx
@@ -34,7 +35,6 @@ def _joined(shape: Shape, other: Shape) -> Shape:
     """The shape, with what only the other knows. If they contradict each other, the other is ignored."""
     if shape == UNKNOWN_RANK:
         return other
-    if other == UNKNOWN_RANK or len(other) != len(shape):
+    if other == UNKNOWN_RANK or not may_be_equal(shape, other):
         return shape
-    pairs = list(zip(shape, other, strict=True))
-    return shape if any(a != b and min(a, b) >= 0 for a, b in pairs) else tuple(map(max, pairs))
+    return tuple(map(max, shape, other))
