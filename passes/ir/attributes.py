@@ -85,3 +85,8 @@ class Constant:
 
     def __repr__(self) -> str:
         return f"Constant({self.dtype}{list(self.shape)})"
+
+
+def own_attributes(attrs: Mapping[str, Any]) -> dict[str, Any]:
+    """The op's own attributes. Those that start with an underscore are notes of the compiler's, or ours."""
+    return {name: value for name, value in attrs.items() if not name.startswith("_")}

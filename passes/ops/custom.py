@@ -13,7 +13,7 @@ from passes._support.errors import Error
 from passes.ir import Array
 from passes.ops import dims
 from passes.ops.registry import Call, Dims, Invalid, Operand, Unsupported, evaluation, shape_rule
-from passes.ops.signatures import REQUIRED, SIGNATURES, Signature
+from passes.ops.signatures import REQUIRED, SIGNATURES, Signature, defaults_of
 
 
 class Op:
@@ -101,7 +101,7 @@ def _applied(method: Callable[..., Any], call: Call, inputs: list[Any]) -> list[
     """A ValueError says that the node is wrong. Any other exception is the plugin's own fault."""
     parameters = inspect.signature(method).parameters.values()
     wanted = [each.name for each in parameters if each.kind is each.KEYWORD_ONLY]
-    attrs = {**SIGNATURES[call.op].defaults, **call.attrs} if call.op in SIGNATURES else call.attrs
+    attrs = {**defaults_of(call.op), **call.attrs}
     while inputs and inputs[-1] is None:
         inputs.pop()
     try:

@@ -38,11 +38,14 @@ def _default_text(value: Any) -> str:
 SIGNATURES: dict[str, Signature] = {}
 
 
+def defaults_of(op: str) -> dict[str, Any]:
+    """Empty for an op without a signature."""
+    return SIGNATURES[op].defaults if op in SIGNATURES else {}
+
+
 def attribute(node: Node, name: str) -> Any:
     """The attribute, or the op's default where the file leaves it out. None if there is neither."""
-    if name in node.attrs:
-        return node.attrs[name]
-    return SIGNATURES[node.op].defaults.get(name) if node.op in SIGNATURES else None
+    return node.attrs[name] if name in node.attrs else defaults_of(node.op).get(name)
 
 
 def signature_text(op: str) -> str:

@@ -6,7 +6,7 @@ from passes.analysis.diff.attribute_values import canonical
 from passes.ir import UNKNOWN_RANK, Node, Shape, Tensor, dtypes, is_known
 from passes.ir.tensors import may_be_equal
 from passes.ops.onnx_nodes import DOMAIN, PREFIX, onnx_name, opset_of, record_of
-from passes.ops.signatures import SIGNATURES, onnx_defaults
+from passes.ops.signatures import defaults_of, onnx_defaults
 
 _ON_EVERY_AXIS = {"dilations": 1, "strides": 1, "pads": 0, "output_padding": 0}
 """Defaults of convolutions and pools that ONNX's schemas give only in words."""
@@ -17,7 +17,7 @@ def is_default(node: Node, key: str, value: Any) -> bool:
     if key == "kernel_shape":
         return "Conv" in node.op and _filter_window(node) in (None, value)
     if not node.op.startswith(PREFIX):
-        defaults = SIGNATURES[node.op].defaults if node.op in SIGNATURES else {}
+        defaults = defaults_of(node.op)
     elif key in _ON_EVERY_AXIS and ("Conv" in node.op or "Pool" in node.op) and isinstance(value, tuple):
         return all(each == _ON_EVERY_AXIS[key] for each in value)
     else:
@@ -27,14 +27,9 @@ def is_default(node: Node, key: str, value: Any) -> bool:
 
 def kernel_shape(node: Node) -> Shape | None:
     """Of a Conv2D from ONNX, which has no attribute for it: as its file states it, or else its filter."""
-    stated = record_of(node).get("attrs", {}).get("kernel_shape")
-    return (
-        None
-        if node.op != "Conv2D" or not record_of(node)
-        else tuple(stated)
-        if stated
-        else _filter_window(node)
-    )
+    if node.op != "Conv2D" or not (record := record_of(node)):
+        return None
+    return tuple(record.get("attrs", {}).get("kernel_shape") or ()) or _filter_window(node)
 
 
 def _filter_window(node: Node) -> Shape | None:

@@ -8,6 +8,7 @@ from passes._support.wording import count
 from passes.engine.patterns.terms import numbers_text
 from passes.engine.patterns.values import array_at, constant_at
 from passes.ir import Graph, Node, Port, Tensor, dtypes
+from passes.ir.attributes import own_attributes
 
 TOLERANCE = 1e-5
 """Relative. Models spell constants such as the root of 2 with as few as six digits."""
@@ -26,16 +27,12 @@ def same_tensor(graph: Graph, first: Port, second: Port, depth: int = 2) -> bool
         depth > 0
         and one.op in _REPEATABLE
         and (first.output, one.op, len(one.inputs)) == (second.output, other.op, len(other.inputs))
-        and _own_attributes(one) == _own_attributes(other)
+        and own_attributes(one.attrs) == own_attributes(other.attrs)
         and all(
             left == right or (left and right and same_tensor(graph, left, right, depth - 1))
             for (left, _), (right, _) in zip(one.inputs, other.inputs, strict=True)
         )
     )
-
-
-def _own_attributes(node: Node) -> dict[str, Any]:
-    return {name: value for name, value in node.attrs.items() if not name.startswith("_")}
 
 
 def same_attribute(wanted: Any, found: Any) -> bool:

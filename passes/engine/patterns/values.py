@@ -10,7 +10,7 @@ from passes.engine.patterns.terms import Literal, Term
 from passes.ir import UNKNOWN_RANK, Array, Constant, Graph, Node, Port, Shape, Tensor, dtypes
 from passes.ops import Unsupported, constant_of, stored
 from passes.ops.onnx_nodes import is_input_default
-from passes.ops.signatures import SIGNATURES
+from passes.ops.signatures import defaults_of
 
 _MOST_COPIES = 8
 _MOST_CAST_ELEMENTS = 64
@@ -44,8 +44,7 @@ class Value(Term):
     @property
     def attrs(self) -> Mapping[str, Any]:
         """Of that node, with the op's defaults."""
-        signature = SIGNATURES.get(self.node.op)
-        return {**(signature.defaults if signature else {}), **self.node.attrs}
+        return {**defaults_of(self.node.op), **self.node.attrs}
 
     @property
     def tensor(self) -> Tensor:

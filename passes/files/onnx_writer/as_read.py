@@ -10,6 +10,7 @@ from passes.files.onnx_model.counterparts import translate
 from passes.files.onnx_model.draft import Draft, Extra, Value
 from passes.files.onnx_model.result_types import result_dtype
 from passes.ir import NO_ATTRS, UNKNOWN_RANK, Graph, Input, Node, Port, Tensor, dtypes
+from passes.ir.attributes import own_attributes
 from passes.ops.onnx_nodes import DOMAIN, PREFIX, is_input_default, record_of
 
 _Forget = Callable[[Tensor], Tensor]
@@ -66,7 +67,7 @@ def _is_laid_out(end: Input) -> bool:
 def _matches(graph: Graph, draft: Draft, node: Node, found: dict[int, Input]) -> bool:
     """Enters in `found` what now feeds each input of the ONNX node."""
     is_alike = (draft.op, len(draft.inputs)) == (node.op, len(node.inputs))
-    if not is_alike or _meaningful(draft.attrs) != _meaningful(node.attrs) or is_input_default(node):
+    if not is_alike or own_attributes(draft.attrs) != own_attributes(node.attrs) or is_input_default(node):
         return False
     for expected, actual in zip(draft.inputs, node.inputs, strict=True):
         if expected is None or actual.source is None:
@@ -77,7 +78,3 @@ def _matches(graph: Graph, draft: Draft, node: Node, found: dict[int, Input]) ->
         elif not _matches(graph, expected.draft, graph.node(actual.source.node), found):
             return False
     return True
-
-
-def _meaningful(attrs: Mapping[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in attrs.items() if not name.startswith("_")}

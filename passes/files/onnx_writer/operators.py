@@ -15,6 +15,7 @@ from passes.files.onnx_writer.schemas import LATEST_OPSET, is_same_op, recorded_
 from passes.files.onnx_writer.storage import refusal
 from passes.files.onnx_writer.upgrading import upgrade
 from passes.ir import UNKNOWN_RANK, Node
+from passes.ir.attributes import own_attributes
 from passes.ops.onnx_nodes import DOMAIN, PREFIX, attribute_protos, onnx_name, record_of, schema_of
 from passes.ops.registry import Invalid, Unsupported
 
@@ -54,7 +55,7 @@ def own_spelling(node: Node, inputs: Sequence[Ref | None], model_opset: int) -> 
     """Of a node that ONNX has under the same name. It is of the first opset, from its own on, that has it."""
     op, domain = onnx_name(node.op), str(node.attrs.get(DOMAIN, ""))
     first = recorded_opset(node, domain) or (1 if domain else model_opset)
-    names = {name for name in node.attrs if not name.startswith("_")}
+    names = own_attributes(node.attrs).keys()
 
     def has_it(opset: int) -> bool:
         found = signature(op, opset, domain)

@@ -11,7 +11,7 @@ from passes._support.cancelling import checkpoint
 from passes.engine import Severity
 from passes.engine.outcomes import SourceLine
 from passes.ir.records import updated
-from passes.ops.signatures import SIGNATURES
+from passes.ops.signatures import SIGNATURES, defaults_of
 from passes.plugins.ge.enums import NamesWhatItLacks, require
 from passes.plugins.ge.tensors import (
     BLANK,
@@ -146,7 +146,7 @@ class Node(NamesWhatItLacks):
 
     @property
     def _attrs(self) -> Mapping[str, Any]:
-        return {**(SIGNATURES[self.type].defaults if self.type in SIGNATURES else {}), **self._readable.attrs}
+        return {**defaults_of(self.type), **self._readable.attrs}
 
     def _input(self, index: int) -> ir.Tensor:
         if not 0 <= index < len(self._readable.inputs):

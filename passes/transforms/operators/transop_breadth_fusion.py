@@ -3,6 +3,7 @@ from collections.abc import Hashable
 from passes._support.wording import shape_text
 from passes.engine import Declined, Pass, Rewriter
 from passes.ir import UNKNOWN_RANK, Graph, Node, Tensor
+from passes.ir.attributes import own_attributes
 from passes.transforms._evidence import read_in_source
 from passes.transforms._sorting import from_sources
 from passes.transforms.operators._deletion import absorb, wait_for
@@ -92,7 +93,7 @@ def _effect(conversion: TransOp, graph: Graph) -> Shown:
         return Shown(None, "")
     if after.shape != UNKNOWN_RANK and sum(dim < 0 for dim in after.shape) <= 1:
         return Shown(after.shape, shape_text(after.shape))
-    arguments = {name: value for name, value in node.attrs.items() if not name.startswith("_")}
+    arguments = own_attributes(node.attrs)
     values = {
         str(index): graph.node(port.node).attrs.get("value") for index, port in node.connected() if index
     }
