@@ -1,6 +1,6 @@
 """Finds the constant that feeds an input."""
 
-from passes.ir import ROOT, Constant, Graph, Node
+from passes.ir import ROOT, Array, Constant, Graph, Node
 from passes.ops.structure import is_call
 
 CONSTANT_OPS = ("Const", "Constant")
@@ -8,6 +8,8 @@ PARENT_INDEX = "_parent_node_index"
 CAPTURED = "_captured"
 """Marks a subgraph's Data node that stands for a value which an ONNX body reads from outside."""
 
+MAX_VALUE_ELEMENTS = 4096
+"""A larger constant is a weight: it decides no shape, and is not fetched."""
 _PASS_INPUTS_ON = ("If", "StatelessIf", "Case", "StatelessCase")
 _WHILE_OPS = ("While", "StatelessWhile")
 
@@ -17,6 +19,11 @@ def constant_of(graph: Graph, node: Node, index: int) -> Constant | None:
     producer = constant_node(graph, node, index)
     value = producer.attrs.get("value") if producer else None
     return value if isinstance(value, Constant) else None
+
+
+def small_array(constant: Constant | None, most: int = MAX_VALUE_ELEMENTS) -> Array | None:
+    """The elements, if they are known and few."""
+    return constant.array() if constant and constant.size <= most else None
 
 
 def constant_node(graph: Graph, node: Node, index: int) -> Node | None:

@@ -8,9 +8,7 @@ from passes.formats.names import keeps_order
 from passes.ir import UNKNOWN_RANK, Array, Graph, Node, NodeId, Tensor, dtypes
 from passes.ir.records import updated
 from passes.ir.tensors import may_be_equal
-
-MAX_VALUE_ELEMENTS = 4096
-"""A larger constant is a weight: it decides no shape, and is not fetched."""
+from passes.ops.constants import small_array
 
 
 def inferred(graph: Graph, node: Node, values: Mapping[NodeId, Array] | None = None) -> list[Tensor]:
@@ -35,8 +33,7 @@ def inferred(graph: Graph, node: Node, values: Mapping[NodeId, Array] | None = N
 
 def _value(graph: Graph, node: Node, index: int) -> Array | None:
     tensor = node.inputs[index].tensor
-    constant = ops.constant_of(graph, node, index) if tensor and keeps_order(tensor) else None
-    return constant.array() if constant and constant.size <= MAX_VALUE_ELEMENTS else None
+    return small_array(ops.constant_of(graph, node, index)) if tensor and keeps_order(tensor) else None
 
 
 def agree(old: Tensor, new: Tensor) -> bool:

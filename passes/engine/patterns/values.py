@@ -9,6 +9,7 @@ from passes.engine.outcomes import Declined
 from passes.engine.patterns.terms import Literal, Term
 from passes.ir import UNKNOWN_RANK, Array, Constant, Graph, Node, Port, Shape, Tensor, dtypes
 from passes.ops import Unsupported, constant_of, stored
+from passes.ops.constants import small_array
 from passes.ops.onnx_nodes import is_input_default
 from passes.ops.signatures import defaults_of
 
@@ -117,7 +118,7 @@ def constant_at(graph: Graph, port: Port) -> Constant | None:
     uses = () if is_input_default(node) else graph.uses(node)
     constant = constant_of(graph, graph.node(uses[0].node), uses[0].input) if uses else None
     for dtype in reversed(casts):
-        array = constant.array() if constant and constant.size <= _MOST_CAST_ELEMENTS else None
+        array = small_array(constant, _MOST_CAST_ELEMENTS)
         if array is None or dtypes.describe(dtype).numpy is None:
             return None
         constant = Constant.of(array, dtype)

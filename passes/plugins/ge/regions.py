@@ -8,10 +8,10 @@ from typing import Any
 
 from passes import ir, ops
 from passes.engine.outcomes import calling_line
-from passes.engine.patterns.describing import MAX_VALUE_ELEMENTS
 from passes.engine.patterns.legality import makes_cycle, read_elsewhere
 from passes.engine.patterns.values import array_at, constant_at
 from passes.ir.order import topological
+from passes.ops.constants import small_array
 from passes.ops.structure import GRAPH_INPUTS
 from passes.plugins.ge.declaring import PassContext
 from passes.plugins.ge.describing import in_formats_of, infer_outputs, known
@@ -168,12 +168,8 @@ def infer_shape(replacement: Graph, source: MatchResult | Node | SubgraphBoundar
             if (index := node.attrs["index"]) >= len(feeds):
                 raise RuntimeError(f"infer_shape fails: the source has no input {index}")
             edit.set_output(node, 0, known(graph, feeds[index]))
-            constant = constant_at(graph, feeds[index])
-            if (
-                constant
-                and constant.size <= MAX_VALUE_ELEMENTS
-                and (array := array_at(graph, feeds[index])) is not None
-            ):
+            is_small = small_array(constant_at(graph, feeds[index])) is not None
+            if is_small and (array := array_at(graph, feeds[index])) is not None:
                 values[node.id] = array
         for index, port in node.connected():
             given = edit.graph.node(port.node).tensors[port.output]

@@ -4,6 +4,7 @@ from passes import ops
 from passes.engine import Applied, Declined, NodePass, Outcome, Rewriter
 from passes.ir import ROOT, Graph, Node, Port
 from passes.ir.dtypes import UNDEFINED
+from passes.ops.constants import small_array
 from passes.ops.symbolic.derivation import Derivation
 from passes.transforms.operators._deletion import remove_unread
 from passes.transforms.operators._trans_ops import permutation_of
@@ -76,9 +77,7 @@ def _passed_on(node: Node, graph: Graph, derived: Derivation) -> tuple[int, str]
         index, why = 1 - neutral[0][0], f"the other one is all {neutral[0][1]}"
     elif node.op in _PADS and not _is_all(0, node, 1, graph):
         return Declined("it may pad")
-    elif (
-        node.op == "StridedSliceV2" and node.inputs[4:] and node.source(4) and not _is_all(1, node, 4, graph)
-    ):
+    elif node.op == "StridedSliceV2" and node.source(4) and not _is_all(1, node, 4, graph):
         return Declined("it may skip elements, or reverse them")
     given, result = derived.input(node, index), derived.output(node.port())
     if given is None or given.dtype == UNDEFINED or given.dtype != result.dtype:
@@ -89,11 +88,8 @@ def _passed_on(node: Node, graph: Graph, derived: Derivation) -> tuple[int, str]
 
 
 def _is_all(number: int, node: Node, index: int, graph: Graph) -> bool:
-    constant = ops.constant_of(graph, node, index) if index < len(node.inputs) else None
-    if constant is None or constant.size > 4096 or default_on(graph, node, index):
-        return False
-    array = constant.array()
-    return array is not None and bool(np.all(array == number))
+    array = small_array(ops.constant_of(graph, node, index))
+    return array is not None and not default_on(graph, node, index) and bool(np.all(array == number))
 
 
 def _is_needed_as_result(node: Node, source: Port, graph: Graph) -> bool:

@@ -8,13 +8,14 @@ from passes import ops
 from passes._support.wording import shape_text
 from passes.engine import Rewriter
 from passes.ir import Array, Constant, Node
+from passes.ops.constants import small_array
 
 _ELEMENTS_SHOWN = 6
 _Arrays = Sequence[Array | None]
 
 
 def value_text(value: Constant) -> str:
-    if value.size <= _ELEMENTS_SHOWN and (array := value.array()) is not None:
+    if (array := small_array(value, _ELEMENTS_SHOWN)) is not None:
         return str(array.tolist())
     return f"{value.dtype} {shape_text(value.shape)}"
 

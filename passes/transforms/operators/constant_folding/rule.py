@@ -9,6 +9,7 @@ from passes.engine import Applied, Declined, NodePass, Outcome, Rewriter, option
 from passes.formats import Layout, UnknownElementOrder
 from passes.formats.names import has_own_format
 from passes.ir import Constant, Graph, Node, Shape, dtypes, is_known
+from passes.ops.constants import MAX_VALUE_ELEMENTS, small_array
 from passes.transforms.operators._folding import (
     FOLDING_DEPARTURES,
     has_folding_kernel,
@@ -21,9 +22,6 @@ from passes.transforms.operators._vocabulary import came_from_onnx
 from passes.transforms.operators.constant_folding.faulty_kernels import FAULTY_KERNELS, value_text
 from passes.transforms.operators.constant_folding.lazy_values import MAX_KEPT_BYTES, PendingValue, arrays_of
 from passes.transforms.operators.dimension_compute import DimensionCompute, fold_dimensions
-
-SMALL = 4096
-"""A constant of up to this many elements is read at once. A larger one is a weight, and decides no shape."""
 
 MAX_GROWTH = 16 * 1024
 """The bytes that one fold may add to a model that is to be saved."""
@@ -112,7 +110,7 @@ class ConstantFolding(NodePass):
         pending = PendingValue(node, inputs, needed) if _can_wait(node, results) else None
         # What is cheap to compute again is never refused: a model may have thousands of such weights.
         is_counted = not (pending and pending.held_bytes <= MAX_KEPT_BYTES)
-        if is_counted and any(prod(shape) > SMALL for shape in sizes):
+        if is_counted and any(prod(shape) > MAX_VALUE_ELEMENTS for shape in sizes):
             self._require_room(needed, edit)
         if pending:
             pending.shorten_chain()
@@ -120,7 +118,9 @@ class ConstantFolding(NodePass):
         else:
             values = self._computed(node, inputs, edit)
         if is_counted:
-            _HELD[edit] = _HELD.get(edit, 0) + sum(each.held_bytes for each in values if each.size > SMALL)
+            _HELD[edit] = _HELD.get(edit, 0) + sum(
+                each.held_bytes for each in values if each.size > MAX_VALUE_ELEMENTS
+            )
         return values
 
     def _require_room(self, needed: int, edit: Rewriter) -> None:
@@ -182,9 +182,8 @@ def _bits(dtype: str, shape: Shape) -> int:
 
 def _foreseen(node: Node, inputs: Inputs) -> list[ops.Operand]:
     """What the shape rule says of the results, without reading any weight; empty if it cannot say."""
-    values = [each.array() if each and each.size <= SMALL else None for each in inputs]
     try:
-        return ops.infer(ops.sized_by(node, inputs), values)
+        return ops.infer(ops.sized_by(node, inputs), list(map(small_array, inputs)))
     except ops.Unsupported:
         return []
 
@@ -196,7 +195,7 @@ def _can_wait(node: Node, results: Sequence[ops.Operand]) -> bool:
         return False
     if (results[0].dtype, results[0].shape) != (declared.dtype, declared.model_shape):
         return False
-    if prod(declared.shape) <= SMALL:
+    if prod(declared.shape) <= MAX_VALUE_ELEMENTS:
         return False
     for tensor in (declared, *(port.tensor for port in node.inputs if port.source and port.tensor)):
         if has_own_format(tensor):

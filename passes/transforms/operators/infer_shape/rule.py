@@ -7,6 +7,7 @@ from passes.formats.names import is_plain, keeps_order
 from passes.ir import UNKNOWN_RANK, Array, Constant, Graph, Node, Tensor, is_known
 from passes.ir.dtypes import UNDEFINED
 from passes.ir.records import updated
+from passes.ops.constants import small_array
 from passes.ops.stored import acts_on_stored
 from passes.ops.structure import FUSED
 from passes.transforms._evidence import read_in_source
@@ -18,9 +19,6 @@ from passes.transforms.operators.infer_shape.findings import refuse_invalid, rep
 from passes.transforms.operators.infer_shape.subgraphs import flow_through_subgraphs
 
 SHAPE_LOCKED = "_out_shape_locked"
-
-MAX_VALUE_ELEMENTS = 4096
-"""A larger constant is a weight: it decides no shape, and is not fetched."""
 
 
 class InferShape(NodePass):
@@ -132,11 +130,10 @@ def _is_static(node: Node) -> bool:
 
 
 def _constant_values(node: Node, graph: Graph) -> list[Array | None]:
-    values = []
-    for index, (_, tensor) in enumerate(node.inputs):
-        constant = ops.constant_of(graph, node, index) if tensor and _is_as_written(tensor) else None
-        values.append(constant.array() if constant and constant.size <= MAX_VALUE_ELEMENTS else None)
-    return values
+    return [
+        small_array(ops.constant_of(graph, node, index)) if tensor and _is_as_written(tensor) else None
+        for index, (_, tensor) in enumerate(node.inputs)
+    ]
 
 
 def _is_as_written(tensor: Tensor) -> bool:
