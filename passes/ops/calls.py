@@ -25,7 +25,6 @@ from passes.ops.placeholders import has_placeholder
 from passes.ops.registry import Call, Invalid, Operand, TooLarge, Unsupported, evaluation, shape_rule
 
 _Result = TypeVar("_Result")
-_LATEST_OPSET = 2**31 - 1
 
 
 def infer(node: Node, values: Sequence[Array | None] = ()) -> list[Operand]:
@@ -58,7 +57,7 @@ def rule_for(call: Call) -> Callable[[Call], list[Operand]] | None:
     """Our own rule, or else for a standard ONNX op that of the onnx package."""
     if (rule := shape_rule.get(_full_name(call))) or not call.op.startswith(PREFIX):
         return rule
-    is_standard = schema_of(onnx_name(call.op), call.opset or _LATEST_OPSET, call.domain)
+    is_standard = schema_of(onnx_name(call.op), call.opset or None, call.domain)
     return inferred_by_onnx if is_standard else None
 
 

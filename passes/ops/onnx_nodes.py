@@ -27,6 +27,7 @@ _INPUTS_SINCE = {"TopK": 10, "Upsample": 9, "Clip": 11, "Pad": 11, "Split": 13} 
     REDUCTIONS, 18
 )
 """The reader turns attributes of these ops into the inputs that they have from this opset on."""
+_HIGHEST_OPSET = 2**31 - 1
 _RESPELLED = {"object": "string", "float4_e2m1fn": "float4_e2m1", "float8_e8m0fnu": "float8_e8m0"}
 
 
@@ -88,32 +89,23 @@ def dtype_name(code: int) -> str:
 
 
 @lru_cache(maxsize=4096)
-def schema_of(name: str, opset: int, domain: str = "") -> OpSchema | None:
+def schema_of(name: str, opset: int | None = None, domain: str = "") -> OpSchema | None:
+    """Without an opset, the latest."""
     import onnx
 
+    version = _HIGHEST_OPSET if opset is None else min(max(opset, 1), _HIGHEST_OPSET)
     try:
-        return onnx.defs.get_schema(name, min(max(opset, 1), 2**31 - 1), domain)
+        return onnx.defs.get_schema(name, version, domain)
     except onnx.defs.SchemaError:
         return None
 
 
-def onnx_node(node: Node | Call, opset: int | None = None) -> OnnxNode:
-    """A node whose op is spelt ``onnx.X``, without its bodies. Raises `Unsupported` for any other.
-
-    `opset` serves a standard op that does not remember its own. Failing both, the latest is taken.
-    """
-    if not node.op.startswith(PREFIX):
-        raise Unsupported(f"{node.op} is not an ONNX op")
+def onnx_node(call: Call) -> OnnxNode:
+    """Of a node whose op is spelt ``onnx.X``. If it does not remember its opset, the latest is taken."""
     import onnx
 
-    name, domain, attrs = onnx_name(node.op), str(node.attrs.get(DOMAIN, "")), dict(node.attrs)
-    if isinstance(node, Node):
-        own, record = opset_of(node), record_of(node)
-        supplied = [each.source is not None for each in node.inputs]
-    else:
-        own, record = node.opset, NO_ATTRS
-        supplied = [each is not None for each in node.inputs]
-    opset = own or (None if domain else opset) or _latest_opset(name, domain)
+    name, domain, attrs = onnx_name(call.op), call.domain, dict(call.attrs)
+    opset = call.opset or _latest_opset(name, domain)
     if not domain:
         opset = max(opset, _INPUTS_SINCE.get(name, 1))
         if "keep_dims" in attrs:
@@ -121,15 +113,15 @@ def onnx_node(node: Node | Call, opset: int | None = None) -> OnnxNode:
     proto = onnx.NodeProto(
         op_type=name,
         domain=domain,
-        input=[f"input{index}" if is_supplied else "" for index, is_supplied in enumerate(supplied)],
-        output=[f"output{index}" for index in range(len(node.outputs))],
-        attribute=attribute_protos(attrs, schema_of(name, opset, domain), record),
+        input=[f"input{index}" if each else "" for index, each in enumerate(call.inputs)],
+        output=[f"output{index}" for index in range(len(call.outputs))],
+        attribute=attribute_protos(attrs, schema_of(name, opset, domain)),
     )
     return OnnxNode(proto, domain, opset)
 
 
 def _latest_opset(name: str, domain: str) -> int:
-    schema = schema_of(name, 2**31, domain)
+    schema = schema_of(name, domain=domain)
     return schema.since_version if schema else 1
 
 

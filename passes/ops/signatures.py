@@ -53,7 +53,7 @@ def signature_text(op: str) -> str:
     if op in SIGNATURES:
         return str(SIGNATURES[op])
     name = onnx_name(op)
-    if op != PREFIX + name or name in REDUCTIONS or not (schema := schema_of(name, 2**31)):
+    if op != PREFIX + name or name in REDUCTIONS or not (schema := schema_of(name)):
         return str(SIGNATURES["ReduceSum"]) if name in REDUCTIONS else ""
     marks = {schema.FormalParameterOption.Optional: "?", schema.FormalParameterOption.Variadic: "*"}
     attrs = dict.fromkeys(sorted(schema.attributes), REQUIRED) | onnx_defaults(name)
@@ -64,7 +64,7 @@ def onnx_defaults(name: str, opset: int | None = None, domain: str = "") -> dict
     """Those that ONNX's schema of the op states. Without an opset, the latest is taken."""
     import onnx
 
-    schema = schema_of(name, opset or 2**31, domain)
+    schema = schema_of(name, opset or None, domain)
     stated = {key: each.default_value for key, each in schema.attributes.items()} if schema else {}
     values = {key: onnx.helper.get_attribute_value(each) for key, each in stated.items() if each.type}
     return {key: value.decode() if isinstance(value, bytes) else value for key, value in values.items()}

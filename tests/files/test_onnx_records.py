@@ -6,7 +6,8 @@ import pytest
 import passes
 from passes.analysis.diff.fields import Comparison
 from passes.files import from_bytes
-from passes.ops import onnx_nodes
+from passes.ops import Call, Operand, onnx_nodes
+from passes.ops.cautious import CautiousSolver
 from passes.ops.structure import is_call
 from tests.files.test_onnx_model import model, read
 
@@ -44,7 +45,9 @@ def test_the_record_survives_graph_json_and_is_no_difference():
 )
 def test_an_op_without_a_counterpart_is_given_as_onnx_has_it(call, opset, expected):
     node = read(model(f"net (float[2] x) => (float y) {{ y = {call} }}", opset)).node("y")
-    proto, domain, version = onnx_nodes.onnx_node(node)
+    inputs, outputs = ((Operand("float32", None),) * len(each) for each in (node.inputs, node.outputs))
+    seen = Call(node.op, node.attrs, inputs, outputs, CautiousSolver(), onnx_nodes.opset_of(node))
+    proto, domain, version = onnx_nodes.onnx_node(seen)
     attrs = {each.name: onnx.helper.get_attribute_value(each) for each in proto.attribute}
     assert (proto.op_type, domain, version, len(proto.input), attrs) == expected
 

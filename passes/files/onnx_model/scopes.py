@@ -29,14 +29,22 @@ def every_node(nodes: Iterable[NodeProto]) -> Iterator[NodeProto]:
             yield from every_node(body.node)
 
 
+def every_graph(graph: GraphProto) -> list[GraphProto]:
+    """The graph and the bodies in it, however deep."""
+    return [graph, *(body for node in every_node(graph.node) for _, body in bodies(node))]
+
+
+def initializer_names(graph: GraphProto) -> set[str]:
+    return {each.name for each in graph.initializer} | {each.values.name for each in graph.sparse_initializer}
+
+
 def captured_by(node: NodeProto) -> list[str]:
     return list({name: None for _, body in bodies(node) for name in outer_names(body)})
 
 
 def outer_names(graph: GraphProto) -> list[str]:
     """The values that a body reads but does not define, in the order of first use."""
-    defined = {each.name for each in (*graph.input, *graph.initializer)}
-    defined.update(each.values.name for each in graph.sparse_initializer)
+    defined = {each.name for each in graph.input} | initializer_names(graph)
     defined.update(name for node in graph.node for name in node.output)
     used = [name for node in graph.node for name in (*node.input, *captured_by(node))]
     used += [each.name for each in graph.output]

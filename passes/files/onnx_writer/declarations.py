@@ -58,7 +58,7 @@ def _inputs(
                 _describe_input(info, tensor, is_new=as_read is None)
     is_old = context.record.get("model", NO_ATTRS).get("ir_version", 0) < INITIALIZERS_APART_SINCE
     defaults = {node.tensors[0].name for node in context.graph.nodes_in(scope) if is_input_default(node)}
-    held = {each.name for each in graph.initializer} | {each.values.name for each in graph.sparse_initializer}
+    held = scopes.initializer_names(graph)
     for position, (name, info) in enumerate(recorded.items()):
         if name in held and (is_old or name in defaults):
             infos.insert(position, info)

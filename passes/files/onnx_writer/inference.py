@@ -7,7 +7,7 @@ from typing import Any
 import onnx
 from onnx import GraphProto, ModelProto, ValueInfoProto
 
-from passes.files.onnx_model import values
+from passes.files.onnx_model import scopes, values
 from passes.files.onnx_writer import constants, edges
 from passes.files.onnx_writer.declarations import forget_shapes, tensor_types
 from passes.files.onnx_writer.scope import ScopeWriter
@@ -73,7 +73,7 @@ def _derived_shapes(
 ) -> list[Dims | None]:
     """Of the results, by our rules. `sizes` binds named dims of the inputs."""
     ours = writer.context.graph
-    held = {each.name for each in graph.initializer} | {each.values.name for each in graph.sparse_initializer}
+    held = scopes.initializer_names(graph)
     infos = (each for each in graph.input if each.name not in held)
     inputs = {data.id: _input(info, sizes) for data, info in zip(writer.data_nodes(), infos, strict=True)}
     nodes = (

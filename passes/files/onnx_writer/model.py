@@ -72,8 +72,7 @@ def _import_opsets(holder: ModelProto | FunctionProto, context: Context) -> None
 def _raise_ir_version(model: ModelProto, context: Context, has_new_opset: bool) -> None:
     if model.ir_version < declarations.INITIALIZERS_APART_SINCE:
         # From that version on, an initializer among the inputs could be replaced by the caller.
-        nodes = scopes.every_node(model.graph.node)
-        for graph in (model.graph, *(body for node in nodes for _, body in scopes.bodies(node))):
+        for graph in scopes.every_graph(model.graph):
             held = {each.name for each in graph.initializer}
             for position in reversed(range(len(graph.input))):
                 if graph.input[position].name in held:

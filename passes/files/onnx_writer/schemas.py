@@ -18,10 +18,10 @@ _CODES = {dtype_name(code): code for code in onnx.TensorProto.DataType.values() 
 
 
 class OpsetTooLow(Exception):
-    """The model must be written again, with at least this version of the domain."""
+    """The model must be written again, with at least this version of the standard domain."""
 
-    def __init__(self, opset: int, domain: str = "") -> None:
-        self.opset, self.domain = opset, domain
+    def __init__(self, opset: int) -> None:
+        self.opset = opset
 
 
 class Formal(NamedTuple):
@@ -38,7 +38,6 @@ class Signature(NamedTuple):
     max_inputs: int
     attributes: dict[str, str]
     """The type of each, such as ``INTS``."""
-    is_deprecated: bool
 
     def formal(self, index: int) -> Formal:
         """The last one stands for all further inputs."""
@@ -91,12 +90,12 @@ def signature(op: str, opset: int, domain: str = "") -> Signature | None:
         for each in schema.inputs
     )
     attributes = {name: each.type.name for name, each in schema.attributes.items()}
-    return Signature(schema.since_version, inputs, schema.max_input, attributes, schema.deprecated)
+    return Signature(schema.since_version, inputs, schema.max_input, attributes)
 
 
-def is_same_op(op: str, one: int, other: int, domain: str = "") -> bool:
+def is_same_op(op: str, one: int, other: int) -> bool:
     """Whether two opsets have the same definition of the op, or onnx knows none in either."""
-    first, second = signature(op, one, domain), signature(op, other, domain)
+    first, second = signature(op, one), signature(op, other)
     return (first and first.since) == (second and second.since)
 
 

@@ -196,10 +196,9 @@ class ScopeWriter:
                 for each in read.inputs
             ]
             return operators.recorded_spelling(node, read.attrs, inputs)
-        return self.own_spelling(node, out.inputs) if operators.has_own_spelling(node) else None
-
-    def own_spelling(self, node: Node, inputs: Sequence[Ref | None]) -> Spelling:
-        spelling = operators.own_spelling(node, inputs, standard_opset(self._graph))
+        if not operators.has_own_spelling(node):
+            return None
+        spelling = operators.own_spelling(node, out.inputs, standard_opset(self._graph))
         if spelling.domain:
             self.context.use_domain(spelling.domain, spelling.opset)
         return spelling
@@ -238,10 +237,8 @@ class ScopeWriter:
 
     def _assembled(self, results: Sequence[str]) -> GraphProto:
         """Leaves out what only fed an input that ONNX has as an attribute."""
-        graph, storage = (
-            GraphProto(output=[ValueInfoProto(name=name) for name in results]),
-            self.context.storage,
-        )
+        graph = GraphProto(output=[ValueInfoProto(name=name) for name in results])
+        storage, may_defer = self.context.storage, not self._in_function
         needed = set(results)
         needed.update(
             name
@@ -258,9 +255,7 @@ class ScopeWriter:
             if proto.op_type == "Constant" and not proto.attribute and proto.output[0] in self._constants:
                 value = self._constants.pop(name := proto.output[0])[1]
                 with blaming(owner):
-                    node = constants.constant_node(
-                        storage, owner, value, name, may_defer=not self._in_function
-                    )
+                    node = constants.constant_node(storage, owner, value, name, may_defer=may_defer)
                     if owner.op in CONSTANT_OPS:
                         operators.sign(node, owner, self._node_name)
                 graph.node.append(node)
@@ -269,9 +264,7 @@ class ScopeWriter:
         for name, (owner, value) in with_checkpoints(self._constants.items()):
             if name in needed:
                 with blaming(owner):
-                    constants.add_initializer(
-                        graph, storage, owner, value, name, may_defer=not self._in_function
-                    )
+                    constants.add_initializer(graph, storage, owner, value, name, may_defer=may_defer)
         return graph
 
 

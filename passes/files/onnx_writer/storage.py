@@ -47,7 +47,7 @@ class Storage:
     def came_from_side_file(self) -> bool:
         return any(isinstance(each.constant.fetch, External) for each in self._deferred)
 
-    def tensor(self, owner: Node, constant: Constant, name: str, *, may_defer: bool = True) -> TensorProto:
+    def tensor(self, owner: Node, constant: Constant, name: str, *, may_defer: bool) -> TensorProto:
         if constant.fetch is None:
             raise Unsupported(_NO_VALUES)
         tensor = TensorProto(name=name or None, data_type=type_code(constant.dtype), dims=constant.shape)
@@ -87,9 +87,8 @@ class Storage:
             offset += gap + deferred.size
 
     def _placeholders(self, graph: GraphProto) -> Iterator[tuple[TensorProto, _Deferred]]:
-        nodes = list(scopes.every_node(graph.node))
-        graphs = [graph, *(body for node in nodes for _, body in scopes.bodies(node))]
-        tensors = [each for body in graphs for each in body.initializer]
+        nodes = scopes.every_node(graph.node)
+        tensors = [each for body in scopes.every_graph(graph) for each in body.initializer]
         tensors += [each.t for node in nodes for each in node.attribute if each.type == AttributeProto.TENSOR]
         for tensor in tensors:
             if tensor.data_location == TensorProto.EXTERNAL:

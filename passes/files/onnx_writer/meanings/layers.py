@@ -1,7 +1,7 @@
 """Reductions, matrix products and normalisations."""
 
 from passes.files.onnx_writer.emitter import Emitter, Ref
-from passes.files.onnx_writer.meanings.shapes import is_empty
+from passes.files.onnx_writer.meanings.shapes import is_empty, shape_of
 from passes.files.onnx_writer.meanings.table import writes
 from passes.ir import dtypes
 from passes.ops.dims import axis_in, only
@@ -63,7 +63,7 @@ def over_trailing_axes(out: Emitter, op: str, first: int) -> Ref:
     if out.opset < 13 or first == -1:
         return out.add(op, x, axis=first)
     rows = out.add(op, out.add("Flatten", x, axis=first), axis=1)
-    return out.add("Reshape", rows, out.add("Shape", x, dtype="int64"))
+    return out.add("Reshape", rows, shape_of(out, x))
 
 
 def summable(out: Emitter, index: int) -> Ref:
@@ -115,7 +115,7 @@ def fully_connected(out: Emitter) -> Ref:
     result = out.add("Gemm", rows, weights, bias, transB=int(not is_transposed))
     ones = (1,) * (rank - axis - 1)
     row = (*ones, outputs) if call.input(0).format == "NHWC" else (outputs, *ones)
-    leading = out.add("Slice", out.add("Shape", out.input(0), dtype="int64"), starts=(0,), ends=(axis,))
+    leading = out.add("Slice", shape_of(out, out.input(0)), starts=(0,), ends=(axis,))
     return out.add("Reshape", result, out.add("Concat", leading, out.constant(row), axis=0))
 
 
