@@ -2,7 +2,7 @@
 
 import io
 import zipfile
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from passes._support.errors import Error
@@ -14,7 +14,7 @@ from passes.evaluation.graphs import SINKS, roots_of
 from passes.files import to_bytes
 from passes.ir import NO_ATTRS, Array, Graph, Input, Node, NodeId, Port, Tensor
 from passes.ir.node import port_text
-from passes.ir.order import ancestry, topological
+from passes.ir.order import ancestry, descendants, scopes_within
 from passes.ir.records import updated
 from passes.ops.constants import CONSTANT_OPS
 from passes.ops.onnx_nodes import record_of
@@ -93,11 +93,8 @@ def _is_marked(port: Port, step: Step) -> bool:
 
 def _behind(step: Step, graph: Graph) -> set[NodeId]:
     """The nodes that the step touches, and all that follow them."""
-    found = {root for key in step.changes for root in roots_of(graph, key)}
-    for node in topological(graph):
-        if any(source.node in found for _, source in node.connected()):
-            found.add(node.id)
-    return found
+    touched = (graph.node(root) for key in step.changes for root in roots_of(graph, key))
+    return descendants(graph, touched, control=False)
 
 
 def _part(graph: Graph, ends: Sequence[Port], altered: set[NodeId]) -> dict[NodeId, Node]:
@@ -145,7 +142,7 @@ def _model(
     ]
     results = (Input(port, graph.node(port.node).tensors[port.output]) for port in ends)
     sink = Node(sink_id, "results", "NetOutput", tuple(map(fed, results)))
-    scopes = _subgraphs(graph, nodes)
+    scopes = scopes_within(graph, (scope for node in nodes for scope in node.subgraphs))
     bodies = (node for scope in scopes for node in graph.nodes_in(scope))
     header = updated(
         graph.header,
@@ -154,10 +151,3 @@ def _model(
         hints=NO_ATTRS,
     )
     return Graph.of([*inputs.values(), *nodes, sink, *bodies], header)
-
-
-def _subgraphs(graph: Graph, callers: Iterable[Node]) -> list[str]:
-    scopes = list(dict.fromkeys(scope for node in callers for scope in node.subgraphs))
-    for scope in scopes:
-        scopes += {inner for node in graph.nodes_in(scope) for inner in node.subgraphs} - set(scopes)
-    return scopes

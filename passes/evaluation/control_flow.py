@@ -7,7 +7,7 @@ from typing import Protocol
 from passes import ops
 from passes.evaluation.values import NoValue, Value
 from passes.ir import Array, Node
-from passes.ops.structure import LOOPS, is_call
+from passes.ops.structure import CASES, IFS, LOOPS, ONNX_LOOP, ONNX_SCAN, is_call
 
 MAX_ITERATIONS = 10_000
 Arguments = Sequence[Value | None]
@@ -120,9 +120,9 @@ def _scan(machine: Machine, node: Node, inputs: Arguments) -> list[Value]:
 
 
 _RULES: dict[str, Callable[[Machine, Node, Arguments], list[Value]]] = {
-    **dict.fromkeys(("If", "StatelessIf", "_If"), _if),
-    **dict.fromkeys(("Case", "StatelessCase"), _case),
+    **dict.fromkeys(IFS, _if),
+    **dict.fromkeys(CASES, _case),
     **dict.fromkeys(LOOPS, _while),
-    "onnx.Loop": _loop,
-    "onnx.Scan": _scan,
+    ONNX_LOOP: _loop,
+    ONNX_SCAN: _scan,
 }

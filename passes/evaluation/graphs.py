@@ -14,7 +14,7 @@ from passes.evaluation.store import Store
 from passes.evaluation.values import NoValue, Stored, Value
 from passes.ir import ROOT, UNKNOWN_RANK, Array, Graph, Input, Node, NodeId, Port, Tensor, dtypes
 from passes.ir.id_map import IdMap
-from passes.ops.constants import CAPTURED, PARENT_INDEX
+from passes.ops.constants import PARENT_INDEX, parameters_of
 from passes.ops.kernel.nested import SYMBOLS
 
 SINKS = ("NetOutput", "End")
@@ -154,7 +154,7 @@ class _Caller:
         return nodes.outputs_of(self._store, self._graph, node, inputs)
 
     def own_inputs(self, scope: str) -> int:
-        return sum(each.op == "Data" and not each.attrs.get(CAPTURED) for each in self._graph.nodes_in(scope))
+        return len(parameters_of(self._graph, scope))
 
 
 def _demand(

@@ -15,9 +15,8 @@ from passes.evaluation.values import NoValue
 from passes.ir import ROOT, UNKNOWN_RANK, Array, Expr, Graph, Node, NodeId, Shape, dtypes
 from passes.ir.expressions import RELATIONS, Guard, list_text, substitute, symbol, symbols_in, to_text
 from passes.ops.onnx_nodes import is_input_default
-from passes.ops.structure import GRAPH_INPUTS
+from passes.ops.structure import FED_OPS
 
-_INPUT_OPS = GRAPH_INPUTS | {"PlaceHolder"}
 _LOOK_UPS = ("Gather", "GatherV2", "GatherV2D", "GatherElements", "GatherNd", "onnx.GatherND")
 _KEEP_ELEMENTS = frozenset({
     "Cast", "Expand", "ExpandDims", "Flatten", "Identity", "Reshape", "Slice", "Squeeze", "SqueezeV3",
@@ -47,7 +46,7 @@ class Feed:
 
 
 def is_input(node: Node) -> bool:
-    return node.op in _INPUT_OPS and node.scope == ROOT and bool(node.outputs)
+    return node.op in FED_OPS and node.scope == ROOT and bool(node.outputs)
 
 
 def input_nodes(graph: Graph, given: Container[str] = ()) -> list[Node]:

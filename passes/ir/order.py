@@ -55,3 +55,25 @@ def ancestry(graph: Graph, roots: Iterable[Node], *, control: bool = True) -> se
         pending += before - found
         found |= before
     return found
+
+
+def descendants(graph: Graph, roots: Iterable[Node], *, control: bool = True) -> set[NodeId]:
+    """The roots and every node that one leads to."""
+    found = {root.id for root in roots}
+    pending = list(found)
+    while pending:
+        checkpoint()
+        node = pending.pop()
+        after = set(graph.successor_ids(node)) if control else {use.node for use in graph.uses(node)}
+        pending += after - found
+        found |= after
+    return found
+
+
+def scopes_within(graph: Graph, outer: Iterable[str]) -> list[str]:
+    """These subgraphs and all that they call, outermost first."""
+    scopes = list(dict.fromkeys(outer))
+    for scope in scopes:
+        inner = dict.fromkeys(name for node in graph.nodes_in(scope) for name in node.subgraphs)
+        scopes += [name for name in inner if name not in scopes]
+    return scopes

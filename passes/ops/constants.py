@@ -14,6 +14,11 @@ _PASS_INPUTS_ON = ("If", "StatelessIf", "Case", "StatelessCase")
 _WHILE_OPS = ("While", "StatelessWhile")
 
 
+def parameters_of(graph: Graph, scope: str) -> list[Node]:
+    """The inputs of a subgraph, without those that it captures from outside."""
+    return [node for node in graph.nodes_in(scope) if node.op == "Data" and not node.attrs.get(CAPTURED)]
+
+
 def constant_of(graph: Graph, node: Node, index: int) -> Constant | None:
     """The constant on an input, also seen through a subgraph's Data node unless a loop varies it."""
     producer = constant_node(graph, node, index)

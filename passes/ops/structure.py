@@ -4,6 +4,8 @@ from passes.ir import Node
 from passes.ops.onnx_nodes import record_of
 
 GRAPH_INPUTS = frozenset({"Data", "RefData", "AippData", "AnnData"})
+FED_OPS = GRAPH_INPUTS | {"PlaceHolder"}
+"""Also the inputs of a part that the compiler has cut out of a graph."""
 CALLS = frozenset({"PartitionedCall", "StatefulPartitionedCall"})
 IFS = frozenset({"If", "StatelessIf", "_If"})
 CASES = frozenset({"Case", "StatelessCase"})

@@ -5,7 +5,7 @@ from itertools import chain
 
 from passes._support.cancelling import checkpoint, with_checkpoints
 from passes.ir import Graph, Node, NodeId, dtypes
-from passes.ir.order import BACK_EDGE_OPS, ancestry
+from passes.ir.order import BACK_EDGE_OPS, ancestry, descendants
 from passes.ops.kernel import compute_type
 from passes.ops.structure import GRAPH_INPUTS
 
@@ -60,13 +60,10 @@ def from_sinks(graph: Graph) -> list[Node]:
     """
     order = _depth_first(graph)
     place = {node.id: index for index, node in enumerate(order)}
-    reduces = {node.id for node in order if compute_type(node.op) == "reduce"}
+    reduces = [node for node in order if compute_type(node.op) == "reduce"]
     ahead = ancestry(graph, (each for node in reduces for each in graph.producers(node)), control=False)
-    reduced: set[NodeId] = set()
-    if any(len(graph.consumers(each)) > 1 for each in ahead):
-        for node in order:
-            if node.id in reduces or any(each.id in reduced for each in graph.producers(node)):
-                reduced.add(node.id)
+    is_shared = any(len(graph.consumers(each)) > 1 for each in ahead)
+    reduced = descendants(graph, reduces if is_shared else (), control=False)
 
     def key(node: Node) -> tuple[bool, int, bool]:
         consumers = graph.consumers(node) if node.op == "Load" else []

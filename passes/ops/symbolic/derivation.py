@@ -27,11 +27,12 @@ from passes.ir import (
     is_known,
 )
 from passes.ir.expressions import symbol, symbols_in
+from passes.ir.order import scopes_within
 from passes.ir.records import updated
 from passes.ops import stored
 from passes.ops.calls import apply_rule
 from passes.ops.cautious import CautiousSolver
-from passes.ops.constants import CAPTURED, CONSTANT_OPS, PARENT_INDEX
+from passes.ops.constants import CONSTANT_OPS, PARENT_INDEX, parameters_of
 from passes.ops.onnx_nodes import opset_of, replacement_shape
 from passes.ops.placeholders import has_placeholder
 from passes.ops.registry import Call, Invalid, Operand, Unsupported
@@ -121,10 +122,8 @@ class Derivation:
     def call(self, scope: str, arguments: Arguments) -> list[Operand]:
         if scope in self._running or len(self._running) > MAX_NESTING:
             raise Unsupported("its subgraphs are nested too deep")
-        for inner in self._within(scope):
+        for inner in self._forget(scope):
             self._arguments.pop(inner, None)
-            for node in self.graph.nodes_in(inner):
-                self._outputs.pop(node.id, None)
         self._arguments[scope] = arguments
         self._running.append(scope)
         try:
@@ -132,12 +131,12 @@ class Derivation:
         finally:
             self._running.pop()
         if len(self.graph.callers(scope)) > 1:
-            self._forget_shared(scope)
+            # What one caller gives says nothing of a subgraph that others call too.
+            self._arguments.update(dict.fromkeys(self._forget(scope), ()))
         return results
 
     def parameters(self, scope: str) -> list[Shape]:
-        inputs = (node for node in self.graph.nodes_in(scope) if node.op == "Data")
-        return [node.tensors[0].shape for node in inputs if not node.attrs.get(CAPTURED)]
+        return [node.tensors[0].shape for node in parameters_of(self.graph, scope)]
 
     def _returned(self, scope: str) -> list[Operand]:
         """By the owner's outputs, or as listed where one is no output, like the condition of a Loop."""
@@ -148,21 +147,11 @@ class Derivation:
         by_place = dict(enumerate(results) if None in places else zip(places, results, strict=True))
         return [by_place.get(place, _UNKNOWN) for place in range(len(results))]
 
-    def _forget_shared(self, scope: str) -> None:
-        """What one caller gives says nothing of a subgraph that others call too."""
-        for inner in self._within(scope):
-            self._arguments[inner] = ()
-            for node in self.graph.nodes_in(inner):
-                self._outputs.pop(node.id, None)
-
-    def scopes_within(self, owner: Node) -> list[str]:
-        return self._within(*owner.subgraphs)
-
-    def _within(self, *outer: str) -> list[str]:
-        scopes = list(outer)
-        for each in scopes:
-            inner = (name for node in self.graph.nodes_in(each) for name in node.subgraphs)
-            scopes += [name for name in dict.fromkeys(inner) if name not in scopes]
+    def _forget(self, scope: str) -> list[str]:
+        """What was derived in a subgraph and in those that it calls. Returns all of them."""
+        scopes = scopes_within(self.graph, [scope])
+        for node in (node for each in scopes for node in self.graph.nodes_in(each)):
+            self._outputs.pop(node.id, None)
         return scopes
 
     def _derive_up_to(self, goal: Node) -> None:

@@ -114,8 +114,7 @@ def _merge_outer_loops(edit: Rewriter, groups: list[_Group], inside: list[int]) 
     edit.step(
         f"Order the loops as {axes_text(edit.graph.axes, (*outer, *inside))}",
         "The loops outside the tiles come first: one over what is not reduced, and one over what is. "
-        "Only the "
-        "schedules change, and not the views.",
+        "Only the schedules change, and not the views.",
     )
     return outer
 

@@ -1,10 +1,9 @@
 from collections.abc import Collection, Sequence
 
-from passes._support.cancelling import checkpoint
 from passes._support.wording import count
 from passes.engine import Applied, Declined, NodePass, Outcome, PassFailed, Rewriter
-from passes.ir import ROOT, Graph, Node, NodeId
-from passes.ir.order import ancestry
+from passes.ir import ROOT, Graph, Node
+from passes.ir.order import ancestry, descendants
 from passes.transforms.operators._deletion import BRIDGES_DEPARTURE, isolate_and_delete, wait_for
 from passes.transforms.operators._reporting import Fault, several
 from passes.transforms.operators._vocabulary import (
@@ -110,7 +109,7 @@ def _holds_old_value(node: Node, graph: Graph) -> Declined | None:
     consumers = graph.consumers(node)
     for variable in (each for each in graph.producers(node) if each.op in VARIABLES):
         for write in filter(writes_variable, graph.consumers(variable)):
-            later = _downstream(write, graph)
+            later = descendants(graph, graph.successors(write))
             if node.id in later:
                 continue
             if late := next((each for each in consumers if each.id in later), None):
@@ -125,14 +124,3 @@ def _holds_old_value(node: Node, graph: Graph) -> Declined | None:
 def _needs_old_value(late: Node, write: Node, variables: Sequence[Node]) -> Declined:
     reason = f"{late.name} runs after {write.name}, but needs the old value of {several(variables)}"
     return Declined(reason, at=write, met=3)
-
-
-def _downstream(start: Node, graph: Graph) -> set[NodeId]:
-    seen, pending = set(), [start]
-    while pending:
-        checkpoint()
-        for successor in graph.successors(pending.pop()):
-            if successor.id not in seen:
-                seen.add(successor.id)
-                pending.append(successor)
-    return seen

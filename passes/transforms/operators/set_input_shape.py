@@ -5,11 +5,9 @@ from passes._support.wording import listed, shape_text
 from passes.engine import Declined, Pass, Rewriter, named_node, option
 from passes.ir import UNKNOWN_DIM, UNKNOWN_RANK, Constant, Graph, Node
 from passes.ir.tensors import MAX_DIM, MAX_RANK
-from passes.ops.structure import GRAPH_INPUTS
+from passes.ops.structure import FED_OPS
 from passes.transforms.operators._descriptions import reshape_outputs, stored_text
 from passes.transforms.operators._trust import mark_resized
-
-_INPUT_OPS = GRAPH_INPUTS | {"PlaceHolder"}
 
 
 class SetInputShape(Pass):
@@ -49,7 +47,7 @@ class SetInputShape(Pass):
         try:
             return named_node(graph, self.input)
         except PipelineError as error:
-            inputs = [node.name for node in graph.nodes_in() if node.op in _INPUT_OPS]
+            inputs = [node.name for node in graph.nodes_in() if node.op in FED_OPS]
             hint = f" The graph starts from {listed(inputs)}." if inputs else ""
             raise PipelineError(f"{error}{hint}") from None
 

@@ -11,7 +11,7 @@ from passes.engine import Applied, Declined, Outcome, Rewriter
 from passes.ir import UNKNOWN_DIM, UNKNOWN_RANK, Graph, Node, Shape, Tensor
 from passes.ir.dtypes import UNDEFINED
 from passes.ops import Operand
-from passes.ops.constants import CAPTURED, PARENT_INDEX
+from passes.ops.constants import CAPTURED, PARENT_INDEX, parameters_of
 from passes.ops.structure import CASES, IFS, LOOPS, ONNX_LOOP, ONNX_SCAN, is_call
 from passes.transforms.operators._descriptions import reshape_outputs
 from passes.transforms.operators.infer_shape.completion import completed, derives
@@ -87,8 +87,8 @@ def _results(scope: str, graph: Graph) -> dict[int, Tensor]:
 
 def _pass_in(owner: Node, edit: Rewriter, corrected: bool) -> bool:
     changed = False
-    for data in edit.graph.nodes_in(owner.subgraphs[0]) if owner.op in _DERIVED else ():
-        if data.op == "Data" and data.outputs and not data.attrs.get(CAPTURED):
+    for data in parameters_of(edit.graph, owner.subgraphs[0]) if owner.op in _DERIVED else ():
+        if data.outputs:
             described = completed(data, 0, _UNKNOWN, edit, corrected=True)
             changed |= reshape_outputs(data, {0: described}, edit, corrected)
     for data, _, given in list(_parameters(owner, edit.graph)):

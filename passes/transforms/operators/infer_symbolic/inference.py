@@ -18,7 +18,7 @@ from passes.ir import (
     is_known,
 )
 from passes.ir.expressions import symbol
-from passes.ir.order import topological
+from passes.ir.order import scopes_within, topological
 from passes.ir.records import updated
 from passes.ops import Call, Invalid, Operand, Unsupported
 from passes.ops.constants import CONSTANT_OPS
@@ -143,7 +143,7 @@ class Inference:
             outputs = derivation.through_subgraphs(owner, call.inputs, positive)
         except Unsupported as obstacle:
             return static_answer(call, str(obstacle))
-        for scope in derivation.scopes_within(owner):
+        for scope in scopes_within(self._graph, owner.subgraphs):
             for node in filter(lambda each: each.outputs, topological(self._graph, scope)):
                 found = tuple(derivation.output(node.port(index)) for index in range(len(node.outputs)))
                 is_found = any(each.shape is not None for each in found)
