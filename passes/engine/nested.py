@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from passes.engine.outcomes import Declined, Failure
+from passes.engine.outcomes import Declined, Failure, with_source
 from passes.engine.rewriter import Rewriter
 from passes.engine.steps import Stage, Step
 from passes.ir import Graph, Node
@@ -62,8 +62,7 @@ def _pass_on_remarks(edit: Rewriter, holder: Node, stage: Stage) -> None:
         nearest = stage.refusals[0]
         edit.pass_name = nearest.pass_name
         why = Declined(_located(nearest.node.name, nearest.why.reason), met=nearest.why.met)
-        object.__setattr__(why, "source", nearest.why.source)
-        edit.decline(holder, why)
+        edit.decline(holder, with_source(why, nearest.why.source))
 
 
 def _in(holder: Node, failure: Failure) -> Failure:

@@ -11,6 +11,7 @@ from passes.ops.registry import Call, Invalid, Operand, Unsupported, evaluation,
 
 _STRIDED = ("StridedSlice", "StridedSliceD", "StridedSliceV2", "StridedSliceV3")
 SLICES = (*_STRIDED, "Slice", "SliceD")
+MASKS = ("begin", "end", "ellipsis", "new_axis", "shrink_axis")
 _AS_IN_ONNX = ("StridedSliceV2", "StridedSliceV3")
 _FAR = 2**31 - 1
 """Exporters write "to the end" as the largest int32 or int64. No guard is spent on a symbol against it."""
@@ -49,13 +50,16 @@ def _entries(call: Call) -> list[_Entry]:
     return _masked(call, cuts, rank)
 
 
+def masks_at(call: Call, position: int) -> set[str]:
+    """Those of TensorFlow's five masks whose bit for this cut is set."""
+    return {name for name in MASKS if call.int_attr(f"{name}_mask", 0) >> position & 1}
+
+
 def _masked(call: Call, cuts: list[_Cut], rank: int) -> list[_Entry]:
-    """Applies TensorFlow's five masks. Bit i of each speaks of cut i."""
     entries: list[_Entry] = []
     ellipses = []
     for position, cut in enumerate(cuts):
-        names = ("begin", "end", "ellipsis", "new_axis", "shrink_axis")
-        marks = {name for name in names if call.int_attr(f"{name}_mask", 0) >> position & 1}
+        marks = masks_at(call, position)
         if "ellipsis" in marks:
             ellipses.append(len(entries))
         elif "new_axis" in marks:

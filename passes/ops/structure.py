@@ -13,6 +13,8 @@ LOOPS = frozenset({"While", "StatelessWhile", "_While"})
 ONNX_LOOP, ONNX_SCAN = "onnx.Loop", "onnx.Scan"
 FUSED = "_is_compiled_fusion_op"
 """Marks a node that stands for several ops, of which its own is only one."""
+FAN_OUT_ORDER = "_src_out_peer_index_for_ge_txt_load"
+"""Only a dump has it. The compiler takes it off as it loads the file."""
 RESIZED = "resized"
 """Among a header's fields: an input has got another shape than the file gave it."""
 

@@ -13,11 +13,11 @@ from passes.files.ge.spelling import compiler_text, split_at_commas
 from passes.files.protobuf import EMPTY, Message, map_entry
 from passes.files.protobuf.plain import from_plain, to_plain
 from passes.ir import Expr, Guard, Header, Tensor, expressions
+from passes.ir.expressions import MIRRORED
 
 _TENSOR_GROUP, _SHAPE_ENV = "tensor_attr_group", "shape_env_attr_group"
 _GUARD_LISTS = {False: "symbol_check_infos", True: "symbol_assert_infos"}
 _RELATIONS = {"Eq": "==", "Ne": "!=", "Lt": "<", "Le": "<=", "Gt": ">", "Ge": ">="}
-_MIRRORED = {"==": "==", "!=": "!=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
 _CALL = re.compile(r"(?:Expect)?(Eq|Ne|Lt|Le|Gt|Ge)\((.*)\)")
 _INFIX = re.compile(r"([^=!<>]*)(==|!=|<=|>=|<|>)([^=!<>]*)")
 GUARD_NOTES = "guard_notes"
@@ -96,7 +96,7 @@ def _read_guard(text: str, asserted: bool) -> Guard | None:
     except (Error, ValueError):
         return None
     if isinstance(left, int) and not isinstance(right, int):
-        return Guard(right, _MIRRORED[relation], left, asserted)
+        return Guard(right, MIRRORED[relation], left, asserted)
     return Guard(left, relation, right, asserted)
 
 
@@ -117,7 +117,7 @@ def _write_guard(guard: Guard, notes: Mapping[str, Any]) -> Message:
     """The compiler knows no "greater", and sorts the sides where their order is free."""
     sides, relation = [compiler_text(guard.left), compiler_text(guard.right)], guard.relation
     if relation in (">", ">=") or (relation in ("==", "!=") and sides != sorted(sides)):
-        sides, relation = sides[::-1], _MIRRORED[relation]
+        sides, relation = sides[::-1], MIRRORED[relation]
     name = next(name for name, each in _RELATIONS.items() if each == relation)
     text = f"Expect{name}({', '.join(sides)})"
     return from_plain({"expr": text, **notes.get(str(guard), {})})

@@ -17,9 +17,7 @@ from passes.files.protobuf.plain import from_plain
 from passes.files.wiring import split_reference, unique_names
 from passes.ir import ROOT, Graph, Input, Node, Port, Tensor
 from passes.ops.onnx_nodes import without_record
-from passes.ops.structure import RESIZED
-
-_FAN_OUT_ORDER = "_src_out_peer_index_for_ge_txt_load"
+from passes.ops.structure import FAN_OUT_ORDER, RESIZED
 
 
 def write_model(graph: Graph) -> Message:
@@ -83,7 +81,7 @@ class _GraphWriter:
     def _attributes(self, node: Node) -> dict[str, Any]:
         attrs = dict(node.attrs)
         if not self._keeps_fan_out_order:
-            attrs.pop(_FAN_OUT_ORDER, None)
+            attrs.pop(FAN_OUT_ORDER, None)
         put_port_names(attrs, "input", node.input_names, len(node.inputs))
         put_port_names(attrs, "output", node.output_names, len(node.outputs))
         if node.kernel is not None:
@@ -108,7 +106,7 @@ def _fan_out_order_holds(graph: Graph) -> bool:
     """Whether the places that inputs claim among their producer's consumers survived the edits."""
     claims = defaultdict(list)
     for node in graph.nodes:
-        places = node.attrs.get(_FAN_OUT_ORDER, ())
+        places = node.attrs.get(FAN_OUT_ORDER, ())
         for index, source in node.connected():
             if not isinstance(places, tuple) or index >= len(places) or not isinstance(places[index], int):
                 return False

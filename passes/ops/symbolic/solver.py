@@ -10,7 +10,7 @@ from itertools import count
 
 from passes._support.slow_imports import sympy
 from passes.ir import Expr, Guard
-from passes.ir.expressions import RELATIONS, settle, substitute, symbol, symbols_in, to_text
+from passes.ir.expressions import MIRRORED, RELATIONS, settle, substitute, symbol, symbols_in, to_text
 from passes.ops.placeholders import has_placeholder, unknown_dim, verdict
 from passes.ops.registry import Invalid, Unsupported
 from passes.ops.symbolic.hints import (
@@ -24,8 +24,6 @@ from passes.ops.symbolic.hints import (
     sample,
 )
 from passes.ops.symbolic.values import tidy
-
-_MIRRORED = {"==": "==", "!=": "!=", "<": ">", ">": "<", "<=": ">=", ">=": "<="}
 
 
 class HintSolver:
@@ -241,11 +239,11 @@ class HintSolver:
 
     def _record(self, guard: Guard) -> None:
         if isinstance(guard.left, int):
-            guard = replace(guard, left=guard.right, relation=_MIRRORED[guard.relation], right=guard.left)
+            guard = replace(guard, left=guard.right, relation=MIRRORED[guard.relation], right=guard.left)
         if (guard.left, guard.relation, guard.right) in self._recorded:
             return
         self._recorded.add((guard.left, guard.relation, guard.right))
-        self._recorded.add((guard.right, _MIRRORED[guard.relation], guard.left))
+        self._recorded.add((guard.right, MIRRORED[guard.relation], guard.left))
         self.guards.append(replace(guard, node=self._node))
         for name in names_in(guard):
             self._guards_on[name].append(guard)

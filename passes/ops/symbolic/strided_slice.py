@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from passes.ops.registry import Call, Invalid, Operand
+from passes.ops.slicing import masks_at
 from passes.ops.symbolic.kernel import Working, kernel
 from passes.ops.symbolic.moving import slice_
 from passes.ops.symbolic.values import elements, items_text
@@ -31,19 +32,16 @@ def _as_the_original(call: Call, working: Working) -> Operand:
     )
     end_mask, loses_all = call.int_attr("end_mask", 0), False
     for position, (begin, step) in enumerate(zip(begins, steps, strict=True)):
-        if _is_set(call, "end", position) and step < 0:
+        marks = masks_at(call, position)
+        if "end" in marks and step < 0:
             ends[position], end_mask = 0, end_mask & ~(1 << position)
-        if _is_set(call, "new_axis", position) and not _is_set(call, "ellipsis", position):
+        if "new_axis" in marks and "ellipsis" not in marks:
             if begin < -1:
                 raise Invalid(f"the original applies begin {begin} to a new axis; corrected=true ignores it")
-            first = None if _is_set(call, "begin", position) else begin
+            first = None if "begin" in marks else begin
             last = None if end_mask >> position & 1 else ends[position]
             loses_all |= not range(1)[first:last:step]
     attrs = {**call.attrs, "begin": begins, "end": ends, "strides": steps, "end_mask": end_mask}
     (result,) = slice_(replace(call, op="StridedSliceD", inputs=call.inputs[:1], attrs=attrs), working)
     # The new axis keeps its dim of 1, so the shape promises elements that the value lacks.
     return replace(result, value=np.zeros(0, np.int64)) if loses_all else result
-
-
-def _is_set(call: Call, mask: str, position: int) -> bool:
-    return bool(call.int_attr(f"{mask}_mask", 0) >> position & 1)

@@ -10,8 +10,6 @@ VARIABLES = frozenset({"Variable", "VariableV2", "VarHandleOp"})
 
 NO_NEED_TO_FOLD = "no_need_constant_folding"
 DO_NOT_FOLD = "_do_not_constant_folding"
-FAN_OUT_ORDER = "_src_out_peer_index_for_ge_txt_load"
-"""Only a dump has it. The compiler takes it off as it loads the file."""
 SPLIT_ORIGIN = "_split_shapen_origin_name"
 STREAM_LABEL = "_stream_label"
 

@@ -3,12 +3,13 @@ from collections import Counter, deque
 from passes._support.wording import shape_text
 from passes.engine import Declined, Pass, Rewriter
 from passes.ir import Graph, Node, NodeId, Tensor, is_known
+from passes.ops.structure import FAN_OUT_ORDER
 from passes.transforms._evidence import read_in_source
 from passes.transforms.operators._deletion import absorb
 from passes.transforms.operators._folding import has_folding_kernel
 from passes.transforms.operators._reporting import Fault, layout_text, several
 from passes.transforms.operators._twins import Traits, Twins, attributes, control_predecessors, sources
-from passes.transforms.operators._vocabulary import FAN_OUT_ORDER, NO_NEED_TO_FOLD, draws_at_random
+from passes.transforms.operators._vocabulary import NO_NEED_TO_FOLD, draws_at_random
 
 
 class CommonSubexpressionElimination(Pass):

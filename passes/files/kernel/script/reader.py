@@ -92,9 +92,8 @@ class _Script:
             case _:
                 raise FileError(
                     f"This is {_STATEMENTS.get(type(statement), 'no plain assignment or call')}. A script "
-                    "is never "
-                    "run, so it must make its graph in plain statements, as the py_code dump of its "
-                    "kernel does."
+                    "is never run, so it must make its graph in plain statements, as the py_code dump of "
+                    "its kernel does."
                 )
 
     def _assign(self, targets: list[ast.expr], value: ast.expr) -> None:

@@ -7,9 +7,9 @@ from passes.files.onnx_writer.meanings.table import writes
 from passes.ops.dims import only
 from passes.ops.numerics import index_dtype
 from passes.ops.registry import Unsupported
+from passes.ops.slicing import MASKS, masks_at
 
 _FAR = np.iinfo(np.int64).max
-_MASKS = ("begin", "end", "ellipsis", "new_axis", "shrink_axis")
 
 
 @writes("Slice", "SliceD")
@@ -33,7 +33,7 @@ def strided_slice(out: Emitter) -> Ref:
         axes, steps = (out.integers(index) if out.optional(index) else None for index in (3, 4))
     else:
         axes, steps = None, out.integers(3, "strides")
-    if not any(out.call.int_attr(f"{name}_mask", 0) for name in _MASKS):
+    if not any(out.call.int_attr(f"{name}_mask", 0) for name in MASKS):
         return out.add("Slice", out.input(0), starts=starts, ends=ends, axes=axes, steps=steps)
     if axes:
         raise Unsupported("it has both masks and a list of axes")
@@ -46,7 +46,7 @@ def _masked(out: Emitter, cuts: list[tuple[int, int, int]]) -> Ref:
     """TensorFlow's slice: add the new axes, slice, then drop the axes that shrink."""
     added, dropped, sliced, shift = [], [], [], 0
     for position, (begin, end, step) in enumerate(cuts):
-        marks = {name for name in _MASKS if out.call.int_attr(f"{name}_mask", 0) >> position & 1}
+        marks = masks_at(out.call, position)
         # After an ellipsis, axes count from the end.
         axis = position - shift
         if "ellipsis" in marks:
