@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from math import isfinite
 from typing import Any
 
-from passes._support.wording import count
+from passes._support.wording import count, shape_text
 from passes.analysis import TensorComparison, ValueComparison
 from passes.cli.console import left_out, table
 
@@ -48,7 +48,7 @@ def lines(values: ValueComparison, limit: int | None) -> Iterator[str]:
     rest = f", {unchecked:,} not compared" if unchecked else ""
     yield f"  {compared} compared, {len(differing):,} beyond the tolerance{rest}."
     if first := values.first:
-        place = "it" if first.index is None else f"[{','.join(map(str, first.index))}]"
+        place = "it" if first.index is None else shape_text(first.index)
         change = f"{place} was {first.before} and is now {first.after}"
         yield f"  They first part at {_name(values, first)}: {change}."
         # An error that was only carried in is no news, unless it is that of a result.

@@ -57,12 +57,13 @@ def run_nested(node: Node, inputs: Sequence[Array | None], limit: int) -> list[A
     return outputs
 
 
-def in_float64(kernel: Graph) -> Graph:
+def in_float64(kernel: Graph, *, keep_scalars: bool = False) -> Graph:
     """The kernel with every float widened. A Cast still rounds, because that is what it means."""
+    kept = ("Cast", "Scalar") if keep_scalars else ("Cast",)
 
     def widened(node: Node) -> Node:
         views = (replace(each, dtype="float64") if "float" in each.dtype else each for each in node.views)
-        return node if node.op == "Cast" else replace(node, outputs=tuple(views))
+        return node if node.op in kept else replace(node, outputs=tuple(views))
 
     return Graph.of(map(widened, kernel.nodes), kernel.header)
 

@@ -7,10 +7,11 @@ from passes.analysis.checks.comparison import Side
 from passes.analysis.checks.comparison.pairing import TensorPair
 from passes.analysis.checks.values import kernel_trials
 from passes.analysis.checks.values.kernel_insides import by_name
-from passes.analysis.checks.values.kernel_trials import TRIALS, KernelValues, in_float64, run_kernel
+from passes.analysis.checks.values.kernel_trials import TRIALS, KernelValues, run_kernel
 from passes.analysis.checks.values.outcomes import ALL_NAN
 from passes.analysis.checks.values.tolerance import Deviation, Tolerance, mismatch_in_kind
 from passes.evaluation.kernels import KernelError
+from passes.evaluation.kernels.nested import in_float64
 from passes.evaluation.seeding import trial_text
 from passes.evaluation.values import NoValue, blank_of
 from passes.ir import Array, Graph, Port
@@ -61,7 +62,9 @@ class KernelSides:
         try:
             inputs = kernel_trials.inputs_for(before, after, self.sizes, TRIALS[self.trial])
             return run_kernel(
-                in_float64(before) if which == "float64" else self._graphs[which], self.sizes, inputs
+                in_float64(before, keep_scalars=True) if which == "float64" else self._graphs[which],
+                self.sizes,
+                inputs,
             )
         except KernelError as error:
             return f"the kernel cannot be run ({error})"

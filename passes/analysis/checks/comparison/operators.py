@@ -52,8 +52,9 @@ class OperatorSides:
         old, new = self.elements("before", pair.before), self.elements("after", pair.after)
         if pair.is_result:
             return old, new
-        return self._in_terms_of(new, old, "before", pair.before), self._in_terms_of(
-            old, new, "after", pair.after
+        return (
+            self._in_terms_of(new, old, "before", pair.before),
+            self._in_terms_of(old, new, "after", pair.after),
         )
 
     def _in_terms_of(self, other: Array, array: Array, side: Side, port: Port) -> Array:

@@ -68,7 +68,7 @@ def hold(claims: list[Claim], trial: Trial) -> Outcome:
         try:
             values = [outputs[index] for outputs in evaluation.runs_of(node) if index < len(outputs)]
         except NoValue as error:
-            return NoEvidence.because_of(error.guess) if error.guess else NoEvidence(str(error))
+            return NoEvidence.of(error)
         for value in values:
             wrong = next(_contradictions(evaluation, value, claimed), None)
             guess = value.rests_on

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import replace
 from typing import NamedTuple
 
 from passes.analysis.checks.values.kernel_insides import Tensors
@@ -40,16 +39,6 @@ class KernelValues(NamedTuple):
     tensors: Tensors
     buffers: Mapping[str, Array]
     """Those read and those stored, by the names of their nodes."""
-
-
-def in_float64(graph: Graph) -> Graph:
-    """A Cast still rounds, because that is what it means."""
-
-    def widened(node: Node) -> Node:
-        views = (replace(each, dtype="float64") if "float" in each.dtype else each for each in node.views)
-        return node if node.op in ("Cast", "Scalar") else replace(node, outputs=tuple(views))
-
-    return Graph.of(map(widened, graph.nodes), graph.header)
 
 
 def sizes_for(before: Graph, after: Graph, trial: KernelTrial) -> dict[str, int]:

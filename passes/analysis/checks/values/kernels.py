@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache
 
 import numpy as np
 
@@ -14,7 +14,6 @@ from passes.analysis.checks.values.kernel_trials import (
     WIDE,
     KernelTrial,
     KernelValues,
-    in_float64,
     inputs_for,
     run_kernel,
     sizes_for,
@@ -28,6 +27,7 @@ from passes.analysis.checks.values.tolerance import (
 from passes.analysis.checks.values.trials import limits_range
 from passes.engine import Counterexample, StepCheck
 from passes.evaluation.kernels import InconsistentGraph, KernelError
+from passes.evaluation.kernels.nested import in_float64
 from passes.evaluation.values import is_float
 from passes.ir import Array, Graph, Node, NodeChange, NodeId
 
@@ -66,9 +66,8 @@ def _try(before: Graph, after: Graph, trial: KernelTrial, tolerance: Tolerance) 
         )
     except KernelError as error:
         return NoEvidence(f"the kernel cannot be run after the step ({error})")
-    if found := _difference(
-        old, new, cache(lambda: run_kernel(in_float64(before), sizes, inputs)), tolerance
-    ):
+    precise = cache(lambda: run_kernel(in_float64(before, keep_scalars=True), sizes, inputs))
+    if found := _difference(old, new, precise, tolerance):
         node, name, mismatch = found
         return Differed(node, Counterexample(sizes, name, *mismatch))
     if not (results := [values for _, values in old.stored.values()] or _loose_ends(old, new)):
@@ -81,24 +80,17 @@ def _try(before: Graph, after: Graph, trial: KernelTrial, tolerance: Tolerance) 
 def _difference(
     old: KernelValues, new: KernelValues, precise: Callable[[], KernelValues], tolerance: Tolerance
 ) -> tuple[Node, str, Mismatch] | None:
-    def differ(
-        before: Array, after: Array, reference: Callable[[], Array], is_result: bool
-    ) -> Mismatch | None:
+    def differ(before: Array, after: Array, reference: Callable[[], Array]) -> Mismatch | None:
         if (mismatch := mismatch_in_kind(before, after)) or before.tobytes() == after.tobytes():
             return mismatch
-        return tolerance.measure(before, after, reference(), is_result=is_result).mismatch
+        return tolerance.measure(before, after, reference(), is_result=True).mismatch
 
     for key, (node, values) in old.stored.items():
         stored = new.stored[key][1] if key in new.stored else values[:0]
-        if mismatch := differ(values, stored, lambda key=key: precise().stored[key][1], True):  # type: ignore[misc]
+        if mismatch := differ(values, stored, lambda key=key: precise().stored[key][1]):  # type: ignore[misc]
             return node, node.name, mismatch
     return lasting_difference(
-        old.graph,
-        old.tensors,
-        new.graph,
-        new.tensors,
-        lambda: precise().tensors,
-        partial(differ, is_result=True),
+        old.graph, old.tensors, new.graph, new.tensors, lambda: precise().tensors, differ
     )
 
 

@@ -100,21 +100,16 @@ def _edge(old: Node, new: Node, index: int) -> Edge:
 
 
 def _is_changed(old: Input, new: Input) -> bool:
-    return bool(old.source and new.source) and (old.source, layout(old.tensor)) != (
-        new.source,
-        layout(new.tensor),
+    return bool(old.source and new.source) and (
+        old.source != new.source or layout(old.tensor) != layout(new.tensor)
     )
 
 
 def _is_same_function(old: Node, new: Node) -> bool:
     if old is new:
         return True
-    if (old.op, old.subgraphs, old.kernel, len(old.inputs)) != (
-        new.op,
-        new.subgraphs,
-        new.kernel,
-        len(new.inputs),
-    ):
+    was, now = ((each.op, each.subgraphs, each.kernel, len(each.inputs)) for each in (old, new))
+    if was != now:
         return False
     connected_alike = all(
         (old.source(at) is None) == (new.source(at) is None) for at in touched_inputs(old, new)
@@ -195,21 +190,20 @@ class Comparison:
         try:
             before = self._old.value(edge.before[0])
         except NoValue as error:
-            self._doubt(error)
+            self._doubts.append(NoEvidence.of(error))
             return None
         self._compared.append(before)
         if before.rests_on and before.rests_on.kind == "invalid node" and not self._is_accepted:
-            self._doubt(NoValue("", before.rests_on))
+            self._doubts.append(NoEvidence.because_of(before.rests_on))
             return None
         try:
             after = self._new.value(edge.after[0])
             ends = (before, edge.before[1]), (after, edge.after[1])
             deviation = self._measurer.deviation(*ends, is_result=edge.is_result)
         except NoValue as error:
-            if not (error.guess and error.guess.kind == "invalid node") or self._measurer.ancestry.guess_in(
-                before
-            ):
-                self._doubt(error)
+            is_invalid = error.guess and error.guess.kind == "invalid node"
+            if not is_invalid or self._measurer.ancestry.guess_in(before):
+                self._doubts.append(NoEvidence.of(error))
                 return None
             return _Difference(
                 edge._replace(is_result=True), before, Mismatch(None, "computable", f"impossible: {error}")
@@ -219,9 +213,6 @@ class Comparison:
         if not mismatch and (before.blank == "NaN" or (before.blank == "Inf" and before.varies)):
             self._doubts.append(NoEvidence(ALL_NAN))
         return mismatch and _Difference(edge, before, mismatch)
-
-    def _doubt(self, error: NoValue) -> None:
-        self._doubts.append(NoEvidence.because_of(error.guess) if error.guess else NoEvidence(str(error)))
 
     def _entering(self) -> list[Value]:
         """The values that the changed nodes took from the rest of the graph."""

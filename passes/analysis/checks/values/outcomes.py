@@ -4,7 +4,7 @@ from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 
 from passes.engine import Counterexample, Finding, StepCheck
-from passes.evaluation.values import Guess
+from passes.evaluation.values import Guess, NoValue
 from passes.ir import Array, Node
 
 ALL_NAN = "the compared tensor is all NaN on the inputs that were tried; give inputs of your own"
@@ -40,6 +40,10 @@ class NoEvidence:
     @classmethod
     def because_of(cls, guess: Guess) -> "NoEvidence":
         return cls(f"{guess.reason}; {_REMEDIES[guess.kind]}")
+
+    @classmethod
+    def of(cls, error: NoValue) -> "NoEvidence":
+        return cls.because_of(error.guess) if error.guess else cls(str(error))
 
 
 Outcome = Agreed | Differed | NoEvidence
