@@ -125,10 +125,15 @@ def clip_shape(call: Call) -> list[Operand]:
     return [Operand(call.dtype(0), call.input(0).shape)]
 
 
+def upper_limit_wins(call: Call) -> bool:
+    """Where the limits cross, the one applied last wins: in ONNX the upper, in the original the lower."""
+    return call.op == "onnx.Clip" or bool(call.opset)
+
+
 @evaluation("ClipByValue", "onnx.Clip")
 def clip(call: Call) -> list[Array]:
-    result = call.value(0)
-    for index, limit in ((1, np.maximum), (2, np.minimum)):
+    result, limits = call.value(0), [(1, np.maximum), (2, np.minimum)]
+    for index, limit in limits if upper_limit_wins(call) else reversed(limits):
         if call.optional(index):
             result = limit(result, call.value(index))
     return [result]

@@ -22,6 +22,11 @@ def _exponential_below_zero(x: Array, alpha: float, width: float = 1.0) -> Array
     return np.where(x > 0, x, alpha * np.expm1(x / width))
 
 
+def _elu(x: Array, call: Call) -> Array:
+    below = call.attr("alpha", 1.0) * np.expm1(x * call.attr("input_scale", 1.0))
+    return np.asarray(np.where(x > 0, x, below) * call.attr("scale", 1.0))
+
+
 def _exp(x: Array, call: Call) -> Array:
     base, exponent = call.attr("base", -1), call.attr("scale", 1) * x + call.attr("shift", 0)
     return np.asarray(np.exp(exponent) if base == -1 else np.power(base, exponent))
@@ -66,7 +71,7 @@ _WITH_ATTRIBUTES: dict[str, Callable[[Array, Call], Array]] = {
     "Gelu": _gelu,
     "onnx.IsInf": _is_infinite,
     "LeakyRelu": lambda x, call: np.where(x < 0, x * call.attr("negative_slope", 0.0), x),
-    "Elu": lambda x, call: _exponential_below_zero(x, call.attr("alpha", 1.0)),
+    "Elu": _elu,
     "onnx.Celu": lambda x, call: _exponential_below_zero(x, call.attr("alpha", 1.0), call.attr("alpha", 1.0)),
     "onnx.Selu": lambda x, call: (
         call.attr("gamma", 1.0507009873554805)

@@ -10,7 +10,7 @@ from passes._support.lazy import cached_property
 from passes.files.onnx_writer.schemas import LATEST_OPSET, OpsetTooLow, Signature, signature, type_code
 from passes.ir import UNKNOWN_RANK, Constant, Node, Tensor, dtypes
 from passes.ops.cautious import CautiousSolver
-from passes.ops.onnx_nodes import attribute_protos, schema_of
+from passes.ops.onnx_nodes import attribute_protos, opset_of, schema_of
 from passes.ops.registry import Call, Operand, Unsupported
 
 _MAX_ARGUMENT_SIZE = 1024
@@ -52,7 +52,7 @@ class Emitter:
         ends = zip(self.node.inputs, self.inputs, strict=True)
         inputs = tuple(operand(each.tensor, ref) if ref else None for each, ref in ends)
         outputs = tuple(operand(each, Ref("", each.dtype)) for each in self.node.tensors)
-        return Call(self.node.op, self.node.attrs, inputs, outputs, solver)
+        return Call(self.node.op, self.node.attrs, inputs, outputs, solver, opset_of(self.node))
 
     def needs(self, opset: int) -> None:
         if self.opset < opset:

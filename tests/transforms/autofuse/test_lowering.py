@@ -20,6 +20,8 @@ def one(op, *shapes, dtype="float32", **attrs):
         ("Exp", 1, {"base": 2.0, "scale": 0.5, "shift": 1e-8}),
         ("Log", 1, {"base": 10.0, "scale": 0.1, "shift": 2.0}),
         ("Elu", 1, {"alpha": 0.3}),
+        ("Elu", 1, {"alpha": 0.3, "scale": 2.0, "input_scale": 0.5}),
+        ("ClipByValue", 3, {}),
         ("LeakyRelu", 1, {"negative_slope": 0.1}),
         ("onnx.Swish", 1, {"alpha": 1.7}),
         ("Gelu", 1, {}),

@@ -8,6 +8,7 @@ from passes.files.onnx_writer.emitter import Emitter, Ref
 from passes.files.onnx_writer.meanings.table import writes
 from passes.files.onnx_writer.schemas import LATEST_OPSET, signature, type_code
 from passes.ir import dtypes
+from passes.ops.elementwise import upper_limit_wins
 from passes.ops.numerics import dtype_attr
 from passes.ops.onnx_nodes import record_of
 from passes.ops.registry import Unsupported
@@ -55,6 +56,19 @@ def leaky_relu(out: Emitter) -> Ref:
     return out.add("LeakyRelu", out.input(0), alpha=slope) if slope else out.add("Relu", out.input(0))
 
 
+@writes("Elu")
+def elu(out: Emitter) -> Ref:
+    """Ours may scale the exponent and the result."""
+    x = out.input(0)
+    if (input_scale := out.call.attr("input_scale", 1)) == 1:
+        y = out.add("Elu", x, alpha=out.call.attr("alpha", None))
+    else:
+        power = out.add("Exp", out.add("Mul", out.add("Min", x, 0), input_scale))
+        below = out.add("Mul", out.add("Sub", power, 1), out.call.attr("alpha", 1))
+        y = out.add("Add", below, out.add("Relu", x))
+    return y if (scale := out.call.attr("scale", 1)) == 1 else out.add("Mul", y, scale)
+
+
 @writes("Adds", "Muls")
 def with_number(out: Emitter) -> Ref:
     x = out.input(0)
@@ -77,10 +91,17 @@ def relu6(out: Emitter) -> Ref:
 @writes("ClipByValue", "onnx.Clip")
 def clip(out: Emitter) -> Ref:
     x, low, high = out.input(0), out.optional(1), out.optional(2)
+    if low and high and not upper_limit_wins(out.call) and _limits_may_cross(out):
+        return out.add("Max", out.add("Min", x, high), low)
     if all(out.rank(index) in (0, None) for index in (1, 2) if out.optional(index)):
         return out.add("Clip", x, min=low, max=high)
     x = out.add("Max", x, low) if low else x
     return out.add("Min", x, high) if high else x
+
+
+def _limits_may_cross(out: Emitter) -> bool:
+    low, high = (out.call.input(index).value for index in (1, 2))
+    return low is None or high is None or bool((low > high).any())
 
 
 @writes("Square", "SquaredDifference")
