@@ -9,7 +9,7 @@ import numpy as np
 
 from passes import ops
 from passes._support.errors import Error
-from passes.evaluation import onnx_runtime, seeding
+from passes.evaluation import blocked_ops, onnx_runtime, seeding
 from passes.evaluation.kernels.nested import run_nested
 from passes.evaluation.store import Store
 from passes.evaluation.values import Guess, NoValue, Stored, Value, digest_of
@@ -31,7 +31,7 @@ from passes.ir.records import updated
 from passes.ops import stored
 from passes.ops.constants import CONSTANT_OPS
 from passes.ops.onnx_nodes import PREFIX, opset_of, record_of
-from passes.ops.onnx_only.blocked import as_onnxruntime_sees, in_blocks, is_nchwc
+from passes.ops.onnx_only.blocked import as_onnxruntime_sees, certain_block_size, in_blocks, is_nchwc
 
 _RANDOM = ("Random", "Bernoulli", "Multinomial", "Dropout", "DropOut")
 """An op with such a word in its name may give other results each time, so no two of its nodes are alike."""
@@ -202,7 +202,10 @@ def _by_onnxruntime(graph: Graph, node: Node, inputs: Sequence[Stored | None]) -
             node.inputs, inputs, _in_origin_terms(node, inputs), strict=True
         )
     ]
-    results = onnx_runtime.evaluate(graph, as_onnxruntime_sees(node), arrays)
+    if block := certain_block_size(node):
+        results = blocked_ops.evaluate(graph, node, arrays, block)
+    else:
+        results = onnx_runtime.evaluate(graph, as_onnxruntime_sees(node), arrays)
     return [
         Stored(in_blocks(array, tensor), array.shape) if is_nchwc(tensor) else _packed(array, tensor, None)
         for array, tensor in zip(results, node.tensors, strict=True)

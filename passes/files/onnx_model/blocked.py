@@ -6,7 +6,7 @@ from passes._support.slow_imports import nx
 from passes.ir import Input, Node, Port, Tensor
 from passes.ir.records import updated
 from passes.ops.onnx_nodes import DOMAIN, onnx_name
-from passes.ops.onnx_only.blocked import BLOCK_SIZE, NCHWC, as_nchwc
+from passes.ops.onnx_only.blocked import BLOCK_SIZE, NCHWC, SHOWN, as_nchwc
 
 _NARROW, _WIDE = 8, 16
 """onnxruntime's block sizes: 8 with AVX2, and 16 with AVX-512."""
@@ -74,9 +74,9 @@ def _block_size(nodes: Sequence[Node], ports: set[Port]) -> tuple[int, str]:
         elif source in made and node.port() in ports and node.op != "ConcatD":
             made[node.port()] = made[source]
     if any(channels % _WIDE for channels in padded):
-        return _NARROW, f"blocks of {_NARROW}, as the filters show"
+        return _NARROW, f"blocks of {_NARROW}, {SHOWN}"
     if padding >= _NARROW:
-        return _WIDE, f"blocks of {_WIDE}, as the filters show"
+        return _WIDE, f"blocks of {_WIDE}, {SHOWN}"
     return _WIDE, f"blocks of {_WIDE} are assumed; the file would fit {_NARROW} as well"
 
 

@@ -8,6 +8,7 @@ from passes.formats.storage import stored_tensor
 from passes.ir import UNKNOWN_DIM, Array, Input, Node, Tensor
 from passes.ir.records import updated
 from passes.ops.dims import ceil_divide, shape_of_rank
+from passes.ops.onnx_nodes import DOMAIN
 from passes.ops.onnx_only.borrowing import nchwc
 from passes.ops.registry import Call, Operand, Unsupported, shape_rule
 
@@ -15,6 +16,8 @@ NCHWC = "com.microsoft.nchwc"
 BLOCK_SIZE = "_block_size"
 """On a ReorderInput: how many channels a block holds. The reader works it out, as the file does not say."""
 _MARK = "nchwc"
+SHOWN = "as the filters show"
+"""Ends the remark on a block size that is certain."""
 
 
 def as_nchwc(tensor: Tensor, block: int, remark: str) -> Tensor:
@@ -26,6 +29,12 @@ def as_nchwc(tensor: Tensor, block: int, remark: str) -> Tensor:
 
 def is_nchwc(tensor: Tensor) -> bool:
     return _MARK in tensor.attrs and tensor.format == "NC1HWC0"
+
+
+def certain_block_size(node: Node) -> int | None:
+    """Of an NCHWc op, unless the size is only assumed."""
+    ends = (*node.tensors, *(each.tensor for each in node.inputs)) if node.attrs.get(DOMAIN) == NCHWC else ()
+    return next((each.c0 for each in ends if each and str(each.attrs.get(_MARK)).endswith(SHOWN)), None)
 
 
 def in_blocks(array: Array, tensor: Tensor) -> Array:
