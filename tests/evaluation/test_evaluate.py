@@ -119,3 +119,10 @@ def test_values_that_made_way_are_computed_again():
     actual = evaluation.elements(evaluation.value(results_of(graph)[0][0]), None)
     np.testing.assert_array_equal(actual, passes.evaluate(graph, feed)[0])
     assert small.held_bytes <= 1200
+
+
+def test_a_quantized_product_does_not_saturate_on_any_processor():
+    graph = loaded("""g (uint8[2,64] x, int8[64,2] w) => (int32[2,2] y) <uint8 a = {0}, int8 b = {-1}> {
+        y = MatMulInteger(x, w, a, b) }""")
+    feed = {"x": np.full((2, 64), 255, np.uint8), "w": np.tile(np.int8([127, -128]), (64, 1))}
+    assert passes.evaluate(graph, feed)[0].tolist() == [[64 * 255 * 128, 64 * 255 * -127]] * 2
