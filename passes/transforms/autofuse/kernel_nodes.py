@@ -9,11 +9,10 @@ from typing import Any
 from passes.formats.names import keeps_order
 from passes.ir import Graph, Input, Node, Port, Tensor
 from passes.ir.expressions import symbols_in
+from passes.ir.origins import ORIGINAL_NAMES, ORIGINAL_TYPES
 from passes.ops.kernel.nested import exact_shape, symbols_shown_by
 
 KERNEL_OP = "AscBackend"
-ORIGIN_NAMES = "_datadump_original_op_names"
-ORIGIN_TYPES = "_datadump_original_op_types"
 KINDS = "_autofuse_kinds"
 """What its operators do: pointwise, reduce, slice, transpose or reshape."""
 PART_SIZES = "_autofuse_part_sizes"
@@ -24,7 +23,9 @@ _NUMBER_IN_NAME = re.compile(r"autofuse_(?:[a-z]+_)?([0-9]{1,9})_")
 
 
 def is_lowered(node: Node) -> bool:
-    return node.kernel is not None and {KINDS, PART_SIZES, ORIGIN_NAMES, ORIGIN_TYPES} <= node.attrs.keys()
+    return (
+        node.kernel is not None and {KINDS, PART_SIZES, ORIGINAL_NAMES, ORIGINAL_TYPES} <= node.attrs.keys()
+    )
 
 
 def next_number(graph: Graph) -> int:
@@ -41,7 +42,7 @@ def kernel_node_name(prefix: str, counted_types: Iterable[tuple[str, int]]) -> s
 
 def fused_attrs(first: Node, second: Node) -> dict[str, Any]:
     joined = {
-        key: (*first.attrs[key], *second.attrs[key]) for key in (ORIGIN_NAMES, ORIGIN_TYPES, PART_SIZES)
+        key: (*first.attrs[key], *second.attrs[key]) for key in (ORIGINAL_NAMES, ORIGINAL_TYPES, PART_SIZES)
     }
     return {**first.attrs, **joined, KINDS: tuple(Counter((*first.attrs[KINDS], *second.attrs[KINDS])))}
 

@@ -11,6 +11,7 @@ from passes.ops.kernel import compute_type
 from passes.ops.kernel.nested import exact_shape
 from passes.transforms.autofuse.fusion.pairs import Pair, Refused
 from passes.transforms.autofuse.kernel_nodes import PART_SIZES, is_blocked, tensor_at
+from passes.transforms.operators._vocabulary import STREAM_LABEL
 
 MOST_INPUTS = 8
 MOST_NODES_AFTER_REDUCE = 3
@@ -28,7 +29,7 @@ def require_fusible(pair: Pair, most_nodes: int) -> None:
     _transposes(pair)
     if first.kinds == second.kinds == {"reshape"}:
         raise Refused("", "both only reshape")
-    for attribute, code in (("_op_vectorcore_num", "NF1025"), ("_stream_label", "")):
+    for attribute, code in (("_op_vectorcore_num", "NF1025"), (STREAM_LABEL, "")):
         if first.node.attrs.get(attribute) != second.node.attrs.get(attribute):
             raise Refused(code, f"they differ in the attribute {attribute}")
     if (nodes := sum((*first.node.attrs[PART_SIZES], *second.node.attrs[PART_SIZES]))) > most_nodes:

@@ -5,6 +5,7 @@ from passes._support.wording import count, listed
 from passes.engine import Declined, Pass, Rewriter, option
 from passes.ir import Expr, Node, NodeId, Port
 from passes.ir.expressions import settle, substitute, symbols_in, to_text
+from passes.ir.origins import ORIGINAL_TYPES
 from passes.ops.kernel.nested import SYMBOLS, symbols_shown_by, symbols_text
 from passes.transforms.autofuse import kernel_nodes
 from passes.transforms.autofuse.formulas import LoopNest
@@ -157,9 +158,7 @@ class _Fusion:
     def _fuse(self, pair: Pair) -> None:
         edit, graph, first, second = self._edit, pair.graph, pair.first.node, pair.second.node
         nest, attrs = pair.fused(), kernel_nodes.fused_attrs(first, second)
-        name = kernel_nodes.kernel_node_name(
-            str(self._number), Counter(attrs[kernel_nodes.ORIGIN_TYPES]).items()
-        )
+        name = kernel_nodes.kernel_node_name(str(self._number), Counter(attrs[ORIGINAL_TYPES]).items())
         self._number += 1
         sources = [
             source for each in (first, second) for _, source in each.connected() if source.node != first.id
@@ -200,7 +199,7 @@ class _Fusion:
 
 
 def _types_text(node: Node) -> str:
-    types = node.attrs[kernel_nodes.ORIGIN_TYPES]
+    types = node.attrs[ORIGINAL_TYPES]
     return "+".join(types if len(types) <= 3 else (types[0], "…", types[-1]))
 
 

@@ -7,15 +7,16 @@ from typing import Any
 from passes.ir import Graph, Node, NodeId, Port, dtypes
 from passes.ir.tensors import dense_strides
 from passes.ops import Call, Invalid, Operand, Unsupported, constant_of
+from passes.ops.constants import small_array
 from passes.ops.kernel.nested import exact_shape
 from passes.ops.onnx_nodes import opset_of
 from passes.ops.reductions import reduced_axes
 from passes.ops.registry import DimSolver
 from passes.ops.symbolic.values import operand
-from passes.transforms.autofuse.formulas import Access, Index, Position, Term, identity_index, reindexed
+from passes.transforms.autofuse.formulas import Access, Index, Term, identity_index, reindexed
 from passes.transforms.autofuse.kernel_nodes import is_blocked, tensor_at
 from passes.transforms.autofuse.lowering.rules import POINTWISE, square
-from passes.transforms.autofuse.lowering.views import VIEWS, Shape, broadcast_index
+from passes.transforms.autofuse.lowering.views import VIEWS, Shape, broadcast_index, index_without_ones
 
 _REDUCES = {
     **{f"Reduce{op}{suffix}": op for op in ("Sum", "Mean", "Max", "Min", "Prod") for suffix in ("", "D")},
@@ -151,14 +152,10 @@ class _Operator:
         if op == "SquareSumV1":
             call = replace(call, op="ReduceSumD", attrs={**call.attrs, "axes": call.attr("axis")})
         folded = frozenset(axis for axis in reduced_axes(call) if source[axis] != 1)
-        index = identity_index(len(source))
         if folded:
             self._require_wide_rows(source, folded)
             self._sizes = source
-        else:
-            axes = (axis for axis, dim in enumerate(self.shape) if dim != 1)
-            index = tuple(Position(None if dim == 1 else next(axes)) for dim in source)
-        term = self.read(0, index)
+        term = self.read(0, identity_index(len(source)) if folded else index_without_ones(source, self.shape))
         term = square(self, term) if op == "SquareSumV1" else term
         if not folded:
             return term
@@ -194,8 +191,7 @@ class _Operator:
             own.dtype not in (tensor.dtype, dtypes.UNDEFINED) or exact_shape(own) not in (None, shape)
         ):
             raise Unsupported(f"it describes its input {index} otherwise than the producer does")
-        constant = constant_of(self._graph, self._node, index)
-        value = constant.array() if constant and constant.size <= _LONGEST_LIST else None
+        value = small_array(constant_of(self._graph, self._node, index), _LONGEST_LIST)
         if value is None and tensor.symbolic_value is not None:
             value = operand(tensor.dtype, shape, tensor.symbolic_value).value
         return Operand(tensor.dtype, shape, value, (own or tensor).origin_format)

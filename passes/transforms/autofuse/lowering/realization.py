@@ -11,6 +11,7 @@ from passes.ir.order import topological
 from passes.ops import Unsupported
 from passes.ops.symbolic.solver import HintSolver
 from passes.transforms.autofuse.lowering.operators import Formula, kind_of, lower_operator
+from passes.transforms.operators._vocabulary import STREAM_LABEL
 
 MOST_LOADS = 4
 OPTIONAL_KINDS = ("reduce", "slice", "transpose")
@@ -104,8 +105,8 @@ class Plan:
             return "Exp is too costly to compute twice"
         if node.control_inputs or self._graph.control_successors(node):
             return "it has a control edge"
-        label = node.attrs.get("_stream_label")
-        if any(each.attrs.get("_stream_label") != label for each in self._graph.consumers(node)):
+        label = node.attrs.get(STREAM_LABEL)
+        if any(each.attrs.get(STREAM_LABEL) != label for each in self._graph.consumers(node)):
             return "a reader has another stream label"
         if formula.loads >= MOST_LOADS:
             return f"its formula has {count(formula.loads, 'Load')}"

@@ -8,6 +8,7 @@ from passes.engine import Declined, Pass, Rewriter, option
 from passes.ir import ROOT, Graph, Node, NodeId, Port
 from passes.ir.expressions import to_text
 from passes.ir.node import Replaced
+from passes.ir.origins import ORIGINAL_NAMES, ORIGINAL_TYPES
 from passes.ops.constants import CONSTANT_OPS
 from passes.ops.kernel.nested import ACCESS, SYMBOLS, exact_shape, symbols_shown_by, symbols_text
 from passes.transforms.autofuse import kernel_nodes
@@ -17,8 +18,9 @@ from passes.transforms.autofuse.lowering.operators import Formula
 from passes.transforms.autofuse.lowering.realization import OPTIONAL_KINDS, Limits, Plan
 from passes.transforms.autofuse.lowering.wording import load_text
 from passes.transforms.operators._deletion import copy_control_successors, remove_unread
+from passes.transforms.operators._vocabulary import STREAM_LABEL
 
-_INHERITED_ATTRIBUTES = ("_stream_label", "_op_vectorcore_num", "_disable_lifting")
+_INHERITED_ATTRIBUTES = (STREAM_LABEL, "_op_vectorcore_num", "_disable_lifting")
 
 
 class LowerToKernels(Pass):
@@ -39,8 +41,7 @@ class LowerToKernels(Pass):
         "A constant that is no longer read is removed, where the original ties it to the kernel by a "
         "control edge.",
         "A kernel that needs a symbol which none of its inputs shows takes a tensor that shows it as a "
-        "further "
-        "input.",
+        "further input.",
     )
 
     reduce: bool = option("lower ReduceSum, ReduceMean, ReduceMax, ReduceMin and ReduceProd", False)
@@ -160,7 +161,7 @@ def _kind(formula: Formula) -> str:
 
 def _origins(operators: list[Node]) -> dict[str, tuple[str, ...]]:
     """An operator that lists origins of its own gives those."""
-    names, types = kernel_nodes.ORIGIN_NAMES, kernel_nodes.ORIGIN_TYPES
+    names, types = ORIGINAL_NAMES, ORIGINAL_TYPES
     return {
         names: tuple(name for each in operators for name in each.attrs.get(names) or (each.name,)),
         types: tuple(op for each in operators for op in each.attrs.get(types) or (each.op,)),

@@ -8,6 +8,7 @@ from typing import Any, Protocol
 from passes.ir import Expr
 from passes.ir.expressions import list_text
 from passes.ops import Call, Unsupported
+from passes.ops.elementwise import upper_limit_wins
 from passes.ops.layouts import image_layout
 from passes.transforms.autofuse.formulas import Index, Position, Term
 
@@ -109,10 +110,9 @@ def square(op: Operator, x: Term) -> Term:
 
 
 def _clip(op: Operator) -> Term:
-    # Where the limits cross, the one applied last wins: the upper in ONNX, and the lower in the original.
     limits = [(1, "Maximum"), (2, "Minimum")]
     x = op.read(0)
-    for index, kernel_op in limits if op.call.opset else reversed(limits):
+    for index, kernel_op in limits if upper_limit_wins(op.call) else reversed(limits):
         x = op.apply(kernel_op, x, op.read(index)) if op.call.optional(index) else x
     return x
 

@@ -24,6 +24,12 @@ def broadcast_index(source: Shape, result: Shape) -> Index:
     return tuple(Position(None if dim == 1 else first + at) for at, dim in enumerate(source))
 
 
+def index_without_ones(source: Shape, result: Shape) -> Index:
+    """Between two shapes that differ only in their dims of size 1."""
+    axes = (axis for axis, dim in enumerate(result) if dim != 1)
+    return tuple(Position(None if dim == 1 else next(axes)) for dim in source)
+
+
 def _reshape_index(call: Call, result: Shape) -> Index:
     source = call.shape(0)
     shorter, longer = sorted((source, result), key=len)
@@ -39,8 +45,7 @@ def _reshape_index(call: Call, result: Shape) -> Index:
         raise Unsupported(
             f"it names no axes, so the sizes in {list_text(source)} decide the rank of its result"
         )
-    axes = (axis for axis, dim in enumerate(result) if dim != 1)
-    return tuple(Position(None if dim == 1 else next(axes)) for dim in source)
+    return index_without_ones(source, result)
 
 
 def _transpose_index(call: Call, result: Shape) -> Index:
