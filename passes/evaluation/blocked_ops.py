@@ -10,6 +10,7 @@ from passes.evaluation import onnx_runtime
 from passes.ir import UNKNOWN_RANK, Array, Graph, Input, Node, Tensor
 from passes.ir.attributes import own_attributes
 from passes.ops.onnx_nodes import DOMAIN, PREFIX, onnx_name
+from passes.ops.registry import MISFITS, misfit_text
 
 _ANY = Tensor.plain("float32", UNKNOWN_RANK)
 
@@ -34,8 +35,8 @@ def evaluate(graph: Graph, node: Node, inputs: Sequence[Array | None], block: in
         else:
             plain = op, [_plain(x, block)], attrs
         return [_blocked(_run(graph, node, *plain), block)]
-    except (LookupError, TypeError, ValueError) as error:
-        raise ops.Invalid(f"its inputs or attributes do not fit the op ({error})") from None
+    except MISFITS as error:
+        raise ops.Invalid(misfit_text(error)) from None
 
 
 _Plain = tuple[str, list[Array | None], dict[str, Any]]

@@ -22,7 +22,17 @@ from passes.ops.numerics import numpy_type
 from passes.ops.onnx_inference import inferred_by_onnx
 from passes.ops.onnx_nodes import PREFIX, onnx_name, opset_of, schema_of
 from passes.ops.placeholders import has_placeholder
-from passes.ops.registry import Call, Invalid, Operand, TooLarge, Unsupported, evaluation, shape_rule
+from passes.ops.registry import (
+    MISFITS,
+    Call,
+    Invalid,
+    Operand,
+    TooLarge,
+    Unsupported,
+    evaluation,
+    misfit_text,
+    shape_rule,
+)
 
 _Result = TypeVar("_Result")
 
@@ -178,10 +188,9 @@ def _settled(result: Operand) -> Operand:
 
 
 def _guarded(action: Callable[[], _Result]) -> _Result:
-    """A file can give any attribute any value, so what Python or NumPy then rejects is the node's fault."""
     try:
         return action()
     except Error as error:
         raise Unsupported(str(error).rstrip(".")) from error
-    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
-        raise Invalid(f"its inputs or attributes do not fit the op ({error})") from error
+    except MISFITS as error:
+        raise Invalid(misfit_text(error)) from error

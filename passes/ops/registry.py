@@ -42,6 +42,17 @@ class Invalid(Exception):
     """The node is wrong, for the reason given: its inputs or attributes contradict the op."""
 
 
+MISFITS = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
+"""A file can give any attribute any value, so what Python or NumPy then rejects is the node's fault."""
+
+
+def misfit_text(error: Exception) -> str:
+    """For an `Invalid`, or one of `MISFITS`."""
+    return (
+        str(error) if isinstance(error, Invalid) else f"its inputs or attributes do not fit the op ({error})"
+    )
+
+
 @dataclass(frozen=True, slots=True)
 class Operand:
     dtype: str

@@ -17,7 +17,7 @@ from passes.files.onnx_writer.upgrading import upgrade
 from passes.ir import UNKNOWN_RANK, Node
 from passes.ir.attributes import own_attributes
 from passes.ops.onnx_nodes import DOMAIN, PREFIX, attribute_protos, onnx_name, record_of, schema_of
-from passes.ops.registry import Invalid, Unsupported
+from passes.ops.registry import MISFITS, Invalid, Unsupported, misfit_text
 
 
 @dataclass(frozen=True)
@@ -103,13 +103,10 @@ def sign(proto: NodeProto, node: Node, claim: Callable[[str], str]) -> None:
 
 @contextmanager
 def as_unsupported() -> Iterator[None]:
-    """A file can give any attribute any value, so what is then rejected is the node's fault."""
     try:
         yield
-    except Invalid as error:
-        raise Unsupported(str(error)) from error
-    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError, DecodeError) as error:
-        raise Unsupported(f"its inputs or attributes do not fit the op ({error})") from error
+    except (Invalid, DecodeError, *MISFITS) as error:
+        raise Unsupported(misfit_text(error)) from error
 
 
 @contextmanager

@@ -11,7 +11,7 @@ from passes.ops.constants import small_array
 from passes.ops.kernel.nested import exact_shape
 from passes.ops.onnx_nodes import opset_of
 from passes.ops.reductions import reduced_axes
-from passes.ops.registry import DimSolver
+from passes.ops.registry import MISFITS, DimSolver, misfit_text
 from passes.ops.symbolic.values import operand
 from passes.transforms.autofuse.formulas import Access, Index, Term, identity_index, reindexed
 from passes.transforms.autofuse.kernel_nodes import is_blocked, tensor_at
@@ -74,10 +74,8 @@ def lower_operator(
     try:
         operator = _Operator(graph, node, solver, inlined)
         return operator.formula(), operator.read_inputs
-    except Invalid as error:
-        raise Unsupported(str(error)) from None
-    except (ArithmeticError, LookupError, TypeError, ValueError) as error:
-        raise Unsupported(f"its inputs or attributes do not fit the op ({error})") from None
+    except (Invalid, *MISFITS) as error:
+        raise Unsupported(misfit_text(error)) from None
 
 
 class _Operator:
