@@ -16,7 +16,7 @@ from workbench.drawing.runs import Run, collapse_runs, one_sided_runs
 from workbench.drawing.scene import transient_in, versions_of
 from workbench.drawing.view_options import ViewOptions
 from workbench.runtime.jobs import report
-from workbench.state.address import RESULT
+from workbench.state.address import RESULT, Position
 from workbench.state.kernel_pair import kernel_axes, kernel_versions
 from workbench.state.page_state import PageState
 from workbench.state.stage import TimelineStage
@@ -36,12 +36,25 @@ class Plan:
 
 
 def plan_of(state: PageState, options: ViewOptions) -> Plan:
+    state = _last_changed(state)
     runs = _runs(state, options)
     opened = _unfolded(state, options, runs)
     key = ("plan", _scene_key(state), replace(options, is_near=False), bool(runs), opened)
     return state.timeline.cache.get(
         key, lambda: _plan(key, state, options, runs, opened), lambda plan: 10 + len(plan.sizes) // 4
     )
+
+
+def _last_changed(state: PageState) -> PageState:
+    """A pass that leaves the graph as it is stays in the scene before it, so that nothing moves."""
+    timeline, index = state.timeline, state.position.stage
+    while index > len(timeline.source.recorded) and not state.pair.holder:
+        if (stage := timeline.stage(index)) is None or stage.steps or stage.before is not stage.after:
+            break
+        index -= 1
+    if index == state.position.stage:
+        return state
+    return replace(state, position=Position(index), address=state.address.changed(scope=state.scope))
 
 
 def _scene_key(state: PageState) -> Hashable:
