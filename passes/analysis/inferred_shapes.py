@@ -89,7 +89,8 @@ class InferredShapes:
 
     def outputs(self, node: NodeId) -> tuple[InferredTensor, ...]:
         """Empty for a node that the graph lacks."""
-        operands = self._known.get(node, [])
+        if (operands := self._known.get(node)) is None:
+            return ()
         if (shown := self._shown.get(node)) is None or shown[0] is not operands:
             shown = self._shown[node] = operands, tuple(map(_inferred, operands))
         return shown[1]
@@ -113,11 +114,13 @@ def _outdated(derivation: _RepeatableDerivation, similar: InferredShapes) -> set
     for node in edited:
         known.pop(node, None)
     derivation.derive(sorted(edited))
-    pending = [
-        node
-        for node in edited
-        if node in graph and node in similar._known and not _same(known[node], similar._known[node])
-    ]
+    pending = []
+    for node in edited:
+        if node in graph and node in similar._known:
+            if _same(known[node], similar._known[node]):
+                known[node] = similar._known[node]  # What is drawn from it is remembered by identity.
+            else:
+                pending.append(node)
     stale: set[NodeId] = set()
     while pending:
         readers = {use.node for use in graph.uses(pending.pop())} - stale

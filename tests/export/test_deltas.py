@@ -1,12 +1,15 @@
 import pytest
 
+import passes
 from benchmarks import awkward
 from passes import NodeChange
+from passes.ir import Editor
 from workbench.drawing import node_drawing
 from workbench.drawing.node_drawing import Drawer
 from workbench.drawing.picture import paint
 from workbench.drawing.projection import projection_of
 from workbench.export import deltas
+from workbench.export.privacy import shared_source
 from workbench.export.shapes import shapes
 from workbench.export.slides import deck
 from workbench.resolver import Resolver
@@ -67,3 +70,22 @@ def test_a_step_beside_a_wide_node_draws_the_same_few_edges_however_wide_it_is(t
         return len(drawn)
 
     assert 0 < edges_at_a_step(10) == edges_at_a_step(100)
+
+
+def test_a_pass_that_changes_nothing_draws_nothing(tmp_path):
+    resolver, address = opened(awkward.fan, 200, "infer-shape,prune,prune", tmp_path)
+    slides = {each["at"]: each for each in deck(resolver.resolve, resolver.resolve(address))["slides"]}
+    assert slides["1"]["scene"] == slides["2"]["scene"] == slides["3"]["scene"]
+    assert not (slides["3"]["before"] or slides["3"]["after"] or slides["3"]["tables"])
+
+
+def test_only_a_graph_with_something_to_leave_out_is_run_again(tmp_path):
+    graph = passes.load(awkward.fan(3, tmp_path / "fan.onnx"))
+    edit = Editor(graph)
+    edit.update(graph.nodes[0], attrs={"dump": "/home/someone/dump.txt"})
+    for each, is_reused in ((graph, True), (edit.graph, False)):
+        passes.save(each, path := tmp_path / f"{is_reused}.json")
+        resolver, address = Resolver([path], "infer-shape"), Address({"p": "infer-shape"})
+        state = resolver.resolve(address)
+        shared = resolver.resolve_in(shared_source(state), state.address)
+        assert (shared.timeline.stage(0) is state.timeline.stage(0)) == is_reused

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
+from typing import NamedTuple
 
 from workbench.drawing.box_sizes import detail_room
 from workbench.drawing.labels import fitted, mono_width, signed
@@ -26,8 +27,7 @@ _BOUNDARY_OPS = {
 }
 
 
-@dataclass(frozen=True, slots=True)
-class Box:
+class Box(NamedTuple):
     node: int
     name: str
     op: str
@@ -42,8 +42,7 @@ class Box:
     """Whether its detail is an inferred shape."""
 
 
-@dataclass(frozen=True, slots=True)
-class Line:
+class Line(NamedTuple):
     source: int
     output: int
     target: int
@@ -55,8 +54,7 @@ class Line:
     mark: str
 
 
-@dataclass(frozen=True, slots=True)
-class Stub:
+class Stub(NamedTuple):
     """Stands for edges whose other end is far away. It is left of their box if they come in."""
 
     node: int

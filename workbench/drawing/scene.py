@@ -112,6 +112,7 @@ class Scene:
         # Column by column in memory, which makes the sweeps at each step many times quicker.
         self._points = np.array([self.positions[node] for node in ids], dtype=float, order="F").reshape(-1, 2)
         self.extent = self.bounds(ids)
+        self._rows: dict[float, list[tuple[tuple[float, float], int]]] = {}
         self._obstacles: dict[tuple[Point, int], tuple[int, ...] | None] = {}
 
     def __len__(self) -> int:
@@ -184,11 +185,13 @@ class Scene:
         (x, y), ys, height = self.positions[reader], self._points[:, 1], self.spacing.node_height
         pitch, above = height + self.spacing.row_gap, ys[: ys.searchsorted(y - height)]
         y = float(above[-1]) if len(above) and y - above[-1] <= pitch else y - pitch
-        row = self.close_to(-np.inf, y - pitch * 0.75, np.inf, y + pitch * 0.75)
-        row += [node for node, (_, at) in self.opened.items() if abs(at - y) < pitch * 0.75]
-        # On the edge that comes down into a box, it would read as a part of that chain.
-        edge = [] if reader in self.opened else [(x, x)]
-        taken = sorted([*edge, *(self._span(each) for each in row if is_present(each))])
+        if y not in self._rows:
+            row = self.close_to(-np.inf, y - pitch * 0.75, np.inf, y + pitch * 0.75)
+            self._rows[y] = sorted((self._span(each), each) for each in row)
+        beside = [
+            (self._span(node), node) for node, (_, at) in self.opened.items() if abs(at - y) < pitch * 0.75
+        ]
+        taken = sorted([span for span, node in self._rows[y] + beside if is_present(node)])
         reach = OPENED_WIDTH / 2 + _OPENED_GAP
         starts = accumulate((right for _, right in taken), max, initial=-np.inf)
         gaps = zip(starts, (*(left for left, _ in taken), np.inf), strict=True)

@@ -1,14 +1,13 @@
 """What differs for each node from one slide to the next."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from itertools import chain, product
 
 from dash import html
 
 from passes import Node, NodeChange
-from passes.analysis import InferredShapes
 from workbench.drawing.inference import inferred_in
 from workbench.drawing.layout import Point, Spacing
 from workbench.drawing.node_drawing import Drawer, IncomingEdge, NodeDrawing, Side, edges_into, edges_only_in
@@ -141,26 +140,46 @@ class TableDeltas:
 
     def __init__(self) -> None:
         self._shown: dict[str, str] = {}
-        self._last: PageState | None = None
-        self._shapes: Sequence[InferredShapes] = ()
+        self._base: _Tables | None = None
+        self._covered: Delta = {}
+        """The base's tables that the last slide replaced, if that was of a whole pass."""
 
     def advance(self, state: PageState) -> Delta:
-        pair = state.pair
-        graphs = pair.before, pair.after
-        shapes = [inferred_in(state, each) for each in graphs]
-        if self._last and _same_tables(state, self._last):
-            last = self._last.pair
-            due = {*pair.before.differing(last.before), *pair.after.differing(last.after)}
-            due.update(pair.changes, pair.explanations, last.explanations)
-            for graph, new, old in zip(graphs, shapes, self._shapes, strict=True):
-                reshaped = new.differing(old)
-                due.update(reshaped, (use.node for each in reshaped for use in graph.uses(each)))
+        """A whole pass changes many nodes that its first step has yet to, so it is no base for that step."""
+        tables = _Tables(state)
+        fresh = tables.differing(self._base)
+        covered, self._covered = self._covered, {}
+        if self._base and state.position.step is None and state.pair.stage and state.pair.stage.steps:
+            self._covered = {node: covered.get(node, self._shown.get(node, "")) for node in fresh}
         else:
-            due = {node.id for graph in graphs for node in graph.nodes}
-        self._last, self._shapes = state, shapes
-        versions = ((node, pair.before.get(node), pair.after.get(node)) for node in sorted(due))
-        fresh = {str(node): _table(state, NodeChange(*both)) for node, *both in versions if any(both)}
-        return _update(self._shown, fresh)
+            self._base = tables
+        return _update(self._shown, covered | fresh)
+
+
+class _Tables:
+    """Those of one position."""
+
+    def __init__(self, state: PageState) -> None:
+        self._state, self._graphs = state, (state.pair.before, state.pair.after)
+        self._shapes = [inferred_in(state, each) for each in self._graphs]
+
+    def differing(self, other: "_Tables | None") -> Delta:
+        """The tables that may not be as they are at the other position."""
+        before, after = self._graphs
+        versions = ((node, before.get(node), after.get(node)) for node in sorted(self._due(other)))
+        return {str(node): _table(self._state, NodeChange(*both)) for node, *both in versions if any(both)}
+
+    def _due(self, other: "_Tables | None") -> set[int]:
+        if other is None or not _same_tables(self._state, other._state):
+            return {node.id for graph in self._graphs for node in graph.nodes}
+        pair = self._state.pair
+        due = {*pair.changes, *pair.explanations, *other._state.pair.explanations}
+        for new, old in zip(self._graphs, other._graphs, strict=True):
+            due.update(new.differing(old))
+        for graph, inferred, last in zip(self._graphs, self._shapes, other._shapes, strict=True):
+            reshaped = inferred.differing(last)
+            due.update(reshaped, (use.node for each in reshaped for use in graph.uses(each)))
+        return due
 
 
 def _table(state: PageState, change: NodeChange) -> str:

@@ -35,6 +35,8 @@ def markup(children: Children, actions: tuple[str, ...] = ()) -> str:
     """Controls that ask for other `actions` become text if they read as text, and are otherwise left out."""
     if children is None:
         return ""
+    if isinstance(children, str):
+        return text(children)
     if isinstance(children, (list, tuple)):
         return "".join([markup(each, actions) for each in children])
     kind: type = type(children)

@@ -41,7 +41,13 @@ def _stored_graph(stage: TimelineStage) -> StoredGraph:
 
 
 def shared_source(state: PageState) -> Source:
-    """The source with its stages computed anew, so that no step still holds what was left out."""
-    source = state.timeline.source
-    shared = of_workspace(_workspace(state), ("shared", state.timeline.key(RESULT)), state.address)
-    return replace(shared, description=source.description, guide=source.guide)
+    """The source with its stages computed anew, so that no step still holds what was left out.
+
+    If nothing is left out, it keeps its key, and so the stages, layouts and verdicts that are at hand.
+    """
+    timeline = state.timeline
+    source = timeline.source
+    is_whole = not source.recorded and passes.for_sharing(timeline.input) is timeline.input
+    key = source.key if is_whole else ("shared", timeline.key(RESULT))
+    shared = of_workspace(_workspace(state), key, state.address)
+    return replace(shared, description=source.description, guide=source.guide, flags=source.flags)

@@ -1,9 +1,10 @@
 """Axes, repeats, strides, shapes, formats and dtypes, before and after."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from itertools import chain, islice, starmap, zip_longest
+from operator import attrgetter
 
 from dash import html
 
@@ -40,10 +41,12 @@ _IN_THE_TABLES = {
     "symbolic_shape",
     "symbolic_value",
 }
+_KINDS = ("output", "input")
 _Output = Tensor | passes.View
+_tensor_of = attrgetter("tensor")
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class _Port:
     kind: str
     index: int
@@ -60,25 +63,28 @@ class _Ports:
     """Those of a node that either side describes, outputs first. A port is only made when it is asked for."""
 
     def __init__(self, change: NodeChange) -> None:
-        nodes = change.before, change.after
-        self._listed: dict[str, list[Sequence[_Output | None]]] = {
-            "output": [node.outputs if node else () for node in nodes],
-            "input": [[tensor for _, tensor in node.inputs] if node else () for node in nodes],
-        }
+        self._nodes = change.before, change.after
+
+    def _listed(self, kind: str) -> Iterator[tuple[_Output | None, _Output | None]]:
+        before, after = (
+            () if node is None else node.outputs if kind == "output" else map(_tensor_of, node.inputs)
+            for node in self._nodes
+        )
+        return zip_longest(before, after)
 
     def __iter__(self) -> Iterator[_Port]:
-        for kind, sides in self._listed.items():
+        for kind in _KINDS:
             yield from (
-                _Port(kind, at, *both) for at, both in enumerate(zip_longest(*sides)) if _is_there(*both)
+                _Port(kind, at, *both) for at, both in enumerate(self._listed(kind)) if _is_there(*both)
             )
 
     def count(self) -> int:
-        return sum(sum(starmap(_is_there, zip_longest(*sides))) for sides in self._listed.values())
+        return sum(sum(starmap(_is_there, self._listed(kind))) for kind in _KINDS)
 
     def maybe_differing(self) -> Iterator[_Port]:
         """A tensor that both sides share reads the same."""
-        for kind, sides in self._listed.items():
-            for at, (before, after) in enumerate(zip_longest(*sides)):
+        for kind in _KINDS:
+            for at, (before, after) in enumerate(self._listed(kind)):
                 if (before is not after or type(before) is passes.View) and _is_there(before, after):
                     yield _Port(kind, at, before, after)
 
