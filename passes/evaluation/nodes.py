@@ -154,18 +154,28 @@ def _computed(graph: Graph, node: Node, inputs: Sequence[Stored | None], varies:
         except ops.TooLarge as error:
             raise NoValue(f"at {node.name}, {error}; set-input-shape can make it smaller") from None
         except ops.Unsupported:
-            if not _is_onnx(graph, node) or node.subgraphs or node.kernel or _is_random(node):
+            if not _is_onnx(graph, node) or node.subgraphs or node.kernel:
                 raise
             results = _by_onnxruntime(graph, node, inputs)
+            if _is_random(node):
+                # Only the shapes are kept: the elements must be the same on both sides, and so are seeded.
+                shaped = (Tensor.plain(each.array.dtype.name, each.origin_shape) for each in results)
+                node = updated(node, outputs=tuple(shaped))
+                raise
         return list(map(_against_declared, results, node.tensors)) if _is_onnx(graph, node) else results
     except ops.Invalid as error:
         guess = Guess("invalid node", node.name, f"at {node.name}, {error}")
     except ops.Unsupported as error:
-        why = f" ({error})" if _is_onnx(graph, node) or node.kernel or ops.evaluation.get(node.op) else ""
-        guess = Guess(
-            "no evaluation", node.name, f"there is no evaluation for the op {node.op} of {node.name}{why}"
-        )
+        guess = Guess("no evaluation", node.name, _why_not_evaluated(graph, node, error))
     return _unknown_function(node, inputs, guess, varies)
+
+
+def _why_not_evaluated(graph: Graph, node: Node, error: ops.Unsupported) -> str:
+    has_evaluation = node.kernel or ops.evaluation.get(node.op)
+    if _is_random(node) and not has_evaluation:
+        return f"the op {node.op} of {node.name} draws at random"
+    why = f" ({error})" if has_evaluation or _is_onnx(graph, node) else ""
+    return f"there is no evaluation for the op {node.op} of {node.name}{why}"
 
 
 def _against_declared(result: Stored, tensor: Tensor) -> Stored:
@@ -221,8 +231,10 @@ def _unknown_function(
 ) -> list[Stored]:
     """Outputs that are seeded from the op, its attributes and its inputs, so that equal nodes agree."""
     origins = _in_origin_terms(node, inputs)
+    # Saving a model can raise its opset, which is no reason for other draws.
+    is_drawn = _is_random(node) and node.op.startswith(PREFIX)
     key = (
-        _function(node),
+        (node.op, _spelled(node.attrs), node.name) if is_drawn else _function(node),
         node.kernel and id(node.kernel),
         [None if each is None else digest_of(each) for each in origins],
     )

@@ -58,5 +58,5 @@ def test_a_form_forgets_its_error_once_it_is_mended(visit):
 def test_fit_shows_all_of_a_real_resnet(visit):
     workbench = visit(resolver=Resolver([sample("ge/ge_proto_00046_afterUBMatch.txt.gz")])).press("f")
     heights = [box["onScreen"]["y"] for box in workbench.boxes("after").values()]
-    assert len(heights) == 234
+    assert len(heights) == 126  # The other 108 of its nodes are weights, which sit in their readers.
     assert 0 < min(heights) < max(heights) < workbench.cytoscape("after", "cy.height()")

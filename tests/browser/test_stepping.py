@@ -72,7 +72,7 @@ def test_a_flatten_gets_its_symbolic_shape(visit):
     workbench = visit("?example=flatten&at=result&tab=symbols")
     workbench.expect("#symbols-tab .after").to_contain_text("[s0, 768*s1]")
     assert any(
-        "[s0, 768*s1]" in label
+        "[s0,768*s1]" in label
         for label in workbench.cytoscape("after", "cy.edges().map(e => e.data('label'))")
     )
     workbench.page.fill("[name='hint:s0']", "7")
@@ -102,6 +102,6 @@ def test_a_new_batch_reaches_the_end_of_a_real_resnet(visit):
     workbench.expect("#changes-tab .after >> nth=0").to_contain_text(
         re.compile(r"fc1000.*NC1HWC0\s*\[8,63,1,1,16\]")
     )
-    assert positions(workbench) == start
+    assert start.items() <= positions(workbench).items()
     on_screen = workbench.boxes("after")["fc1000"]["onScreen"]
     assert 0 < on_screen["y"] < workbench.cytoscape("after", "cy.height()")

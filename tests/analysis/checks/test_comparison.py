@@ -10,6 +10,7 @@ from passes.analysis.checks.values import tolerance
 from tests.analysis.checks.test_verdicts import chain
 from tests.support import kernels
 from tests.support.checking import bypass, step_of
+from tests.support.onnx_text import parsed
 
 
 def changed(graph, name, op):
@@ -96,3 +97,28 @@ def test_large_arrays_are_measured_in_parts_with_the_same_result(monkeypatch):
     assert (whole.worst.element, whole.is_too_far) == ((5, 2), True)
     assert in_parts[:-1] == whole[:-1]
     assert in_parts.cosine == pytest.approx(whole.cosine)
+
+
+def from_text(text, opset=18):
+    model = parsed(text)
+    model.opset_import[0].version = opset
+    return passes.from_bytes(model.SerializeToString(), "model.onnx")
+
+
+def test_both_sides_get_the_same_random_draws_and_the_results_are_not_said_to_agree():
+    text = "g (float[n, 3] x) => (float[n, 3] y) { [noise] r = RandomNormalLike(x) [sum] y = Add(x, r) }"
+    comparison = Checker().compare(from_text(text, 15), from_text(text, 20))
+    assert statuses(comparison) == {"x": "same", "noise": "same", "sum": "same"}
+    assert comparison.tensors[-1].reason == "the op onnx.RandomNormalLike of noise draws at random"
+    assert comparison.agree is None
+
+
+@pytest.mark.parametrize(("target", "first"), [("-1, 3", None), ("3, -1", "target")])
+def test_a_constant_in_place_of_a_computed_shape_counts_only_if_its_reader_differs(target, first):
+    start = "g (float[4, 3] x) => (float[?, ?] y) {"
+    end = "[reshape] y = Reshape(x, t) }"
+    before = from_text(f"{start} [target] t = Shape(x) {end}")
+    after = from_text(f"{start} [target] t = Constant<value = int64[2] {{{target}}}>() {end}")
+    matched = {before.node(name).id: after.node(name).id for name in ("x", "target", "reshape")}
+    found = Checker().compare(before, after, pair_tensors(before, after, matched)).first
+    assert (found and found.name) == first

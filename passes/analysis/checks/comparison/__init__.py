@@ -97,7 +97,8 @@ class ValueComparison:
     def tensors(self) -> list[TensorComparison]:
         """Of every pair but those of constants, which show in what is computed from them."""
         computed = (pair for pair in self.pairs if pair.is_result or not self._is_constant(pair))
-        return with_causes([self.compare(pair) for pair in computed], self.after, self._steps, self._check)
+        found = [self.compare(pair) for pair in computed]
+        return with_causes(found, self.before, self.after, self._steps, self._check)
 
     @property
     def first(self) -> TensorComparison | None:

@@ -7,16 +7,18 @@ from functools import cache
 
 from passes.analysis.checks.comparison.tensors import Cause, TensorComparison
 from passes.engine import Step, StepCheck
-from passes.ir import Graph, NodeId
+from passes.ir import Graph, NodeId, Port
 from passes.ir.order import topological
 from passes.ops.constants import CONSTANT_OPS
 
 _ANOTHER_TENSOR = "it is another tensor than before, inside a step that keeps the values"
+_ANOTHER_CONSTANT = "it is a constant with other elements, from which its readers compute the same values"
 _FAR_OFF = 0.01
 
 
 def with_causes(
     tensors: Sequence[TensorComparison],
+    before: Graph,
     after: Graph,
     steps: Sequence[Step],
     check: Callable[[Step], StepCheck],
@@ -28,9 +30,15 @@ def with_causes(
     status = cache(lambda step: step and check(step).status)
     made_by = {node: step for step in steps for node in _computed_anew(step)}
     touched_by = {node: step for step in steps for node in step.changes} | made_by
-    at_node = defaultdict(list)
+    at_node, earlier = defaultdict(list), defaultdict(set)
     for index, each in enumerate(found):
         at_node[each.pair.after.node].append(index)
+        earlier[each.pair.before.node].add(each.status)
+
+    def readers_agree(port: Port) -> bool:
+        """As where a Reshape's computed target becomes a constant with a -1 in it."""
+        return set().union(*(earlier[use.node] for use in before.uses(port))) == {"same"}
+
     wrong: set[NodeId] = set()
     """The nodes whose results differ, or that follow one such and were not compared."""
     inside: dict[NodeId, Step] = {}
@@ -43,6 +51,8 @@ def with_causes(
             each = found[index]
             if _is_unlike(each) and not (is_carried or each.pair.is_result) and status(around) == "same":
                 found[index] = TensorComparison(each.pair, each.name, "not checked", _ANOTHER_TENSOR)
+            elif node.op in CONSTANT_OPS and not each.pair.is_result and readers_agree(each.pair.before):
+                found[index] = TensorComparison(each.pair, each.name, "not checked", _ANOTHER_CONSTANT)
             elif not is_carried:
                 found[index] = replace(each, cause="made here")
             else:
