@@ -114,7 +114,11 @@ def test_both_sides_get_the_same_random_draws_and_the_results_are_not_said_to_ag
 
 
 @pytest.mark.parametrize(("target", "first"), [("-1, 3", None), ("3, -1", "target")])
-def test_a_constant_in_place_of_a_computed_shape_counts_only_if_its_reader_differs(target, first):
+def test_a_constant_in_place_of_a_computed_shape_counts_only_if_its_reader_differs(
+    target, first, monkeypatch
+):
+    if first is None:  # Nothing is run again in float64 for the sake of integers.
+        monkeypatch.delattr("passes.evaluation.precision.in_float64")
     start = "g (float[4, 3] x) => (float[?, ?] y) {"
     end = "[reshape] y = Reshape(x, t) }"
     before = from_text(f"{start} [target] t = Shape(x) {end}")

@@ -39,6 +39,8 @@ class Measurer:
         return self._tolerance.measure(old, new, self._reference(before), is_result=False)
 
     def _reference(self, before: Described) -> Array | None:
+        if before[0].dtype.startswith(("int", "uint", "bool")):
+            return None  # Integers must be equal, and a shape can have the whole model for its ancestors.
         precise = self.ancestry.in_float64(before[0])
         return (
             None if precise is before[0] else self._store.read(precise).unpacked(precision.widened(before[1]))
