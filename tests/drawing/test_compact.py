@@ -9,7 +9,10 @@ from tests.support.onnx_text import parsed
 from tests.support.samples import sample
 from tests.support.visiting import arrive, text_of
 from workbench.drawing import inference
+from workbench.drawing.layout import COMPACT
 from workbench.drawing.name_tree import NameTree
+from workbench.drawing.node_drawing import IncomingEdge
+from workbench.drawing.picture import _routes
 from workbench.panels import outline
 from workbench.panels.tabs import node
 from workbench.resolver import Resolver
@@ -172,3 +175,10 @@ def test_the_outline_orders_scopes_by_where_most_of_their_nodes_stand():
     names = ["b/shared", "a/x", "a/y", "b/x", "b/y"]
     tree = NameTree(Node(index, name, "Relu") for index, name in enumerate(names))
     assert tree.top() == ["a/", "b/"]
+
+
+def test_an_edge_keeps_to_its_lane_where_that_ends_over_a_wide_box():
+    lane = (-154.0, 30.0), (-154.0, 231.0)
+    edge = IncomingEdge(0, 0, 1, (0.0, 11.0), lane, "", False, "")
+    (points,) = _routes(COMPACT, (-232.0, 255.0), 200, [edge])
+    assert [x for x, _ in points[2:4]] == [-154, -154]

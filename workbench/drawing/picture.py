@@ -125,7 +125,8 @@ def _routes(
         source, start = edge.source, edge.start
         points = [start, (start[0], start[1] + spacing.label_drop), *edge.bends]
         last_x, last_y = points[-1]
-        turns_in = len(points) > 2 and top - last_y < approach and abs(last_x - x) <= reach
+        # The end of a lane must stay where it is, or the lane would slant through the boxes beside it.
+        turns_in = points[-2][0] != last_x and top - last_y < approach and abs(last_x - x) <= reach
         # Each edge lands on the side that it comes from, and edges from one source side by side.
         shift = (points[-2][0] if turns_in else last_x) - x
         shift = shift / 5 + (seen[source] - (total[source] - 1) / 2) * 14
