@@ -144,3 +144,11 @@ def test_a_bottleneck_block_fits_one_of_two_panes(visit):
                 found["inView"][side]
             )
         assert found["zoom"] * 11 >= 10
+
+
+def test_shapes_from_the_background_reach_the_inspector(visit, monkeypatch):
+    monkeypatch.setattr("workbench.drawing.inference.MEASURED_NODES", 3)
+    resolver = Resolver([minilm()])
+    node = resolver.resolve(Address()).pair.named("/encoder/layer.0/attention/self/Softmax")
+    workbench = visit(f"?checks=off&node={node.id}", resolver)
+    workbench.expect("#changes-tab").to_contain_text("12*S**2")

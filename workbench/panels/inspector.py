@@ -2,10 +2,13 @@
 
 from dash import html
 
+from workbench.drawing.inference import pending_shapes
 from workbench.panels.tabs import TABS
 from workbench.panels.tabs.tab import Tab
+from workbench.runtime.background import TaskPoll
 from workbench.state.page_state import PageState
 from workbench.ui.components import Children, button, does, failure_note, menu
+from workbench.ui.live import live
 from workbench.ui.regions import Region
 
 
@@ -16,9 +19,16 @@ def component() -> Region:
 def _body(tab: Tab, state: PageState) -> Children:
     """If one tab fails or is cancelled, the buttons of the others stay."""
     try:
-        return tab.render(state)
+        is_early = tab.shows_inferred and pending_shapes(state)
+        return _awaiting_shapes(state, tab.label) if is_early else tab.render(state)
     except Exception as error:
         return failure_note(error)
+
+
+@live
+def _awaiting_shapes(state: PageState, poll: TaskPoll, label: str) -> Children:
+    poll.pending += pending_shapes(state)
+    return next(tab for tab in TABS if tab.label == label).render(state)
 
 
 def _button(tab: Tab, kind: str) -> html.Button:

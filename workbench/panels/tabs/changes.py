@@ -327,4 +327,5 @@ TAB = Tab(
     lambda state: not state.is_one_graph,
     subject=lambda state: (state.position, state.address.get("node")),
     matters=lambda state: True,
+    shows_inferred=True,
 )

@@ -116,4 +116,5 @@ TAB = Tab(
     lambda state: state.is_one_graph,
     subject=lambda state: state.address.get("node"),
     matters=lambda state: True,
+    shows_inferred=True,
 )

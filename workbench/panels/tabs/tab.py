@@ -20,3 +20,5 @@ class Tab:
     """Whether it is shown in place of the first tab, as long as none has been chosen."""
     matters: Callable[[PageState], bool] = lambda state: False
     """Whether it has a button of its own here. Otherwise it waits under More."""
+    shows_inferred: bool = False
+    """Whether it is drawn again when the inferred shapes of a very large graph arrive."""
