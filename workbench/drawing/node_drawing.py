@@ -147,13 +147,15 @@ class Drawer:
 
     def _far(self, node: int, neighbours: list[int], *, is_incoming: bool) -> set[int]:
         """Those without a line. Sets do the work, since a node can have thousands."""
-        scene, inner, others = self.side.scene, self.side.inner.reader_of, set(neighbours)
+        scene, inner = self.side.scene, self.side.inner.reader_of
         if node in scene.opened:
-            links = {each: (each, node) if is_incoming else (node, each) for each in others.difference(inner)}
-            return {each for each, link in links.items() if not self._has_line(*link)}
-        stubs = (scene.far_sources if is_incoming else scene.far_targets).get(node, ())
-        outside = (others - self._window).difference(inner)
-        return outside | others.intersection(stubs)
+            links = {each: (each, node) if is_incoming else (node, each) for each in neighbours}
+            return {each for each, link in links.items() if each not in inner and not self._has_line(*link)}
+        stubs = (scene.far_sources if is_incoming else scene.far_targets).get(node)
+        far = stubs.intersection(neighbours) if stubs else set()
+        if not self._window.issuperset(neighbours):
+            far |= set(neighbours).difference(self._window).difference(inner)
+        return far
 
     def _has_line(self, source: int, target: int) -> bool:
         return source in self._window and target in self._window and self.side.scene.has_line(source, target)

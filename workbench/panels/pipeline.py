@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable
 from dataclasses import replace
+from functools import cache
 
 from dash import html
 
@@ -110,18 +111,17 @@ def render(state: PageState, closed: dict[Hashable, html.Div] | None = None) -> 
     if timeline.lazy_stages and not (timeline.is_comparison or (stages and stages[-1].failure)):
         size = count(len(stages[-1].after), "node") if len(stages) == len(timeline.lazy_stages) else ""
         rows.append(row(state, Position(RESULT), "end", "Result", html.Span(size, className="status")))
-    heading = html.Div(
-        [
-            html.H2("Stages" if timeline.source.recorded else "Pipeline"),
-            muted([two_pipelines.opener(), button("as text", does("open-form", edit="text"), "link")]),
-        ],
-        className="pipeline-head",
-    )
     return [
-        heading,
+        _heading("Stages" if timeline.source.recorded else "Pipeline"),
         *pipeline_editor.text_form(state),
         *two_pipelines.chooser(state),
         *set_aside.render(state),
         *(recorded_stages.read_all(state, "") if len(stages) < len(timeline.source.recorded) else []),
         html.Div(rows, className="rows"),
     ]
+
+
+@cache
+def _heading(title: str) -> html.Div:
+    tools = muted([two_pipelines.opener(), button("as text", does("open-form", edit="text"), "link")])
+    return html.Div([html.H2(title), tools], className="pipeline-head")
