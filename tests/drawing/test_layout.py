@@ -239,6 +239,14 @@ def test_a_child_that_cannot_start_gives_the_simple_layout(monkeypatch, tmp_path
     assert transformer(6).lay_out().simplified
 
 
+def test_dot_is_asked_about_a_long_row_only_if_edges_cross(monkeypatch, tmp_path):
+    monkeypatch.setattr(sys, "executable", str(tmp_path / "absent"))
+    graph = branches(dot.LONG_ROW, 2)
+    assert not graph.lay_out().simplified
+    graph.edges += [(1, 4), (3, 2)]
+    assert graph.lay_out().simplified
+
+
 def test_a_row_too_long_for_dot_gives_the_simple_layout():
     assert branches(dot.LONGEST_ROW + 1, 1).lay_out().simplified
 

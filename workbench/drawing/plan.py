@@ -147,7 +147,9 @@ def _plan(
         collapsed = collapse_runs(versions, runs, opened)
     versions = collapsed.nodes(versions) if collapsed.boxes else versions
     inner = inner_nodes(versions) if options.is_compact else InnerNodes()
-    labeller = Labeller(options, inner, letters_of(state), _forks(versions, inner), kernel_axes(pair))
+    labeller = Labeller(
+        options, inner.reader_of, letters_of(state), _forks(versions, inner), kernel_axes(pair)
+    )
     ends = [stages[0].before, *(each.after for each in stages)] if stages else [pair.before, pair.after]
     shapes = [inferred_in(state, each).outputs for each in ends] if len(ends[0]) <= MEASURED_NODES else []
     sizes = box_sizes(

@@ -32,6 +32,8 @@ def replacements(changes: Changes, boxes: Container[int]) -> dict[int, int]:
     added = {node: each.after for node, each in changes.items() if each.before is None and node in boxes}
     removed = {node: each.before for node, each in changes.items() if each.after is None and node in boxes}
     found: dict[int, int] = {}
+    if not (added and removed):
+        return found
     pairs = [(each.after, each.before) for each in changes.values() if each.before and each.after]
     for new_reader, old_reader in pairs:
         for (new, _), (old, _) in zip(new_reader.inputs, old_reader.inputs, strict=False):

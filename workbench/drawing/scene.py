@@ -3,9 +3,10 @@
 import copy
 from collections import ChainMap, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import partial
-from itertools import accumulate, pairwise
+from itertools import accumulate, compress, count, pairwise
+from operator import attrgetter, is_not
 from types import MappingProxyType
 
 import numpy as np
@@ -18,6 +19,7 @@ Bounds = tuple[float, float, float, float]
 """Left, top, right and bottom."""
 OPENED_WIDTH = 168
 _OPENED_GAP = 16
+_rest = attrgetter(*(each.name for each in fields(Node) if each.name != "inputs"))
 
 
 @dataclass(frozen=True)
@@ -34,9 +36,20 @@ class GraphUnion:
 
 
 def versions_of(graph: Graph, stages: Iterable[Stage], scope: str) -> list[Node]:
-    """The nodes of one scope of a graph, and each version of them that these stages go on to make."""
-    made = (change.after for change in _changes(stages))
+    """The nodes of one scope of a graph, and the versions of them that these stages go on to make."""
+    made = (change.after for change in _changes(stages) if not _is_drawn_alike(change))
     return [*graph.nodes_in(scope), *(node for node in made if node and node.scope == scope)]
+
+
+def _is_drawn_alike(change: NodeChange) -> bool:
+    """Whether only the descriptions of its inputs differ. A wide node has such a version for each of them."""
+    old, new = change.before, change.after
+    if old is None or new is None or len(old.inputs) != len(new.inputs):
+        return False
+    edited = compress(count(), map(is_not, old.inputs, new.inputs))
+    return not any(map(is_not, _rest(old), _rest(new))) and all(
+        old.source(at) == new.source(at) for at in edited
+    )
 
 
 def transient_in(stages: Iterable[Stage]) -> set[int]:

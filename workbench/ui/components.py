@@ -7,7 +7,7 @@ that to the server. A panel is a region that is drawn again whenever the address
 import json
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from typing import Any
+from typing import Any, TypeVar
 
 from dash import ClientsideFunction, Dash, Input, dcc, html
 
@@ -16,6 +16,7 @@ from workbench.figures.theme import Figure
 from workbench.wording import error_text
 
 Children = Any
+_Element = TypeVar("_Element", html.Span, html.Div)
 
 
 def call_script(app: Dash, function: str, *stores: str, at_once: bool = False) -> None:
@@ -96,8 +97,19 @@ def _node_link(node: int, name: str) -> html.Button:
     return button(name, does("select", node=node), "link", f"Show {name}")
 
 
+_MUTED = html.Span(className="muted")
+_SIDES, _BEFORE, _AFTER = (html.Div(className=each) for each in ("sides", "side before", "side after"))
+
+
+def _filled(model: _Element, children: Children) -> _Element:
+    """A copy with these children. Dash's constructors check every property, which takes many times longer."""
+    made = object.__new__(type(model))
+    vars(made).update(vars(model), children=children)
+    return made
+
+
 def muted(children: Children) -> html.Span:
-    return html.Span(children, className="muted")
+    return _filled(_MUTED, children)
 
 
 def empty(text: str) -> html.P:
@@ -110,10 +122,7 @@ def failure_note(error: Exception) -> html.P:
 
 def side_by_side(before: Children, after: Children) -> html.Div:
     """A row of the inspector, with one column under each pane."""
-    return html.Div(
-        [html.Div(before, className="side before"), html.Div(after, className="side after")],
-        className="sides",
-    )
+    return _filled(_SIDES, [_filled(_BEFORE, before), _filled(_AFTER, after)])
 
 
 def table(rows: Iterable[Sequence[Children]], head: Sequence[Children] = (), kind: str = "") -> html.Table:

@@ -14,11 +14,14 @@ from subprocess import DEVNULL, PIPE
 
 from workbench.drawing.layout import dot_worker
 from workbench.drawing.layout.pieces import PieceGraph
+from workbench.drawing.layout.simple import arrange_simply, is_untangled
 
 # Dot cannot be interrupted and blocks every thread, so only work of a few milliseconds stays here.
 IN_PROCESS_LINKS = 80
 # Dot's time grows with the square of a row's length; on longer rows it would only run out the clock.
 LONGEST_ROW = 800
+# From this length on, dot is only asked if the simple arrangement has something to untangle.
+LONG_ROW = 100
 # Dot's least gap between nodes; it is taken out of the margins that the vertices already have.
 DOT_GAP = 2
 
@@ -34,16 +37,18 @@ def arrange_with_dot(
     """The x of each vertex, for as many graphs as dot finishes before time is up or it crashes."""
     if seconds <= 0:
         return {}
-    feasible = (graph for graph in graphs if max(map(len, graph.rows)) <= LONGEST_ROW)
+    feasible = [graph for graph in graphs if max(map(len, graph.rows)) <= LONGEST_ROW]
+    wide = {graph: arrange_simply(graph) for graph in feasible if max(map(len, graph.rows)) >= LONG_ROW}
+    done = {graph: xs for graph, xs in wide.items() if is_untangled(graph, xs)}
     # Smallest first, so that one hard piece does not cost the others their turn.
-    queue = sorted(feasible, key=lambda graph: len(graph.links))
+    queue = sorted((graph for graph in feasible if graph not in done), key=lambda graph: len(graph.links))
     sources = [_dot_source(graph) for graph in queue]
     if sum(len(graph.links) for graph in queue) <= IN_PROCESS_LINKS:
         with _graphviz_lock:
             results = [dot_worker.run_dot(source) for source in sources]
     else:
         results = _run_in_child(sources, seconds, checkpoint)
-    return dict(zip(queue, results, strict=False))
+    return done | dict(zip(queue, results, strict=False))
 
 
 def _dot_source(graph: PieceGraph) -> str:

@@ -1,4 +1,4 @@
-"""A plain layered arrangement in near-linear time, for the pieces that dot did not finish."""
+"""A plain layered arrangement in near-linear time, for the pieces that dot did not finish or need not see."""
 
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
@@ -26,6 +26,19 @@ def arrange_simply(graph: PieceGraph) -> list[float]:
                     xs[vertex] = sum(xs[other] * weight for other, weight in links) / _pull(links)
             _spread(row, graph.widths, [_pull(neighbours[vertex]) + 0.01 for vertex in row], xs)
     return [round(x) for x in xs]
+
+
+def is_untangled(graph: PieceGraph, xs: Sequence[float]) -> bool:
+    """Whether no links cross, and inputs that are to keep the order of their ports do."""
+    row_of = {vertex: number for number, row in enumerate(graph.rows) for vertex in row}
+    links = sorted((row_of[upper], xs[upper], xs[lower]) for upper, lower, _ in graph.links)
+    ordered = set(graph.port_ordered)
+    return not any(
+        row == next_row and end > next_end for (row, _, end), (next_row, _, next_end) in pairwise(links)
+    ) and not any(
+        lower == same and lower in ordered and xs[left] > xs[right]
+        for (left, lower, _), (right, same, _) in pairwise(graph.links)
+    )
 
 
 def _pull(links: Sequence[tuple[int, int]]) -> int:
