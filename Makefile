@@ -36,6 +36,7 @@ lint-scripts: node_modules/.package-lock.json
 
 docs: .venv/dev-installed browser
 	$(BIN)/python -m docs.scripts.write_passes_page
+	$(BIN)/python -m docs.scripts.write_signatures_page
 	$(BIN)/python -m docs.scripts.make_images
 
 bench: .venv/bench-installed browser
