@@ -121,8 +121,8 @@ def _cubic(distance: Array, a: float) -> Array:
     return np.where(distance <= 1, near, np.where(distance < 2, far, 0))
 
 
-def _weights(call: Call, sources: Array, old: int, scale: float) -> Array:
-    """How much each input element counts towards each output element, as a matrix."""
+def _interpolated(call: Call, x: Array, position: int, sources: Array, scale: float) -> Array:
+    """Along one axis: each output element is a weighted sum of the few input elements around its source."""
     is_cubic = {"linear": False, "bilinear": False, "cubic": True}[call.attr("mode")]
     narrowing = min(scale, 1) if call.int_attr("antialias", 0) else 1
     reach = math.ceil((1 + is_cubic) / narrowing)
@@ -130,11 +130,11 @@ def _weights(call: Call, sources: Array, old: int, scale: float) -> Array:
     distance = np.abs(taps - sources[:, None]) * narrowing
     weights = _cubic(distance, call.attr("cubic_coeff_a", -0.75)) if is_cubic else np.maximum(1 - distance, 0)
     if call.int_attr("exclude_outside", 0):
-        weights = np.where((taps < 0) | (taps >= old), 0, weights)
-    matrix = np.zeros((len(sources), old))
-    rows = np.arange(len(sources))[:, None]
-    np.add.at(matrix, (rows, np.clip(taps, 0, old - 1)), weights / weights.sum(1, keepdims=True))
-    return matrix
+        weights = np.where((taps < 0) | (taps >= x.shape[position]), 0, weights)
+    columns = zip(taps.T, (weights / weights.sum(1, keepdims=True)).T, strict=True)
+    return np.asarray(
+        sum(np.take(x, at, position, mode="clip") * along(share, position, x.ndim) for at, share in columns)
+    )
 
 
 @evaluation("onnx.Resize", "onnx.Upsample")
@@ -153,7 +153,7 @@ def resize(call: Call) -> list[Array]:
         if call.attr("mode", "nearest") == "nearest":
             x = np.take(x, _nearest(call, sources, scale), position, mode="clip")
         else:
-            x = np.moveaxis(np.tensordot(_weights(call, sources, old, scale), x, (1, position)), 0, position)
+            x = _interpolated(call, x, position, sources, scale)
         if crops:
             outside = outside | along((sources < 0) | (sources > old - 1), position, x.ndim)
     return [np.where(outside, call.attr("extrapolation_value", 0.0), x) if crops else x]
