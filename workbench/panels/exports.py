@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dash import html
 
 from workbench.state.page_state import PageState
-from workbench.ui.components import attributes, menu
+from workbench.ui.components import Children, attributes, menu, menu_item
 from workbench.ui.regions import Region
 
 _OFFERS = {
@@ -23,23 +23,18 @@ _OFFERS = {
 }
 
 
-def _offer(ending: str, title: str, detail: str) -> html.Button:
-    return html.Button(
-        [html.B(title), html.Small(detail)], className="menu-item", **attributes(data_export=ending)
-    )
-
-
 def component(command_line: Callable[[PageState], str]) -> Region:
     """`command_line` gives the command that repeats a run."""
     return Region(html.Div(id="exports"), lambda state: _menu(command_line(state)), depends_on=command_line)
 
 
 def _menu(command_line: str) -> html.Details:
-    items = [
-        item
-        for heading, offers in _OFFERS.items()
-        for item in (html.H2(heading), *(_offer(*each) for each in offers))
-    ]
+    items: list[Children] = []
+    for heading, offers in _OFFERS.items():
+        items.append(html.H2(heading))
+        items += (
+            menu_item(title, detail, attributes(data_export=ending)) for ending, title, detail in offers
+        )
     command = html.Button(
         [html.B("Copy the command line"), html.Code(command_line, id="command-line")],
         id="copy-command",

@@ -28,11 +28,8 @@ def picker() -> html.Details:
         menu_item(each.title, each.summary, does("open", lesson=name))
         for name, each in library.shipped().items()
     ]
-    present = html.Button(
-        [html.B("Presentation mode"), html.Small("Larger type, and nothing but the step. Key: Shift+P")],
-        id="present",
-        className="menu-item",
-    )
+    detail = "Larger type, and nothing but the step. Key: Shift+P"
+    present = menu_item("Presentation mode", detail, {}, id="present")
     return menu("Lessons ▾", [*lessons, html.H2("On a projector"), present], "wide", id="lessons-menu")
 
 

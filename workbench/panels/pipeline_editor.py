@@ -7,7 +7,17 @@ from dash import dcc, html
 import passes
 from passes import Option, Pass
 from workbench.state.page_state import PageState
-from workbench.ui.components import Children, button, does, form, menu, menu_item
+from workbench.ui.components import (
+    Children,
+    button,
+    cancel_button,
+    does,
+    field,
+    form,
+    menu,
+    menu_item,
+    switch,
+)
 from workbench.ui.regions import Region
 
 _STARTERS = {
@@ -35,10 +45,6 @@ def _on_offer(state: PageState) -> object:
     return id(state.registry), timeline.input.level, is_begun, state.address.get("add")
 
 
-def _cancel() -> html.Button:
-    return button("Cancel", does("close-form"), "button cancel")
-
-
 def _summary(kind: type[Pass]) -> str:
     return kind.description().split("\n\n")[0]
 
@@ -64,13 +70,13 @@ def _field(option: Option, value: Any) -> html.Label:
             autoComplete="off",
             placeholder="required" if option.required else "",
         )
-    return html.Label([html.Code(option.name), control, html.Small(option.help)], className="field")
+    return field(html.Code(option.name), control, html.Small(option.help))
 
 
 def _options_form(kind: type[Pass], present: Pass | None, action: dict[str, Any], submit: str) -> html.Form:
     fields = [_field(each, getattr(present, each.name, each.default)) for each in passes.options_of(kind)]
     heading = [] if present else [html.B(kind.name), html.Small(_summary(kind))]
-    return form(action, [*heading, *fields], submit, _cancel(), kind="boxed")
+    return form(action, [*heading, *fields], submit, cancel_button(), kind="boxed")
 
 
 def tools(state: PageState, group: int) -> list[Children]:
@@ -84,18 +90,18 @@ def tools(state: PageState, group: int) -> list[Children]:
         which, key = {"group": group, "member": member}, f"{group}.{member}"
         if each.name not in acting and state.address.get("edit") != key:
             continue
-        mend = button(
+        mend = switch(
             "corrected",
+            each.corrected,
             does("switch-pass", option="corrected", **which),
-            "tool on" if each.corrected else "tool",
             "Mend the original's faults",
         )
         buttons = [
             *([html.Small(each.name)] if len(members) > 1 else []),
-            button(
+            switch(
                 "on" if each.enabled else "off",
+                each.enabled,
                 does("switch-pass", **which),
-                "tool on" if each.enabled else "tool",
                 "Switch off" if each.enabled else "Switch on",
             ),
             *([mend] if each.faults else []),
@@ -128,7 +134,7 @@ def text_form(state: PageState) -> list[Children]:
         return []
     text = str(state.timeline.pipeline) or state.address.get("aside")
     box = dcc.Textarea(value=text, name="text", rows=6, spellCheck=False)
-    return [form(does("set-pipeline"), [box], "Apply", _cancel(), kind="boxed")]
+    return [form(does("set-pipeline"), [box], "Apply", cancel_button(), kind="boxed")]
 
 
 def adder(state: PageState) -> list[Children]:

@@ -144,16 +144,9 @@ def _compare_menu(state: PageState, files: list[MenuEntry]) -> html.Details:
         MenuEntry(label, "", own_address) for label, own_address in recorded if own_address and is_story
     ]
     listed = {str(each.address) for each in stages}
-    browse = html.Button(
-        [
-            html.B("A file from this computer…"),
-            html.Small("It is compared with the graph in the right pane."),
-        ],
-        id="compare-file",
-        className="menu-item",
-    )
+    detail = "It is compared with the graph in the right pane."
     items = [
-        browse,
+        menu_item("A file from this computer…", detail, {}, id="compare-file"),
         _recent("compare"),
         *_section("Stages", stages, "compare"),
         *_section("Files", [each for each in files if str(each.address) not in listed], "compare"),

@@ -53,16 +53,23 @@ def button(
     return html.Button(children, type="button", className=kind, **action, **props)
 
 
+def switch(label: str, is_on: bool, action: dict[str, Any], hint: str = "", **props: Any) -> html.Button:
+    """A small button that is lit while its setting is on, or while it is the one chosen."""
+    return button(label, action, "tool on" if is_on else "tool", hint, **props)
+
+
 def menu(label: Children, items: Children, kind: str = "", **props: Any) -> html.Details:
     """A button that drops a list down."""
     summary = html.Summary(label, className="button")
     return html.Details([summary, html.Div(items, className="menu-list")], className=f"menu {kind}", **props)
 
 
-def menu_item(title: str, detail: str, action: dict[str, Any], current: bool = False) -> html.Button:
-    return button(
-        [html.B(title), html.Small(detail)], action, "menu-item current" if current else "menu-item"
-    )
+def menu_item(
+    title: str, detail: str, action: dict[str, Any], current: bool = False, **props: Any
+) -> html.Button:
+    """One without an action is handled by a script."""
+    kind = "menu-item current" if current else "menu-item"
+    return button([html.B(title), html.Small(detail)], action, kind, **props)
 
 
 def form(
@@ -75,6 +82,15 @@ def form(
     return html.Form(
         [*fields, html.Div(className="form-error", role="alert"), buttons], className=f"form {kind}", **action
     )
+
+
+def field(*parts: Children, **props: Any) -> html.Label:
+    """A control of a form, with the words that go with it."""
+    return html.Label(list(parts), className="field", **props)
+
+
+def cancel_button() -> html.Button:
+    return button("Cancel", does("close-form"), "button cancel")
 
 
 def divider(resizes: str) -> html.Div:

@@ -9,7 +9,7 @@ from workbench.state.page_state import PageState
 from workbench.state.recorded import counts_bookkeeping
 from workbench.state.source import LazyStage
 from workbench.state.stage import TimelineStage
-from workbench.ui.components import Children, button, does, muted
+from workbench.ui.components import Children, button, does, muted, switch
 from workbench.wording import distinctive, shortened
 
 
@@ -50,12 +50,12 @@ def short_pane_title(state: PageState, side: str, length: int) -> str:
     return shortened(before if side == "before" else after, length)
 
 
-def bookkeeping_switch(state: PageState) -> html.Button:
+def _bookkeeping_switch(state: PageState) -> html.Button:
     is_on = counts_bookkeeping(state.address)
-    return button(
+    return switch(
         "bookkeeping",
+        is_on,
         does("set", diff=None if is_on else "all"),
-        "tool on" if is_on else "tool",
         "Count ids, progress flags, memory offsets and the like as changes",
         id="count-bookkeeping",
     )
@@ -71,7 +71,7 @@ def tools(state: PageState) -> list[Children]:
             button("n ›", does("walk", to="next"), "tool", "Next change (n)"),
         ]
     if stage and stage.summary is not None:
-        offered.append(bookkeeping_switch(state))
+        offered.append(_bookkeeping_switch(state))
     if sides := two_sides(state):
         own_address = sides[0] if index == INPUT else sides[1]
         offered += [

@@ -12,7 +12,7 @@ from workbench.sources import pipelines
 from workbench.state.address import RESULT, Position
 from workbench.state.page_state import PageState
 from workbench.state.timeline import Timeline
-from workbench.ui.components import Children, button, does, form, muted, table
+from workbench.ui.components import Children, button, cancel_button, does, field, form, muted, table
 from workbench.ui.regions import Region
 
 
@@ -35,19 +35,15 @@ def chooser(state: PageState) -> list[Children]:
         for title, left, right in pipelines.suggestions(pipeline, current)
     ]
     boxes = [
-        html.Label(
-            [
-                html.Small(f"{side.capitalize()} pipeline"),
-                dcc.Textarea(
-                    value=state.address.get(side, str(pipeline)), name=side, rows=3, spellCheck=False
-                ),
-            ],
-            className="field",
+        field(
+            html.Small(f"{side.capitalize()} pipeline"),
+            dcc.Textarea(value=state.address.get(side, str(pipeline)), name=side, rows=3, spellCheck=False),
         )
         for side in pipelines.SIDES
     ]
-    cancel = button("Cancel", does("close-form"), "button cancel")
-    return [form(does("compare-pipelines"), [*usual, *boxes], "Compare", cancel, kind="boxed chooser")]
+    return [
+        form(does("compare-pipelines"), [*usual, *boxes], "Compare", cancel_button(), kind="boxed chooser")
+    ]
 
 
 def _leave(alone: PageState, other: PageState, at: Position) -> dict[str, str]:

@@ -8,7 +8,7 @@ from workbench.actions.memory import SIZE_FIELD
 from workbench.memory.comparison import MapComparison
 from workbench.memory.options import SPANS, USUAL_SPAN
 from workbench.ui.axes import chip
-from workbench.ui.components import REPEATS, Children, attributes, button, does, form, muted
+from workbench.ui.components import REPEATS, Children, attributes, button, does, field, form, muted
 from workbench.ui.tensor_tables import SIDES
 from workbench.wording import shortened, sizes
 
@@ -57,9 +57,7 @@ def _element(comparison: MapComparison) -> Children:
     axes = next(iter(comparison.placements.values())).axes
     names = ", ".join(axis.name for axis in axes)
     box = dcc.Input(value=comparison.options.element, name="element", placeholder=names, autoComplete="off")
-    fields: list[Children] = [
-        html.Label([muted("Element"), box], className="field", title=f"Type {names}, or click a slot")
-    ]
+    fields: list[Children] = [field(muted("Element"), box, title=f"Type {names}, or click a slot")]
     if comparison.options.element and not comparison.typed:
         fields.append(html.Small(f"not in {sizes(axis.size for axis in axes)}", className="misfit"))
     return form(does("set", slice=None), fields, "Find", kind="inline element") if axes else None
@@ -67,12 +65,9 @@ def _element(comparison: MapComparison) -> Children:
 
 def _sizes(values: Mapping[str, int]) -> Children:
     fields = [
-        html.Label(
-            [
-                html.Code(f"{shortened(symbol, 20)} ="),
-                dcc.Input(value=str(value), name=f"{SIZE_FIELD}{symbol}", inputMode="numeric"),
-            ],
-            className="field",
+        field(
+            html.Code(f"{shortened(symbol, 20)} ="),
+            dcc.Input(value=str(value), name=f"{SIZE_FIELD}{symbol}", inputMode="numeric"),
             title=f"A size for {symbol}, for this picture only. Enter applies it.",
         )
         for symbol, value in values.items()

@@ -15,7 +15,7 @@ from workbench.memory.ports import TensorOperand, origin_of
 from workbench.panels.memory.maps import MapExtras, memory_maps
 from workbench.state.address import Address
 from workbench.state.page_state import PageState
-from workbench.ui.components import Children, button, does, form, muted
+from workbench.ui.components import Children, button, does, field, form, muted
 from workbench.ui.regions import Region
 from workbench.wording import sizes
 
@@ -100,18 +100,15 @@ def explore(typed: Mapping[str, str]) -> tuple[formats.Storage, Tensor]:
 
 def _form(typed: Mapping[str, str]) -> html.Form:
     fields = [
-        html.Label(
-            [
-                muted(label),
-                dcc.Input(
-                    value=typed[name],
-                    name=_PREFIX + name,
-                    placeholder=_PLACEHOLDERS.get(name, ""),
-                    list="format-names" if name in ("origin", "format") else None,
-                    autoComplete="off",
-                ),
-            ],
-            className="field",
+        field(
+            muted(label),
+            dcc.Input(
+                value=typed[name],
+                name=_PREFIX + name,
+                placeholder=_PLACEHOLDERS.get(name, ""),
+                list="format-names" if name in ("origin", "format") else None,
+                autoComplete="off",
+            ),
         )
         for name, (label, _) in _FIELDS.items()
     ]

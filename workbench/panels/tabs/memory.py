@@ -16,7 +16,7 @@ from workbench.panels.tabs.tab import Tab
 from workbench.runtime.background import TaskPoll
 from workbench.state import value_tasks
 from workbench.state.page_state import PageState
-from workbench.ui.components import Children, around, button, does, empty, muted
+from workbench.ui.components import Children, around, does, empty, muted, switch
 from workbench.ui.live import live
 from workbench.wording import shortened
 
@@ -46,10 +46,10 @@ def port_choice(node: Node, port_pairs: Sequence[PortPair], current: PortPair) -
     position = [port_pair.key for port_pair in port_pairs].index(current.key)
     listed = [port_pairs[index] for index in around(position, len(port_pairs), _LISTED_PORTS)]
     buttons = [
-        button(
+        switch(
             "in → out" if port_pair.key == "through" else port_pair.label.replace("put", ""),
+            port_pair.key == current.key,
             does("set", port=port_pair.key, slice=None),
-            "tool on" if port_pair.key == current.key else "tool",
             f"{port_pair.label.capitalize()}{', which differs' if port_pair.differs else ''}",
         )
         for port_pair in listed
@@ -62,7 +62,7 @@ def _values_switch(is_on: bool) -> html.Button:
     """A value takes more room than an index, so it comes with the shortest slice."""
     asks = does("set", slots=None, span=None) if is_on else does("set", slots="values", span=SPANS[0])
     hint = "Show what each slot holds on the inputs of the Values tab"
-    return button("Values", asks, "tool on" if is_on else "tool", hint, id="slot-values")
+    return switch("Values", is_on, asks, hint, id="slot-values")
 
 
 @live

@@ -11,7 +11,7 @@ from passes._support.wording import count
 from workbench.panels.tabs.tab import Tab
 from workbench.state.page_state import PageState
 from workbench.ui.axes import COLOURS, chip
-from workbench.ui.components import Children, attributes, button, does, muted, side_by_side
+from workbench.ui.components import Children, attributes, does, muted, side_by_side, switch
 from workbench.wording import shortened, size, sizes
 
 _SHOWN_CELLS = 256
@@ -125,11 +125,7 @@ def render(state: PageState) -> Children:
     phase = state.position.phase
     labels = [(None, "Whole step"), *((index, f"Axis {each.axis}") for index, each in enumerate(found))]
     choices = [
-        button(
-            label,
-            does("go", at=str(replace(state.position, phase=index))),
-            "tool on" if index == phase else "tool",
-        )
+        switch(label, index == phase, does("go", at=str(replace(state.position, phase=index))))
         for index, label in labels
     ]
     key = muted("Cells with the same colour and number multiply into one result.")

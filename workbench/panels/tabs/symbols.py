@@ -10,7 +10,7 @@ from workbench.actions.pipeline_edits import HINT_FIELD, INFERENCE, SET_SIZES, S
 from workbench.panels.tabs.changes import axis_table
 from workbench.panels.tabs.tab import Tab
 from workbench.state.page_state import PageState
-from workbench.ui.components import Children, does, empty, form, muted, node_link, side_by_side, table
+from workbench.ui.components import Children, does, empty, field, form, muted, node_link, side_by_side, table
 from workbench.ui.tensor_tables import marked
 from workbench.wording import shortened, sizes
 
@@ -44,10 +44,7 @@ def _numbers_form(
     action: dict[str, Any], title: str, meaning: str, prefix: str, numbers: Mapping[str, object], submit: str
 ) -> Children:
     fields = [
-        html.Label(
-            [html.Code(f"{name} ="), dcc.Input(value=str(number), name=prefix + name, inputMode="numeric")],
-            className="field",
-        )
+        field(html.Code(f"{name} ="), dcc.Input(value=str(number), name=prefix + name, inputMode="numeric"))
         for name, number in list(numbers.items())[:_LISTED]
     ]
     return form(action, [html.Span(title, className="muted", title=meaning), *fields], submit, kind="inline")

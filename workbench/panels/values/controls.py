@@ -5,7 +5,7 @@ from dash import dcc, html
 from workbench.state.checkers import TOLERANCES, inputs_name
 from workbench.state.page_state import PageState
 from workbench.state.value_tasks import Overview
-from workbench.ui.components import Children, attributes, button, does, form, muted
+from workbench.ui.components import Children, attributes, button, does, field, form, muted, switch
 from workbench.wording import shortened
 
 
@@ -39,7 +39,7 @@ def _inputs(state: PageState, overview: Overview | None) -> list[Children]:
         return []
     text = overview.trials[overview.trial]
     numbers = [
-        button(str(at + 1), does("set", trial=at), "tool on" if at == overview.trial else "tool", each)
+        switch(str(at + 1), at == overview.trial, does("set", trial=at), each)
         for at, each in enumerate(overview.trials)
     ]
     return [*numbers, html.Span(shortened(text, 56), title=text, id="trial")]
@@ -51,12 +51,9 @@ def _has_tolerance(state: PageState) -> bool:
 
 def _tolerances(state: PageState) -> html.Form:
     fields = [
-        html.Label(
-            [
-                muted(name),
-                dcc.Input(value=state.address.get(name), name=name, placeholder="auto", autoComplete="off"),
-            ],
-            className="field",
+        field(
+            muted(name),
+            dcc.Input(value=state.address.get(name), name=name, placeholder="auto", autoComplete="off"),
             title="What a result may be off by. With both empty, the arithmetic decides. Enter applies it.",
         )
         for name in TOLERANCES

@@ -8,7 +8,7 @@ from workbench.figures.values import histograms
 from workbench.state.page_state import PageState
 from workbench.state.statistics import Statistics
 from workbench.state.value_tasks import Side, TensorValues
-from workbench.ui.components import Children, around, button, does, muted, plotly_graph, table
+from workbench.ui.components import Children, around, does, muted, plotly_graph, switch, table
 from workbench.wording import short_dtype, short_name, sizes
 
 _LISTED_OUTPUTS = 6
@@ -50,7 +50,7 @@ def _heading(node: Node, output: int, found: TensorValues, statistics: Statistic
     parts: list[Children] = [html.Span(short_name(node.name, 44), title=node.name, className="name")]
     if len(node.outputs) > 1:
         parts += (
-            button(f"out {at}", does("set", port=f"out{at}"), "tool on" if at == output else "tool")
+            switch(f"out {at}", at == output, does("set", port=f"out{at}"))
             for at in around(output, len(node.outputs), _LISTED_OUTPUTS)
         )
     if statistics:
