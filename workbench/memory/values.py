@@ -13,7 +13,7 @@ from workbench.memory.comparison import MapComparison
 from workbench.memory.options import MapOptions
 from workbench.memory.placement import Element
 from workbench.memory.ports import PortPair, TensorOperand, ViewOperand
-from workbench.state.value_tasks import SIDES, Side
+from workbench.state.graph_pair import SIDES, Side
 
 
 @dataclass(frozen=True)

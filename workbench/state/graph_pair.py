@@ -3,12 +3,16 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Literal
 
 from passes import Failure, Finding, Graph, Node, NodeChange, Phase, Step
 from passes._support.wording import count
 from workbench.state.address import INPUT, RESULT, Position
 from workbench.state.stage import TimelineStage, net_changes
 from workbench.state.timeline import Timeline
+
+Side = Literal["before", "after"]
+SIDES: tuple[Side, Side] = ("before", "after")
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, TypeVar
+from typing import Any, TypeVar
 
 from numpy.typing import NDArray
 
@@ -11,11 +11,10 @@ from passes import NodeChange, Port
 from passes.analysis import TensorComparison, ValueComparison
 from workbench.runtime.background import Task
 from workbench.state import check_tasks, checkers
+from workbench.state.graph_pair import SIDES, Side
 from workbench.state.page_state import PageState
 from workbench.state.statistics import Statistics
 
-Side = Literal["before", "after"]
-SIDES: tuple[Side, Side] = ("before", "after")
 _Result = TypeVar("_Result")
 _RANK = 1
 """After the verdict on the step, and before those on the rest of the run."""

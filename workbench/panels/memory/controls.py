@@ -7,9 +7,9 @@ from dash import dcc, html
 from workbench.actions.memory import SIZE_FIELD
 from workbench.memory.comparison import MapComparison
 from workbench.memory.options import SPANS, USUAL_SPAN
+from workbench.state.graph_pair import SIDES
 from workbench.ui.axes import chip
 from workbench.ui.components import REPEATS, Children, attributes, button, does, field, form, muted
-from workbench.ui.tensor_tables import SIDES
 from workbench.wording import shortened, sizes
 
 

@@ -16,9 +16,10 @@ from workbench.memory.comparison import MapComparison, MatchedElement, Slice
 from workbench.memory.placement import Element, Placement
 from workbench.memory.ports import Operand, TensorOperand, ViewOperand
 from workbench.panels.memory.controls import controls, slider
+from workbench.state.graph_pair import SIDES
 from workbench.ui.axes import COLOURS, kernel_colour, origin_colour
 from workbench.ui.components import Children, attributes, muted, plotly_graph, side_by_side
-from workbench.ui.tensor_tables import SIDES, kernel_table, stored_table
+from workbench.ui.tensor_tables import kernel_table, stored_table
 from workbench.wording import short_dtype
 
 Iteration = tuple[Sequence[int], Element | None]

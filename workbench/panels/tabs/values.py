@@ -12,8 +12,9 @@ from workbench.panels.values.tensor import tensor_values
 from workbench.runtime.background import TaskPoll
 from workbench.state import value_tasks
 from workbench.state.address import RESULT, Position
+from workbench.state.graph_pair import Side
 from workbench.state.page_state import PageState
-from workbench.state.value_tasks import Overview, Side
+from workbench.state.value_tasks import Overview
 from workbench.ui.components import (
     Children,
     attributes,

@@ -5,9 +5,10 @@ from dash import html
 from passes import Node
 from passes.analysis import TensorComparison
 from workbench.figures.values import histograms
+from workbench.state.graph_pair import Side
 from workbench.state.page_state import PageState
 from workbench.state.statistics import Statistics
-from workbench.state.value_tasks import Side, TensorValues
+from workbench.state.value_tasks import TensorValues
 from workbench.ui.components import Children, around, does, muted, plotly_graph, switch, table
 from workbench.wording import short_dtype, short_name, sizes
 
