@@ -79,7 +79,5 @@ def _compare_pipelines(request: ActionRequest) -> Address:
     state, parsed = request.state, {}
     for side in pipelines.SIDES:
         with within(f"On the {side}"):
-            parsed[side] = passes.parse_pipeline(
-                request.text(side), state.timeline.input.level, known=state.registry
-            )
+            parsed[side] = state.parse_pipeline(request.text(side))
     return pipelines.comparing(state.address, **parsed).changed(checks=state.address.query.get("checks"))

@@ -23,8 +23,7 @@ _Groups = list[tuple[Pass, ...]]
 
 
 def _parsed(request: ActionRequest, text: str) -> _Groups:
-    state = request.state
-    return list(passes.parse_pipeline(text, state.timeline.input.level, known=state.registry).groups)
+    return list(request.state.parse_pipeline(text).groups)
 
 
 def _address(request: ActionRequest, groups: _Groups, show: int | None = None) -> Address:

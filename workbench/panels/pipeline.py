@@ -95,7 +95,7 @@ def render(state: PageState, closed: dict[Hashable, html.Div] | None = None) -> 
             state,
             Position(),
             "end",
-            timeline.source.input_label or "Input graph",
+            timeline.source.input_title,
             html.Span(count(len(timeline.input), "node"), className="status"),
         )
     ]

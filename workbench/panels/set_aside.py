@@ -2,7 +2,6 @@
 
 from dash import html
 
-import passes
 from passes._support.errors import PipelineError
 from workbench.state.page_state import PageState
 from workbench.ui.components import Children, button, does
@@ -13,7 +12,7 @@ def render(state: PageState) -> list[Children]:
         return []
     parts: list[Children]
     try:
-        passes.parse_pipeline(text, state.timeline.input.level, known=state.registry)
+        state.parse_pipeline(text)
     except PipelineError as error:
         parts = [html.B("This pipeline cannot run"), _marked(text, error), html.P(error.cause)]
         buttons = [button("Edit", does("open-form", edit="text"), "tool")]

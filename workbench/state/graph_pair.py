@@ -65,7 +65,6 @@ class GraphPair:
 def pair_at(timeline: Timeline, position: Position) -> GraphPair:
     """`position` must be one that the timeline has."""
     if position.stage == INPUT:
-        title = timeline.source.input_label or "Input graph"
         advice = (
             "Step through the passes with the → key."
             if timeline.lazy_stages
@@ -73,7 +72,9 @@ def pair_at(timeline: Timeline, position: Position) -> GraphPair:
         )
         source = timeline.source
         advice = source.advice if source.description else advice
-        return GraphPair(title, source.description, timeline.input, timeline.input, advice=advice)
+        return GraphPair(
+            source.input_title, source.description, timeline.input, timeline.input, advice=advice
+        )
     if position.step is None:
         key = ("pair", timeline.key(position.stage), position.stage)
         whole = _whole_run if position.stage == RESULT else _whole_stage

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from passes import Node, Registry
+from passes import Node, Pipeline, Registry, parse_pipeline
 from passes._support.lazy import cached_property
 from workbench.state.address import INPUT, Address, Position
 from workbench.state.graph_pair import GraphPair, pair_at, without_outcome
@@ -39,6 +39,10 @@ class PageState:
     def selected(self) -> Node | None:
         return self.node(self.address.number("node"))
 
+    def is_selected(self, node: Node | None) -> bool:
+        """Any version of the selected node counts."""
+        return node is not None and self.selected is not None and node.id == self.selected.id
+
     @cached_property
     def of_interest(self) -> Node | None:
         """The selected node, or else the one that the step is about."""
@@ -66,6 +70,10 @@ class PageState:
         if asked is not None and (asked in self.pair.after.scopes or asked in self.pair.before.scopes):
             return asked
         return self.of_interest.scope if self.of_interest else ""
+
+    def parse_pipeline(self, text: str) -> Pipeline:
+        """For the graph that is open, with the passes of the plugins."""
+        return parse_pipeline(text, self.timeline.input.level, known=self.registry)
 
 
 Resolve = Callable[[Address], PageState]

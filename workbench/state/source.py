@@ -81,6 +81,10 @@ class Source:
         """Of the first graph and each recorded stage."""
         return [self.own_address, *(lazy_stage.own_address for lazy_stage in self.recorded)]
 
+    @property
+    def input_title(self) -> str:
+        return self.input_label or "Input graph"
+
     def name_for(self, how: str) -> str:
         """Of a Graph JSON file that is made from this source, as in ``model-edited.json``."""
         return f"{PurePosixPath(self.title).stem.removesuffix(f'-{how}')}-{how}.json"

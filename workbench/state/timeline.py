@@ -45,6 +45,10 @@ class Timeline:
         """Of just two recorded graphs, so that a result would only repeat its one stage."""
         return len(self.lazy_stages) == len(self.source.recorded) == 1
 
+    @property
+    def all_passes(self) -> list[passes.Pass]:
+        return [each for group in self.pipeline.groups for each in group]
+
     def key(self, stage: int) -> Hashable:
         """Identifies the state after that stage. Pipelines that start alike share their first stages."""
         lazy_stages = self.lazy_stages if stage == RESULT else self.lazy_stages[: stage + 1]
@@ -73,6 +77,10 @@ class Timeline:
         while stage := self.stage(len(found), compute=compute):
             found.append(stage)
         return found
+
+    def known_stages(self) -> list[TimelineStage]:
+        """Those that a panel may list: all of a small run, and otherwise those that are at hand."""
+        return self.stages(compute=self.is_small)
 
     @cached_property
     def result(self) -> Graph:

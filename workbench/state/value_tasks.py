@@ -43,7 +43,7 @@ def compared(state: PageState, read: Callable[[ValueComparison], _Result]) -> _R
     pair, trial = state.pair, state.address.number("trial")
     if trial is None and pair.step and check_tasks.has_verdict(state):
         trial = check_tasks.check(state, pair.step).trial
-    passes_run = (each for group in state.timeline.pipeline.groups for each in group)
+    passes_run = state.timeline.all_passes
     declared = [each.approximates for each in passes_run if not pair.step or each.name == pair.step.pass_name]
     with checkers.borrowed(state) as kept:
         if kept.comparison is None or kept.comparison[0] != _key(state):

@@ -98,7 +98,7 @@ def later_stages(state: PageState) -> list[Children]:
 def unread(state: PageState) -> int:
     """How many stages, recorded or live, have yet to be computed."""
     timeline = state.timeline
-    stages = timeline.stages(compute=timeline.is_small)
+    stages = timeline.known_stages()
     return 0 if stages and stages[-1].failure else len(timeline.lazy_stages) - len(stages)
 
 

@@ -92,8 +92,7 @@ def _stage_row(index: int, stage: Stage, said: Children, step: int | None = None
 
 @live
 def _run(state: PageState, poll: TaskPoll, _: str) -> Children:
-    timeline = state.timeline
-    stages = timeline.stages(compute=timeline.is_small)
+    stages = state.timeline.known_stages()
     rows: list[list[Children]] = []
     checks: list[StepCheck] = []
     for index, stage in enumerate(stages):

@@ -30,7 +30,7 @@ def _link(label: str, event: analysis.Event, node: Node, hint: str = "") -> html
 def _place(state: PageState, event: analysis.Event) -> html.Button:
     timeline = state.timeline
     if event.stage is None:
-        return _link(timeline.source.input_label or "Input graph", event, event.node)
+        return _link(timeline.source.input_title, event, event.node)
     stage, label = timeline.stage(event.stage), timeline.lazy_stages[event.stage].label
     if stage is None or event.step is None:
         return _link(label, event, event.node)
@@ -100,7 +100,7 @@ def _row(state: PageState, event: analysis.Event) -> list[Children]:
 
 def events_of(state: PageState, node: Node) -> list[analysis.Event]:
     """As far as the stages have been computed."""
-    return analysis.history(state.timeline.stages(compute=state.timeline.is_small), node.id)
+    return analysis.history(state.timeline.known_stages(), node.id)
 
 
 def render(state: PageState) -> Children:

@@ -20,7 +20,7 @@ _CHART_HEIGHT = 152
 def _ops(state: PageState) -> Children:
     """A chart where there are stages to run across, and otherwise a table."""
     timeline = state.timeline
-    stages = timeline.stages(compute=timeline.is_small)
+    stages = timeline.known_stages()
     counts = timeline.cache.get(
         ("op counts", timeline.key(len(stages) - 1)),
         lambda: analysis.op_counts([timeline.input, *(stage.after for stage in stages)]),

@@ -14,7 +14,7 @@ from workbench.ui.components import Children, attributes, muted, table
 
 
 def _group(state: PageState) -> tuple[Pass, ...]:
-    return state.timeline.lazy_stages[state.position.stage].group if state.position.stage >= 0 else ()
+    return state.pair.stage.group if state.pair.stage else ()
 
 
 def line_of_interest(state: PageState) -> tuple[Pass, PassSource, str]:
@@ -39,7 +39,7 @@ def line_of_interest(state: PageState) -> tuple[Pass, PassSource, str]:
             else (each, source, "")
         )
     for refusal in pair.stage.refusals if pair.stage else ():
-        if state.selected and refusal.node.id == state.selected.id and refusal.why.source:
+        if state.is_selected(refusal.node) and refusal.why.source:
             each = named(refusal.pass_name)
             return each, passes.source_of(type(each), refusal.why.source), f"declined {refusal.node.name}"
     return group[0], passes.source_of(type(group[0])), ""

@@ -30,9 +30,8 @@ def drawn_miss(state: PageState, refusals: Sequence[Refusal]) -> Children:
     misses = [(each, each.why.pattern()) for each in refusals if each.why.pattern]
     if not misses:
         return None
-    selected = state.selected.id if state.selected else None
-    own = [each for each in misses if each[0].node.id == selected]
-    around = [each for each in misses if any(part.node and part.node.id == selected for part in each[1])]
+    own = [each for each in misses if state.is_selected(each[0].node)]
+    around = [each for each in misses if any(state.is_selected(part.node) for part in each[1])]
     refusal, parts = (own or around or misses)[0]
     boxed = _boxed(parts)
     edges = list(_edges(parts, boxed))
@@ -101,8 +100,8 @@ def _graph_box(state: PageState, part: PatternPart) -> Children:
     kind = f"miss-box {_state(part)}"
     if state.node(node.id) is None:
         return html.Div(text, className=kind, title=node.name)
-    is_selected = state.selected is not None and state.selected.id == node.id
-    return button(text, does("select", node=node.id), kind + " selected" * is_selected, f"Show {node.name}")
+    kind += " selected" * state.is_selected(node)
+    return button(text, does("select", node=node.id), kind, f"Show {node.name}")
 
 
 def _short_name(node: Node) -> str:

@@ -92,7 +92,7 @@ def render(state: PageState) -> Children:
             axis_table(before, after, state.timeline.input, "before"),
             axis_table(after, before, state.timeline.input, "after"),
         )
-    infers = any(each.name == INFERENCE for group in state.timeline.pipeline.groups for each in group)
+    infers = any(each.name == INFERENCE for each in state.timeline.all_passes)
     sides = [
         [_hints(graph, editable), _guards(graph, other), _tensors(state, graph, other)]
         for graph, other, editable in ((before, after, False), (after, before, infers))

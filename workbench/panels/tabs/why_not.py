@@ -66,10 +66,10 @@ def _refusal_row(
 ) -> list[Children]:
     culprit = refusal.why.at
     see = [muted(" · see "), _link(state, culprit)] if culprit and culprit.id != refusal.node.id else []
-    is_selected = state.selected is not None and state.selected.id == refusal.node.id
     return [
         html.Td(
-            [_link(state, refusal.node), " ", muted(refusal.node.op)], className="selected" * is_selected
+            [_link(state, refusal.node), " ", muted(refusal.node.op)],
+            className="selected" * state.is_selected(refusal.node),
         ),
         [muted(f"{refusal.pass_name}: ") if is_shared else None, refusal.why.reason, *see, *remedies],
     ]
@@ -77,14 +77,15 @@ def _refusal_row(
 
 def _listed(state: PageState, stage: Stage) -> list[Refusal]:
     """The nearest misses, and the selected node's however far off."""
-    selected = state.selected.id if state.selected else None
-    return [each for rank, each in enumerate(stage.refusals) if rank < _LISTED or each.node.id == selected]
+    return [
+        each for rank, each in enumerate(stage.refusals) if rank < _LISTED or state.is_selected(each.node)
+    ]
 
 
 @live
 def _refusals(state: PageState, poll: TaskPoll, _: str) -> Children:
     stage = state.pair.stage
-    if stage is None or not (group := state.timeline.lazy_stages[state.position.stage].group):
+    if stage is None or not (group := stage.group):
         return [html.H3("No pass"), muted("Go to a pass of the pipeline to see the nodes that it declined.")]
     declined = f"declined {count(len(stage.refusals), 'node')}, nearest misses first"
     heading = html.H3([html.Span(stage.name), muted(declined if stage.refusals else "declined no node")])
