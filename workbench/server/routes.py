@@ -20,7 +20,7 @@ from workbench.resolver import Resolver
 from workbench.runtime.jobs import report
 from workbench.server.messages import Malformed, check_fields, received
 from workbench.sources import graph_edits, pipelines
-from workbench.sources.uploads import TooLarge
+from workbench.sources.uploads import TooLarge, name_of
 from workbench.state.address import Address
 from workbench.state.page_state import PageState
 from workbench.ui import live
@@ -59,7 +59,7 @@ def _serve_moves(server: flask.Flask, resolver: Resolver) -> None:
 
     @server.get("/shapes")
     def shapes() -> dict[str, bool]:
-        state = resolver.resolve(Address.parse(flask.request.args.get("address", "")))
+        state = resolver.resolve(_asked())
         return {"isPending": _infer_shapes(resolver, state)}
 
     @server.route("/jobs/<name>", methods=["GET", "DELETE"])
@@ -70,6 +70,10 @@ def _serve_moves(server: flask.Flask, resolver: Resolver) -> None:
             for job in jobs:
                 job.cancelled = True
         return {"doing": jobs[-1].doing if jobs else ""}
+
+
+def _asked() -> Address:
+    return Address.parse(flask.request.args.get("address", ""))
 
 
 def _viewpoint(view: Any) -> Viewpoint | None:
@@ -109,7 +113,7 @@ def _serve_uploads(server: flask.Flask, resolver: Resolver) -> None:
     @server.get("/stored")
     def download_stored() -> flask.Response:
         key = flask.request.args.get("key", "")
-        name = "".join(filter(str.isprintable, key.partition("/")[2])) or "download"
+        name = "".join(filter(str.isprintable, name_of(key))) or "download"
         path = resolver.uploads.path(key).absolute()
         return flask.send_file(path, "application/octet-stream", as_attachment=True, download_name=name)
 
@@ -129,11 +133,8 @@ def _serve_exports(server: flask.Flask, resolver: Resolver) -> None:
 
 
 def _serve_graph_editor(server: flask.Flask, resolver: Resolver) -> None:
-    def asked() -> Address:
-        return Address.parse(flask.request.args.get("address", ""))
-
     def asked_state() -> PageState:
-        return resolver.resolve(next(iter(pipelines.sides(asked())), asked()))
+        return resolver.resolve(pipelines.left_side(_asked()))
 
     @server.get("/graph-text")
     def graph_text() -> dict[str, str]:
@@ -142,7 +143,9 @@ def _serve_graph_editor(server: flask.Flask, resolver: Resolver) -> None:
     @server.post("/graph-text")
     def edit_graph() -> dict[str, str]:
         return _or_error(
-            lambda: graph_edits.store_edit(resolver.uploads, asked_state(), flask.request.get_data(), asked())
+            lambda: graph_edits.store_edit(
+                resolver.uploads, asked_state(), flask.request.get_data(), _asked()
+            )
         )
 
 

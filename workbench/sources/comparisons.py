@@ -30,16 +30,10 @@ def two_sides(state: PageState) -> tuple[Address, Address] | None:
 
 def graph_address(state: PageState) -> Address:
     """Names the graph in the right pane. A recorded one is named by itself, so no other need be read."""
-    source, stage = state.timeline.source, state.position.stage
-    if stage == RESULT and len(state.timeline.lazy_stages) == len(source.recorded):
-        stage = len(source.recorded) - 1
-    own_address = (
-        source.own_address
-        if stage == INPUT
-        else None
-        if stage == RESULT
-        else state.timeline.lazy_stages[stage].own_address
-    )
+    timeline, stage = state.timeline, state.position.stage
+    if stage == RESULT:
+        stage = len(timeline.lazy_stages) - 1
+    own_address = timeline.source.own_address if stage == INPUT else timeline.lazy_stages[stage].own_address
     return own_address or state.address.as_reference
 
 

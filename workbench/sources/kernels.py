@@ -11,13 +11,16 @@ from workbench.state.source import LazyStage, Source
 from workbench.state.stage import TimelineStage
 
 
+def inside(outer: Address, node_id: int | str) -> Address:
+    return Address({"inside": outer.as_reference.changed(node=node_id).nested})
+
+
 def entering(state: PageState, node_id: int) -> Address:
     """Where the step opens this kernel by itself, only the selection keeps the page outside."""
     unselected = replace(state, address=state.address.changed(node=None))
     if (holder := unselected.pair.holder) and holder.id == node_id:
         return unselected.address
-    outer = state.address.as_reference.changed(node=node_id)
-    return Address({"inside": outer.nested}).changed(tab=state.address.query.get("tab"))
+    return inside(state.address, node_id).changed(tab=state.address.query.get("tab"))
 
 
 def find(address: Address, lookup: Lookup) -> Source:

@@ -22,7 +22,7 @@ _LEFT, _RIGHT = "Left result", "Right result"
 
 def comparing(address: Address, left: Pipeline, right: Pipeline) -> Address:
     """On the graph that this address starts from."""
-    graph = next(iter(sides(address)), address).as_reference.changed(p=None, at=None, aside=None)
+    graph = left_side(address).as_reference.changed(p=None, at=None, aside=None)
     return Address().changed(pipelines=graph.nested, left=left, right=right)
 
 
@@ -32,6 +32,11 @@ def sides(address: Address) -> list[Address]:
         return []
     graph = Address.parse(address.get("pipelines"))
     return [graph.changed(p=address.get(side), at="input") for side in SIDES]
+
+
+def left_side(address: Address) -> Address:
+    """Or the address itself, if no pipelines are compared."""
+    return next(iter(sides(address)), address)
 
 
 def find(address: Address, lookup: Lookup) -> Source:

@@ -1,6 +1,6 @@
 """A workspace as a source, and the page's state as a workspace saves it."""
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -9,11 +9,12 @@ from workbench.documents import workspace
 from workbench.documents.saved_state import SavedState, Selection
 from workbench.documents.workspace import StoredGraph, Workspace
 from workbench.runtime.jobs import report
+from workbench.sources.kernels import inside
 from workbench.sources.lookup import Lookup
 from workbench.sources.opened_path import OpenedPath
 from workbench.state.address import Address
 from workbench.state.keys import Lifetime
-from workbench.state.page_state import PageState
+from workbench.state.page_state import PageState, Resolve
 from workbench.state.recorded import counts_bookkeeping, read_stage
 from workbench.state.source import Guide, LazyStage, Source
 from workbench.state.stage import TimelineStage
@@ -32,11 +33,11 @@ class WorkspaceGuide(Guide):
         outer = _restored(self.saved.state, address, partial(self.lookup.resolve_in, source))
         if (kernel := self.saved.kernel) is None or "node" not in outer.query:
             return outer
-        inside = Address({"inside": outer.as_reference.changed(node=outer.query.get("node")).nested})
-        return _restored(kernel.state, inside.changed(p=kernel.pipeline), self.lookup.resolve)
+        entered = inside(outer, outer.get("node")).changed(p=kernel.pipeline)
+        return _restored(kernel.state, entered, self.lookup.resolve)
 
 
-def _restored(saved: SavedState, address: Address, resolve: Callable[[Address], PageState]) -> Address:
+def _restored(saved: SavedState, address: Address, resolve: Resolve) -> Address:
     address = address.changed(tab=None).changed(**_saved_keys(Address(saved.keys)))
     pair, selection = resolve(address).pair, saved.selection
     return address.changed(node=selection and selection.find(pair.before, pair.after))
