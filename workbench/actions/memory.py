@@ -15,8 +15,7 @@ SIZE_FIELD = "size:"
 def _set_sizes(request: ActionRequest) -> Address:
     """The sizes of symbols that are not on show stay. An empty field gives a symbol its own size back."""
     chosen = given_sizes(request.state.address)
-    for field in (each for each in request.arguments if each.startswith(SIZE_FIELD)):
-        symbol, text = field.removeprefix(SIZE_FIELD), request.text(field).strip()
+    for symbol, text in request.fields(SIZE_FIELD).items():
         if not text:
             chosen.pop(symbol, None)
         elif is_number(text) and int(text) > 0:

@@ -16,8 +16,8 @@ ACTIONS = ActionTable()
 
 INFERENCE = "infer-symbolic"
 SET_SIZES = "set-sizes"
-HINT_FIELD, SIZE_FIELD = "hint:", "size:"
-"""The name of a form's field starts so, and ends with its symbol."""
+HINT_FIELD, OPTION_FIELD, SIZE_FIELD = "hint:", "option:", "size:"
+"""The name of a form's field starts so, and ends with its symbol or its option."""
 
 _Groups = list[tuple[Pass, ...]]
 
@@ -52,13 +52,12 @@ def _replaced(request: ActionRequest, *by: Pass) -> Address:
 
 
 def _from_form(request: ActionRequest) -> _Groups:
-    """The pass that a form describes. Its fields are named ``option:NAME``."""
+    """The pass that a form describes."""
     lists = {each.name for each in _options(request) if each.is_list}
     words = []
-    for field, typed in request.arguments.items():
-        name = field.removeprefix("option:")
-        if name != field and typed and typed.strip():
-            items = typed.strip().strip("[]").replace(",", " ").split() if name in lists else [typed.strip()]
+    for name, typed in request.fields(OPTION_FIELD).items():
+        if typed:
+            items = typed.strip("[]").replace(",", " ").split() if name in lists else [typed]
             words.append(f"{name}={','.join(map(_quoted, items))}")
     text = f"{request.text('name')}{{{' '.join(words)}}}"
     try:
@@ -144,8 +143,7 @@ def _insert(request: ActionRequest) -> Address:
 
 
 def _typed_numbers(request: ActionRequest, prefix: str) -> dict[str, str]:
-    fields = (each for each in request.arguments if each.startswith(prefix))
-    typed = {each.removeprefix(prefix): request.text(each).strip() for each in fields}
+    typed = request.fields(prefix)
     for symbol, text in typed.items():
         if not re.fullmatch(r"(-?\d+)?", text):
             raise passes.Error(f"The {prefix[:-1]} for {symbol} must be a whole number, not {text!r}.")
@@ -153,7 +151,7 @@ def _typed_numbers(request: ActionRequest, prefix: str) -> dict[str, str]:
 
 
 @ACTIONS.add("fix-sizes")
-def _set_sizes(request: ActionRequest) -> Address:
+def _fix_sizes(request: ActionRequest) -> Address:
     """The sizes go first in the pipeline, in place of earlier ones. Empty fields leave dims dynamic."""
     typed = _typed_numbers(request, SIZE_FIELD)
     groups = [each for each in request.state.timeline.pipeline.groups if each[0].name != SET_SIZES]

@@ -22,6 +22,11 @@ class ActionRequest:
     def text(self, name: str) -> str:
         return self.arguments.get(name) or ""
 
+    def fields(self, prefix: str) -> dict[str, str]:
+        """What was typed into the fields whose names start so, by the rest of their names."""
+        names = (each for each in self.arguments if each.startswith(prefix))
+        return {each.removeprefix(prefix): self.text(each).strip() for each in names}
+
     def number(self, name: str) -> int:
         try:
             return int(self.text(name))

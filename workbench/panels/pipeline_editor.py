@@ -6,6 +6,7 @@ from dash import dcc, html
 
 import passes
 from passes import Option, Pass
+from workbench.actions.pipeline_edits import OPTION_FIELD
 from workbench.state.page_state import PageState
 from workbench.ui.components import (
     Children,
@@ -56,7 +57,7 @@ def _as_text(value: Any) -> str:
 
 
 def _field(option: Option, value: Any) -> html.Label:
-    name = f"option:{option.name}"
+    name = OPTION_FIELD + option.name
     control: Children
     if option.type is bool and not option.is_list:
         # The first choice is the one shown, so the present value goes first.
