@@ -33,6 +33,11 @@ def sizes(values: Iterable[Expr]) -> str:
     return f"[{separator.join(map(size, listed))}]"
 
 
+def symbol_names(value: object) -> set[str]:
+    """Of the symbols in a size. A number or a text has none."""
+    return {each.name for each in getattr(value, "free_symbols", ())}
+
+
 @lru_cache(maxsize=64)
 def short_dtype(dtype: str) -> str:
     return next(

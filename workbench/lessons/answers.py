@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import passes
 from passes import Expr
 from workbench.lessons import typed
-from workbench.wording import size
+from workbench.wording import size, symbol_names
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,3 @@ class ExpectedAnswer:
         symbols = self.known.union(*map(symbol_names, self.items))
         said = typed.sizes(guess, symbols, len(self.items))
         return len(said) == len(self.items) and all(map(passes.provably_equal, said, self.items))
-
-
-def symbol_names(value: object) -> set[str]:
-    return {each.name for each in getattr(value, "free_symbols", ())}

@@ -7,7 +7,7 @@ from functools import partial
 
 from workbench.documents.lesson import Lesson
 from workbench.lessons import library
-from workbench.lessons.stops import enter, stop_address, stop_number
+from workbench.lessons.stops import current_stop, enter, stop_address
 from workbench.sources.lookup import Lookup
 from workbench.sources.opened_path import OpenedPath
 from workbench.state.address import Address
@@ -30,7 +30,7 @@ class LessonGuide(Guide):
         return address.get("edition", self.lesson.edition) != self.lesson.edition
 
     def mentioned(self, address: Address) -> list[str]:
-        stop = self.lesson.stops[stop_number(self.lesson, address) - 1]
+        stop = current_stop(self.lesson, address)
         question = stop.settings["ask"].value if stop.asks else ""
         return re.findall("`([^`]+)`", " ".join((*stop.text, question)))
 

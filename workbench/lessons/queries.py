@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 import passes
 from passes import Expr, Graph, Node, NodeChange, Tensor, View, did_you_mean, formats
 from passes._support.wording import count
-from workbench.lessons.answers import ExpectedAnswer, symbol_names
+from workbench.lessons.answers import ExpectedAnswer
+from workbench.wording import symbol_names
 
 _QUERY = re.compile(
     r"(?P<fact>.+?)(?: of (?P<subject>.+?)(?: output (?P<output>\d{1,6}))?(?: along (?P<axis>\S+))?)?"

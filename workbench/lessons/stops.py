@@ -20,6 +20,10 @@ def stop_number(lesson: Lesson, address: Address) -> int:
     return min(max(address.number("stop") or 1, 1), len(lesson.stops))
 
 
+def current_stop(lesson: Lesson, address: Address) -> Stop:
+    return lesson.stops[stop_number(lesson, address) - 1]
+
+
 def stop_address(address: Address, number: int) -> Address:
     """An address that leaves all else to that stop."""
     return Address({key: value for key, value in address.query.items() if key in SOURCE_KINDS}).changed(
@@ -33,24 +37,20 @@ def enter(resolve: Resolve, lesson: Lesson, address: Address) -> Address:
         for number in range(1, len(lesson.stops) + 1):
             answer_at(resolve, lesson, stop_address(address, number))
     state = state_at_stop(resolve, lesson, address)
-    return state.address.changed(veil=1 if _stop(lesson, address).asks else None)
+    return state.address.changed(veil=1 if current_stop(lesson, address).asks else None)
 
 
 def answer_at(resolve: Resolve, lesson: Lesson, address: Address) -> ExpectedAnswer | None:
     """To the question of the address's stop, wherever the learner has wandered since."""
     pair = state_at_stop(resolve, lesson, address).pair
-    if (query := _stop(lesson, address).settings.get("answer")) is None:
+    if (query := current_stop(lesson, address).settings.get("answer")) is None:
         return None
     with query.locating_errors():
         return parse_query(query.value).answer(QueryContext(pair.after, pair.changes.values(), pair.findings))
 
 
-def _stop(lesson: Lesson, address: Address) -> Stop:
-    return lesson.stops[stop_number(lesson, address) - 1]
-
-
 def state_at_stop(resolve: Resolve, lesson: Lesson, address: Address) -> PageState:
-    stop = _stop(lesson, address)
+    stop = current_stop(lesson, address)
     pipeline = stop.settings.get("pipeline", lesson.pipeline)
     address = stop_address(address, stop_number(lesson, address)).changed(
         at=Position(), tab=stop.tab, port=stop.port

@@ -7,7 +7,7 @@ import passes
 from passes import Graph, Node, Tensor, analysis, formats
 from workbench.memory.placement import Placement, TensorPlacement, ViewPlacement
 from workbench.state.graph_pair import GraphPair
-from workbench.wording import size, sizes
+from workbench.wording import size, sizes, symbol_names
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,9 @@ class TensorOperand:
         return replace(self.tensor, name="", attrs={}, symbolic_value=None)
 
     def symbols(self) -> set[str]:
-        return {name for dim in self._dims() for name in _names_in(dim)}
+        return {
+            name for dim in self._dims() for name in ([dim] if isinstance(dim, str) else symbol_names(dim))
+        }
 
     def sizes_of(self, shape: Sequence[int]) -> dict[str, int]:
         """What a real shape tells of the unknown dims."""
@@ -62,12 +64,6 @@ def is_stored_as_origin(tensor: Tensor) -> bool:
     """Equal shapes are not enough: ``[1,-1,-1,-1]`` reads the same in NCHW and in NHWC."""
     keeps_order = tensor.format == tensor.origin_format or "ND" in (tensor.format, tensor.origin_format)
     return keeps_order and tensor.shape == tensor.model_shape
-
-
-def _names_in(dim: passes.Expr | str) -> list[str]:
-    if isinstance(dim, int):
-        return []
-    return [dim] if isinstance(dim, str) else [each.name for each in dim.free_symbols]
 
 
 def _value_of(dim: passes.Expr | str, values: Mapping[str, int]) -> int:

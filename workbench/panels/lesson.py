@@ -12,7 +12,7 @@ from workbench.documents.lesson import Lesson
 from workbench.lessons import library
 from workbench.lessons.answers import ExpectedAnswer
 from workbench.lessons.guide import lesson_of
-from workbench.lessons.stops import answer_at, state_at_stop, stop_number
+from workbench.lessons.stops import answer_at, current_stop, state_at_stop, stop_number
 from workbench.memory.ports import port_pairs_at
 from workbench.panels.tabs import TABS
 from workbench.resolver import Resolver
@@ -62,7 +62,7 @@ def card(resolve: Resolve, state: PageState, takes_guesses: bool = True) -> Chil
 
 def _mistakes(resolve: Resolve, lesson: Lesson, state: PageState) -> Iterator[str]:
     """The tab and the port of the stop, if they are not to be had there. Only the panels know that."""
-    stop = lesson.stops[stop_number(lesson, state.address) - 1]
+    stop = current_stop(lesson, state.address)
     if not (stop.tab or stop.port):
         return
     there = state_at_stop(resolve, lesson, state.address)

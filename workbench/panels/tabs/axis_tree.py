@@ -13,6 +13,7 @@ from workbench.panels.tabs.tab import Tab
 from workbench.state.page_state import PageState
 from workbench.ui.axes import COLOURS, kernel_colour
 from workbench.ui.components import Children, muted, plotly_graph, side_by_side
+from workbench.wording import symbol_names
 
 _ROW_PIXELS, _COLUMN_PIXELS = 45, 92
 
@@ -33,7 +34,7 @@ def _tree(state: PageState, kernel: Graph, columns: int) -> Children:
     rows = [row for _, row in positions(kernel.axes)] or [0]
     room = {"minHeight": (max(rows) - min(rows) + 1) * _ROW_PIXELS, "minWidth": columns * _COLUMN_PIXELS}
     around = node.name if node and node.schedule else "any node"
-    used = {each.name for axis in kernel.axes for each in getattr(axis.size, "free_symbols", ())}
+    used = {name for axis in kernel.axes for name in symbol_names(axis.size)}
     sizes = {name: size for name, size in given_sizes(state.address).items() if name in used}
     axes = [_at(axis, sizes) for axis in kernel.axes]
     at = f"at {', '.join(f'{name} = {size}' for name, size in sizes.items())} · " if sizes else ""

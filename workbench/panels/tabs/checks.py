@@ -5,7 +5,7 @@ from urllib.parse import urlencode
 from dash import html
 
 from passes import Stage
-from passes._support.wording import count
+from passes._support.wording import count, shape_text
 from passes.analysis import Counterexample, StepCheck
 from workbench.panels.check_marks import current_check, kind_of, sentence, tally
 from workbench.panels.compare.recorded_stages import unread
@@ -32,7 +32,7 @@ def _counterexample(found: Counterexample) -> html.Table:
     cells = {
         "Sizes": ", ".join(f"{name} = {size}" for name, size in found.sizes.items()),
         "Output": found.output,
-        "Index": "" if found.index is None else f"[{','.join(map(str, found.index))}]",
+        "Index": "" if found.index is None else shape_text(found.index),
         "Before": str(found.before),
         "After": str(found.after),
         "Reaches": "" if found.reaches == found.output else found.reaches,
