@@ -10,6 +10,7 @@ from workbench.actions.dispatch import ACTIONS
 from workbench.actions.table import ActionRequest
 from workbench.memory.ports import chosen_pair, port_pairs_at
 from workbench.panels.memory import explorer
+from workbench.panels.memory.ports import compare
 from workbench.panels.tabs import axis_tree, loops, memory, products
 from workbench.resolver import Resolver
 from workbench.state.address import Address
@@ -57,7 +58,7 @@ def test_an_element_that_does_not_fit_is_said_to_be_missing(element):
 
 def test_symbols_take_the_sizes_in_the_address_on_both_sides():
     state = state_of("example=reduce-prod&at=1.1&sizes=s0:7,s1:9", "a")
-    comparison = memory.compare(state, chosen_pair(port_pairs_at(state.pair, state.of_interest), "out0"))
+    comparison = compare(state, chosen_pair(port_pairs_at(state.pair, state.of_interest), "out0"))
     assert [each.shape for each in comparison.placements.values()] == [(7, 9, 2), (7, 9, 2)]
 
 
@@ -131,5 +132,5 @@ def test_each_conversion_of_a_real_dump_has_two_maps():
     conversions = [node for node in state.pair.after.nodes if node.op == "TransData"]
     assert conversions
     for node in conversions:
-        comparison = memory.compare(state, chosen_pair(port_pairs_at(state.pair, node), ""))
+        comparison = compare(state, chosen_pair(port_pairs_at(state.pair, node), ""))
         assert (comparison.problems, len(comparison.slices)) == ({}, 2)

@@ -7,7 +7,7 @@ from passes import Graph
 from workbench.memory.placement import ViewPlacement
 from workbench.memory.ports import ViewOperand, chosen_pair, port_pairs_at
 from workbench.panels.memory.maps import Iteration, MapExtras, memory_maps
-from workbench.panels.tabs.memory import absences, compare, port_choice
+from workbench.panels.memory.ports import absences, compare, port_choice
 from workbench.panels.tabs.tab import Tab
 from workbench.state.page_state import PageState
 from workbench.ui.axes import axis_name, kernel_chip
