@@ -66,3 +66,10 @@ def test_a_subgraph_that_no_node_owns_can_be_reached(tmp_path):
     inside = state_after(resolver, root.address, action_of(panes.legend("after", root), "Enter then_branch"))
     assert inside.scope == "then_branch"
     assert "root then_branch" in text_of(panes.legend("after", inside))
+
+
+@pytest.mark.parametrize("action", [ENTER, {"do": "compare-pipelines", "left": "", "right": ""}])
+def test_preferences_outlast_entering_a_kernel_and_comparing_pipelines(resolver, action):
+    there = state_after(resolver, "open=old.json&checks=off&panes=merged", action).address
+    assert there.source[0] != "open"
+    assert (there.get("checks"), there.get("panes")) == ("off", "merged")

@@ -9,7 +9,6 @@ from workbench.sources.comparisons import comparing, graph_address, two_sides
 from workbench.sources.series import series
 from workbench.sources.uploads import name_of
 from workbench.state.address import Address
-from workbench.state.keys import Lifetime
 
 ACTIONS = ActionTable()
 _SETTINGS = ("diff", "bookkeeping", "inputs", "rtol", "atol", "trial")
@@ -42,9 +41,7 @@ def _swap(request: ActionRequest) -> Address:
 def _keeping_settings(request: ActionRequest, address: Address) -> Address:
     """How graphs are compared does not depend on which they are."""
     now = request.state.address
-    return address.changed(
-        **now.only(Lifetime.PREFERENCE).query, **{key: now.query.get(key) for key in _SETTINGS}
-    )
+    return address.with_preferences_of(now).changed(**{key: now.query.get(key) for key in _SETTINGS})
 
 
 @ACTIONS.add("open-uploads")
@@ -52,7 +49,7 @@ def _open_uploads(request: ActionRequest) -> Address:
     """What was picked or dropped together. Two graphs are compared, and more are a timeline."""
     sides = [Address({"upload": key}) for key in _gathered(request)]
     opened = sides[0] if len(sides) == 1 else comparing(*sides) if len(sides) == 2 else series(sides)
-    return opened.changed(**request.state.address.only(Lifetime.PREFERENCE).query)
+    return opened.with_preferences_of(request.state.address)
 
 
 def _gathered(request: ActionRequest) -> list[str]:
@@ -80,4 +77,5 @@ def _compare_pipelines(request: ActionRequest) -> Address:
     for side in pipelines.SIDES:
         with within(f"On the {side}"):
             parsed[side] = state.parse_pipeline(request.text(side))
-    return pipelines.comparing(state.address, **parsed).changed(checks=state.address.query.get("checks"))
+    # Without a tab, the comparison opens on its summary.
+    return pipelines.comparing(state.address, **parsed).with_preferences_of(state.address).changed(tab=None)

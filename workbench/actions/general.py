@@ -23,7 +23,7 @@ def _open(request: ActionRequest) -> Address:
     opened = Address().changed(**request.arguments).without(Lifetime.PREFERENCE)
     if opened.source is None:
         raise passes.Error("There is nothing to open.")
-    return opened.changed(**request.state.address.only(Lifetime.PREFERENCE).query)
+    return opened.with_preferences_of(request.state.address)
 
 
 @ACTIONS.add("open-form")

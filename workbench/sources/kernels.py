@@ -20,7 +20,7 @@ def entering(state: PageState, node_id: int) -> Address:
     unselected = replace(state, address=state.address.changed(node=None))
     if (holder := unselected.pair.holder) and holder.id == node_id:
         return unselected.address
-    return inside(state.address, node_id).changed(tab=state.address.query.get("tab"))
+    return inside(state.address, node_id).with_preferences_of(state.address)
 
 
 def find(address: Address, lookup: Lookup) -> Source:

@@ -83,6 +83,10 @@ class Address:
         """With the keys that have one of these lifetimes removed."""
         return Address({key: value for key, value in self.query.items() if KEYS.get(key) not in lifetimes})
 
+    def with_preferences_of(self, other: "Address") -> "Address":
+        """For an address that opens something else, coming from `other`."""
+        return self.changed(**other.only(Lifetime.PREFERENCE).query)
+
     @property
     def source(self) -> tuple[str, str] | None:
         return next(((key, self.query[key]) for key in SOURCE_KINDS if key in self.query), None)
