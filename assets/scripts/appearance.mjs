@@ -1,7 +1,7 @@
 // @ts-nocheck
-// The theme, the dividers, and keeping the current row of a list in view.
+// The theme, and the sizes that the dividers set.
 
-import { byId, clamp, delegate, remembered } from "./dom.mjs";
+import { clamp, delegate, remembered } from "./dom.mjs";
 
 const root = document.documentElement;
 const prefersDark = matchMedia("(prefers-color-scheme: dark)");
@@ -40,13 +40,4 @@ export function listen(onThemeChange) {
   });
   delegate("pointerdown", ".divider", drag);
   for (const name in SIZES) root.style.setProperty(`--${name}`, remembered(name));
-  const reveal = () => byId("pipeline").querySelector(".current")?.scrollIntoView({ block: "nearest" });
-  new MutationObserver(reveal).observe(byId("pipeline"), { subtree: true, childList: true, attributeFilter: ["class"] });
-  let revealed = null;
-  const revealSelected = () => {
-    const row = document.querySelector("#why-not-tab td.selected")?.parentElement;
-    if (row !== revealed) row?.scrollIntoView({ block: "nearest" });
-    revealed = row;
-  };
-  new MutationObserver(revealSelected).observe(byId("inspector"), { subtree: true, childList: true, attributeFilter: ["class"] });
 }

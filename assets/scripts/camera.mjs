@@ -19,7 +19,7 @@ const BORDER = [30, 16, 130, 30];
  * @param {Screen} screen
  * @param {Box} box
  */
-export function zoomToFit({ width, height, magnification }, [left, top, right, bottom]) {
+function zoomToFit({ width, height, magnification }, [left, top, right, bottom]) {
   const [across, down] = [width - 2 * MARGIN_PIXELS, height - 2 * MARGIN_PIXELS];
   return Math.min(across / (right - left || 1), down / (bottom - top || 1), LARGEST_ZOOM * magnification);
 }

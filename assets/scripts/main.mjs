@@ -17,14 +17,14 @@ import * as recent from "./recent.mjs";
 import * as singleClick from "./single_click.mjs";
 import * as search from "./search.mjs";
 import * as values from "./values.mjs";
-import * as passSource from "./pass_source.mjs";
+import * as revealing from "./revealing.mjs";
 
 appearance.applyTheme();
 
 export async function start(stylesheets) {
   await panes.attach(stylesheets);
   appearance.listen(panes.restyle);
-  for (const part of [singleClick, recent, keys, search, forms, files, exporting, presenting, memory, values, live, plugins, editor, passSource]) part.listen();
+  for (const part of [singleClick, recent, keys, search, forms, files, exporting, presenting, memory, values, live, plugins, editor, revealing]) part.listen();
   navigation.listen(show, panes.viewpoint);
   navigation.restore();
 }

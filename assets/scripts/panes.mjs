@@ -122,6 +122,7 @@ const screen = () => ({
 });
 
 const viewport = () => ({ zoom: panes.after.zoom(), pan: panes.after.pan() });
+const middle = () => centreOf(screen(), viewport());
 
 /**
  * Where the page looks, so that the server can tell a move from any other action.
@@ -132,7 +133,7 @@ export function viewpoint(restores) {
   const chosen = clicked ? null : frame?.chosen;
   clicked = null;
   if (restores || !frame) return history.state?.camera ?? null;
-  const [x, y] = centreOf(screen(), viewport());
+  const [x, y] = middle();
   return {
     x,
     y,
@@ -144,7 +145,7 @@ export function viewpoint(restores) {
 
 /** The box to hold still if the layout changes: the selected one if it is in view, or the most central. */
 function steadyBox() {
-  const [[x, y], view] = [centreOf(screen(), viewport()), panes.after.extent()];
+  const [[x, y], view] = [middle(), panes.after.extent()];
   /** @param {Cytoscape} box */
   const distance = (box) => {
     const at = box.position();
@@ -160,7 +161,7 @@ function steadyBox() {
  * @param {{x: number, y: number, zoom?: number} | null} asked The viewpoint that went with the request.
  */
 export function show(next, asked) {
-  const [last, centre] = [frame, centreOf(screen(), viewport())];
+  const [last, centre] = [frame, middle()];
   frame = null;
   if (next.panes !== last?.panes) {
     document.body.dataset.panes = next.panes;
@@ -219,7 +220,7 @@ function moved() {
   drawOverview(byId("overview"), frame, view);
   const { centre, reach } = frame.window;
   if (reach === null || isRefilling) return;
-  const [x, y] = centreOf(screen(), viewport());
+  const [x, y] = middle();
   const drift = Math.max(Math.abs(x - centre[0]), Math.abs(y - centre[1]));
   if (drift > Math.max((reach - Math.max(view.w, view.h) / 2) / 2, reach / 8, 100)) refill();
 }
@@ -227,12 +228,12 @@ function moved() {
 /** In the browser's history, so that Back and a reload restore it. */
 function saveCamera() {
   if (!frame || frame.address !== location.search) return;
-  const [x, y] = centreOf(screen(), viewport());
+  const [x, y] = middle();
   history.replaceState({ camera: { x, y, zoom: panes.after.zoom(), place: frame.place } }, "");
 }
 
 async function refill() {
-  const [x, y] = centreOf(screen(), viewport());
+  const [x, y] = middle();
   isRefilling = true;
   const reply = await askForFrame("window", { address: frame.address, x, y }).catch((error) =>
     showError(error.message),

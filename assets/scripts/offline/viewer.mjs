@@ -5,6 +5,7 @@ import * as appearance from "../appearance.mjs";
 import { aimed, fitted, paneWidth } from "../camera.mjs";
 import { byId, delegate } from "../dom.mjs";
 import * as presenting from "../presenting.mjs";
+import * as revealing from "../revealing.mjs";
 import { Pane } from "./pane.mjs";
 import { walked } from "./walk.mjs";
 
@@ -157,6 +158,7 @@ function restore() {
 
 appearance.listen(() => {});
 presenting.listen();
+revealing.listen();
 document.addEventListener("keydown", press);
 window.addEventListener("hashchange", restore);
 delegate("click", "button[data-action]", (button) => {
