@@ -50,6 +50,8 @@ export class Pane {
       group.innerHTML = markup;
       this.#drawn.set(node, { markup, group });
     }
+    // Edges share lanes, and a marked one must not lie under the others.
+    for (const edge of this.#svg.querySelectorAll(".edge.added, .edge.removed")) this.#svg.firstChild.append(edge.parentNode);
   }
 
   choose(node) {
