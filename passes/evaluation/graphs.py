@@ -1,5 +1,6 @@
 """An operator graph running on one feed. A node is computed when its value is first asked for."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from copy import copy
@@ -33,11 +34,13 @@ class Evaluation:
         self._outputs: IdMap[Outputs] = IdMap.of({})
         self._inner_runs: IdMap[_Runs] = IdMap.of({})
         """For each node of the root that calls subgraphs: the outputs of the nodes inside, in every run."""
+        self._unread: Counter[NodeId] | None = Counter()
+        """How many edges from each node are still to be read. Only a whole run knows that."""
 
     def after(self, graph: Graph, changed: Iterable[NodeId]) -> "Evaluation":
         """That of an edited graph, which keeps the values of all that lies above or beside the edit."""
         other = copy(self)
-        other.graph = graph
+        other.graph, other._unread = graph, None
         due = [root for key in changed for each in (self.graph, graph) for root in roots_of(each, key)]
         while due:
             if other._outputs.get(key := due.pop()) is not None:
@@ -59,8 +62,19 @@ class Evaluation:
             self._outputs = self._outputs.insert(each.id, outputs)
             if each.subgraphs:
                 self._inner_runs = self._inner_runs.insert(each.id, runs)
+            self._release_inputs(each)
 
         return _demand(self.graph, node, lambda key: self._outputs.get(key), settle)
+
+    def _release_inputs(self, node: Node) -> None:
+        """What has no reader left makes way first. By age alone, a long skip connection would."""
+        if self._unread is None:
+            return
+        self._unread[node.id] = len(self.graph.uses(node))
+        for _, source in node.connected():
+            self._unread[source.node] -= 1
+            if not self._unread[source.node] and isinstance(values := self._outputs.get(source.node), tuple):
+                self.store.release(values)
 
     def value(self, port: Port) -> Value:
         return _pick(self.graph, self.outputs(port.node), port)

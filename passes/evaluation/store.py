@@ -62,6 +62,12 @@ class Store:
     def read(self, value: Value) -> Stored:
         return self._find(value.digest) or self._compute_again(value)
 
+    def release(self, values: Sequence[Value]) -> None:
+        """These make way before all others, unless they take next to no room."""
+        for value in values:
+            if (held := self._arrays.get(value.digest)) and held.array.nbytes > self._capacity / 1000:
+                self._arrays.move_to_end(value.digest, last=False)
+
     def _find(self, digest: bytes) -> Stored | None:
         for arrays in (self._arrays, self._large):
             if digest in arrays:

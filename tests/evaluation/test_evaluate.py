@@ -121,6 +121,14 @@ def test_values_that_made_way_are_computed_again():
     assert small.held_bytes <= 1200
 
 
+def test_a_value_that_is_still_to_be_read_outlasts_those_that_are_not(monkeypatch):
+    chain = " ".join(f"t{at + 1} = Sin(t{at})" for at in range(30))
+    graph, feed = loaded(f"g (float[100] t0) => (y) {{ {chain} y = Add(t30, t3) }}"), {"t0": floats(100)}
+    monkeypatch.delattr(store.Store, "_compute_again")
+    evaluation = Evaluation(graph, given_feed(graph, feed), store.Store(1200))
+    assert evaluation.value(results_of(graph)[0][0]).origin_shape == (100,)
+
+
 def test_a_quantized_product_does_not_saturate_on_any_processor():
     graph = loaded("""g (uint8[2,64] x, int8[64,2] w) => (int32[2,2] y) <uint8 a = {0}, int8 b = {-1}> {
         y = MatMulInteger(x, w, a, b) }""")

@@ -6,12 +6,11 @@ that, so inlining a formula and fusing two kernels are both a substitution of in
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from passes.ir import Expr, Port
 from passes.ir.expressions import settle
-
-_T = TypeVar("_T")
+from passes.ir.order import post_order
 
 
 class Position(NamedTuple):
@@ -92,19 +91,6 @@ class LoopNest:
     def sources(self) -> list[Port]:
         """The tensors that it loads, in order of first use."""
         return list(dict.fromkeys(access.source for access in self.accesses()))
-
-
-def post_order(roots: Iterable[_T], operands: Callable[[_T], Sequence[_T]]) -> Iterator[_T]:
-    """Each once, after its operands."""
-    seen: set[_T] = set()
-    pending = [(each, False) for each in roots][::-1]
-    while pending:
-        item, is_expanded = pending.pop()
-        if is_expanded:
-            yield item
-        elif item not in seen:
-            seen.add(item)
-            pending += [(item, True), *((each, False) for each in reversed(operands(item)))]
 
 
 def walk(roots: Iterable[Term]) -> Iterator[Term]:

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 
 from passes.ir import Axis, Graph, Header, Input, Node, NodeId, Port, View
 from passes.ir.expressions import symbols_in, to_text
-from passes.ir.order import topological
+from passes.ir.order import post_order, topological
 from passes.ir.tensors import dense_strides
 from passes.ops.kernel import compute_type, offset_of
 from passes.ops.kernel.nested import ACCESS, ORIGIN
-from passes.transforms.autofuse.formulas import Access, LoopNest, Position, Stored, Term, post_order
+from passes.transforms.autofuse.formulas import Access, LoopNest, Position, Stored, Term
 
 _Use = tuple[Term, frozenset[int]]
 _Axes = tuple[int, ...]

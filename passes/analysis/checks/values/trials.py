@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from passes.evaluation.graphs import Evaluation
@@ -9,7 +10,8 @@ from passes.evaluation.inputs import Seeder, broken_guards, given_feed
 from passes.evaluation.seeding import Spread
 from passes.evaluation.store import Store
 from passes.evaluation.values import NoValue
-from passes.ir import Graph, NodeChange, NodeId
+from passes.ir import ROOT, Graph, NodeChange, NodeId
+from passes.ir.order import post_order
 
 _SPREADS: tuple[Spread, ...] = ("signed", "positive", "binary")
 _SIZES = (
@@ -122,7 +124,10 @@ def _candidates(graph: Graph, seeder: Seeder) -> Iterator[dict[str, int]]:
 
 def _first_refusal(evaluation: Evaluation) -> int | None:
     """The position of the first node that is invalid on these inputs."""
-    for position, node in enumerate(evaluation.graph.nodes_in()):
+    graph = evaluation.graph
+    # Depth first, few tensors wait for a reader at a time. A file may list parallel branches in turns.
+    order = post_order([node.id for node in graph.nodes_in()][::-1], partial(_sources, graph))
+    for position, node in enumerate(map(graph.node, order)):
         try:
             guesses = [each.rests_on for each in evaluation.outputs(node.id)] if node.outputs else []
         except NoValue as error:
@@ -130,3 +135,7 @@ def _first_refusal(evaluation: Evaluation) -> int | None:
         if any(each and each.kind == "invalid node" for each in guesses):
             return position
     return None
+
+
+def _sources(graph: Graph, node: NodeId) -> list[NodeId]:
+    return [each.id for each in graph.producers(node) if each.scope == ROOT]
