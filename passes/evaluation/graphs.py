@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from copy import copy
+from math import prod
 
 import numpy as np
 
@@ -75,6 +76,13 @@ class Evaluation:
             self._unread[source.node] -= 1
             if not self._unread[source.node] and isinstance(values := self._outputs.get(source.node), tuple):
                 self.store.release(values)
+
+    @property
+    def computed_elements(self) -> int:
+        """Of the tensors of the root that have been computed from the inputs so far."""
+        known = (self._outputs.get(node.id) for node in self.graph.nodes_in())
+        values = (value for each in known if isinstance(each, tuple) for value in each)
+        return sum(prod(each.origin_shape) for each in values if each.varies)
 
     def value(self, port: Port) -> Value:
         return _pick(self.graph, self.outputs(port.node), port)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from passes import Axis, Constant, Error, Expr, Graph, Node, Tensor, View, formats
 from passes._support.slow_imports import sympy
 from passes.analysis import InferredTensor
-from workbench.wording import UNKNOWN_RANK, short_dtype, shortened, size
+from workbench.wording import UNKNOWN_RANK, short_dtype, shortened, size, symbol_names
 
 LONGEST_SIZE = 6
 """The size of a kernel's axis is spelled out up to this many characters."""
@@ -35,9 +35,7 @@ def letters_for(graph: Graph) -> Letters:
     """A long symbol gets its initial, or else a letter that is still free."""
     tensors = (each for node in graph.nodes for each in node.outputs if isinstance(each, Tensor))
     dims = dict.fromkeys(dim for each in tensors for dim in each.symbolic_shape or ())
-    names = list(
-        dict.fromkeys(name for dim in dims for name in sorted(map(str, getattr(dim, "free_symbols", ()))))
-    )
+    names = list(dict.fromkeys(name for dim in dims for name in sorted(symbol_names(dim))))
     taken, letters = set(names), []
     for name in names:
         initials = (word[0].upper() for word in re.findall("[A-Za-z]+", name))

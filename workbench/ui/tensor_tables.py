@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from itertools import zip_longest
 from operator import attrgetter
-from typing import Any, Literal
+from typing import Any
 
 from dash import html
 
@@ -15,12 +15,11 @@ from passes import Expr, Graph, Tensor, View, formats
 from passes.analysis import InferredTensor
 from workbench.drawing.tensor_text import Dims, Letters, adds_to, dim_text, stored_dims
 from workbench.memory.ports import is_stored_as_origin
+from workbench.state.graph_pair import Side
 from workbench.ui.axes import axis_name, chip, kernel_chip, origin_colour
-from workbench.ui.components import Children, muted
+from workbench.ui.components import Children, muted, table
 from workbench.wording import shortened, size, sizes
 
-Side = Literal["before", "after"]
-SIDES: tuple[Side, Side] = ("before", "after")
 _LONGEST_UNBROKEN = 20
 _described = attrgetter(
     "dtype", "shape", "format", "origin_shape", "origin_format", "groups", "c0", "reshape_type",
@@ -211,3 +210,21 @@ def symbol_lines(tensor: Tensor, other: Tensor | None) -> list[Children]:
                 )
             )
     return lines
+
+
+def axis_table(graph: Graph, other: Graph, original: Graph, side: Side) -> Children:
+    twins = {axis.name: axis for axis in other.axes}
+    rows = []
+    for index, axis in enumerate(graph.axes):
+        alone = "" if axis.name in twins else "added" if side == "after" else "removed"
+        parents = ", ".join(axis_name(graph, each) for each in axis.parents)
+        cells = (
+            str(index),
+            kernel_chip(graph, index, original),
+            size(axis.size),
+            axis.type,
+            parents,
+            size(axis.align),
+        )
+        rows.append([html.Td(cell, className=alone) for cell in cells])
+    return [html.H3("Axis table"), table(rows, ("Id", "Axis", "Size", "Type", "From", "Align"), "axes")]

@@ -9,7 +9,7 @@ from operator import attrgetter
 from dash import html
 
 import passes
-from passes import Graph, Node, NodeChange, Tensor, analysis
+from passes import Node, NodeChange, Tensor, analysis
 from passes._support.wording import count
 from workbench.drawing.inference import inferred_in, letters_of
 from workbench.drawing.labels import SIGNS
@@ -18,12 +18,13 @@ from workbench.drawing.tensor_text import adds_to
 from workbench.panels.compare import matches
 from workbench.panels.tabs.node import source_line
 from workbench.panels.tabs.tab import Tab
+from workbench.state.graph_pair import SIDES, Side
 from workbench.state.page_state import PageState
 from workbench.state.recorded import counts_bookkeeping
-from workbench.ui.axes import axis_name, kernel_chip
-from workbench.ui.components import Children, empty, muted, node_link, side_by_side, table
-from workbench.ui.tensor_tables import SIDES, Side, inferred_table, kernel_table, marked, operator_tables
-from workbench.wording import shortened, size
+from workbench.ui.axes import axis_name
+from workbench.ui.components import Children, empty, muted, node_link, side_by_side
+from workbench.ui.tensor_tables import axis_table, inferred_table, kernel_table, marked, operator_tables
+from workbench.wording import shortened
 
 _SHOWN_NODES = 6
 _SHOWN_PORTS = 6
@@ -244,24 +245,6 @@ def node_rows(state: PageState, change: NodeChange, in_full: bool) -> list[Child
         for node in (change.before, change.after)
     )
     return rows or [side_by_side(*bare)]
-
-
-def axis_table(graph: Graph, other: Graph, original: Graph, side: Side) -> Children:
-    twins = {axis.name: axis for axis in other.axes}
-    rows = []
-    for index, axis in enumerate(graph.axes):
-        alone = "" if axis.name in twins else "added" if side == "after" else "removed"
-        parents = ", ".join(axis_name(graph, each) for each in axis.parents)
-        cells = (
-            str(index),
-            kernel_chip(graph, index, original),
-            size(axis.size),
-            axis.type,
-            parents,
-            size(axis.align),
-        )
-        rows.append([html.Td(cell, className=alone) for cell in cells])
-    return [html.H3("Axis table"), table(rows, ("Id", "Axis", "Size", "Type", "From", "Align"), "axes")]
 
 
 def _sort_key(state: PageState, change: NodeChange) -> tuple[int, bool]:

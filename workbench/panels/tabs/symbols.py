@@ -7,11 +7,10 @@ from dash import dcc, html
 
 from passes import Graph, Tensor
 from workbench.actions.pipeline_edits import HINT_FIELD, INFERENCE, SET_SIZES, SIZE_FIELD
-from workbench.panels.tabs.changes import axis_table
 from workbench.panels.tabs.tab import Tab
 from workbench.state.page_state import PageState
 from workbench.ui.components import Children, does, empty, field, form, muted, node_link, side_by_side, table
-from workbench.ui.tensor_tables import marked
+from workbench.ui.tensor_tables import axis_table, marked
 from workbench.wording import shortened, sizes
 
 _LISTED = 30

@@ -32,6 +32,9 @@ _ELEMENTS_ENOUGH = 100_000
 """Inputs of this many elements say as much as several small ones."""
 _ELEMENTS_TOO_MANY = 4_000_000
 """No sizes are chosen that make the inputs this large, unless all would."""
+_COMPUTED_FREELY = 1_000_000_000
+"""A trial that computes more elements is dropped if it also costs `_MOST_COST_RATIO` times the cheapest."""
+_MOST_COST_RATIO = 4
 _LIMIT_RANGE = frozenset(
     {"Cast", "ClipByValue", "Maximum", "Minimum", "Relu6", "onnx.Clip", "onnx.Max", "onnx.Min"}
 )
@@ -81,6 +84,7 @@ class Trials:
             used = [each.evaluation.feed.sizes for each in found if each.is_accepted]
             found.append(_search(graph, seeder, store, spread, used))
         found = [each for each in found if each.is_accepted] or found
+        found = _affordable(found)
         feed = found[0].evaluation.feed
         wide = Trial(Evaluation(graph, seeder.feed(feed.sizes, "wide"), store), seeder.takes_anything)
         unlike = replace(found[0], evaluation=Evaluation(graph, feed, store, unlike_weights=True))
@@ -90,6 +94,13 @@ class Trials:
     def after(self, graph: Graph, changed: Iterable[NodeId]) -> "Trials":
         groups = self.usual, self.further, self.unlike_weights
         return Trials(*(tuple(each.after(graph, changed) for each in group) for group in groups))
+
+
+def _affordable(trials: list[Trial]) -> list[Trial]:
+    """An element can decide a size, as a speed does the length of a sound, and make one trial outsize."""
+    costs = [each.evaluation.computed_elements for each in trials]
+    most = max(_COMPUTED_FREELY, _MOST_COST_RATIO * min(costs))
+    return [each for each, cost in zip(trials, costs, strict=True) if cost <= most]
 
 
 def _search(
