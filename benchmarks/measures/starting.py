@@ -1,5 +1,6 @@
 """How long it takes from typing a command."""
 
+import shutil
 import tempfile
 import time
 from collections.abc import Iterator
@@ -19,7 +20,8 @@ _RUNS = 5
 
 def starting(plan: Plan) -> Iterator[Figure]:
     """From a cold command: passes / the released version, and MiniLM drawn here / in Netron"""
-    model = minilm()
+    # The hub's cache holds a link, and Netron serves no file that lies outside its folder.
+    model = Path(shutil.copyfile(minilm(), plan.models.folder / "minilm.onnx"))
     with tempfile.TemporaryDirectory() as folder:
         roots = commands.CHECKOUT, commands.released(Path(folder))
         for title, arguments in (
