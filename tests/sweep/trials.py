@@ -10,7 +10,7 @@ import onnxruntime
 
 import passes
 from passes.ir import Graph
-from passes.ops.onnx_nodes import PREFIX, without_record
+from passes.ops.onnx_nodes import PREFIX, RECORD, opset_of, without_record
 
 TOLERANCE = 5e-3
 """Of a result's largest magnitude. Folding a float16 constant rounds otherwise than onnxruntime does."""
@@ -163,12 +163,18 @@ def round_trip(subject):
     assert nodes(model) == nodes(subject.model), "the nodes differ"
 
 
+def _meaning_alone(node):
+    """That a ClipByValue is ONNX's belongs to its meaning: it decides which of two crossed limits wins."""
+    kept = {RECORD: {"opset": opset_of(node)}} if node.op == "ClipByValue" else {}
+    return without_record(node.fields) | kept
+
+
 def meanings(subject):
     """With no memory of how they were read, our ops are written so that they give the same results."""
     nodes = (
         node
         if node.op.startswith(PREFIX) or node.subgraphs or node.op == "Const"
-        else replace(node, fields=without_record(node.fields))
+        else replace(node, fields=_meaning_alone(node))
         for node in subject.graph.nodes
     )
     model = written(Graph.of(nodes, subject.graph.header))
