@@ -13,6 +13,7 @@ from workbench.drawing.layout import COMPACT
 from workbench.drawing.name_tree import NameTree
 from workbench.drawing.node_drawing import IncomingEdge
 from workbench.drawing.picture import _routes
+from workbench.drawing.projection import projection_of
 from workbench.panels import outline
 from workbench.panels.tabs import node
 from workbench.resolver import Resolver
@@ -182,3 +183,20 @@ def test_an_edge_keeps_to_its_lane_where_that_ends_over_a_wide_box():
     edge = IncomingEdge(0, 0, 1, (0.0, 11.0), lane, "", False, "")
     (points,) = _routes(COMPACT, (-232.0, 255.0), 200, [edge])
     assert [x for x, _ in points[2:4]] == [-154, -154]
+
+
+def test_a_weight_that_a_step_opens_shows_its_whole_shape_and_stands_beside_the_chain():
+    resolver = Resolver([sample(f"ge/ge_proto_000{each}_afterUBMatch.txt.gz") for each in (26, 46)])
+    pane = Pane(resolver, "at=1.2")
+    assert pane.texts["PlaceHolder3"] == "~ PlaceHolder [13,4,16,16]"
+    assert abs(pane.positions["PlaceHolder3"]["x"] - pane.positions["conv1"]["x"]) > 84
+    before = Pane(resolver, "at=1.2", side="before").positions
+    assert before["PlaceHolder1"]["y"] < before["trans_TransData_1"]["y"]
+
+
+def test_in_a_merged_pane_a_new_edge_goes_around_the_nodes_that_it_replaces(opened):
+    state = Pane(opened(GELUS, "fuse-gelu"), "at=1.1&panes=merged").state
+    projection = projection_of(state)
+    drawings = projection.drawings(list(projection.scene.widths))["after"]
+    (edge,) = next(each for each in drawings.values() if each.mark == "added").incoming_edges
+    assert edge.bends

@@ -1,6 +1,6 @@
 """How wide a box must be for its text, and how much of its row it needs for the labels under it."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterable, Sequence
 from functools import lru_cache
 from math import ceil
 from typing import NamedTuple
@@ -16,6 +16,7 @@ OP_INSET, DETAIL_INSET, DETAIL_GAP = 11, 7, 5
 LABEL_INSET = 7
 """From an edge to its label."""
 _LEAST_ROOM = 104
+_OPENED_WIDTH = 168
 _UNMEASURED_DETAIL, _UNMEASURED_LABEL = 112, 184
 
 
@@ -89,6 +90,11 @@ def _box_size(text: NodeText, is_compact: bool, mark: str = "added") -> BoxSize:
     if len(text.outputs) > 1:
         width, label = max(width, len(text.outputs) * label + 10), 0
     return BoxSize(_rounded(width), _rounded(label))
+
+
+def opened_width(texts: Iterable[NodeText]) -> float:
+    """Of an inner node that reads so on either side. Most are equally wide, and so line up."""
+    return max([_OPENED_WIDTH, *(_box_size(text, True).width for text in texts)])
 
 
 def detail_room(label: str, width: float, is_compact: bool) -> float:

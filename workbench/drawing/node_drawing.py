@@ -34,6 +34,8 @@ class Side:
     shapes: InferredShapes
     redescribed: frozenset[int] = frozenset()
     """The nodes whose outputs this step describes anew."""
+    is_merged: bool = False
+    """Whether the other side's boxes stand in the same pane."""
 
     _texts: dict[int, NodeText] = field(default_factory=dict, compare=False)
 
@@ -167,7 +169,7 @@ class Drawer:
         label = text.outputs[output] if 0 <= output < len(text.outputs) else ""
         if label and self.labelled_uses(source).get(output) != (target, index):
             label = ""
-        bends = _bends(side.scene, side.graph, start, source, target)
+        bends = _bends(side, start, source, target)
         mark = ("removed" if side.is_before else "added") if edge in self.marked_edges(target) else ""
         return IncomingEdge(*edge, start, bends, label, bool(label) and text.is_inferred, mark)
 
@@ -228,9 +230,9 @@ def port_point(scene: Scene, node: Node, output: int) -> Point:
     return x, y + scene.spacing.node_height / 2
 
 
-def _bends(scene: Scene, graph: Graph, start: Point, source: int, target: int) -> tuple[Point, ...]:
-    """The edge's bends. A steep edge needs none if the nodes that it avoids are not in this graph."""
-    if not (bends := scene.layout.bends.get((source, target), ())):
-        return ()
-    obstacles = scene.obstacles(start, target)
-    return bends if obstacles is None or any(map(graph.get, obstacles)) else ()
+def _bends(side: Side, start: Point, source: int, target: int) -> tuple[Point, ...]:
+    """The edge's bends. A steep edge needs none if the nodes that it avoids are not in this pane."""
+    if not (bends := side.scene.layout.bends.get((source, target), ())) or side.is_merged:
+        return bends
+    obstacles = side.scene.obstacles(start, target)
+    return bends if obstacles is None or any(map(side.graph.get, obstacles)) else ()

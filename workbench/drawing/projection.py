@@ -6,6 +6,7 @@ from functools import partial
 from itertools import chain
 
 from passes import Graph, Node, NodeChange
+from workbench.drawing.box_sizes import opened_width
 from workbench.drawing.inference import inferred_in
 from workbench.drawing.inner_nodes import InnerNodes
 from workbench.drawing.name_scopes import CollapsedScopes
@@ -78,22 +79,34 @@ def projection_of(state: PageState) -> Projection:
     def coexist(one: int, other: int) -> bool:
         return any(graph.get(other) and (options.is_merged or graph.get(one)) for graph in (before, after))
 
+    shapes = inferred_in(state, pair.before), inferred_in(state, pair.after)
+
+    def width_of(node: int) -> float:
+        sides = ((graph, each) for graph, each in zip((before, after), shapes, strict=True) if node in graph)
+        return opened_width(
+            plan.labeller.text(graph.node(node), graph.get, each.outputs) for graph, each in sides
+        )
+
+    def path_of(node: int) -> list[int]:
+        """The longer of its two ways to the host, so that it stands above its readers on both sides."""
+        orders = (after, before), (before, after)
+        return max((plan.inner.path(node, graphs, changes) for graphs in orders), key=len)
+
     opened = _opened(state, plan.inner, changes, (after, before))
     side = partial(
         Side,
-        scene=scene.with_opened(
-            (plan.inner.path(each, (after, before), changes) for each in opened), coexist
-        ),
+        scene=scene.with_opened(map(path_of, opened), coexist, width_of),
         changes=changes,
         marks=marks,
         inner=plan.inner,
         labeller=plan.labeller,
+        is_merged=options.is_merged,
         redescribed=frozenset(_redescribed(changes.values()) if pair.step and options.is_compact else ()),
     )
     return Projection(
         key,
-        side(graph=before, is_before=True, shapes=inferred_in(state, pair.before)),
-        side(graph=after, is_before=False, shapes=inferred_in(state, pair.after)),
+        side(graph=before, is_before=True, shapes=shapes[0]),
+        side(graph=after, is_before=False, shapes=shapes[1]),
         plan.collapsed,
         panes_of(state),
     )

@@ -17,7 +17,6 @@ from workbench.drawing.layout import STUB_ROOM, GraphLayout, Point, Spacing, lay
 
 Bounds = tuple[float, float, float, float]
 """Left, top, right and bottom."""
-OPENED_WIDTH = 168
 _OPENED_GAP = 16
 _rest = attrgetter(*(each.name for each in fields(Node) if each.name != "inputs"))
 
@@ -181,19 +180,26 @@ class Scene:
         """A node of the top row, near the trunk."""
         return int(self._ids[0]) if len(self) else None
 
-    def with_opened(self, paths: Iterable[Sequence[int]], coexist: Callable[[int, int], bool]) -> "Scene":
+    def with_opened(
+        self,
+        paths: Iterable[Sequence[int]],
+        coexist: Callable[[int, int], bool],
+        width_of: Callable[[int], float],
+    ) -> "Scene":
         """With inner nodes set in the free room above their readers. Each path leads to a box."""
         opened: dict[int, Point] = {}
+        widths: dict[int, float] = {}
         scene = copy.copy(self)
         scene.opened, scene.positions = opened, ChainMap(opened, self.positions)  # type: ignore[arg-type]
+        scene.widths = ChainMap(widths, self.widths)  # type: ignore[arg-type]
         for path in paths:
             for reader, node in pairwise(reversed(path)):
                 if node not in opened and reader in scene.positions:
-                    opened[node] = scene._free_place(reader, partial(coexist, node))
-        scene.widths = ChainMap(dict.fromkeys(opened, OPENED_WIDTH), self.widths)  # type: ignore[arg-type]
+                    widths[node] = width_of(node)
+                    opened[node] = scene._free_place(reader, widths[node], partial(coexist, node))
         return scene if opened else self
 
-    def _free_place(self, reader: int, is_present: Callable[[int], bool]) -> Point:
+    def _free_place(self, reader: int, width: float, is_present: Callable[[int], bool]) -> Point:
         """The nearest in the row above its reader."""
         (x, y), ys, height = self.positions[reader], self._points[:, 1], self.spacing.node_height
         pitch, above = height + self.spacing.row_gap, ys[: ys.searchsorted(y - height)]
@@ -204,8 +210,10 @@ class Scene:
         beside = [
             (self._span(node), node) for node, (_, at) in self.opened.items() if abs(at - y) < pitch * 0.75
         ]
-        taken = sorted([span for span, node in self._rows[y] + beside if is_present(node)])
-        reach = OPENED_WIDTH / 2 + _OPENED_GAP
+        # On the edge that comes down into a box, it would read as a part of that chain.
+        edge = [] if reader in self.opened else [(x, x)]
+        taken = sorted(edge + [span for span, node in self._rows[y] + beside if is_present(node)])
+        reach = width / 2 + _OPENED_GAP
         starts = accumulate((right for _, right in taken), max, initial=-np.inf)
         gaps = zip(starts, (*(left for left, _ in taken), np.inf), strict=True)
         places = (min(max(x, start + reach), end - reach) for start, end in gaps if end - start >= 2 * reach)
@@ -214,7 +222,7 @@ class Scene:
     def _span(self, node: int) -> tuple[float, float]:
         """Of a box with its stubs and the label under it."""
         if node in self.opened:
-            return self.opened[node][0] - OPENED_WIDTH / 2, self.opened[node][0] + OPENED_WIDTH / 2
+            return self.opened[node][0] - self.widths[node] / 2, self.opened[node][0] + self.widths[node] / 2
         x, stubs = self.positions[node][0], STUB_ROOM * (node in self.with_stubs)
         half = self.widths[node] / 2 + stubs
         return x - half, x + max(half, self._sizes[node].label_reach)

@@ -92,7 +92,10 @@ def _touched(drawer: Drawer, last: Drawer, avoiding: Mapping[int, set[_Link]]) -
     """The boxes and the links that may look different."""
     sides = new, old = drawer.side, last.side
     edited = new.graph.differing(old.graph)
-    opened = new.scene.opened, old.scene.opened
+    opened = [
+        {node: (place, side.scene.widths[node]) for node, place in side.scene.opened.items()}
+        for side in sides
+    ]
     reshaped = {each for each in chain(*opened) if opened[0].get(each) != opened[1].get(each)}
     links: set[_Link] = set()
     for each in edited:
