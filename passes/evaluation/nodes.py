@@ -154,14 +154,9 @@ def _computed(graph: Graph, node: Node, inputs: Sequence[Stored | None], varies:
         except ops.TooLarge as error:
             raise NoValue(f"at {node.name}, {error}; set-input-shape can make it smaller") from None
         except ops.Unsupported:
-            if not _is_onnx(graph, node) or node.subgraphs or node.kernel:
+            if not _is_onnx(graph, node) or node.subgraphs or node.kernel or _is_random(node):
                 raise
             results = _by_onnxruntime(graph, node, inputs)
-            if _is_random(node):
-                # Only the shapes are kept: the elements must be the same on both sides, and so are seeded.
-                shaped = (Tensor.plain(each.array.dtype.name, each.origin_shape) for each in results)
-                node = updated(node, outputs=tuple(shaped))
-                raise
         return list(map(_against_declared, results, node.tensors)) if _is_onnx(graph, node) else results
     except ops.Invalid as error:
         guess = Guess("invalid node", node.name, f"at {node.name}, {error}")
