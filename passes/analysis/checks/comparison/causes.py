@@ -12,7 +12,7 @@ from passes.ir.order import topological
 from passes.ops.constants import CONSTANT_OPS
 
 _ANOTHER_TENSOR = "it is another tensor than before, inside a step that keeps the values"
-_ANOTHER_CONSTANT = "it is a constant with other elements, from which its readers compute the same values"
+_ANOTHER_CONSTANT = "it is a constant with other elements, and those of its readers that were compared agree"
 _FAR_OFF = 0.01
 
 
