@@ -21,16 +21,21 @@ def imported_by(program):
     return (LIBRARIES | PARTS) & set(ended.stderr.split())
 
 
+def model_in(folder):
+    path = folder / "model.onnxtxt"
+    path.write_text(
+        '<ir_version: 8, opset_import: ["" : 17]> g (float[n, 3] x) => (float[n, 3] y) { y = Relu(x) }'
+    )
+    return path
+
+
 @pytest.mark.parametrize("program", ["import passes", COMMAND.format(["--help"])])
 def test_nothing_heavy_is_imported_before_there_is_work(program):
     assert imported_by(program) == set()
 
 
 def test_show_imports_only_the_readers_also_for_a_model_with_named_dims(tmp_path):
-    path = tmp_path / "model.onnxtxt"
-    path.write_text(
-        '<ir_version: 8, opset_import: ["" : 17]> g (float[n, 3] x) => (float[n, 3] y) { y = Relu(x) }'
-    )
+    path = model_in(tmp_path)
     assert imported_by(COMMAND.format(["show", str(path)])) == {"numpy", "onnx", "passes.files"}
     assert "sympy" in imported_by(COMMAND.format(["show", "--nodes", str(path)]))
 
@@ -53,3 +58,12 @@ def test_expr_is_a_whole_number_or_a_formula():
 def test_the_server_listens_before_it_imports_the_slow_libraries():
     program = "from workbench import resolver, server; server.start(resolver.Resolver()).stop()"
     assert imported_by(program).isdisjoint({"onnx", "onnxruntime", "sympy", "networkx"})
+
+
+def test_a_model_is_drawn_without_networkx(tmp_path):
+    program = (
+        "import pathlib; from workbench.drawing.frames import frame; from workbench import resolver; "
+        f"opened = resolver.Resolver([pathlib.Path({str(model_in(tmp_path))!r})]); "
+        "assert frame(opened.resolve(resolver.Address()))['after']"
+    )
+    assert imported_by(program) & {"sympy", "networkx", "onnxruntime"} == {"sympy"}

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import TypeVar
+from collections.abc import Iterable
 
 from passes._support.cancelling import checkpoint, with_checkpoints
 from passes._support.slow_imports import nx
@@ -12,8 +11,6 @@ from passes.ir.node import ROOT, Node, NodeId, predecessor_ids
 
 BACK_EDGE_OPS = ("NextIteration", "RefNextIteration")
 """The ops that close a loop in TensorFlow's older control flow, rightly."""
-
-_T = TypeVar("_T")
 
 
 def to_networkx(graph: Graph) -> nx.DiGraph:
@@ -80,16 +77,3 @@ def scopes_within(graph: Graph, outer: Iterable[str]) -> list[str]:
         inner = dict.fromkeys(name for node in graph.nodes_in(scope) for name in node.subgraphs)
         scopes += [name for name in inner if name not in scopes]
     return scopes
-
-
-def post_order(roots: Iterable[_T], operands: Callable[[_T], Sequence[_T]]) -> Iterator[_T]:
-    """Depth first: each once, after its operands."""
-    seen: set[_T] = set()
-    pending = [(each, False) for each in roots][::-1]
-    while pending:
-        item, is_expanded = pending.pop()
-        if is_expanded:
-            yield item
-        elif item not in seen:
-            seen.add(item)
-            pending += [(item, True), *((each, False) for each in reversed(operands(item)))]

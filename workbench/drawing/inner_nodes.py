@@ -8,7 +8,7 @@ from enum import Enum, auto
 from math import prod
 
 from passes import Graph, Node, Tensor
-from passes._support.slow_imports import nx
+from passes._support.traversal import post_order
 from passes.analysis import file_op
 
 _SMALL_ELEMENTS = 16
@@ -71,7 +71,7 @@ def inner_nodes(versions: Iterable[Node]) -> InnerNodes:
         for node, own in by_id.items()
     }
     kinds: dict[int, _Kind | None] = {}
-    for each in nx.dfs_postorder_nodes(nx.DiGraph(sources)):
+    for each in post_order(sources, sources.__getitem__):
         fed_by = {kinds.get(source) for source in sources[each]}
         own = {_kind(version, fed_by) for version in by_id[each]}
         kinds[each] = None if None in own else max(filter(None, own), key=lambda kind: kind.value)

@@ -8,9 +8,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
+from passes._support.traversal import post_order
 from passes.ir import Expr, Port
 from passes.ir.expressions import settle
-from passes.ir.order import post_order
 
 
 class Position(NamedTuple):

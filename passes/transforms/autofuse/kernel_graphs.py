@@ -5,9 +5,10 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from passes._support.traversal import post_order
 from passes.ir import Axis, Graph, Header, Input, Node, NodeId, Port, View
 from passes.ir.expressions import symbols_in, to_text
-from passes.ir.order import post_order, topological
+from passes.ir.order import topological
 from passes.ir.tensors import dense_strides
 from passes.ops.kernel import compute_type, offset_of
 from passes.ops.kernel.nested import ACCESS, ORIGIN

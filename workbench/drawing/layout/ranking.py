@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from passes._support.slow_imports import nx
+from passes._support.traversal import post_order
 from workbench.drawing.layout.geometry import Edge
 
 Neighbours = Mapping[int, Sequence[int]]
@@ -40,11 +40,14 @@ def rank(nodes: Sequence[int], edges: Sequence[Edge]) -> Ranking:
 
 def components(nodes: Sequence[int], edges: Sequence[Edge]) -> list[list[int]]:
     """Group the nodes that edges join, keeping list order within and among the groups."""
-    graph = nx.Graph()
-    graph.add_nodes_from(nodes)
-    graph.add_edges_from(edges)
-    place = {node: index for index, node in enumerate(nodes)}
-    return [sorted(part, key=place.__getitem__) for part in nx.connected_components(graph)]
+    joined = _neighbours(nodes, [*edges, *(edge[::-1] for edge in edges)])
+    part_of: dict[int, int] = {}
+    parts: dict[int, list[int]] = {}
+    for node in nodes:
+        if node not in part_of:
+            part_of |= dict.fromkeys(post_order([node], joined.__getitem__), node)
+        parts.setdefault(part_of[node], []).append(node)
+    return list(parts.values())
 
 
 def _neighbours(nodes: Sequence[int], edges: Iterable[Edge]) -> Neighbours:
@@ -57,10 +60,7 @@ def _neighbours(nodes: Sequence[int], edges: Iterable[Edge]) -> Neighbours:
 def _flow_order(nodes: Sequence[int], edges: Sequence[Edge]) -> list[int]:
     """Reverse depth-first postorder from the sources: topological, but for edges that close a cycle."""
     fed = {target for _, target in edges}
-    graph = nx.DiGraph()
-    graph.add_nodes_from(sorted(nodes, key=fed.__contains__))
-    graph.add_edges_from(edges)
-    return list(nx.dfs_postorder_nodes(graph))[::-1]
+    return list(post_order(sorted(nodes, key=fed.__contains__), _neighbours(nodes, edges).__getitem__))[::-1]
 
 
 def _push_below_producers(order: Sequence[int], producers: Neighbours, rows: dict[int, int]) -> None:

@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
+from passes._support.traversal import post_order
 from passes.evaluation.graphs import Evaluation
 from passes.evaluation.inputs import Seeder, broken_guards, given_feed
 from passes.evaluation.seeding import Spread
 from passes.evaluation.store import Store
 from passes.evaluation.values import NoValue
 from passes.ir import ROOT, Graph, NodeChange, NodeId
-from passes.ir.order import post_order
 
 _SPREADS: tuple[Spread, ...] = ("signed", "positive", "binary")
 _SIZES = (
