@@ -222,24 +222,36 @@ def test_a_child_gives_the_same_layout_as_this_process(monkeypatch):
     assert transformer(1).lay_out() == here
 
 
+@pytest.fixture
+def in_child(monkeypatch):
+    monkeypatch.setattr(dot, "IN_PROCESS_LINKS", 0)
+
+
+def test_only_quick_work_stays_in_this_process(monkeypatch, tmp_path):
+    monkeypatch.setattr(sys, "executable", str(tmp_path / "absent"))
+    assert not transformer(6).lay_out().simplified
+    monkeypatch.setattr(dot, "IN_PROCESS_LINKS_PER_PIECE", 10)
+    assert transformer(6).lay_out().simplified
+
+
 @pytest.mark.parametrize(
     "script",
     ["import time; time.sleep(600)", "print('[1, 2', end=''); raise SystemExit(1)", "print('[hello]')"],
     ids=["hangs", "crashes", "chatters"],
 )
-def test_a_failing_child_gives_the_simple_layout(script, monkeypatch, tmp_path):
+def test_a_failing_child_gives_the_simple_layout(script, in_child, monkeypatch, tmp_path):
     worker = tmp_path / "worker.py"
     worker.write_text(script)
     monkeypatch.setattr(dot_worker, "__file__", str(worker))
     assert transformer(6).lay_out(seconds=0.3) == transformer(6).lay_out(seconds=0)
 
 
-def test_a_child_that_cannot_start_gives_the_simple_layout(monkeypatch, tmp_path):
+def test_a_child_that_cannot_start_gives_the_simple_layout(in_child, monkeypatch, tmp_path):
     monkeypatch.setattr(sys, "executable", str(tmp_path / "absent"))
     assert transformer(6).lay_out().simplified
 
 
-def test_dot_is_asked_about_a_long_row_only_if_edges_cross(monkeypatch, tmp_path):
+def test_dot_is_asked_about_a_long_row_only_if_edges_cross(in_child, monkeypatch, tmp_path):
     monkeypatch.setattr(sys, "executable", str(tmp_path / "absent"))
     graph = branches(dot.LONG_ROW, 2)
     assert not graph.lay_out().simplified
@@ -251,7 +263,7 @@ def test_a_row_too_long_for_dot_gives_the_simple_layout():
     assert branches(dot.LONGEST_ROW + 1, 1).lay_out().simplified
 
 
-def test_a_layout_can_be_abandoned_while_dot_hangs(monkeypatch, tmp_path):
+def test_a_layout_can_be_abandoned_while_dot_hangs(in_child, monkeypatch, tmp_path):
     worker, started = tmp_path / "worker.py", tmp_path / "started"
     worker.write_text(f"import time; open({str(started)!r}, 'w'); time.sleep(600)")
     monkeypatch.setattr(dot_worker, "__file__", str(worker))

@@ -16,8 +16,9 @@ from workbench.drawing.layout import dot_worker
 from workbench.drawing.layout.pieces import PieceGraph
 from workbench.drawing.layout.simple import arrange_simply, is_untangled
 
-# Dot cannot be interrupted and blocks every thread, so only work of a few milliseconds stays here.
-IN_PROCESS_LINKS = 80
+# Dot cannot be interrupted and blocks every thread, so only work that is quicker than starting a child stays
+# here. Its time grows faster than a piece does, hence two limits.
+IN_PROCESS_LINKS, IN_PROCESS_LINKS_PER_PIECE = 600, 200
 # Dot's time grows with the square of a row's length; on longer rows it would only run out the clock.
 LONGEST_ROW = 800
 # From this length on, dot is only asked if the simple arrangement has something to untangle.
@@ -43,7 +44,8 @@ def arrange_with_dot(
     # Smallest first, so that one hard piece does not cost the others their turn.
     queue = sorted((graph for graph in feasible if graph not in done), key=lambda graph: len(graph.links))
     sources = [_dot_source(graph) for graph in queue]
-    if sum(len(graph.links) for graph in queue) <= IN_PROCESS_LINKS:
+    links = [len(graph.links) for graph in queue]
+    if sum(links) <= IN_PROCESS_LINKS and max(links, default=0) <= IN_PROCESS_LINKS_PER_PIECE:
         with _graphviz_lock:
             results = [dot_worker.run_dot(source) for source in sources]
     else:
