@@ -16,7 +16,7 @@ def _read(name: str) -> str:
 
 
 def page_styles() -> str:
-    """Every style sheet, in the order in which the live page loads them."""
+    """Every style sheet, in the order of their names."""
     return "".join(_read(f"styles/{path.name}") for path in sorted((ASSETS / "styles").glob("*.css")))
 
 

@@ -8,6 +8,7 @@ import flask
 from dash import Dash, html
 
 from workbench.export.command import command_line
+from workbench.export.static import page_styles
 from workbench.locations import ASSETS
 from workbench.panels import (
     graph_editor,
@@ -32,15 +33,15 @@ from workbench.ui.plain import Plain
 def create_app(resolver: Resolver, token: str | None = None) -> Dash:
     """With a token it serves whoever has that; without one, only this machine."""
     # Windows takes these from its registry, which often calls them plain text; a browser then runs no module.
-    for suffix, kind in ((".js", "text/javascript"), (".mjs", "text/javascript"), (".css", "text/css")):
-        mimetypes.add_type(kind, suffix)
+    for suffix in (".js", ".mjs"):
+        mimetypes.add_type("text/javascript", suffix)
     app = Dash(
         __name__,
         server=False,
         assets_folder=str(ASSETS),
         title="Pass Workbench",
         update_title="",
-        assets_ignore=r"\.mjs$",
+        assets_ignore=r"\.(mjs|css)$",
         index_string=_template(),
     )
     # Relative URLs work behind a proxy's path prefix too. Dash's constructor takes only absolute ones.
@@ -73,7 +74,8 @@ def create_app(resolver: Resolver, token: str | None = None) -> Dash:
 
 
 def _template() -> str:
-    """It names every module. The browser would else learn of them one level of imports at a time."""
-    modules = (each.relative_to(ASSETS).as_posix() for each in sorted(ASSETS.glob("scripts/**/*.mjs")))
-    links = "".join(f'<link rel="modulepreload" href="assets/{each}">' for each in modules)
-    return Path(__file__).with_name("page.html").read_text(encoding="utf-8").replace("{%modules%}", links)
+    """It holds the styles, and names every module, which the browser would else learn of level by level."""
+    modules = sorted(ASSETS.glob("scripts/*.mjs"))
+    links = "".join(f'<link rel="modulepreload" href="assets/scripts/{each.name}">' for each in modules)
+    template = Path(__file__).with_name("page.html").read_text(encoding="utf-8")
+    return template.replace("{%modules%}", links).replace("{%styles%}", page_styles())
