@@ -90,11 +90,11 @@ def serve(
     """Open the workbench. This is what happens when no command is named."""
     # A request needs many turns, and at the usual 5 ms each it would crawl while a file is read.
     sys.setswitchinterval(SECONDS_PER_TURN)
-    # Only now, since importing is much faster without the collector.
-    from workbench import server
-    from workbench.drawing.frames import frame
-    from workbench.resolver import Resolver
-    from workbench.state.address import Address
+    with _never_collected():
+        from workbench import server
+        from workbench.drawing.projection import projection_of
+        from workbench.resolver import Resolver
+        from workbench.state.address import Address
 
     resolver = Resolver(
         paths, pipeline, plugins=plugins, address=address, plugin_patience_seconds=PLUGIN_PATIENCE_SECONDS
@@ -114,7 +114,7 @@ def serve(
         state = resolver.resolve(Address({"p": ""} if broken else {}))
         opened.set()
         with suppress(passes.Error, MemoryError):  # The page meets the same, and tells it.
-            frame(state)  # It is laid out by the time that the browser has its scripts.
+            projection_of(state)  # It is laid out by the time that the browser has its scripts.
         del state  # It would outlive its place in the cache.
         running.wait()
 
@@ -126,6 +126,17 @@ def _announce(running: "Server", opened: threading.Event, no_browser: bool) -> N
         console.say([f"Pass Workbench is at {running.url} (Ctrl-C stops it)"])
         if not no_browser:
             webbrowser.open(running.url)
+
+
+@contextmanager
+def _never_collected() -> Iterator[None]:
+    """Modules stay for good, so the garbage collector need not go through them, now or later."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 @contextmanager

@@ -3,6 +3,8 @@
 Text is written line by line, so a name from a file can neither steer the terminal nor forge a line.
 """
 
+import atexit
+import gc
 import os
 import pkgutil
 import sys
@@ -40,6 +42,8 @@ class Commands(click.Group):
             return super().parse_args(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
+        # Python's last collection would take a tenth of the time, to no purpose.
+        atexit.register(gc.freeze)
         with _errors_as_messages(), warnings.catch_warnings():
             warnings.showwarning = lambda message, *_: complain(f"Warning: {message}")
             return super().invoke(ctx)

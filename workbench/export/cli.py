@@ -1,7 +1,5 @@
 """The command ``pass-workbench export``."""
 
-import atexit
-import gc
 import os
 from pathlib import Path
 
@@ -69,7 +67,6 @@ def export(
       .zip        the step at --at, cut out as two small models with their inputs
       .sh         the command line that repeats the run
     """
-    atexit.register(gc.freeze)  # Python's last collection would take a tenth of the time, to no purpose.
     ending = kinds.ending_of(output.name)
     asked = Address.typed(address)
     named = [bool(paths), bool(example), bool(lesson)].count(True)
