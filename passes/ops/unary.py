@@ -6,12 +6,9 @@ from collections.abc import Callable
 import numpy as np
 
 from passes.ir import Array, dtypes
+from passes.ops.error_function import erf
 from passes.ops.numerics import dtype_attr, numpy_type, widened
 from passes.ops.registry import Call, Operand, Unsupported, evaluation, shape_rule
-
-
-def _erf(x: Array) -> Array:
-    return np.fromiter(map(math.erf, x.ravel().tolist()), np.float64, x.size).reshape(x.shape)
 
 
 def _sigmoid(x: Array) -> Array:
@@ -40,7 +37,7 @@ def _log(x: Array, call: Call) -> Array:
 def _gelu(x: Array, call: Call) -> Array:
     if call.attr("approximate", "none") == "tanh":
         return np.asarray(x / 2 * (1 + np.tanh(math.sqrt(2 / math.pi) * (x + 0.044715 * x**3))))
-    return np.asarray(x / 2 * (1 + _erf(x / math.sqrt(2))))
+    return np.asarray(x / 2 * (1 + erf(x / math.sqrt(2))))
 
 
 def _is_infinite(x: Array, call: Call) -> Array:
@@ -49,7 +46,7 @@ def _is_infinite(x: Array, call: Call) -> Array:
 
 
 _PLAIN: dict[str, Callable[[Array], Array]] = {
-    "Abs": np.abs, "Neg": np.negative, "Sign": np.sign, "Square": np.square, "Sqrt": np.sqrt, "Erf": _erf,
+    "Abs": np.abs, "Neg": np.negative, "Sign": np.sign, "Square": np.square, "Sqrt": np.sqrt, "Erf": erf,
     "Floor": np.floor, "Ceil": np.ceil, "Round": np.rint, "Invert": np.invert,
     "Log1p": np.log1p, "Expm1": np.expm1,
     "Sin": np.sin, "Cos": np.cos, "Tan": np.tan, "Asin": np.arcsin, "Acos": np.arccos, "Atan": np.arctan,

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from passes.ir import Array
+from passes.ops.error_function import erf
 
 
 class Elementwise(NamedTuple):
@@ -42,8 +43,6 @@ def _select(condition: Array, chosen: Array, otherwise: Array) -> Array:
     return np.where(condition != 0, chosen, otherwise)
 
 
-_erf = np.vectorize(math.erf, otypes=[np.float64])
-
 _UNARY: dict[str, Callable[..., Array]] = {
     **dict.fromkeys(("Cast", "Nop", "Pad", "RemovePad", "Ub2ub"), np.asarray),
     "Abs": np.abs,
@@ -53,13 +52,13 @@ _UNARY: dict[str, Callable[..., Array]] = {
     "Sqrt": np.sqrt,
     "Rsqrt": lambda x: 1 / np.sqrt(x),
     "Reciprocal": lambda x: 1 / x,
-    "Erf": _erf,
+    "Erf": erf,
     "Sign": np.sign,
     "Tanh": np.tanh,
     "Sigmoid": lambda x: 1 / (1 + np.exp(-x)),
     "Relu": lambda x: np.maximum(x, 0),
     # The exact formula. Which one the hardware uses is not known.
-    "Gelu": lambda x: x * (1 + _erf(x / math.sqrt(2))) / 2,
+    "Gelu": lambda x: x * (1 + erf(x / math.sqrt(2))) / 2,
     "LogicalNot": np.logical_not,
     "Isnan": np.isnan,
     "IsInf": np.isinf,
