@@ -1,6 +1,6 @@
 """Values, remembered by what they were computed from, within a bound on memory."""
 
-from collections import Counter, OrderedDict
+from collections import Counter, OrderedDict, deque
 from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
@@ -14,6 +14,11 @@ CAPACITY_BYTES = 256 * 2**20
 _MOST_RESULTS = 500_000
 _LARGE_KEPT = 2
 """An array of over half the capacity would push out all others. The latest few of those are kept apart."""
+_SHARE_COMPUTED_AGAIN = 1 / 8
+"""Of the room, for the last arrays on the way to one that is computed again. The earlier ones make way first.
+
+They would else push out where the other trials have got to, and each step would run the model from its start.
+"""
 _READ_SHAPES_ALONE = frozenset({"Shape", "ShapeN", "Size", "Rank", "ZerosLike", "OnesLike"})
 
 
@@ -100,11 +105,18 @@ class Store:
         """Goes up to the arrays that are still here, and holds each new one only until its last reader."""
         order, at_hand = self._plan(wanted)
         readers = Counter(each for value in order for each in value.inputs if each)
+        latest, latest_bytes = deque[tuple[Value, int]](), 0
         for value in order:
             checkpoint()
             results = value.recipe(value.node, [at_hand[each] if each else None for each in value.inputs])
             at_hand[value] = _contiguous(results[value.output])
             self._keep(value.digest, at_hand[value])
+            latest.append((value, size := at_hand[value].array.nbytes))
+            latest_bytes += size
+            while len(latest) > 1 and latest_bytes > self._capacity * _SHARE_COMPUTED_AGAIN:
+                earlier, size = latest.popleft()
+                latest_bytes -= size
+                self.release([earlier])
             for each in filter(None, value.inputs):
                 readers[each] -= 1
                 if not readers[each]:

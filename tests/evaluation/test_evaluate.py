@@ -129,6 +129,21 @@ def test_a_value_that_is_still_to_be_read_outlasts_those_that_are_not(monkeypatc
     assert evaluation.value(results_of(graph)[0][0]).origin_shape == (100,)
 
 
+def test_trials_that_take_turns_each_go_on_from_where_they_were(monkeypatch):
+    chain = " ".join(f"t{at + 1} = Sin(t{at})" for at in range(300))
+    graph, shared = loaded(f"g (float[100] t0) => (t300) {{ {chain} }}"), store.Store(48 * 400)
+    trials = [Evaluation(graph, given_feed(graph, {"t0": floats(100) + each}), shared) for each in range(4)]
+    sines = [node for node in graph.nodes if node.op == "Sin"]
+    for trial in trials:
+        trial.outputs(sines[-1].id)
+    computed = []
+    monkeypatch.setattr(store, "checkpoint", lambda: computed.append(1))
+    for node in sines[19::20]:
+        for trial in trials:
+            shared.read(trial.value(node.port(0)))
+    assert 0 < len(computed) <= len(trials) * (len(sines) + 1)
+
+
 def test_a_quantized_product_does_not_saturate_on_any_processor():
     graph = loaded("""g (uint8[2,64] x, int8[64,2] w) => (int32[2,2] y) <uint8 a = {0}, int8 b = {-1}> {
         y = MatMulInteger(x, w, a, b) }""")
