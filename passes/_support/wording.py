@@ -32,6 +32,11 @@ def listed(words: Sequence[str], most: int = 4) -> str:
     return " and ".join(filter(None, (", ".join(words[:-1]), *words[-1:])))
 
 
+def reaching(place: str) -> str:
+    """Where a difference gets to. Exporters name tensors by numbers, which would read as its size."""
+    return f"the difference reaches {'the tensor ' if place[:1].isdigit() else ''}{place}"
+
+
 def shape_text(shape: Iterable[int]) -> str:
     """``[8,17,5,5]``."""
     return f"[{','.join(map(str, shape))}]"

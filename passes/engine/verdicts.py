@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from passes._support.wording import count, shape_text
+from passes._support.wording import count, reaching, shape_text
 from passes.engine.outcomes import Finding
 from passes.ir import Array
 
@@ -31,11 +31,7 @@ class Counterexample:
         sizes = ", ".join(f"{name} = {size}" for name, size in self.sizes.items())
         place = self.output if self.index is None else self.output + shape_text(self.index)
         text = f"{f'with {sizes}, ' if sizes else ''}{place} was {self.before} and is now {self.after}"
-        return (
-            text
-            if self.reaches in ("", self.output)
-            else f"{text}, and the difference reaches {self.reaches}"
-        )
+        return text if self.reaches in ("", self.output) else f"{text}, and {reaching(self.reaches)}"
 
 
 @dataclass(frozen=True, slots=True)

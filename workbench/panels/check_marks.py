@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from dash import html
 
-from passes._support.wording import count
+from passes._support.wording import count, reaching
 from passes.analysis import StepCheck
 from workbench.runtime.background import TaskPoll, TaskResult
 from workbench.state import check_tasks
@@ -46,11 +46,7 @@ def step_verdict(state: PageState, poll: TaskPoll, _: str) -> Children:
         return html.Span(f"Not checked: {result.error}" if result.error else "Checking…", className="verdict")
     hint = str(check.counterexample or "Show the checks")
     reached = check.counterexample.reaches.partition(",")[0] if check.counterexample else ""
-    text = (
-        f"{sentence(check)}, and the difference reaches {short_name(reached, 40)}"
-        if reached
-        else sentence(check)
-    )
+    text = f"{sentence(check)}, and {reaching(short_name(reached, 40))}" if reached else sentence(check)
     return button(text, does("set", tab="checks"), f"verdict {kind_of(check)}", hint)
 
 

@@ -208,3 +208,9 @@ def test_nonsense_from_a_plugin_is_said_and_not_raised():
     check = verdict(chain("Neg"), lambda edit: edit.update(edit.graph.node("n0"), outputs=["float32"]))
     assert check.sentence.startswith("not checked: the step leaves a graph that the checks cannot read")
     assert [finding.severity for finding in check.findings] == ["warning"]
+
+
+@pytest.mark.parametrize(("name", "said"), [("logits", "logits"), ("191", "the tensor 191")])
+def test_a_result_that_is_named_by_a_number_is_not_taken_for_the_size_of_the_difference(name, said):
+    example = passes.analysis.Counterexample({}, "relu", (0,), 0.0, 5.0, reaches=name)
+    assert str(example) == f"relu[0] was 0.0 and is now 5.0, and the difference reaches {said}"
