@@ -4,12 +4,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, cast
 
 from passes._support.errors import GraphError
+from passes._support.wide import with_item
 from passes.ir.attributes import NO_ATTRS
 from passes.ir.graph import Edit, Graph, NodeEdit, Place
 from passes.ir.node import ROOT, Input, Node, NodeId, NodeRef, Port, Use, id_of, port_of, touched_inputs
 from passes.ir.records import updated
 from passes.ir.tensors import Tensor, View
-from passes.ir.wide import with_item
 
 InputSource = Node | Port | Input | None
 """What feeds an input. A node stands for its output 0."""

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
+from passes._support.wide import differing
 from passes.ir.attributes import NO_ATTRS
 from passes.ir.frozen import FrozenDict, freeze_fields
 from passes.ir.tensors import Tensor, View
-from passes.ir.wide import differing
 
 if TYPE_CHECKING:
     from passes.ir.graph import Graph

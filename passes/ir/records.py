@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from passes.ir.wide import Chunked, differing
+from passes._support.wide import Chunked, differing
 
 _Record = TypeVar("_Record")
 _SEQUENCES = frozenset({tuple, list, Chunked})

@@ -3,10 +3,10 @@
 import random
 
 import passes
+from passes._support.wide import WIDE, with_item
 from passes.ir import Editor, Graph, Tensor
 from passes.ir.node import touched_inputs
 from passes.ir.records import identical
-from passes.ir.wide import WIDE, with_item
 
 TENSOR = Tensor.plain("float32", (2,))
 

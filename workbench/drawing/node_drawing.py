@@ -2,11 +2,10 @@
 
 from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, field
-from itertools import compress, count
-from operator import is_not
 from typing import NamedTuple
 
 from passes import Graph, Node, NodeChange
+from passes._support.wide import differing
 from passes.analysis import InferredShapes
 from workbench.drawing.inner_nodes import InnerNodes
 from workbench.drawing.labels import Labeller, NodeText
@@ -206,7 +205,7 @@ def edges_only_in(node: Node | None, other: Node | None) -> set[Edge]:
     """The edges into one version of a node that another lacks. Inputs that they share are passed over."""
     if node is None or other is None:
         return set(edges_into(node) if node else ())
-    edited = compress(count(), map(is_not, node.inputs, other.inputs))
+    edited = differing(node.inputs, other.inputs)
     ports = ((index, node.source(index)) for index in (*edited, *range(len(other.inputs), len(node.inputs))))
     found = {(port.node, port.output, index) for index, port in ports if port and port != other.source(index)}
     return found | {(each, CONTROL, CONTROL) for each in {*node.control_inputs} - {*other.control_inputs}}

@@ -6,9 +6,9 @@ Otherwise the other pane would show the room for them as empty space.
 from collections.abc import Collection, Mapping, Sequence
 
 from passes import Node, NodeChange
-from passes._support.slow_imports import nx
 from passes.analysis import file_op
 from workbench.drawing.inner_nodes import inner_nodes
+from workbench.drawing.layout.ranking import components
 from workbench.drawing.name_scopes import CollapsedScopes, ScopeBox
 from workbench.drawing.node_drawing import edges_into
 from workbench.drawing.replacements import replacements
@@ -29,13 +29,11 @@ def one_sided_runs(versions: Sequence[Node], changes: Mapping[int, NodeChange]) 
     runs = []
     for mark in ("removed", "added"):
         nodes = {node: each.node for node, each in changes.items() if node in boxes and each.mark == mark}
-        joined = nx.Graph(
-            (node, source) for node in nodes for source, _, _ in edges_into(nodes[node]) if source in nodes
-        )
+        edges = [(edge[0], node) for node in nodes for edge in edges_into(nodes[node], nodes)]
         runs += [
             tuple(map(nodes.__getitem__, sorted(group)))
-            for group in nx.connected_components(joined)
-            if _SHORTEST <= len(group) <= _LONGEST and 2 * len(group & paired) < len(group)
+            for group in components(list(nodes), edges)
+            if _SHORTEST <= len(group) <= _LONGEST and 2 * len(paired.intersection(group)) < len(group)
         ]
     return runs
 

@@ -5,13 +5,14 @@ from collections import ChainMap, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
 from functools import partial
-from itertools import accumulate, compress, count, pairwise
+from itertools import accumulate, pairwise
 from operator import attrgetter, is_not
 from types import MappingProxyType
 
 import numpy as np
 
 from passes import Graph, Node, NodeChange, Stage
+from passes._support.wide import differing
 from workbench.drawing.box_sizes import BoxSize
 from workbench.drawing.layout import STUB_ROOM, GraphLayout, Point, Spacing, lay_out
 
@@ -45,7 +46,7 @@ def _is_drawn_alike(change: NodeChange) -> bool:
     old, new = change.before, change.after
     if old is None or new is None or len(old.inputs) != len(new.inputs):
         return False
-    edited = compress(count(), map(is_not, old.inputs, new.inputs))
+    edited = differing(old.inputs, new.inputs)
     return not any(map(is_not, _rest(old), _rest(new))) and all(
         old.source(at) == new.source(at) for at in edited
     )

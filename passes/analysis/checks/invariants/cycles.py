@@ -6,11 +6,11 @@ from itertools import islice
 
 from passes._support.cancelling import with_checkpoints
 from passes._support.slow_imports import nx
+from passes._support.wide import WIDE
 from passes.analysis.checks.invariants.breach import Breach, breach
 from passes.ir import Graph, Node, NodeChange, NodeId
 from passes.ir.node import predecessor_ids, touched_inputs
 from passes.ir.order import BACK_EDGE_OPS
-from passes.ir.wide import WIDE
 
 RULE = "no cycle"
 _NEAR_ANCESTORS = 32

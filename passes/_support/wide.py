@@ -61,7 +61,7 @@ def with_item(items: Sequence[Any], index: int, item: Any) -> tuple[Any, ...]:
 
 
 def differing(left: Sequence[Any], right: Sequence[Any]) -> Iterable[int]:
-    """The indexes at which two sequences of one length hold different objects."""
+    """The indexes at which two sequences hold different objects, as far as the shorter one goes."""
     if left is right:
         return ()
     if type(left) is Chunked and type(right) is Chunked:
