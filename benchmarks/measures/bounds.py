@@ -16,6 +16,7 @@ _SIZES = {awkward.concat: 200, awkward.fan: 500, awkward.control: 300}
 _PIPELINES = {"infer-shape": False, "o3": False, "lower": False, "fuse": False, "simplify": True}
 """Each, and whether it is checked."""
 _WEIGHTS, _FOLDS = 128, 100
+_TURNS = 3
 
 
 def widening(plan: Plan) -> Iterator[Figure]:
@@ -33,10 +34,14 @@ def exporting(plan: Plan) -> Iterator[Figure]:
     """Awkward graphs, as whole commands: the HTML export / a checked run"""
     for kind, pipeline in ((awkward.concat, "lower"), (awkward.fan, "lower"), (awkward.control, "o3")):
         path = _written(plan, kind, _SIZES[kind])
-        checked = commands.cost("passes", "run", path, "-p", pipeline, "--check")
-        exported = commands.cost("workbench", "export", path, "-p", pipeline, "-o", path.with_suffix(".html"))
-        title = f"{kind.__name__}, {pipeline}"
-        yield Figure(title, exported.seconds, checked.seconds, "s", Target("at most", 4))
+        exported, checked = [], []
+        for _ in range(_TURNS):
+            exported.append(
+                commands.cost("workbench", "export", path, "-p", pipeline, "-o", path.with_suffix(".html"))
+            )
+            checked.append(commands.cost("passes", "run", path, "-p", pipeline, "--check"))
+        ours, theirs = (mean(each.seconds for each in costs) for costs in (exported, checked))
+        yield Figure(f"{kind.__name__}, {pipeline}", ours, theirs, "s", Target("at most", 4))
 
 
 def holding(plan: Plan) -> Iterator[Figure]:
