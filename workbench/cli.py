@@ -90,7 +90,7 @@ def serve(
     """Open the workbench. This is what happens when no command is named."""
     # A request needs many turns, and at the usual 5 ms each it would crawl while a file is read.
     sys.setswitchinterval(SECONDS_PER_TURN)
-    with _never_collected():
+    with console.never_collected():
         from workbench import server
         from workbench.drawing.projection import projection_of
         from workbench.resolver import Resolver
@@ -126,17 +126,6 @@ def _announce(running: "Server", opened: threading.Event, no_browser: bool) -> N
         console.say([f"Pass Workbench is at {running.url} (Ctrl-C stops it)"])
         if not no_browser:
             webbrowser.open(running.url)
-
-
-@contextmanager
-def _never_collected() -> Iterator[None]:
-    """Modules stay for good, so the garbage collector need not go through them, now or later."""
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.freeze()
-        gc.enable()
 
 
 @contextmanager

@@ -26,12 +26,25 @@ FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 _IN_ASCII = {"→": "->", "×": "x", "·": "*", "…": "...", "−": "-", "–": "-", "—": "-", "≠": "!="}
 
 
+@contextmanager
+def never_collected() -> Iterator[None]:
+    """For what stays until the command ends. The garbage collector need not go through that, now or later."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
 class ImportedOnUse(UserDict[str, Any]):
     """The commands of a group. One may be given as ``module:function``."""
 
     def __getitem__(self, name: str) -> Any:
-        command = self.data[name]
-        return pkgutil.resolve_name(command) if isinstance(command, str) else command
+        if isinstance(command := self.data[name], str):
+            with never_collected():
+                command = self.data[name] = pkgutil.resolve_name(command)
+        return command
 
 
 class Commands(click.Group):

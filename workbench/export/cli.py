@@ -91,7 +91,8 @@ def export(
     failure = next((each.failure for each in state.timeline.stages() if each.failure), None)
     if failure and failure.bad_input:
         raise passes.Error(str(failure))
-    _save(output, kinds.export(output.name, kinds.ExportRequest(resolver, state, theme)))
+    with console.never_collected():
+        _save(output, kinds.export(output.name, kinds.ExportRequest(resolver, state, theme)))
     console.say([f"Wrote {output}"])
     if failure:
         console.complain(str(failure))

@@ -58,19 +58,25 @@ def _tag(kind: type) -> str | None:
 @lru_cache(maxsize=16384)
 def _element(component: Component, tag: str, actions: tuple[str, ...]) -> str:
     props: dict[str, Any] = vars(component)
-    classes = (props.get("className") or "").split()
+    start, end = _tags(tag, actions, props.get("className"), *map(props.get, _ATTRIBUTES))
+    return start and f"{start}{markup(props.get('children'), actions)}{end}"
+
+
+@lru_cache(maxsize=4096, typed=True)
+def _tags(tag: str, actions: tuple[str, ...], class_name: str | None, *values: Any) -> tuple[str, str]:
+    """Around an element with these values of `_ATTRIBUTES`. Empty if it is left out."""
+    classes, attributes = (class_name or "").split(), dict(zip(_ATTRIBUTES, values, strict=True))
     if not _LEFT_OUT.isdisjoint(classes):
-        return ""
-    if tag == "button" and _action(props.get("data-action", "{}")) not in actions:
+        return "", ""
+    if tag == "button" and _action(attributes["data-action"] or "{}") not in actions:
         if _TEXT_BUTTONS.isdisjoint(classes):
-            return ""
-        tag, classes, props = "span", [*classes, "inert"], {"children": props.get("children")}
-    written = f' class="{text(" ".join(classes))}"' if classes else ""
-    written += "".join([f' {name}="{text(props[name])}"' for name in _ATTRIBUTES if props.get(name)])
-    return f"<{tag}{written}>{markup(props.get('children'), actions)}</{tag}>"
+            return "", ""
+        tag, classes, attributes = "span", [*classes, "inert"], {}
+    attributes = {"class": " ".join(classes), **attributes}
+    written = "".join(f' {name}="{text(value)}"' for name, value in attributes.items() if value)
+    return f"<{tag}{written}>", f"</{tag}>"
 
 
-@lru_cache(maxsize=4096)
 def _action(written: str) -> object:
     asked = json.loads(written)
     return ENTER if asked == {"do": "set", "scope": asked.get("scope"), "node": None} else asked.get("do")

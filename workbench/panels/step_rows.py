@@ -12,7 +12,7 @@ from workbench.state.address import Position
 from workbench.state.page_state import PageState
 from workbench.state.stage import TimelineStage
 from workbench.state.step_kinds import StepKind
-from workbench.ui.components import Children, around, button, does
+from workbench.ui.components import Children, around, button, does, unchecked
 from workbench.wording import brief
 
 LISTED = 24
@@ -36,7 +36,7 @@ def _link(position: Position, style: str, label: Children, *badges: Children, hi
 
 
 def _button(position: Position, style: str, label: Children, hint: str, *badges: Children) -> html.Button:
-    children = [html.Span(label, className="row-label"), *badges]
+    children = [unchecked(html.Span, label, className="row-label"), *badges]
     return button(children, does("go", at=str(position)), f"row {style}", hint)
 
 

@@ -5,18 +5,19 @@ that to the server. A panel is a region that is drawn again whenever the address
 """
 
 import json
-from collections.abc import Iterable, Sequence
-from functools import lru_cache
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache, lru_cache
 from typing import Any, TypeVar
 
 from dash import ClientsideFunction, Dash, Input, dcc, html
+from dash.development.base_component import Component
 
 from passes import Node
 from workbench.figures.theme import Figure
 from workbench.wording import error_text
 
 Children = Any
-_Element = TypeVar("_Element", html.Span, html.Div)
+_Element = TypeVar("_Element", bound=Component)
 
 
 def call_script(app: Dash, function: str, *stores: str, at_once: bool = False) -> None:
@@ -31,6 +32,18 @@ def call_script(app: Dash, function: str, *stores: str, at_once: bool = False) -
 def attributes(**values: object) -> dict[str, Any]:
     """HTML attributes that Dash's signatures lack. ``data_side`` stands for ``data-side``."""
     return {name.replace("_", "-"): value for name, value in values.items()}
+
+
+def unchecked(kind: type[_Element], children: Children, **props: Any) -> _Element:
+    """For elements that are made by the thousand. Dash's checks of each property take many times longer."""
+    made = object.__new__(kind)
+    vars(made).update(_blank(kind), children=children, **props)
+    return made
+
+
+@cache
+def _blank(kind: Callable[[], Component]) -> dict[str, Any]:
+    return vars(kind())
 
 
 def does(action: str, **arguments: object) -> dict[str, Any]:
@@ -50,7 +63,7 @@ def button(
             "title": hint,
             **({"aria-label": hint} if isinstance(children, str) and len(children) < 3 else {}),
         }
-    return html.Button(children, type="button", className=kind, **action, **props)
+    return unchecked(html.Button, children, type="button", className=kind, **action, **props)
 
 
 def switch(label: str, is_on: bool, action: dict[str, Any], hint: str = "", **props: Any) -> html.Button:
@@ -113,19 +126,8 @@ def _node_link(node: int, name: str) -> html.Button:
     return button(name, does("select", node=node), "link", f"Show {name}")
 
 
-_MUTED = html.Span(className="muted")
-_SIDES, _BEFORE, _AFTER = (html.Div(className=each) for each in ("sides", "side before", "side after"))
-
-
-def _filled(model: _Element, children: Children) -> _Element:
-    """A copy with these children. Dash's constructors check every property, which takes many times longer."""
-    made = object.__new__(type(model))
-    vars(made).update(vars(model), children=children)
-    return made
-
-
 def muted(children: Children) -> html.Span:
-    return _filled(_MUTED, children)
+    return unchecked(html.Span, children, className="muted")
 
 
 def empty(text: str) -> html.P:
@@ -138,7 +140,11 @@ def failure_note(error: Exception) -> html.P:
 
 def side_by_side(before: Children, after: Children) -> html.Div:
     """A row of the inspector, with one column under each pane."""
-    return _filled(_SIDES, [_filled(_BEFORE, before), _filled(_AFTER, after)])
+    sides = [
+        unchecked(html.Div, before, className="side before"),
+        unchecked(html.Div, after, className="side after"),
+    ]
+    return unchecked(html.Div, sides, className="sides")
 
 
 def table(rows: Iterable[Sequence[Children]], head: Sequence[Children] = (), kind: str = "") -> html.Table:

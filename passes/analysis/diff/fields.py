@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import zip_longest
 from typing import Any, Literal
 
+from passes._support.lazy import cached_property
 from passes.analysis.diff import bookkeeping, spelling
 from passes.analysis.diff.attribute_values import is_empty, same_value, value_text
 from passes.analysis.diff.omissions import Omissions
@@ -68,17 +69,25 @@ class Comparison:
     ) -> None:
         self._old, self._new = _Names(before), _Names(after)
         self._absorbed = absorbed or {}
-        self._omitted = Omissions.of(before), Omissions.of(after)
+        self._graphs = before, after
         records = [record_of(graph.header) for graph in (before, after) if graph is not None]
         # Within one file's graphs, a shape that becomes known is the work of a pass.
         self._are_two_onnx_files = len(records) == 2 and all(records) and records[0] != records[1]
+
+    @cached_property
+    def _omitted(self) -> tuple[Omissions, ...]:
+        """It can take a walk through both graphs, and most changes of a step do not ask."""
+        return tuple(map(Omissions.of, self._graphs))
 
     def differences(self, old: Node, new: Node, *, inherited: bool = True) -> Iterator[Difference]:
         """Without `inherited`, an input that only repeats its producer's description is not compared."""
         yield from _unequal("name", "name", old.name, new.name)
         yield from _unequal("op", "op", old.op, new.op)
         yield from _unequal("subgraph", "in subgraph", _scope_text(old), _scope_text(new))
-        if (old.subgraphs or not self._omitted[0].exotic) and (new.subgraphs or not self._omitted[1].exotic):
+        if old.subgraphs != new.subgraphs and all(
+            node.subgraphs or not omitted.exotic
+            for node, omitted in zip((old, new), self._omitted, strict=True)
+        ):
             yield from _unequal("subgraph", "calls", old.subgraphs or None, new.subgraphs or None)
         yield from self._inputs(old, new, inherited)
         yield from self._control_inputs(old, new)
@@ -151,8 +160,8 @@ class Comparison:
 
     def _held(self, old: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator[_Entry]:
         """The attributes that differ, unless the file that lacks one could not have held it."""
-        omitted_before, omitted_after = self._omitted
         for key, before, after in _entries(old, new):
+            omitted_before, omitted_after = self._omitted
             is_dropped_before = before is None and omitted_before.drops(after)
             is_dropped_after = after is None and omitted_after.drops(before)
             if not (is_dropped_before or is_dropped_after):

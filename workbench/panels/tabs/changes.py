@@ -22,7 +22,7 @@ from workbench.state.graph_pair import SIDES, Side
 from workbench.state.page_state import PageState
 from workbench.state.recorded import counts_bookkeeping
 from workbench.ui.axes import axis_name
-from workbench.ui.components import Children, empty, muted, node_link, side_by_side
+from workbench.ui.components import Children, empty, muted, node_link, side_by_side, unchecked
 from workbench.ui.tensor_tables import axis_table, inferred_table, kernel_table, marked, operator_tables
 from workbench.wording import shortened
 
@@ -174,7 +174,8 @@ def _heading(
     node: int, name: str, mark: str, port: str, dtype: str, is_retyped: bool, how: str | None
 ) -> html.H3:
     """An export asks for the same one at many steps."""
-    return html.H3([_sign(mark), node_link(Node(node, name, "")), _about(port, dtype, is_retyped, how)])
+    about = _about(port, dtype, is_retyped, how)
+    return unchecked(html.H3, [_sign(mark), node_link(Node(node, name, "")), about])
 
 
 @lru_cache(maxsize=1024)
@@ -227,7 +228,7 @@ def _other_differences(state: PageState, change: NodeChange, with_heading: bool)
 
 @lru_cache(maxsize=1024)
 def _line(label: str, value: str) -> html.Div:
-    return html.Div([muted(label), html.Code(value)], className="caption")
+    return unchecked(html.Div, [muted(label), unchecked(html.Code, value)], className="caption")
 
 
 def node_rows(state: PageState, change: NodeChange, in_full: bool) -> list[Children]:
