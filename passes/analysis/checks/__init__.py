@@ -151,6 +151,7 @@ def require_fitting(inputs: Mapping[str, Any], run: Run) -> None:
     given_feed(run.input, inputs)
 
 
+@bulk_work
 def check_run(run: Run, checker: Checker | None = None, *, compare_values: bool = True) -> Run:
     """The run with the findings on its input, and a verdict on each step."""
     known, checker = passes_of(run), checker or Checker()
