@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from itertools import compress, count
 from operator import is_not
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 from passes.ir import ROOT, Expr, Graph, Node, NodeId
 from passes.ir.expressions import symbol, symbols_in
@@ -86,6 +87,7 @@ class InferredShapes:
         self._shown: dict[NodeId, tuple[list[Operand], tuple[InferredTensor, ...]]] = (
             similar._shown if similar else {}
         )
+        self._differing = WeakKeyDictionary[InferredShapes, list[NodeId]]()
 
     def outputs(self, node: NodeId) -> tuple[InferredTensor, ...]:
         """Empty for a node that the graph lacks."""
@@ -97,9 +99,11 @@ class InferredShapes:
 
     def differing(self, other: InferredShapes) -> list[NodeId]:
         """The nodes for which the other has other results, or none."""
-        ours, theirs = self._known, other._known
-        suspects = compress(ours, map(is_not, ours.values(), map(theirs.get, ours)))
-        return [node for node in suspects if self.outputs(node) != other.outputs(node)]
+        if other not in self._differing:
+            ours, theirs = self._known, other._known
+            suspects = compress(ours, map(is_not, ours.values(), map(theirs.get, ours)))
+            self._differing[other] = [node for node in suspects if self.outputs(node) != other.outputs(node)]
+        return self._differing[other].copy()
 
 
 def _outdated(derivation: _RepeatableDerivation, similar: InferredShapes) -> set[NodeId] | None:

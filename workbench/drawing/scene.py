@@ -5,7 +5,7 @@ from collections import ChainMap, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
 from functools import partial
-from itertools import accumulate, pairwise
+from itertools import pairwise
 from operator import attrgetter, is_not
 from types import MappingProxyType
 
@@ -18,6 +18,8 @@ from workbench.drawing.layout import STUB_ROOM, GraphLayout, Point, Spacing, lay
 
 Bounds = tuple[float, float, float, float]
 """Left, top, right and bottom."""
+_Span = tuple[tuple[float, float], int]
+"""The left and right ends of what a node takes up of its row, and that node."""
 _OPENED_GAP = 16
 _rest = attrgetter(*(each.name for each in fields(Node) if each.name != "inputs"))
 
@@ -125,7 +127,7 @@ class Scene:
         # Column by column in memory, which makes the sweeps at each step many times quicker.
         self._points = np.array([self.positions[node] for node in ids], dtype=float, order="F").reshape(-1, 2)
         self.extent = self.bounds(ids)
-        self._rows: dict[float, list[tuple[tuple[float, float], int]]] = {}
+        self._rows: dict[float, list[_Span]] = {}
         self._obstacles: dict[tuple[Point, int], tuple[int, ...] | None] = {}
 
     def __len__(self) -> int:
@@ -211,14 +213,12 @@ class Scene:
         beside = [
             (self._span(node), node) for node, (_, at) in self.opened.items() if abs(at - y) < pitch * 0.75
         ]
+        reach, spans = width / 2 + _OPENED_GAP, self._rows[y] + beside
         # On the edge that comes down into a box, it would read as a part of that chain.
-        edge = [] if reader in self.opened else [(x, x)]
-        taken = sorted(edge + [span for span, node in self._rows[y] + beside if is_present(node)])
-        reach = width / 2 + _OPENED_GAP
-        starts = accumulate((right for _, right in taken), max, initial=-np.inf)
-        gaps = zip(starts, (*(left for left, _ in taken), np.inf), strict=True)
-        places = (min(max(x, start + reach), end - reach) for start, end in gaps if end - start >= 2 * reach)
-        return min(places, key=lambda each: abs(each - x)), y
+        aside = 0 if reader in self.opened else reach
+        mirrored = [((-right, -left), node) for (left, right), node in spans]
+        leftwards = -_first_gap(mirrored, aside - x, reach, is_present)
+        return min(leftwards, _first_gap(spans, x + aside, reach, is_present), key=lambda at: abs(at - x)), y
 
     def _span(self, node: int) -> tuple[float, float]:
         """Of a box with its stubs and the label under it."""
@@ -227,3 +227,13 @@ class Scene:
         x, stubs = self.positions[node][0], STUB_ROOM * (node in self.with_stubs)
         half = self.widths[node] / 2 + stubs
         return x - half, x + max(half, self._sizes[node].label_reach)
+
+
+def _first_gap(spans: list[_Span], x: float, reach: float, is_present: Callable[[int], bool]) -> float:
+    """The first place from `x` rightwards with this much room on either side."""
+    for (left, right), node in sorted(spans):
+        if left >= x + reach:
+            break
+        if right + reach > x and is_present(node):
+            x = right + reach
+    return x

@@ -4,6 +4,7 @@ import json
 import re
 from functools import cache, lru_cache
 from html import escape
+from types import NoneType
 from typing import Any
 
 from dash.development.base_component import Component
@@ -33,21 +34,21 @@ def text(words: object) -> str:
 
 def markup(children: Children, actions: tuple[str, ...] = ()) -> str:
     """Controls that ask for other `actions` become text if they read as text, and are otherwise left out."""
-    if children is None:
-        return ""
-    if isinstance(children, str):
-        return text(children)
-    if isinstance(children, (list, tuple)):
-        return "".join([markup(each, actions) for each in children])
     kind: type = type(children)
     if (tag := _tag(kind)) is not None:
         return _element(children, tag, actions) if tag else ""
+    if isinstance(children, str):
+        return text(children)
+    if isinstance(children, (list, tuple)):
+        return "".join([markup(each, actions) for each in children if each is not None])
     return markup(children.element, actions) if isinstance(children, Plain) else text(children)
 
 
 @cache
 def _tag(kind: type) -> str | None:
-    """Empty for a component that is left out, and None for text or a `Plain`."""
+    """Empty for what is left out, and None for text, a list or a `Plain`."""
+    if kind is NoneType:
+        return ""
     if not issubclass(kind, Component) or issubclass(kind, Plain):
         return None
     tag = kind.__name__.lower()
@@ -62,7 +63,7 @@ def _element(component: Component, tag: str, actions: tuple[str, ...]) -> str:
     return start and f"{start}{markup(props.get('children'), actions)}{end}"
 
 
-@lru_cache(maxsize=4096, typed=True)
+@lru_cache(maxsize=4096)
 def _tags(tag: str, actions: tuple[str, ...], class_name: str | None, *values: Any) -> tuple[str, str]:
     """Around an element with these values of `_ATTRIBUTES`. Empty if it is left out."""
     classes, attributes = (class_name or "").split(), dict(zip(_ATTRIBUTES, values, strict=True))
