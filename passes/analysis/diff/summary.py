@@ -114,12 +114,10 @@ def _pieces(graph: Graph, ids: set[NodeId], verb: str) -> Iterator[_Occurrence]:
 
 
 def _ops_text(nodes: list[Node]) -> str:
-    if len(nodes) <= _LONGEST_NAMED_CHAIN:
-        # Sorted, so that the same piece reads the same in whichever order its file lists it.
-        return listed(sorted(node.op for node in nodes))
+    # Sorted, so that the same piece reads the same in whichever order its file lists it.
     counts = Counter(sorted(node.op for node in nodes)).most_common()
     ops = listed([f"{number:,} {op}" if number > 1 else op for op, number in counts], most=6)
-    return f"a piece of {len(nodes):,} nodes ({ops})"
+    return ops if len(nodes) <= _LONGEST_NAMED_CHAIN else f"a piece of {len(nodes):,} nodes ({ops})"
 
 
 def _position(graph: Graph, nodes: list[Node], piece: set[NodeId]) -> str:

@@ -198,6 +198,16 @@ def test_a_stage_marks_and_explains():
     )
 
 
+def test_a_title_counts_an_op_that_repeats():
+    build = OperatorBuilder()
+    value = build.data("x", [4, 8])
+    for name in "first", "second":
+        value = build.op("Cast", value, name=name, shape=[4, 8])
+    after = build.outputs(build.op("Relu", value, name="node", shape=[4, 8]))
+    (step,) = passes.diff(small(), after).as_stage("next").steps
+    assert [phase.title for phase in step.phases] == ["2 Cast added ahead of Relu"]
+
+
 def test_the_id_of_a_removed_node_is_never_given_out_again():
     empty = passes.diff(small(), Graph.of()).as_stage("empty").after
     again = passes.diff(empty, small()).as_stage("again").after
