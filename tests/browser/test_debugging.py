@@ -59,3 +59,11 @@ def test_a_slip_in_the_json_is_shown_in_place_and_the_text_stays(visit):
     box.fill(text.replace('"sum"', '"total"').replace('"sum:', '"total:'))
     box.press("Control+Enter")
     workbench.expect("#step-title").to_have_text("Add a leading axis for total")
+
+
+def test_a_long_reason_leaves_the_verdict_in_sight(visit):
+    page = visit("?example=sum-of-squares").press("Home", "ArrowRight")
+    page.expect(".step-line .verdict").to_contain_text("Same values")
+    page.page.locator("#step-reason").evaluate("reason => reason.append(' And so on.'.repeat(200))")
+    page.expect(".step-line .verdict").to_be_in_viewport(ratio=1)
+    assert page.page.locator(".step-line").bounding_box()["height"] < 70
